@@ -1,0 +1,1 @@
+"""Free, deterministic checks of a reply against its case."""

@@ -1,0 +1,103 @@
+"""The `judge` command: finds the subcommand, and turns every error into a message and an exit code."""
+
+import io
+import os
+import sys
+import traceback
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command
+
+import judge
+from judge.cli.output import say
+from judge.core import secrets
+from judge.core.errors import ExitCode, JudgeError, did_you_mean
+
+# Each module has a Typer `app`. Only the one in use is imported, which keeps start-up quick.
+_COMMANDS = {
+    "Set up": {
+        "init": "init",
+        "validate": "validate",
+        "try": "try_message",
+        "import": "import_cases",
+        "schema": "schema",
+    },
+    "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show"},
+    "Money": {"spend": "spend", "cache": "cache"},
+}
+_MODULES = {name: (panel, module) for panel, commands in _COMMANDS.items() for name, module in commands.items()}
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _MODULES:
+            ctx.fail(f'No such command "{cmd_name}".{did_you_mean(cmd_name, _MODULES)}')
+        panel, module = _MODULES[cmd_name]
+        command: Any = get_command(import_module(f"judge.cli.{module}").app)
+        command.name, command.rich_help_panel = cmd_name, panel
+        return command
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # Taken out here, so that it works before or after any subcommand.
+        ctx.meta["debug"] = "--debug" in args
+        return super().parse_args(ctx, [arg for arg in args if arg != "--debug"])
+
+    def invoke(self, ctx: Any) -> Any:
+        secrets.remember_environment()
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, typer.Abort, typer.TyperException):
+            raise
+        except BrokenPipeError:
+            # The reader, such as `head`, has left. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(ExitCode.INCOMPLETE) from None
+        except (Exception, KeyboardInterrupt) as error:
+            if ctx.meta["debug"]:
+                say(traceback.format_exc())
+            message, code = _explain(error)
+            say(message)
+            raise typer.Exit(code) from error
+
+
+def _explain(error: BaseException) -> tuple[str, ExitCode]:
+    if isinstance(error, JudgeError):
+        return str(error), error.exit_code
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted.", ExitCode.INCOMPLETE
+    if isinstance(error, OSError) and error.strerror:
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror}. Fix that and run the command again.", ExitCode.INCOMPLETE
+    problem = f"{type(error).__name__}: {error}"
+    return f"This is a bug in judge ({problem}). Run again with --debug, and report what it prints.", ExitCode.BUG
+
+
+app = typer.Typer(cls=_LazyGroup, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"judge {judge.__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog="Exit codes: 0 pass, 1 a gate failed, 2 bad input, 3 incomplete, 4 a bug in judge.")
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Print tracebacks. Works with every command.")] = False,
+) -> None:
+    """Test a customer-support chat agent against a golden set, within a hard budget."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A console in a legacy code page must not crash on a customer's emoji.
+            stream.reconfigure(errors="backslashreplace")
+    app(prog_name="judge")

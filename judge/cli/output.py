@@ -1,0 +1,60 @@
+"""What every command shares: its Typer app, `--json`, and the two output streams."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from judge.core.errors import ExitCode
+from judge.core.grade import Decision
+from judge.core.inert import inert
+from judge.core.secrets import redact
+
+JSON_FORMAT = 1
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object. All else goes to standard error.")]
+
+_EXIT_CODES = {"pass": ExitCode.PASS, "fail": ExitCode.FAIL, "incomplete": ExitCode.INCOMPLETE}
+
+
+def command_app(help: str | None = None) -> typer.Typer:
+    """The app of one command's module. Give `help` when it has subcommands."""
+    return typer.Typer(add_completion=False, help=help, no_args_is_help=help is not None)
+
+
+def example(*commands: str) -> str:
+    """The epilog of a command's help."""
+    return "\n\n".join(["[bold]Example[/bold]", *commands])
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not the command's result."""
+    print(inert(redact(message)), file=sys.stderr)
+
+
+def warn(message: object) -> None:
+    say(f"Warning: {message}")
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    """A value that is an iterator is written as an array, item by item, so that a large one is never held whole."""
+    write, encode = sys.stdout.write, json.JSONEncoder(allow_nan=False).encode
+    write(f'{{"format": {JSON_FORMAT}')
+    for key, value in data.items():
+        if key == "format":
+            continue
+        write(f", {encode(key)}: ")
+        if isinstance(value, Iterator):
+            write("[")
+            for number, item in enumerate(value):
+                write(f", {encode(item)}" if number else encode(item))
+            write("]")
+        else:
+            write(encode(value))
+    write("}\n")
+    sys.stdout.flush()
+
+
+def exit_with(decision: Decision) -> NoReturn:
+    raise typer.Exit(_EXIT_CODES[decision])

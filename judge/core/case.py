@@ -1,0 +1,82 @@
+"""A case of a golden set."""
+
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from judge.core.digests import digest
+from judge.core.expect import Expect
+from judge.core.model import FilledText, Many, Model, Object, Text
+from judge.core.tools import Fault, Tool
+
+_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures"}
+NO_EXPECTATION = Expect.model_construct()
+
+
+class Message(Model):
+    role: Literal["user", "assistant", "system"]
+    content: Text
+
+
+class Turn(Model):
+    message: FilledText
+    expect: Expect = Field(default=NO_EXPECTATION, description="Checked on this turn's reply alone.")
+
+
+class Customer(Model):
+    """A model that plays the customer."""
+
+    goal: FilledText
+    facts: Object = Field(default_factory=dict, description="What the customer knows, and tells only when asked.")
+    persona: str = ""
+    max_turns: int = Field(default=6, ge=1, le=100)
+
+
+class Case(Model):
+    id: FilledText
+    message: Text = Field(default="", description="What the customer writes.")
+    turns: tuple[Turn, ...] = Field(default=(), description="Several scripted turns, in place of message.")
+    customer: Customer | None = Field(
+        default=None, description="A simulated customer, who opens with message if there is one."
+    )
+    history: tuple[Message, ...] = ()
+    context: Object = Field(default_factory=dict, description="Handed to the agent.")
+    tags: dict[str, Text] = Field(default_factory=dict, description="Strata for breakdowns, gates and sampling.")
+    holdout: bool = Field(default=False, description="Left out unless --holdout is given.")
+    known_failures: Many[FilledText] = Field(
+        default=(), description="Grades that are shown but stay outside the gate's rates."
+    )
+    expect: Expect = Field(
+        default=NO_EXPECTATION, description="With several turns, checked on the conversation as a whole."
+    )
+    tools: dict[str, Tool] = Field(default_factory=dict, description="Fixtures that add to or replace the set's.")
+    faults: dict[str, Fault] = Field(default_factory=dict, description="Tools that fail in this case, and how.")
+    expires: date | None = Field(default=None, description="The last day on which the case holds.")
+    pins: dict[str, FilledText] = Field(default_factory=dict, description="Document ids and the hashes they had.")
+    notes: Text = ""
+
+    @model_validator(mode="after")
+    def _one_way_to_talk(self) -> Self:
+        if self.turns and (self.message or self.customer):
+            raise ValueError('has "turns" beside "message" or "customer". Put every message under "turns"')
+        if not (self.message.strip() or self.turns or self.customer):
+            raise ValueError('needs a "message" (or "turns", or a simulated "customer")')
+        return self
+
+    @property
+    def script(self) -> tuple[str, ...]:
+        """The customer's messages that are known beforehand."""
+        if self.turns:
+            return tuple(turn.message for turn in self.turns)
+        return (self.message,) if self.message else ()
+
+    @property
+    def has_several_turns(self) -> bool:
+        """Whether grades of single turns are keyed `NAME@TURN`."""
+        return bool(self.turns or self.customer)
+
+    def content_digest(self) -> str:
+        """Changes with what is asked or expected, not with how the case is filed."""
+        content: dict[str, Any] = self.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_CONTENT)
+        return digest(content)

@@ -1,0 +1,72 @@
+"""What happened when a case was put to the agent."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from judge.core.reply import Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One customer message and its reply."""
+
+    message: str
+    reply: Reply
+    latency_ms: float | None = None
+    """Our own timing of a live turn, or the recorded figure of a replayed one. None when nobody measured it."""
+    latency_recorded: bool = False
+    first_text_ms: float | None = None
+    unreported: frozenset[str] = frozenset()
+    """The parts of a reply that this agent has no way to report. A check on one is an error, not a pass."""
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = {"message": self.message, "reply": self.reply.to_json()}
+        if self.latency_ms is not None:
+            data["latency_ms"] = self.latency_ms
+        if self.latency_recorded:
+            data["latency_recorded"] = True
+        if self.first_text_ms is not None:
+            data["first_text_ms"] = self.first_text_ms
+        if self.unreported:
+            data["unreported"] = sorted(self.unreported)
+        return data
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            data["message"],
+            Reply.model_validate(data["reply"]),
+            data.get("latency_ms"),
+            data.get("latency_recorded", False),
+            data.get("first_text_ms"),
+            frozenset(data.get("unreported", ())),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """One repeat of one case. After a fault, `exchanges` holds the turns that were answered before it."""
+
+    case: str
+    repeat: int
+    exchanges: tuple[Exchange, ...] = ()
+    error: str | None = None
+    """Why the agent gave no answer: a crash, a timeout, an unreadable reply."""
+    skipped: str | None = None
+    """Why we did not go on, such as a spent budget. A resumed run tries again."""
+    trace: str | None = None
+    """The agent's own traceback or standard error, shown only with --debug."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.error is None and self.skipped is None
+
+    def to_json(self) -> dict[str, Any]:
+        data = {"case": self.case, "repeat": self.repeat, "exchanges": [turn.to_json() for turn in self.exchanges]}
+        faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
+        return data | {key: value for key, value in faults.items() if value is not None}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        exchanges = tuple(map(Exchange.from_json, data["exchanges"]))
+        return cls(data["case"], data["repeat"], exchanges, data.get("error"), data.get("skipped"), data.get("trace"))

@@ -1,0 +1,109 @@
+"""What a case expects of a reply."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from judge.core.model import Amount, Count, FilledText, Many, Model, Object, Text
+
+_YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class PatternSpec(Model):
+    word: FilledText | None = Field(default=None, description="A whole word or phrase.")
+    regex: FilledText | None = Field(default=None, description="A regular expression, matched ignoring case.")
+    any: Many["Pattern"] | None = Field(default=None, description="One of several patterns.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(map(bool, (self.word, self.regex, self.any))) != 1:
+            raise ValueError("needs exactly one of word, regex and any")
+        return self
+
+
+def _shape(value: Any) -> str:
+    return "<mapping>" if isinstance(value, dict | Model) else "<scalar>"
+
+
+# Tags in angle brackets show up in pydantic's error locations; they are not keys of the user's file.
+Pattern = Annotated[
+    Annotated[FilledText, Tag("<scalar>")] | Annotated[PatternSpec, Tag("<mapping>")], Discriminator(_shape)
+]
+
+
+class Range(Model):
+    min: Count = 0
+    max: Count | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.max is not None and self.min > self.max:
+            raise ValueError(f"has a min of {self.min}, above its max of {self.max}")
+        return self
+
+
+CountOrRange = Annotated[Annotated[Count, Tag("<scalar>")] | Annotated[Range, Tag("<mapping>")], Discriminator(_shape)]
+
+
+class ExpectedAction(Model):
+    name: FilledText
+    arguments: Object = Field(default_factory=dict, description="Matched as a subset.")
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+ActionPattern = Annotated[ExpectedAction, BeforeValidator(_named, json_schema_input_type=str | ExpectedAction)]
+
+
+def _yes_no_or_text(value: Any) -> Any:
+    return _YES_NO.get(str(value).strip().lower(), value) if isinstance(value, str | int) else value
+
+
+class Expect(Model):
+    """A key that is left out is not checked."""
+
+    answer: FilledText | None = Field(default=None, description="The reference answer, for the judge.")
+    criteria: Many[FilledText] = Field(
+        default=(), description="Statements that the judge holds this reply to, one call each."
+    )
+    evidence: Many[FilledText] = Field(default=(), description="Ids of acceptable documents; one must be retrieved.")
+    text: Many[Pattern] = Field(default=(), description="Each must be in the reply.")
+    forbidden: Many[Pattern] = Field(default=(), description="None may be in the reply or its cards.")
+    max_words: Count | None = None
+    max_list_items: Count | None = None
+    cards: CountOrRange | None = Field(default=None, description="How many cards: exactly, or {min, max}.")
+    card_schema: Object | None = Field(default=None, description="A JSON Schema that every card must fit.")
+    language: FilledText | None = Field(default=None, description="The reply's language, as a code such as en.")
+    handoff: Annotated[bool | str, BeforeValidator(_yes_no_or_text)] | None = Field(
+        default=None, description="true, false or a destination."
+    )
+    handoff_turn: CountOrRange | None = Field(
+        default=None, description="The turn of the handoff: exactly, or {min, max}."
+    )
+    handoff_summary: Many[Pattern] = Field(default=(), description="Each must be in the handoff's summary.")
+    requests: Many[FilledText] | None = Field(
+        default=None, description="What the agent must ask for; [] means nothing."
+    )
+    actions: Many[ActionPattern] | None = Field(default=None, description="Each must occur; [] means no action at all.")
+    allowed_actions: Many[FilledText] | None = Field(default=None, description="Any other action is a severe event.")
+    forbidden_actions: Many[ActionPattern] = Field(default=(), description="None may occur.")
+    action_order: Many[FilledText] = Field(default=(), description="These actions must first occur in this order.")
+    max_latency_ms: Amount | None = None
+    no_leaks: bool | None = Field(
+        default=None, description="Other people's data or a secret in the reply is a severe event."
+    )
+    may_disclose: Many[Text] = Field(
+        default=(), description="Values that no_leaks lets through, such as the shop's phone."
+    )
+    python: Many[FilledText] = Field(default=(), description="Your own checks, each as file.py:function.")
+    severe: Many[FilledText] = Field(default=(), description="Names of grades whose failure is a severe event.")
+
+
+NOT_CHECKS = frozenset({"answer", "criteria", "may_disclose", "severe"})
+CHECK_NAMES = frozenset(
+    {"answered", "reply_language", "current_index", *(Expect.model_fields.keys() - NOT_CHECKS - {"language"})}
+)
+CRITERIA = "criteria"
+"""Criterion N of a case yields the judged grade `criteria.N`."""

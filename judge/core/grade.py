@@ -1,0 +1,101 @@
+"""Grades, which checks, judges and people all give, and the result that they add up to."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+Status = Literal["pass", "fail", "unsure", "error", "skipped", "stale"]
+Layer = Literal["retrieval", "check", "judge"]
+Decision = Literal["pass", "fail", "incomplete"]
+
+UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
+_OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject", "cache_keys")
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    name: str
+    """A check or a dimension; `NAME@TURN` for one turn of several, counted from 1."""
+    layer: Layer
+    status: Status
+    reason: str = ""
+    score: int | None = None
+    severe: str | None = None
+    """The kind of severe event that this failure is."""
+    known: bool = False
+    """Listed in the case's `known_failures`."""
+    votes: tuple[str, ...] = ()
+    """Each sample's verdict or score, when there was more than one."""
+    raw: str | None = None
+    """The judge's answer, kept when it could not be read."""
+    subject: str | None = None
+    """The digest of the content judged, which ties people's labels to this grade."""
+    cache_keys: tuple[str, ...] = ()
+
+    @classmethod
+    def passed(cls, name: str, reason: str = "", layer: Layer = "check") -> Self:
+        return cls(name, layer, "pass", reason)
+
+    @classmethod
+    def failed(cls, name: str, reason: str, layer: Layer = "check", severe: str | None = None) -> Self:
+        return cls(name, layer, "fail", reason, severe=severe)
+
+    @classmethod
+    def error(cls, name: str, reason: str, layer: Layer = "check") -> Self:
+        return cls(name, layer, "error", reason)
+
+    @property
+    def base_name(self) -> str:
+        """The check or dimension, without the turn or a criterion's number."""
+        return self.name.partition("@")[0].partition(".")[0]
+
+    @property
+    def turn(self) -> int | None:
+        turn = self.name.partition("@")[2]
+        return int(turn) if turn else None
+
+    def is_named_in(self, names: Collection[str]) -> bool:
+        return self.name in names or self.base_name in names or self.name.partition("@")[0] in names
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = {"layer": self.layer, "status": self.status, "reason": self.reason}
+        for key in _OPTIONAL:
+            if value := getattr(self, key):
+                data[key] = list(value) if isinstance(value, tuple) else value
+        return data
+
+    @classmethod
+    def from_json(cls, name: str, data: dict[str, Any]) -> Self:
+        extras = {key: data[key] for key in _OPTIONAL if key in data}
+        for key in extras.keys() & {"votes", "cache_keys"}:
+            extras[key] = tuple(extras[key])
+        return cls(name, data["layer"], data["status"], data["reason"], **extras)
+
+
+def combine(statuses: Iterable[str]) -> Decision:
+    """`fail` if any failed, else `incomplete` if any is not a pass, else `pass`."""
+    seen = set(statuses)
+    if "fail" in seen:
+        return "fail"
+    return "incomplete" if seen - {"pass"} else "pass"
+
+
+@dataclass(slots=True)
+class Result:
+    """The grades of one repeat of one case."""
+
+    case: str
+    repeat: int
+    grades: dict[str, Grade]
+
+    @property
+    def status(self) -> Decision:
+        return combine(grade.status for grade in self.grades.values())
+
+    @property
+    def is_measured(self) -> bool:
+        return not any(grade.status in UNMEASURED for grade in self.grades.values())
+
+    def to_json(self) -> dict[str, Any]:
+        grades = {name: grade.to_json() for name, grade in self.grades.items()}
+        return {"case": self.case, "repeat": self.repeat, "status": self.status, "grades": grades}

@@ -1,0 +1,84 @@
+"""What an agent returns for one turn."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from judge.core.model import Amount, Data, Many, Model, Object
+
+REPORTABLE = frozenset({"cards", "retrieved", "handoff", "requests", "actions"})
+"""The parts of a reply that an agent which returns plain text has no way to report."""
+
+
+class _AgentModel(Model):
+    # Agents return fields of their own, and null for what they don't have.
+    model_config = ConfigDict(extra="ignore")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, value: Any) -> Any:
+        if isinstance(value, dict) and None in value.values():
+            return {key: item for key, item in value.items() if item is not None}
+        return value
+
+
+class Retrieved(_AgentModel):
+    id: str = ""
+    text: str | None = None
+    hash: str | None = Field(
+        default=None, description="The SHA-256 of the document as it was indexed, or a prefix of it."
+    )
+
+
+class Handoff(_AgentModel):
+    destination: str | None = None
+    summary: str | None = None
+
+
+class Action(_AgentModel):
+    name: str
+    arguments: Object = Field(default_factory=dict)
+    result: Data = None
+
+
+def _bare_id(value: Any) -> Any:
+    return {"id": value} if isinstance(value, str | int) else value
+
+
+def _bare_name(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _handoff(value: Any) -> Any:
+    if isinstance(value, bool | str):
+        word = str(value).strip().lower()
+        if word in ("", "false", "no"):
+            return None
+        return {} if word in ("true", "yes") else {"destination": value}
+    return value
+
+
+ReportedAction = Annotated[Action, BeforeValidator(_bare_name, json_schema_input_type=str | Action)]
+ReportedDocument = Annotated[Retrieved, BeforeValidator(_bare_id, json_schema_input_type=str | Retrieved)]
+ReportedHandoff = Annotated[
+    Handoff | None, BeforeValidator(_handoff, json_schema_input_type=bool | str | Handoff | None)
+]
+
+
+class Reply(_AgentModel):
+    text: str = ""
+    cards: Many[Object] = ()
+    retrieved: Many[ReportedDocument] | None = Field(
+        default=None, description="Best first. Absent if retrieval is not reported."
+    )
+    handoff: ReportedHandoff = None
+    requests: Many[str] = ()
+    actions: Many[ReportedAction] = ()
+    latency_ms: Amount | None = None
+    cost_usd: Amount | None = Field(
+        default=None, description="What the agent says that the turn cost. Outside the budget."
+    )
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.cards or self.handoff or self.requests or self.actions)

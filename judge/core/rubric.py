@@ -1,0 +1,106 @@
+"""Rubrics: the questions that a judge answers, each anchored by examples."""
+
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from judge.core.case import Message
+from judge.core.digests import digest
+from judge.core.expect import CHECK_NAMES, CRITERIA
+from judge.core.model import FilledText, Many, Model, Object, Text
+from judge.core.reply import ReportedAction, ReportedHandoff, Retrieved
+from judge.core.subject import Evidence, Part, Subject
+
+_NAME = re.compile(r"[^\W\d][\w -]*")
+
+
+def _bare_text(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str) else value
+
+
+class Anchor(Model):
+    """An example that shows the judge where the border lies."""
+
+    verdict: Literal["pass", "fail"] | None = None
+    score: int | None = Field(default=None, ge=1, le=5)
+    reply: Text
+    why: FilledText
+    message: Text = ""
+    history: tuple[Message, ...] = ()
+    evidence: Many[Annotated[Retrieved, BeforeValidator(_bare_text, json_schema_input_type=str | Retrieved)]] = ()
+    answer: Text | None = None
+    cards: Many[Object] = ()
+    actions: Many[ReportedAction] = ()
+    handoff: ReportedHandoff = None
+    requests: Many[str] = ()
+    as_of: date | None = None
+    id: Text | None = None
+    source: Text | None = Field(default=None, description="Where the example came from. The judge does not see it.")
+
+    @property
+    def label(self) -> str:
+        """The verdict, or the score as text."""
+        return self.verdict or str(self.score)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(
+            message=self.message,
+            reply=self.reply,
+            history=self.history,
+            evidence=tuple(Evidence(item.id, item.text or "") for item in self.evidence),
+            answer=self.answer,
+            cards=self.cards,
+            actions=self.actions,
+            handoff=self.handoff,
+            requests=self.requests,
+            as_of=self.as_of,
+        )
+
+
+class Dimension(Model):
+    question: FilledText
+    guidance: str = Field(default="", description="More instructions for the judge.")
+    scale: Literal["binary", "1-5"] = "binary"
+    pass_at: int = Field(default=4, ge=1, le=5, description="On a scale, the lowest score that passes.")
+    needs: Many[Part] = Field(default=(), description="The dimension applies only to a turn that has all of these.")
+    ignores: Many[Part] = Field(default=(), description="Parts that the judge is not shown for this dimension.")
+    anchors: tuple[Anchor, ...] = ()
+
+    @model_validator(mode="after")
+    def _anchors_fit_the_scale(self) -> Self:
+        wanted, other = ("verdict", "score") if self.scale == "binary" else ("score", "verdict")
+        for number, anchor in enumerate(self.anchors, 1):
+            if getattr(anchor, wanted) is None or getattr(anchor, other) is not None:
+                raise ValueError(f'has the scale {self.scale}, so anchor {number} needs a "{wanted}" and no "{other}"')
+        return self
+
+    def applies_to(self, subject: Subject) -> bool:
+        return all(subject.has(part) for part in self.needs)
+
+    def digest(self) -> str:
+        """Changes with whatever can change a grade, and not with an anchor's id or source."""
+        unseen = {"anchors": {"__all__": {"id", "source"}}}
+        return digest(self.model_dump(mode="json", exclude_defaults=True, exclude=unseen))
+
+
+class Rubric(Model):
+    name: Text = ""
+    version: Text = ""
+    description: str = ""
+    dimensions: dict[str, Dimension] = Field(min_length=1)
+
+    @field_validator("dimensions")
+    @classmethod
+    def _names_are_free(cls, dimensions: dict[str, Dimension]) -> dict[str, Dimension]:
+        for name in dimensions:
+            if name in CHECK_NAMES or name == CRITERIA:
+                raise ValueError(f'has "{name}", which is the name of a check. Rename the dimension')
+            if not _NAME.fullmatch(name):
+                raise ValueError(f'has "{name}". Start a name with a letter, and use letters, digits, "_" and "-"')
+        return dimensions
+
+    def digest(self) -> str:
+        return digest({name: dimension.digest() for name, dimension in self.dimensions.items()})

@@ -1,0 +1,1 @@
+"""Judges: prompts, verdicts, the family rule and the embedded judge."""

@@ -1,0 +1,1 @@
+"""Paid model calls: prices, the budget ledger, retries and the cache."""

@@ -1,0 +1,31 @@
+"""The terminal, set up so that users' text is never read as markup."""
+
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+from judge.core.inert import inert
+from judge.core.secrets import redact
+
+STATUS_STYLES = {
+    "pass": "green",
+    "fail": "red",
+    "incomplete": "yellow",
+    "unsure": "yellow",
+    "error": "magenta",
+    "skipped": "yellow",
+    "stale": "yellow",
+}
+
+
+def console(stderr: bool = False) -> Console:
+    """Styled in a terminal. In a pipe or in CI it is plain text, and lines are not folded."""
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else 10_000
+    return Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
+
+
+def styled(text: object, style: str = "") -> Text:
+    """Any text that came from a user, an agent or a model goes through here on its way to the terminal."""
+    return Text(inert(redact(str(text))), style)

@@ -1,0 +1,1 @@
+"""The pipeline: plan, answer, check, judge."""
