@@ -1,0 +1,98 @@
+"""Read text files in whatever encoding they were saved, and write ours whole or not at all."""
+
+import codecs
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from judge.core.errors import InputError, Place
+from judge.core.limits import MAX_FILE_BYTES
+from judge.inputs.encodings import detect_encoding
+
+
+def display_path(path: Path) -> str:
+    """The path as the user would name it: relative to the working folder when it lies inside it."""
+    try:
+        return str(Path(os.path.normpath(path.absolute())).relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """A user's file, open for reading. Every way in which that can fail is an `InputError`."""
+    place = Place(display_path(path))
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise InputError("This is a folder. Name a file in it.", place)
+        _check_size(status.st_size, place)
+        # A pipe, as in `<(zcat replies.jsonl.gz)`, can be read only once.
+        file = path.open("rb") if stat.S_ISREG(status.st_mode) else _drain(path, place)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError("There is no such file. Check the path.", place) from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"The file can't be read ({cause}). Check its name and permissions.", place) from None
+    with file:
+        yield file
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """A user's text file, decoded, without its byte order mark, and with every line end as a line feed."""
+    place = Place(display_path(path))
+    with open_bytes(path) as file:
+        encoding = detect_encoding(file, place)
+        file.seek(0)
+        with io.TextIOWrapper(file, encoding=encoding) as text:
+            yield text
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read()
+
+
+def text_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number from 1, without its line end. The file is never held whole."""
+    with open_text(path) as file:
+        for number, line in enumerate(file, start=1):
+            yield number, line.removesuffix("\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8, so that a reader sees the old file or the new one and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data = codecs.encode(text, "utf-8", "backslashreplace")
+    if path.exists() and not path.is_file():
+        # A device such as /dev/stdout must be written to, not replaced.
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".judge-{os.urandom(6).hex()}.tmp")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, display_path(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _drain(path: Path, place: Place) -> BinaryIO:
+    with path.open("rb") as pipe:
+        data = pipe.read(MAX_FILE_BYTES + 1)
+    _check_size(len(data), place)
+    return io.BytesIO(data)
+
+
+def _check_size(size: int, place: Place) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files.", place)
