@@ -42,26 +42,23 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """A user's text file, decoded, without its byte order mark, and with every line end as a line feed."""
-    place = Place(display_path(path))
-    with open_bytes(path) as file:
-        encoding = detect_encoding(file, place)
-        file.seek(0)
-        with io.TextIOWrapper(file, encoding=encoding) as text:
-            yield text
+def decoded(file: BinaryIO, place: Place) -> TextIO:
+    """An open file as text, without its byte order mark, and with every line end as a line feed."""
+    file.seek(0)
+    encoding = detect_encoding(file, place)
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding=encoding)
 
 
 def read_text(path: Path) -> str:
-    with open_text(path) as file:
-        return file.read()
+    with open_bytes(path) as file, decoded(file, Place(display_path(path))) as text:
+        return text.read()
 
 
 def text_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Each line with its number from 1, without its line end. The file is never held whole."""
-    with open_text(path) as file:
-        for number, line in enumerate(file, start=1):
+    with open_bytes(path) as file, decoded(file, Place(display_path(path))) as text:
+        for number, line in enumerate(text, start=1):
             yield number, line.removesuffix("\n")
 
 

@@ -1,0 +1,138 @@
+"""The ways in which people and programs spell a date, a time and a time zone."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
+
+DATE_ORDERS = ("dmy", "mdy")
+_LONGEST_DATE = 100
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
+_MONTH_NAMES = (
+    "january januar janvier enero janeiro gennaio januari",
+    "february februar fevrier febrero fevereiro febbraio februari",
+    "march marz mars marzo marco maart mrz mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+# CST, IST and BST are missing on purpose: each stands for several zones.
+_ZONE_HOURS = {
+    **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
+    **{"west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
+    **{"aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
+}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?|\d{8}T\d{4,6}Z?")
+_NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?")
+_CLOCK = re.compile(
+    r"(?:(?<=\d)t|,? (?:at |um |- )?)(?P<hour>\d\d?)"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?= ?[ap]\.?m\b))"
+    r"(?: ?(?P<half>[ap])\.? ?m\b\.?| uhr)? ?(?P<zone>.*?)(?: (?P<year>\d{4}))?(?: \(.*\))?$",
+    re.IGNORECASE,
+)
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+])(\d\d?)(?::?([0-5]\d))?(?: [a-z]{3,4})?", re.IGNORECASE)
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b|[-/., 年月日]")
+
+
+def moment_readings(text: str) -> dict[str, datetime]:
+    """What the text means with the day first (dmy) and with the month first (mdy). A zone is set only if written."""
+    if len(text) > _LONGEST_DATE:
+        return {}
+    try:
+        if _ISO.fullmatch(text):
+            return dict.fromkeys(DATE_ORDERS, datetime.fromisoformat(text))
+        if _NUMBER.fullmatch(text):
+            return dict.fromkeys(DATE_ORDERS, _from_number(text))
+        return _spelled(" ".join(text.split()))
+    except ValueError:
+        return {}
+
+
+def parse_zone(text: str) -> tzinfo:
+    """An abbreviation, an offset or a name such as Europe/Berlin. Raises ValueError for anything else."""
+    if text.lower() in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[text.lower()]))
+    if match := _OFFSET.fullmatch(text):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(text)
+    except (KeyError, OSError) as error:
+        raise ValueError(text) from error
+
+
+def _from_number(text: str) -> datetime:
+    """20261231, a spreadsheet's count of days, or Unix time. Only ranges that mean a recent year are taken."""
+    value = float(text.replace(",", "."))
+    if len(text) == 8 and text.isdigit():
+        return datetime.fromisoformat(text)
+    if 30_000 <= value < 70_000:
+        return datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(value * 86_400))
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 5e8 <= value / per_second < 5e9:
+            return datetime.fromtimestamp(value / per_second, UTC)
+    raise ValueError(text)
+
+
+def _spelled(text: str) -> dict[str, datetime]:
+    clock = time()
+    if match := _CLOCK.search(text):
+        clock, text = _time(match), f"{text[: match.start()]} {match['year'] or ''}"
+    letters = "".join(part for part in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(part))
+    readings = {}
+    for order, (year, month, day) in _days(_FILLER.sub(" ", _WEEKDAY.sub("", letters)).split()).items():
+        with suppress(ValueError):
+            readings[order] = datetime.combine(date(_year(year), int(month), int(day)), clock)
+    return readings
+
+
+def _days(parts: list[str]) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day under each order."""
+    first, second, third = parts
+    if len(first) == 4 and first.isdigit():
+        return dict.fromkeys(DATE_ORDERS, (first, second if second.isdigit() else _month(second), third))
+    if not first.isdigit():
+        return dict.fromkeys(DATE_ORDERS, (third, _month(first), second))
+    if not second.isdigit():
+        return dict.fromkeys(DATE_ORDERS, (third, _month(second), first))
+    return {"dmy": (third, second, first), "mdy": (third, first, second)}
+
+
+@lru_cache(maxsize=256)
+def _month(word: str) -> str:
+    (month,) = (
+        number
+        for number, names in enumerate(_MONTH_NAMES, start=1)
+        if len(word) >= 3 and any(name.startswith(word) for name in names.split())
+    )
+    return str(month)
+
+
+def _year(digits: str) -> int:
+    if len(digits) not in (2, 4):
+        raise ValueError(digits)
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < 69 else 1900)
+
+
+def _time(match: re.Match[str]) -> time:
+    hour = int(match["hour"])
+    if half := match["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(match[0])
+        hour = hour % 12 + (12 if half.lower() == "p" else 0)
+    microsecond = int((match["fraction"] or "").ljust(6, "0")[:6])
+    zone = parse_zone(match["zone"]) if match["zone"] else None
+    return time(hour, int(match["minute"] or 0), int(match["second"] or 0), microsecond, zone)
