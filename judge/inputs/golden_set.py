@@ -1,0 +1,148 @@
+"""Loads a golden set's folder, and reports every problem of every file at once."""
+
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.core.case import Case
+from judge.core.digests import digest
+from judge.core.errors import InputError, Place, Problem
+from judge.core.golden_set import Document, GoldenSet, SetSettings
+from judge.inputs.case_files import CaseReader
+from judge.inputs.case_loader import CaseLoader
+from judge.inputs.files import display_path
+from judge.inputs.knowledge import load_knowledge
+from judge.inputs.set_checks import SetChecker
+from judge.inputs.set_settings import ParsedSettings, parse_settings, unreadable_settings
+from judge.inputs.yaml_reader import read_yaml
+
+SET_FILES = ("set.yaml", "set.yml")
+MOST_PROBLEMS = 1000
+
+_SETTINGS_IN_DIGEST = {"as_of", "retrieval_k", "tools"}
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A set as far as it could be read, with all that is wrong with it."""
+
+    folder: Path
+    parsed: ParsedSettings
+    loader: CaseLoader
+    knowledge: dict[str, Document] | None
+    problems: list[Problem]
+    warnings: list[Problem]
+
+    def finish(self) -> GoldenSet:
+        if self.problems:
+            raise InputError(in_reading_order(self.problems, first=self.parsed.place.file))
+        settings, cases = self.parsed.settings, tuple(self.loader.cases)
+        return GoldenSet(
+            folder=self.folder,
+            settings=settings,
+            written=self.parsed.written(),
+            cases=cases,
+            places=self.loader.places,
+            knowledge=self.knowledge,
+            digest=set_digest(settings, cases, self.knowledge),
+            unset=self.parsed.unset,
+            warnings=tuple(self.warnings),
+        )
+
+
+def load_set(folder: Path, needs_agent: bool = True) -> GoldenSet:
+    """Without `needs_agent`, as when replies come from elsewhere, the agent's own files may be missing."""
+    return read_draft(folder, needs_agent).finish()
+
+
+def read_draft(folder: Path, needs_agent: bool = True) -> Draft:
+    path = find_set_file(folder)
+    folder = path.parent
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
+    parsed = _read_settings(path, problems, warnings)
+    knowledge = load_knowledge(folder / "knowledge", problems)
+    checker = SetChecker(folder, parsed, knowledge)
+    findings = [*checker.check_settings(), *(checker.check_agent_files() if needs_agent else ())]
+    problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
+    loader = CaseLoader(checker, problems)
+    with _collector_paused():
+        for data, place in CaseReader(parsed.settings.columns, problems, warnings).read_folder(folder):
+            if len(problems) >= MOST_PROBLEMS:
+                problems.append(Problem(f"Stopped at {place}, after {len(problems):,} problems. Fix those first."))
+                break
+            loader.add(data, place)
+    return Draft(folder, parsed, loader, knowledge, problems, warnings)
+
+
+def find_set_file(path: Path) -> Path:
+    """The set.yaml that a path means, whether it names the file or its folder."""
+    if path.name in SET_FILES and path.is_file():
+        return path
+    if found := _set_file_in(path):
+        return found
+    what = "this folder has no set.yaml" if path.is_dir() else "this is not a golden set's folder"
+    if not path.exists():
+        what = "there is no such folder"
+    nearby = [display_path(folder) for folder in _sets_near(path)]
+    hint = f"Did you mean {' or '.join(nearby[:5])}?" if nearby else 'Start a set with "judge init DIR".'
+    raise InputError(f"{what}. {hint}", Place(display_path(path)))
+
+
+def set_digest(settings: SetSettings, cases: Iterable[Case], knowledge: dict[str, Document] | None) -> str:
+    """The same for the same content, whatever the files' formats, names, order and line ends."""
+    return digest(
+        {
+            "settings": settings.model_dump(mode="json", exclude_defaults=True, include=_SETTINGS_IN_DIGEST),
+            "cases": sorted(digest(_content(case)) for case in cases),
+            "knowledge": {name: document.digest for name, document in (knowledge or {}).items()},
+        }
+    )
+
+
+def in_reading_order(problems: Iterable[Problem], first: str) -> list[Problem]:
+    def position(problem: Problem) -> tuple[bool, bool, str, int]:
+        place = problem.place or Place("")
+        return problem.place is None, place.file != first, place.file, place.line or 0
+
+    return sorted(dict.fromkeys(problems), key=position)
+
+
+def _content(case: Case) -> dict[str, object]:
+    content = case.to_json()
+    content.pop("notes", None)
+    return content
+
+
+def _set_file_in(folder: Path) -> Path | None:
+    return next((folder / name for name in SET_FILES if (folder / name).is_file()), None)
+
+
+def _sets_near(path: Path) -> list[Path]:
+    if _set_file_in(path.parent):
+        return [path.parent]
+    around = path if path.is_dir() else path.parent
+    return sorted(file.parent for pattern in ("*/set.yaml", "goldensets/*/set.yaml") for file in around.glob(pattern))
+
+
+def _read_settings(path: Path, problems: list[Problem], warnings: list[Problem]) -> ParsedSettings:
+    place = Place(display_path(path))
+    try:
+        return parse_settings(read_yaml(path, problems, warnings), place, problems)
+    except InputError as error:
+        problems += error.problems
+        return unreadable_settings(place)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so the garbage collector would only rescan them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

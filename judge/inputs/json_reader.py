@@ -1,0 +1,96 @@
+"""JSON with its numbers as typed and its duplicate keys refused."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from judge.core.errors import InputError, Place
+from judge.core.inert import excerpt
+from judge.core.limits import MAX_NESTING
+from judge.core.model import Bare
+from judge.inputs.located import LocatedDict, LocatedList
+from judge.inputs.tree_builder import TOO_DEEP, TreeBuilder
+
+_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s,:\[\]{}"]++|[\[\]{}\n]')
+_SPACE = re.compile(r"[ \t\r\n]*")
+# Python and pandas write NaN for a missing value.
+_WORDS = {"true": True, "false": False, "null": None, "NaN": None}
+
+
+def _word_or_number(token: str) -> Any:
+    return _WORDS[token] if token in _WORDS else Bare(token)
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f'duplicate key "{excerpt(key)}". Keep one of them.')
+    return mapping
+
+
+_skim = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len, strict=False).raw_decode
+_decode = json.JSONDecoder(
+    parse_int=Bare, parse_float=Bare, parse_constant=_word_or_number, object_pairs_hook=_unique_keys, strict=False
+).decode
+
+
+def parse_json_value(text: str, place: Place) -> Any:
+    """One line of JSON Lines, or one cell of a table. It is quick because it notes no lines."""
+    try:
+        value = _decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(_explain(error), place) from None
+    except RecursionError:
+        raise InputError(TOO_DEEP, place) from None
+    except InputError as error:
+        raise InputError(str(error), place) from None
+    if text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(value):
+        raise InputError(TOO_DEEP, place)
+    return value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [child for children in nested for child in children]
+    return any(isinstance(item, dict | list) for item in level)
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    reason = error.msg.removesuffix(" at")
+    return (
+        f"not valid JSON: {reason[0].lower()}{reason[1:]} at column {error.colno}. Check commas, quotes and brackets."
+    )
+
+
+def check_json(text: str, file: str) -> None:
+    """Raise unless the text is JSON values, one after another."""
+    position = 0
+    try:
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            _, position = _skim(text, space.end())
+    except json.JSONDecodeError as error:
+        raise InputError(_explain(error), Place(file, error.lineno)) from None
+    except RecursionError:
+        raise InputError(TOO_DEEP, Place(file, text.count("\n", 0, position) + 1)) from None
+
+
+def build_json(text: str, builder: TreeBuilder) -> None:
+    """Feed the builder with text that has passed `check_json`."""
+    line = 1
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token == "\n":
+            line += 1
+        elif token[0] == '"':
+            builder.scalar(_decode(token) if "\\" in token else token[1:-1], line)
+            line += token.count("\n")
+        elif token in "{[":
+            builder.start(LocatedDict(line) if token == "{" else LocatedList(line))
+        elif token in "}]":
+            builder.end()
+        else:
+            builder.scalar(_word_or_number(token), line)

@@ -1,0 +1,113 @@
+"""Finds and loads rubrics, and checks the grades that a golden set names against its rubric."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from judge.core.budgets import Project
+from judge.core.errors import InputError, Place, Problem, did_you_mean
+from judge.core.expect import CHECK_NAMES, CRITERIA
+from judge.core.golden_set import GoldenSet, SetSettings
+from judge.core.rubric import Rubric
+from judge.inputs.bundled import bundled
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import Draft, in_reading_order, read_draft
+from judge.inputs.located import KeyPath
+from judge.inputs.validation import validate
+from judge.inputs.yaml_reader import read_yaml
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def find_rubric(reference: str, set_folder: Path, project: Project) -> Path:
+    """A path is read from the set's folder. A name is looked for in the project's rubrics/, then among the built-in."""
+    if reference.lower().endswith(_SUFFIXES) or "/" in reference or "\\" in reference:
+        path = set_folder / reference.replace("\\", "/")
+        if path.is_file():
+            return path
+        raise InputError(f'there is no rubric at {display_path(path)}. The path "{reference}" starts from the set.')
+    named: dict[str, Path] = {}
+    for folder in (project.root / "rubrics", bundled("rubrics")):
+        for path in (path for suffix in _SUFFIXES for path in sorted(folder.glob(f"*{suffix}"))):
+            named.setdefault(path.stem, path)
+    if reference in named:
+        return named[reference]
+    hint = did_you_mean(reference, named) or f" Use one of {', '.join(sorted(named))}, or a path such as rubric.yaml."
+    raise InputError(f'there is no rubric named "{reference}" in rubrics/ or built in.{hint}')
+
+
+def load_rubric(path: Path) -> Rubric:
+    problems: list[Problem] = []
+    place = Place(display_path(path), 1)
+    data = read_yaml(path, problems)
+    rubric = validate(Rubric, {} if data is None else data, place, problems)
+    if rubric is None or problems:
+        raise InputError(in_reading_order(problems, first=place.file))
+    return rubric if rubric.name else rubric.model_copy(update={"name": path.stem})
+
+
+def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True) -> tuple[GoldenSet, Rubric]:
+    """Raises one InputError with the problems of both. See `load_set` for `needs_agent`."""
+    draft = read_draft(folder, needs_agent)
+    rubric = _draft_rubric(draft, project)
+    golden_set = draft.finish()
+    assert rubric is not None, "a missing rubric is one of the draft's problems"
+    return golden_set, rubric
+
+
+def load_set_rubric(golden_set: GoldenSet, project: Project) -> Rubric:
+    """The rubric of a set that is already loaded."""
+    try:
+        rubric = load_rubric(find_rubric(golden_set.settings.rubric, golden_set.folder, project))
+        if problems := list(_unknown_grades(_names_in_set(golden_set), rubric)):
+            raise InputError(problems)
+    except InputError:
+        # A loaded set keeps no lines of single keys. Reading it again gives the same problems with theirs.
+        load_set_and_rubric(golden_set.folder, project, needs_agent=False)
+        raise
+    return rubric
+
+
+def _draft_rubric(draft: Draft, project: Project) -> Rubric | None:
+    parsed = draft.parsed
+    if parsed.lost("rubric"):
+        return None
+    try:
+        rubric = load_rubric(find_rubric(parsed.settings.rubric, draft.folder, project))
+    except InputError as error:
+        at = parsed.place_of(("rubric",))
+        draft.problems.extend(Problem(problem.message, problem.place or at) for problem in error.problems)
+        return None
+    names = [(name, parsed.place_of(path)) for name, path in _names_in_settings(parsed.settings)]
+    draft.problems.extend(_unknown_grades([*names, *draft.loader.grade_names], rubric))
+    return rubric
+
+
+def _names_in_settings(settings: SetSettings) -> Iterator[tuple[str, KeyPath]]:
+    for number, name in enumerate(settings.defaults.expect.severe):
+        yield name, ("defaults", "expect", "severe", number)
+    for name in settings.gate.grades:
+        yield name, ("gate", "grades", name)
+    for tag, gate in settings.gate.tags.items():
+        for name in gate.grades:
+            yield name, ("gate", "tags", tag, "grades", name)
+
+
+def _names_in_set(golden_set: GoldenSet) -> Iterator[tuple[str, Place]]:
+    for name, _ in _names_in_settings(golden_set.settings):
+        yield name, Place(display_path(golden_set.folder))
+    for case in golden_set.cases:
+        in_turns = (name for turn in case.turns for name in turn.expect.severe)
+        for name in (*case.known_failures, *case.expect.severe, *in_turns):
+            yield name, golden_set.places[case.id]
+
+
+def _unknown_grades(names: Iterable[tuple[str, Place]], rubric: Rubric) -> Iterator[Problem]:
+    known = {*CHECK_NAMES, CRITERIA, *rubric.dimensions}
+    hints = {"answer": ' Did you mean "correct_answer"?'} if "correct_answer" in known else {}
+    for name, place in names:
+        grade, at, turn = name.partition("@")
+        if grade.partition(".")[0] in known and (not at or turn.isdecimal()):
+            continue
+        if name not in hints:
+            hints[name] = did_you_mean(name, known) or f" Its dimensions are: {', '.join(rubric.dimensions)}."
+        yield Problem(f'"{name}" is neither a check nor a dimension of the rubric {rubric.name}.{hints[name]}', place)

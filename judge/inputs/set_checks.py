@@ -1,0 +1,98 @@
+"""Checks that span a case, the settings and the files of its set."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.core.case import Case
+from judge.core.errors import did_you_mean
+from judge.core.expect import Expect
+from judge.core.tools import Tool
+from judge.inputs.environment import has_reference
+from judge.inputs.expect_checks import (
+    Finding,
+    contradictions,
+    function_problem,
+    missing_document,
+    missing_file,
+    schema_problem,
+    unusable,
+)
+from judge.inputs.set_settings import ParsedSettings
+
+_ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
+
+
+def merge_expect(defaults: Expect, own: Expect) -> Expect:
+    """The case's keys override the defaults, but for the lists that add up."""
+    if not own.model_fields_set or not defaults.model_fields_set:
+        return own if own.model_fields_set else defaults
+    update = {key: getattr(defaults, key) for key in defaults.model_fields_set - own.model_fields_set}
+    for key in _ADD_UP:
+        if (shared := getattr(defaults, key)) and key not in update:
+            update[key] = (*shared, *(item for item in getattr(own, key) if item not in shared))
+    return own.model_copy(update=update)
+
+
+@dataclass(frozen=True, slots=True)
+class SetChecker:
+    folder: Path
+    parsed: ParsedSettings
+    documents: Collection[str] | None
+
+    def check_settings(self) -> Iterator[Finding]:
+        settings = self.parsed.settings
+        yield from self._check_alone(settings.defaults.expect, ("defaults", "expect"))
+        yield from _check_tools(settings.tools)
+        for key in settings.gate.tags:
+            name, _, value = key.partition("=")
+            if not (name and value) or name != name.strip() or value != value.strip():
+                yield ("gate", "tags", key), f'write the gate\'s tag "{key}" as NAME=VALUE, such as risk=high.'
+
+    def check_agent_files(self) -> Iterator[Finding]:
+        agent = self.parsed.settings.agent
+        checks = {"python": function_problem, "replay": missing_file, "system_prompt_file": missing_file}
+        for key, check in checks.items():
+            if (value := getattr(agent, key)) and not has_reference(value) and (problem := check(value, self.folder)):
+                yield ("agent", key), problem
+
+    def check_expect(self, own: Expect, merged: Expect) -> Iterator[Finding]:
+        """What the defaults get wrong alone is said once, in set.yaml."""
+        for path, message in unusable(own, self.folder, self.documents):
+            yield ("expect", *path), message
+        for clash in contradictions(merged):
+            if clash not in contradictions(self.parsed.settings.defaults.expect):
+                *keys, message = clash
+                key = next((key for key in keys if key in own.model_fields_set), keys[0])
+                is_own = clash in contradictions(own)
+                yield ("expect", key), message if is_own else f"{message} One comes from the defaults in set.yaml."
+
+    def check_case(self, case: Case) -> Iterator[Finding]:
+        for number, turn in enumerate(case.turns):
+            yield from self._check_alone(turn.expect, ("turns", number, "expect"))
+        if case.tools:
+            yield from _check_tools(case.tools)
+        for name in case.pins:
+            if name not in (self.documents or ()):
+                yield ("pins", name), missing_document("the pinned document", name, self.documents or ())
+        if case.customer and self.parsed.settings.customer is None and not self.parsed.lost("customer"):
+            yield ("customer",), 'a simulated customer needs a model. Add "customer: {model: ...}" to set.yaml.'
+
+    def check_faults(self, case: Case) -> Iterator[Finding]:
+        tools = self.parsed.settings.tools.keys() | case.tools.keys()
+        for name in case.faults:
+            if name not in tools and not self.parsed.lost("tools"):
+                hint = did_you_mean(name, tools) or ' Define it under "tools", here or in set.yaml.'
+                yield ("faults", name), f'there is a fault for the unknown tool "{name}".{hint}'
+
+    def _check_alone(self, expect: Expect, at: tuple[str | int, ...]) -> Iterator[Finding]:
+        for path, message in unusable(expect, self.folder, self.documents):
+            yield (*at, *path), message
+        for key, _, message in contradictions(expect):
+            yield (*at, key), message
+
+
+def _check_tools(tools: Mapping[str, Tool]) -> Iterator[Finding]:
+    for name, tool in tools.items():
+        if tool.parameters is not None and (problem := schema_problem(tool.parameters)):
+            yield ("tools", name, "parameters"), f"tools.{name}.parameters {problem}"

@@ -1,0 +1,61 @@
+"""Reads YAML and JSON files with their lines, and their scalars as typed. Nothing in a file is ever run."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from judge.core.errors import InputError, Place, Problem
+from judge.inputs.files import display_path, read_text
+from judge.inputs.json_reader import build_json, check_json
+from judge.inputs.located import LocatedList
+from judge.inputs.tree_builder import TreeBuilder
+
+_OPENS_AS_JSON = re.compile(r"\s*[\[{]")
+
+
+def read_yaml(path: Path, problems: list[Problem] | None = None, warnings: list[Problem] | None = None) -> Any:
+    """The file's one document, or None if it is empty. Duplicate keys go to `problems` if given, else raise."""
+    found: list[Problem] = [] if problems is None else problems
+    documents = read_documents(path, found, [] if warnings is None else warnings)
+    if len(documents) > 1:
+        message = 'a second document starts here, and this file takes only one. Remove the "---" above it.'
+        raise InputError(message, Place(display_path(path), documents.lines[1]))
+    if problems is None and found:
+        raise InputError(found)
+    return documents[0] if documents else None
+
+
+def read_documents(path: Path, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
+    """Every document of the file that is not empty. Raises InputError where reading can't go on."""
+    text, file = read_text(path), display_path(path)
+    builder = TreeBuilder(file, problems)
+    if _is_json(text, file, must_be=path.suffix.lower() == ".json"):
+        build_json(text, builder)
+    else:
+        # Importing PyYAML costs more than reading a small set written in JSON.
+        from judge.inputs.yaml_events import build_yaml
+
+        warnings += build_yaml(text, file, builder)
+    return _without_empty(builder.documents)
+
+
+def _is_json(text: str, file: str, must_be: bool) -> bool:
+    # JSON is YAML in theory, but libyaml refuses its surrogate pairs, long keys and some of its tabs.
+    if not (must_be or _OPENS_AS_JSON.match(text)):
+        return False
+    try:
+        check_json(text, file)
+    except InputError:
+        if must_be:
+            raise
+        return False
+    return True
+
+
+def _without_empty(documents: LocatedList) -> LocatedList:
+    kept = LocatedList(documents.line)
+    for document, line in zip(documents, documents.lines, strict=True):
+        if document is not None:
+            kept.append(document)
+            kept.lines.append(line)
+    return kept
