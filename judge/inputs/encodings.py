@@ -5,6 +5,7 @@ import re
 from typing import BinaryIO
 
 from judge.core.errors import InputError, Place
+from judge.inputs.code_pages import guess_code_page
 
 _CHUNK_BYTES = 2**20
 _SAMPLE_BYTES = 2**16
@@ -33,7 +34,7 @@ def detect_encoding(file: BinaryIO, place: Place) -> str:
         return declared or "utf-8"
     if declared is None:
         file.seek(0)
-        if code_page := _code_page(file.read()):
+        if code_page := guess_code_page(file.read()):
             return code_page
     raise InputError(
         f"The encoding of this line is damaged, mixed or unknown. {_SAVE_AS_UTF8}", Place(place.file, bad_line)
@@ -64,11 +65,3 @@ def _first_bad_line(file: BinaryIO, encoding: str) -> int | None:
         file.seek(0)
         return file.read(good_bytes).decode(encoding, "replace").count("\n") + 1
     return None
-
-
-def _code_page(data: bytes) -> str | None:
-    try:
-        data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    return "cp1252"

@@ -25,11 +25,22 @@ _MONTH_NAMES = (
     "december dezember decembre diciembre dezembro dicembre",
 )
 # CST, IST and BST are missing on purpose: each stands for several zones.
-_ZONE_HOURS = {
-    **dict.fromkeys(("z", "ut", "utc", "gmt", "wet"), 0),
-    **{"west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "msk": 3, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9},
-    **{"aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8},
+_ZONES_BY_HOUR = {
+    -8: "pst",
+    -7: "pdt mst",
+    -6: "mdt",
+    -5: "est cdt",
+    -4: "edt",
+    0: "z ut utc gmt wet",
+    1: "cet west",
+    2: "cest eet",
+    3: "eest msk",
+    8: "sgt hkt",
+    9: "jst kst",
+    10: "aest",
+    11: "aedt",
 }
+_ZONE_HOURS = {name: hours for hours, names in _ZONES_BY_HOUR.items() for name in names.split()}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?|\d{8}T\d{4,6}Z?")
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?")
