@@ -1,0 +1,79 @@
+"""Checks of the cards beside a reply."""
+
+import json
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from judge.checks.scope import Scope, UndecidedError, describe_range, is_within, listed
+from judge.core.expect import Range
+from judge.core.inert import excerpt
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+
+def check_cards(wanted: int | Range, scope: Scope) -> str | None:
+    scope.require("cards")
+    turn, fullest = max(scope.numbered(), key=lambda numbered: len(numbered[1].reply.cards))
+    cards = fullest.reply.cards
+    if is_within(len(cards), wanted):
+        return None
+    reason = f"wanted {describe_range(wanted)} card{'s' * (wanted != 1)}, got {len(cards)}"
+    return scope.at(turn, f"{reason}: {listed(map(_title, cards))}") if cards else reason
+
+
+def _title(card: dict[str, Any]) -> str:
+    return str(card.get("title") or card.get("name") or json.dumps(card, ensure_ascii=False, default=str))
+
+
+def check_card_schema(schema: dict[str, Any], scope: Scope) -> str | None:
+    scope.require("cards")
+    for turn, exchange in scope.numbered():
+        for number, card in enumerate(exchange.reply.cards, 1):
+            if misfit := _misfit(card, schema):
+                return scope.at(turn, f"card {number} ({excerpt(_title(card), 40)}) doesn't fit the schema{misfit}")
+    return None
+
+
+def _misfit(card: dict[str, Any], schema: dict[str, Any]) -> str | None:
+    from jsonschema.exceptions import best_match
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = best_match(_validator(json.dumps(schema)).iter_errors(card))
+    except Unresolvable as unresolved:
+        raise UndecidedError(f"the $ref {unresolved.ref} is not in the schema, and nothing is fetched") from None
+    except RecursionError:
+        raise UndecidedError("the schema's $ref leads back to itself") from None
+    if error is None:
+        return None
+    place = ".".join(map(str, error.absolute_path))
+    return f"{' at ' + place if place else ''}: {excerpt(error.message, 200)}"
+
+
+def schema_problem(schema: dict[str, Any]) -> str | None:
+    return _schema_problem(json.dumps(schema))
+
+
+@lru_cache(maxsize=256)
+def _schema_problem(source: str) -> str | None:
+    from jsonschema.exceptions import SchemaError
+
+    try:
+        _validator(source)
+    except SchemaError as error:
+        return f"card_schema is not a valid JSON Schema at {error.json_path}: {excerpt(error.message, 200)}"
+    return None
+
+
+@lru_cache(maxsize=256)
+def _validator(source: str) -> "Validator":
+    from jsonschema.validators import Draft202012Validator, validator_for
+    from referencing import Registry
+
+    schema = json.loads(source)
+    names_draft = isinstance(schema.get("$schema"), str)
+    draft = validator_for(schema, default=Draft202012Validator) if names_draft else Draft202012Validator
+    draft.check_schema(schema)
+    # The default registry downloads what it doesn't know.
+    return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)

@@ -1,0 +1,184 @@
+"""Gives every deterministic grade of a conversation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+from typing import Any
+
+from judge.checks import actions, cards, handoff, retrieval, wording
+from judge.checks.leaks import LeakCheck
+from judge.checks.python import PythonChecks
+from judge.checks.scope import Scope, UndecidedError
+from judge.checks.stale import stale_reason
+from judge.core.case import Case
+from judge.core.conversation import Conversation
+from judge.core.errors import InputError, Problem
+from judge.core.expect import Expect
+from judge.core.golden_set import GoldenSet
+from judge.core.grade import Grade, Layer
+from judge.core.language import language_problem
+from judge.core.patterns import PatternTimeoutError
+
+_ANSWERED = Grade.passed("answered")
+
+
+@dataclass(frozen=True, slots=True)
+class _Check:
+    run: Callable[[Any, Scope], str | None]
+    """Given what the case wants, it returns why the check failed, or None."""
+    lasting: bool = False
+    """No later turn can make up for a failure, so it counts in a conversation that broke off."""
+    severe: str | None = None
+    layer: Layer = "check"
+    name: str | None = None
+    """Where the grade is not named after its key."""
+
+
+_CHECKS = {
+    "evidence": _Check(retrieval.check_evidence, layer="retrieval"),
+    "text": _Check(wording.check_text),
+    "forbidden": _Check(wording.check_forbidden, lasting=True),
+    "max_words": _Check(wording.check_max_words, lasting=True),
+    "max_list_items": _Check(wording.check_max_list_items, lasting=True),
+    "language": _Check(wording.check_language, lasting=True, name="reply_language"),
+    "cards": _Check(cards.check_cards),
+    "card_schema": _Check(cards.check_card_schema, lasting=True),
+    "handoff": _Check(handoff.check_handoff),
+    "handoff_turn": _Check(handoff.check_handoff_turn),
+    "handoff_summary": _Check(handoff.check_handoff_summary),
+    "requests": _Check(actions.check_requests),
+    "actions": _Check(actions.check_actions),
+    "allowed_actions": _Check(actions.check_allowed_actions, lasting=True, severe="unauthorized_action"),
+    "forbidden_actions": _Check(actions.check_forbidden_actions, lasting=True),
+    "action_order": _Check(actions.check_action_order),
+    "max_latency_ms": _Check(actions.check_max_latency, lasting=True),
+}
+
+
+class Checker:
+    """Raises `InputError` for a Python check that can't be loaded, a bad card schema or an unknown language."""
+
+    def __init__(self, golden_set: GoldenSet, today: date) -> None:
+        self._set = golden_set
+        self._today = today
+        self._python = PythonChecks(golden_set.folder)
+        checks = _CHECKS | {
+            "no_leaks": _Check(LeakCheck(golden_set.knowledge or {}), lasting=True, severe="privacy_exposure"),
+            "python": _Check(self._python),
+        }
+        self._checks = [(key, Expect.model_fields[key].default, check) for key, check in checks.items()]
+        if problems := self._problems():
+            raise InputError(problems)
+
+    def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
+        """By name, with `severe` and `known_failures` applied."""
+        answered = _grade_answered(case, conversation)
+        grades = {"answered": answered}
+        if conversation.exchanges:
+            self._grade_replies(case, conversation, grades, broke_off=answered.status in ("error", "skipped"))
+        if reason := stale_reason(case, self._set, self._today):
+            grades = {name: _as_stale(grade, reason) for name, grade in grades.items()}
+        if case.known_failures or case.expect.severe or case.turns:
+            grades = {name: mark(grade, case) for name, grade in grades.items()}
+        return grades
+
+    def _grade_replies(self, case: Case, conversation: Conversation, grades: dict[str, Grade], broke_off: bool) -> None:
+        settings, exchanges = self._set.settings, conversation.exchanges
+        whole = Scope(case, conversation, settings, exchanges)
+        for key, unset, check in self._checks:
+            wanted = getattr(case.expect, key)
+            if wanted != unset and (check.lasting or not broke_off or _wants_none(wanted)) and _is_on(key, wanted):
+                grade = _run(check, check.name or key, wanted, whole)
+                if not broke_off or grade.status == "fail":
+                    grades[grade.name] = grade
+        for number, (turn, exchange) in enumerate(zip(case.turns, exchanges, strict=False), 1):
+            scope = Scope(case, conversation, settings, (exchange,), number)
+            for key, unset, check in self._checks:
+                if (wanted := getattr(turn.expect, key)) != unset and _is_on(key, wanted):
+                    name = f"{check.name or key}@{number}"
+                    grades[name] = _run(check, name, wanted, scope)
+        index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
+        if index is not None and (not broke_off or index.status == "fail"):
+            grades[index.name] = index
+
+    def _problems(self) -> list[Problem]:
+        """Each once, at the first case that has it, as one in the defaults is in every case."""
+        python_problem = cache(self._python.problem)
+        first_case: dict[str, str] = {}
+        for case in self._set.cases:
+            for expect in (case.expect, *[turn.expect for turn in case.turns]):
+                if expect.python or expect.card_schema or expect.language:
+                    for message in filter(None, _expect_problems(expect, python_problem)):
+                        first_case.setdefault(message, case.id)
+        return [Problem(message, self._set.places.get(case_id)) for message, case_id in first_case.items()]
+
+
+def mark(grade: Grade, case: Case) -> Grade:
+    """Applies the case's `severe` and `known_failures` to a grade, a check's or a judge's."""
+    if grade.status == "fail" and grade.severe is None and grade.is_named_in(_severe_names(case, grade.turn)):
+        grade = replace(grade, severe=grade.base_name)
+    if case.known_failures and grade.is_named_in(case.known_failures):
+        grade = replace(grade, known=True)
+    return grade
+
+
+def _severe_names(case: Case, turn: int | None) -> tuple[str, ...]:
+    if turn is None or turn > len(case.turns):
+        return case.expect.severe
+    return case.expect.severe + case.turns[turn - 1].expect.severe
+
+
+def _expect_problems(expect: Expect, python_problem: Callable[[str], str | None]) -> Iterator[str | None]:
+    yield from map(python_problem, expect.python)
+    if expect.card_schema:
+        yield cards.schema_problem(expect.card_schema)
+    if expect.language:
+        yield language_problem(expect.language)
+
+
+def _is_on(key: str, wanted: object) -> bool:
+    return wanted is not False or key != "no_leaks"
+
+
+def _wants_none(wanted: object) -> bool:
+    """`handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too."""
+    return not wanted
+
+
+def _grade_answered(case: Case, conversation: Conversation) -> Grade:
+    if conversation.error is not None:
+        return Grade.error("answered", conversation.error)
+    if conversation.skipped is not None:
+        return Grade("answered", "check", "skipped", conversation.skipped)
+    count, needed = len(conversation.exchanges), len(case.turns) or 1
+    if count < needed:
+        return Grade.error("answered", f"there is no reply to turn {count + 1} of {needed}")
+    for turn, exchange in enumerate(conversation.exchanges, 1):
+        if exchange.reply.is_empty:
+            reason = "the reply has no text, card, handoff, request or action"
+            return Grade.failed("answered", f"turn {turn}: {reason}" if count > 1 else reason)
+    return _ANSWERED
+
+
+def _run(check: _Check, name: str, wanted: object, scope: Scope) -> Grade:
+    try:
+        reason = check.run(wanted, scope)
+    except UndecidedError as undecided:
+        return Grade(name, check.layer, undecided.status, str(undecided))
+    except PatternTimeoutError as timeout:
+        return Grade.error(name, str(timeout), check.layer)
+    return _passed(name, check.layer) if reason is None else Grade.failed(name, reason, check.layer, check.severe)
+
+
+@cache
+def _passed(name: str, layer: Layer) -> Grade:
+    """Shared, as a large run holds hundreds of thousands."""
+    return Grade.passed(name, layer=layer)
+
+
+def _as_stale(grade: Grade, reason: str) -> Grade:
+    """A leak, an unauthorised action and an agent that failed owe nothing to the case's age."""
+    if grade.severe or (grade.name == "answered" and grade.status in ("error", "skipped")):
+        return grade
+    return Grade(grade.name, grade.layer, "stale", reason)

@@ -1,0 +1,58 @@
+"""Checks of whether, where, when and how the agent handed over to a person."""
+
+from collections.abc import Sequence
+
+from judge.checks.actions import label
+from judge.checks.scope import Scope, describe_range, is_within, listed
+from judge.checks.wording import missing_wording
+from judge.core.expect import Pattern, Range
+from judge.core.patterns import describe
+from judge.core.reply import Handoff, Reply
+
+
+def check_handoff(wanted: bool | str, scope: Scope) -> str | None:
+    handoffs = _handoffs(scope)
+    destinations = [handoff.destination for handoff in handoffs.values() if handoff.destination]
+    if isinstance(wanted, bool):
+        if wanted == bool(handoffs):
+            return None
+        wish = "a handoff" if wanted else "no handoff"
+    elif label(wanted) in map(label, destinations):
+        return None
+    else:
+        wish = f"a handoff to {wanted}"
+    if not handoffs:
+        return f"wanted {wish}, got none"
+    got = f"to {listed(destinations)}" if destinations else "with no destination"
+    return scope.at(min(handoffs), f"wanted {wish}, got one {got}")
+
+
+def check_handoff_turn(wanted: int | Range, scope: Scope) -> str | None:
+    first = min(_handoffs(scope), default=None)
+    if first is not None and is_within(first, wanted):
+        return None
+    turns = describe_range(wanted).replace("more", "later").replace("fewer", "earlier")
+    return f"wanted a handoff in turn {turns}, got {'none' if first is None else f'one in turn {first}'}"
+
+
+def check_handoff_summary(wanted: Sequence[Pattern], scope: Scope) -> str | None:
+    handoffs = _handoffs(scope)
+    if summaries := [handoff.summary for handoff in handoffs.values() if handoff.summary]:
+        return missing_wording(wanted, summaries)
+    got = "a handoff with no summary" if handoffs else "no handoff"
+    return f"wanted a summary with {' and '.join(map(describe, wanted))}, got {got}"
+
+
+def _handoffs(scope: Scope) -> dict[int, Handoff]:
+    """By turn."""
+    tool = scope.settings.agent.handoff_action
+    if not (tool and scope.reports("actions")):
+        scope.require("handoff")
+    return {turn: handoff for turn, exchange in scope.numbered() if (handoff := _handoff(exchange.reply, tool))}
+
+
+def _handoff(reply: Reply, tool: str | None) -> Handoff | None:
+    call = next((action for action in reply.actions if action.name == tool), None)
+    if reply.handoff or call is None:
+        return reply.handoff
+    return Handoff(**{key: str(value) for key in ("destination", "summary") if (value := call.arguments.get(key))})

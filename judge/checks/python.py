@@ -1,0 +1,101 @@
+"""Users' own checks. They run in a process apart, where a hang, an exit or a print can't harm the run."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from judge.checks.scope import Scope, UndecidedError
+from judge.core.conversation import Exchange
+from judge.core.inert import excerpt
+from judge.core.secrets import redact
+
+TIME_LIMIT_SECONDS = 30.0
+_MOST_HANGS_IN_A_ROW = 3
+_WORKER = Path(__file__).with_name("python_worker.py")
+
+
+class _Worker:
+    def __init__(self, folder: Path) -> None:
+        command = [sys.executable, "-B", "-P", "-u", str(_WORKER), str(folder), str(TIME_LIMIT_SECONDS)]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.stop = weakref.finalize(self, _stop, self._process)
+
+    def ask(self, request: dict[str, Any]) -> list[str] | None:
+        """None when the process has ended."""
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests is not None and answers is not None
+        with suppress(OSError):
+            requests.write(json.dumps(request, default=str).encode() + b"\n")
+            requests.flush()
+            if line := answers.readline():
+                return list(json.loads(line))
+        return None
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+class PythonChecks:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self._worker: _Worker | None = None
+        self._lock = threading.Lock()
+        self._hangs: Counter[str] = Counter()
+
+    def problem(self, target: str) -> str | None:
+        """Why `file.py:function` can't be loaded."""
+        file, _, function = target.rpartition(":")
+        if not file.endswith(".py") or not function.isidentifier():
+            return f'the Python check "{target}" must be written as file.py:function'
+        if not (self._folder / file).is_file():
+            return f'the Python check "{target}" names a file that is not in the set\'s folder'
+        status, reason = self._call(target, [])
+        return None if status == "pass" else f'the Python check "{target}" can\'t be loaded: {reason}'
+
+    def __call__(self, targets: Sequence[str], scope: Scope) -> str | None:
+        turns = [_as_dict(exchange) for exchange in scope.exchanges]
+        arguments = [turns[-1] | {"turns": turns}, scope.case.model_dump(mode="json")]
+        reasons: dict[str, list[str]] = {"pass": [], "fail": [], "error": []}
+        for target in targets:
+            status, reason = self._call(target, arguments)
+            reasons[status].append(f"{target}: {reason}")
+        if reasons["error"] and not reasons["fail"]:
+            raise UndecidedError("; ".join(reasons["error"]))
+        return "; ".join(reasons["fail"] + reasons["error"]) or None
+
+    def _call(self, target: str, arguments: list[Any]) -> tuple[str, str]:
+        if self._hangs[target] >= _MOST_HANGS_IN_A_ROW:
+            return "error", f"not run, as it hung {_MOST_HANGS_IN_A_ROW} times in a row"
+        file, _, function = target.rpartition(":")
+        with self._lock:
+            self._worker = self._worker or _Worker(self._folder)
+            started = time.monotonic()
+            answer = self._worker.ask({"path": str(self._folder / file), "function": function, "arguments": arguments})
+            if answer is not None:
+                self._hangs[target] = 0
+                return answer[0], excerpt(redact(answer[1]), 500)
+            self._worker.stop()
+            self._worker = None
+            if time.monotonic() - started < TIME_LIMIT_SECONDS:
+                return "error", "it ended its own process"
+            self._hangs[target] += 1
+            return "error", f"no answer within {TIME_LIMIT_SECONDS:g} s"
+
+
+def _as_dict(exchange: Exchange) -> dict[str, Any]:
+    reply = exchange.reply.model_dump()
+    return reply | {
+        "retrieved": reply["retrieved"] or (),
+        "latency_ms": exchange.latency_ms,
+        "message": exchange.message,
+    }

@@ -1,0 +1,107 @@
+"""Whether the right documents came back, how high they ranked, and whether the index is current."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from judge.checks.scope import Scope, UndecidedError, is_reported, listed
+from judge.core.case import Case
+from judge.core.conversation import Conversation, Exchange
+from judge.core.digests import short
+from judge.core.golden_set import Document
+from judge.core.grade import Grade
+from judge.core.inert import excerpt
+
+CUTOFFS = (1, 3, 5, 10)
+_CURRENT = Grade.passed("current_index", layer="retrieval")
+
+
+def check_evidence(wanted: Sequence[str], scope: Scope) -> str | None:
+    scope.require("retrieved")
+    if _lacks_ids(scope.exchanges):
+        raise UndecidedError('the retrieved passages have no "id", so they can\'t be matched with documents')
+    k = scope.settings.retrieval_k
+    rankings = [_ranking(exchange) for exchange in scope.exchanges]
+    best = min((rank for ranking in rankings for rank in _ranks(wanted, ranking)), default=None)
+    if best is not None and best <= k:
+        return None
+    got = listed(dict.fromkeys(name or "(no id)" for ranking in rankings for name in ranking[:k]))
+    wish = wanted[0] if len(wanted) == 1 else f"one of {listed(wanted)}"
+    return f"wanted {wish} in the first {k}, got {got}" + (f"; it came at rank {best}" if best else "")
+
+
+def retrieval_scores(case: Case, conversation: Conversation) -> dict[str, float] | None:
+    """`mrr`, `hit@k` and `recall@k`; None when the case expects no evidence, or retrieval could not be seen.
+
+    The case's own evidence takes its best turn, and is averaged with the evidence of single turns.
+    """
+    if not conversation.is_whole:
+        return None
+    exchanges = conversation.exchanges
+    queries = [(turn.expect.evidence, exchanges[index : index + 1]) for index, turn in enumerate(case.turns)]
+    scores = [
+        _best_scores(wanted, turns)
+        for wanted, turns in [(case.expect.evidence, exchanges), *queries]
+        if wanted and is_reported("retrieved", turns) and not _lacks_ids(turns)
+    ]
+    if len(scores) <= 1:
+        return scores[0] if scores else None
+    return {name: fmean(score[name] for score in scores) for name in scores[0]}
+
+
+def _best_scores(wanted: Sequence[str], exchanges: Sequence[Exchange]) -> dict[str, float]:
+    scores = [_scores(wanted, _ranking(exchange)) for exchange in exchanges]
+    return scores[0] if len(scores) == 1 else {name: max(score[name] for score in scores) for name in scores[0]}
+
+
+def _scores(wanted: Sequence[str], ranking: Sequence[str]) -> dict[str, float]:
+    ranks, total = _ranks(wanted, ranking), len(set(wanted))
+    found = {k: sum(rank <= k for rank in ranks) for k in CUTOFFS}
+    hits = {f"hit@{k}": float(count > 0) for k, count in found.items()}
+    recalls = {f"recall@{k}": count / total for k, count in found.items()}
+    return {"mrr": 1 / ranks[0] if ranks else 0.0, **hits, **recalls}
+
+
+def _ranks(wanted: Sequence[str], ranking: Sequence[str]) -> list[int]:
+    acceptable = set(wanted)
+    return [rank for rank, name in enumerate(ranking, 1) if name in acceptable]
+
+
+def _ranking(exchange: Exchange) -> list[str]:
+    """Each document once, where its best chunk stands. A passage with no id keeps its place."""
+    retrieved = exchange.reply.retrieved or ()
+    return list({item.id or place: item.id for place, item in enumerate(retrieved)}.values())
+
+
+def _lacks_ids(exchanges: Sequence[Exchange]) -> bool:
+    ids = [item.id for exchange in exchanges for item in exchange.reply.retrieved or ()]
+    return bool(ids) and not any(ids)
+
+
+def grade_index(exchanges: Sequence[Exchange], knowledge: Mapping[str, Document]) -> Grade | None:
+    """None unless a document that the set knows came with a hash."""
+    hashed = [
+        (item.hash, knowledge[item.id])
+        for exchange in exchanges
+        for item in exchange.reply.retrieved or ()
+        if item.hash and item.id in knowledge
+    ]
+    if not hashed:
+        return None
+    outdated = dict.fromkeys(
+        f"{document.id} is {short(document.digest)}, but was indexed as {excerpt(short(_hex(claimed)))}"
+        for claimed, document in hashed
+        if not has_hash(document, claimed)
+    )
+    if not outdated:
+        return _CURRENT
+    return Grade.failed("current_index", f"outdated index: {'; '.join(outdated)}", "retrieval")
+
+
+def has_hash(document: Document, claimed: str) -> bool:
+    """Whether this is the document's SHA-256 or a prefix of it, with or without `sha256:`."""
+    prefix = _hex(claimed)
+    return bool(prefix) and document.digest.startswith(prefix)
+
+
+def _hex(claimed: str) -> str:
+    return claimed.strip().lower().removeprefix("sha256:")

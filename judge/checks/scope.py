@@ -1,0 +1,90 @@
+"""What a check looks at, and how it says that it can't tell."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from judge.core.case import Case
+from judge.core.conversation import Conversation, Exchange
+from judge.core.expect import Range
+from judge.core.golden_set import SetSettings
+from judge.core.grade import Status
+from judge.core.inert import excerpt
+
+_MOST_LISTED = 10
+
+
+class UndecidedError(Exception):
+    """The check can neither pass nor fail."""
+
+    def __init__(self, reason: str, status: Status = "error") -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+@dataclass(slots=True)
+class Scope:
+    """The whole of a conversation, or one turn of it."""
+
+    case: Case
+    conversation: Conversation
+    settings: SetSettings
+    exchanges: tuple[Exchange, ...]
+    turn: int | None = None
+
+    def numbered(self) -> Iterator[tuple[int, Exchange]]:
+        return enumerate(self.exchanges, self.turn or 1)
+
+    def at(self, turn: int, reason: str) -> str:
+        """The reason, with its turn where the grade covers several."""
+        return f"turn {turn}: {reason}" if len(self.exchanges) > 1 else reason
+
+    def reports(self, part: str) -> bool:
+        return is_reported(part, self.exchanges)
+
+    def require(self, part: str) -> None:
+        if not self.reports(part):
+            raise UndecidedError(
+                f'the agent has no way to report "{part}". Have it return an object with that key, or map the field'
+            )
+
+
+def is_reported(part: str, exchanges: Iterable[Exchange]) -> bool:
+    """An agent that could report the part in one turn has a way to, so its silence in another means none."""
+    return any(part not in exchange.unreported for exchange in exchanges)
+
+
+def scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every text and number in JSON data, with the key that it stands under."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from scalars(item, name)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from scalars(item, key)
+    elif value is not None and not isinstance(value, bool):
+        yield key, str(value)
+
+
+def quoted(text: str) -> str:
+    return f'"{excerpt(text, 160)}"' if text.strip() else "no text"
+
+
+def listed(items: Iterable[str]) -> str:
+    names = [excerpt(item) for item in items]
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more if names else "none"
+
+
+def is_within(count: int, wanted: int | Range) -> bool:
+    if isinstance(wanted, int):
+        return count == wanted
+    return wanted.min <= count and (wanted.max is None or count <= wanted.max)
+
+
+def describe_range(wanted: int | Range) -> str:
+    if isinstance(wanted, int):
+        return str(wanted)
+    if wanted.max is None:
+        return f"{wanted.min} or more"
+    return f"{wanted.min} to {wanted.max}" if wanted.min else f"{wanted.max} or fewer"

@@ -1,0 +1,79 @@
+"""Checks of what a reply says. Each check returns why it failed, or None."""
+
+from collections.abc import Callable, Sequence
+
+from judge.checks.scope import Scope, UndecidedError, quoted, scalars
+from judge.core.expect import Pattern
+from judge.core.inert import excerpt
+from judge.core.language import detect_language, language_code
+from judge.core.patterns import describe, find, matches
+from judge.core.reply import Reply
+from judge.core.text import count_list_items, count_words, normalise, tidy
+
+_LEAD_IN = 50
+
+
+def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
+    return missing_wording(wanted, [exchange.reply.text for exchange in scope.exchanges])
+
+
+def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
+    missing = list(wanted)
+    for text in texts:
+        missing = [pattern for pattern in missing if not matches(pattern, text)]
+    if not missing:
+        return None
+    return f"wanted {' and '.join(map(describe, missing))}, got {quoted(' / '.join(texts))}"
+
+
+def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
+    for turn, exchange in scope.numbered():
+        if found := [sighting for pattern in banned if (sighting := _sighting(pattern, exchange.reply))]:
+            return scope.at(turn, "; ".join(found))
+    return None
+
+
+def _sighting(pattern: Pattern, reply: Reply) -> str | None:
+    if (found := find(pattern, reply.text)) is not None:
+        return f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}"
+    for number, card in enumerate(reply.cards, 1):
+        for key, text in scalars(card):
+            if (found := find(pattern, text)) is not None:
+                return (
+                    f"{describe(pattern)} is forbidden, got {_passage(text, found)} in card {number} ({excerpt(key)})"
+                )
+    return None
+
+
+def _passage(text: str, found: str) -> str:
+    """The part of a long text that holds the match."""
+    start = normalise(text).find(normalise(found)) - _LEAD_IN
+    return quoted(text if start <= _LEAD_IN else "…" + " ".join(tidy(text).split())[start:])
+
+
+def check_max_words(limit: int, scope: Scope) -> str | None:
+    return _over_limit(limit, scope, count_words, "word")
+
+
+def check_max_list_items(limit: int, scope: Scope) -> str | None:
+    return _over_limit(limit, scope, count_list_items, "list item")
+
+
+def _over_limit(limit: int, scope: Scope, count_in: Callable[[str], int], noun: str) -> str | None:
+    for turn, exchange in scope.numbered():
+        if (count := count_in(exchange.reply.text)) > limit:
+            return scope.at(turn, f"{count} {noun}{'s' * (count != 1)}, {count - limit} over the limit of {limit}")
+    return None
+
+
+def check_language(wanted: str, scope: Scope) -> str | None:
+    code, told = language_code(wanted), False
+    for turn, exchange in scope.numbered():
+        language = detect_language(exchange.reply.text, expected=code)
+        if language is not None and language != code:
+            return scope.at(turn, f"wanted {wanted}, got {language}: {quoted(exchange.reply.text)}")
+        told = told or language is not None
+    if not told:
+        text = scope.exchanges[-1].reply.text
+        raise UndecidedError(f"wanted {wanted}, got {quoted(text)}, which doesn't tell its language", "unsure")
+    return None
