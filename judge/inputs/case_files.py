@@ -69,7 +69,7 @@ class CaseReader:
         # Few sets need the table reader, so the others don't wait for its import.
         from judge.inputs.case_tables import read_case_table
 
-        return read_case_table(path, self.columns, self.problems)
+        return read_case_table(path, self.columns, self.problems, self.warnings)
 
     def _read_lines(self, path: Path) -> RawCases:
         file = display_path(path)

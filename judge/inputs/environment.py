@@ -32,7 +32,7 @@ def map_texts(value: Any, change: Callable[[Path, str], str], path: Path = ()) -
     if isinstance(value, dict | list):
         value = copy(value)
         for key in list(value) if isinstance(value, dict) else range(len(value)):
-            value[key] = map_texts(value[key], change, (*path, key))  # type: ignore[index]
+            value[key] = map_texts(value[key], change, (*path, key))
     return value
 
 

@@ -24,6 +24,12 @@ class LocatedList(list[Any]):
         self.lines: list[int] = []
 
 
+def unlocated(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: unlocated(item) for key, item in data.items()}
+    return [unlocated(item) for item in data] if isinstance(data, list) else data
+
+
 def has_part(data: Any, part: str | int) -> bool:
     if isinstance(data, dict):
         return part in data

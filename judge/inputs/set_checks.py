@@ -8,6 +8,7 @@ from judge.core.case import Case
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect
 from judge.core.tools import Tool
+from judge.inputs.case_columns import bad_meanings
 from judge.inputs.environment import has_reference
 from judge.inputs.expect_checks import (
     Finding,
@@ -44,6 +45,8 @@ class SetChecker:
         settings = self.parsed.settings
         yield from self._check_alone(settings.defaults.expect, ("defaults", "expect"))
         yield from _check_tools(settings.tools)
+        for header, message in bad_meanings(settings.columns):
+            yield ("columns", header), message
         for key in settings.gate.tags:
             name, _, value = key.partition("=")
             if not (name and value) or name != name.strip() or value != value.strip():

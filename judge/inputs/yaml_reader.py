@@ -7,7 +7,7 @@ from typing import Any
 from judge.core.errors import InputError, Place, Problem
 from judge.inputs.files import display_path, read_text
 from judge.inputs.json_reader import build_json, check_json
-from judge.inputs.located import LocatedList
+from judge.inputs.located import LocatedList, unlocated
 from judge.inputs.tree_builder import TreeBuilder
 
 _OPENS_AS_JSON = re.compile(r"\s*[\[{]")
@@ -27,9 +27,23 @@ def read_yaml(path: Path, problems: list[Problem] | None = None, warnings: list[
 
 def read_documents(path: Path, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
     """Every document of the file that is not empty. Raises InputError where reading can't go on."""
-    text, file = read_text(path), display_path(path)
+    return _parse(read_text(path), display_path(path), problems, warnings)
+
+
+def parse_inline(text: str) -> Any:
+    """A value in JSON or in YAML's flow style, as in a table's cell. Its lines are not a file's, so it keeps none."""
+    problems: list[Problem] = []
+    values = _parse(text, "", problems, [])
+    if len(values) != 1:
+        raise InputError("not one value. Put several in a list.")
+    if problems:
+        raise InputError(problems)
+    return unlocated(values[0])
+
+
+def _parse(text: str, file: str, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
     builder = TreeBuilder(file, problems)
-    if _is_json(text, file, must_be=path.suffix.lower() == ".json"):
+    if _is_json(text, file, must_be=file.lower().endswith(".json")):
         build_json(text, builder)
     else:
         # Importing PyYAML costs more than reading a small set written in JSON.
