@@ -9,7 +9,7 @@ Layer = Literal["retrieval", "check", "judge"]
 Decision = Literal["pass", "fail", "incomplete"]
 
 UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
-_OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject", "cache_keys")
+_OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,6 @@ class Grade:
     """The judge's answer, kept when it could not be read."""
     subject: str | None = None
     """The digest of the content judged, which ties people's labels to this grade."""
-    cache_keys: tuple[str, ...] = ()
 
     @classmethod
     def passed(cls, name: str, reason: str = "", layer: Layer = "check") -> Self:
@@ -67,8 +66,8 @@ class Grade:
     @classmethod
     def from_json(cls, name: str, data: dict[str, Any]) -> Self:
         extras = {key: data[key] for key in _OPTIONAL if key in data}
-        for key in extras.keys() & {"votes", "cache_keys"}:
-            extras[key] = tuple(extras[key])
+        if "votes" in extras:
+            extras["votes"] = tuple(extras["votes"])
         return cls(name, data["layer"], data["status"], data["reason"], **extras)
 
 

@@ -1,0 +1,179 @@
+"""One model behind the pace, the budget and the retries."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from judge.core.model_settings import ModelSettings
+from judge.llm.budget import BudgetGate, Reservation
+from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Purpose
+from judge.llm.faults import MAY_BE_BILLED, Kind, ProviderFault
+from judge.llm.pacing import Pacer
+from judge.llm.prices import Price
+from judge.llm.retries import Attempts, Breaker
+from judge.llm.wire import Client, Dialect, likely_usage, most_input_tokens
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
+# Few tokenizers average this many bytes a token, so a longer prompt surely does not fit.
+_MOST_BYTES_PER_TOKEN = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    likely: Decimal = Decimal(0)
+    most: Decimal = Decimal(0)
+
+    def __add__(self, other: "Quote") -> "Quote":
+        return Quote(self.likely + other.likely, self.most + other.most)
+
+
+class _Adapted(Exception):
+    """The model refused a parameter, and the next attempt leaves it out."""
+
+
+class Caller:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        purpose: Purpose,
+        price: Price,
+        client: Client,
+        gate: Callable[[], BudgetGate],
+        concurrency: int,
+    ) -> None:
+        self.settings, self.purpose, self.price, self.client = settings, purpose, price, client
+        self.stopped: str | None = None
+        """Why this model gets no further calls."""
+        self.forgone = Quote()
+        """What the calls that were skipped would cost."""
+        self._gate = gate
+        self._dialect = Dialect(settings)
+        self._pacer = Pacer(concurrency, settings.requests_per_minute)
+        self._breaker = Breaker(settings.model, concurrency)
+        self._stopping = asyncio.Event()
+        self._loading = asyncio.Lock()
+
+    def quote(self, chat: Chat) -> Quote:
+        cap = self.settings.max_tokens
+        return Quote(self.price.cost(likely_usage(chat, cap)), self.price.most(most_input_tokens(chat), cap))
+
+    def stop(self, reason: str) -> None:
+        self.stopped = self.stopped or reason
+        self._stopping.set()
+        self._pacer.release_all()
+
+    async def call(self, chat: Chat, attempts: Attempts) -> Completion:
+        successes_at_start = self._breaker.successes
+        try:
+            self._require_running()
+            self._require_fit(chat)
+            return await self._retried(chat, attempts)
+        except CallSkipped as skip:
+            self.forgone += self.quote(chat)
+            self.stop(str(skip))
+            raise
+        except ProviderFault as fault:
+            if reason := self._breaker.reason_to_stop(fault, successes_at_start):
+                self.stop(reason)
+            if fault.kind is Kind.TOO_LONG:
+                raise CallFailed(f"Too long for {self.settings.model}, and nothing was cut to fit: {fault}") from fault
+            raise CallFailed(reason or f"{self.settings.model} failed: {fault}") from fault
+
+    async def _retried(self, chat: Chat, attempts: Attempts) -> Completion:
+        from tenacity import AsyncRetrying
+
+        wait: float | None = None
+
+        def should_retry(state: "RetryCallState") -> bool:
+            nonlocal wait
+            error = state.outcome and state.outcome.exception()
+            wait = attempts.wait_after(error) if isinstance(error, ProviderFault) else 0.0
+            return isinstance(error, ProviderFault | _Adapted) and wait is not None
+
+        retrying = AsyncRetrying(retry=should_retry, wait=lambda state: wait or 0.0, sleep=self._sleep)
+        completion: Completion = await retrying(self._attempt, chat, attempts)
+        return completion
+
+    async def _attempt(self, chat: Chat, attempts: Attempts) -> Completion:
+        async with self._loading:
+            self._require_running()
+            await self.client.ready()
+        async with self._pacer.slot():
+            reservation = await self._reserve(chat)
+            parameters, sent_at = self._dialect.parameters(chat), time.monotonic()
+            try:
+                completion = await self._send(chat, parameters, attempts)
+            except ProviderFault as fault:
+                await self._book_fault(reservation, fault, attempts, sent_at)
+                if self._dialect.adapt(parameters, fault):
+                    raise _Adapted from fault
+                raise
+            except BaseException:
+                await self._gate().settle(reservation, "estimated", reservation.amount)
+                raise
+            await self._book_answer(reservation, completion, attempts)
+            return completion
+
+    async def _reserve(self, chat: Chat) -> Reservation:
+        self._require_running()
+        gate = self._gate()
+        try:
+            return await gate.reserve(
+                self.purpose, self.settings.model, self.quote(chat).most, self.settings.timeout, self._require_running
+            )
+        except CallSkipped as skip:
+            # Stop before the next in line is asked, or a cheaper call would jump the queue.
+            self.stop(str(skip))
+            raise
+
+    async def _send(self, chat: Chat, parameters: dict[str, Any], attempts: Attempts) -> Completion:
+        started, allowed = time.monotonic(), min(self.settings.timeout, attempts.deadline)
+        try:
+            # A client's own timeout is between bytes, so a trickling answer would outlive it.
+            async with asyncio.timeout(allowed):
+                completion = await self.client.send(chat.messages, parameters)
+        except TimeoutError as error:
+            raise ProviderFault(Kind.LOST, f"timed out after {allowed:.3g} s") from error
+        finally:
+            attempts.deadline -= time.monotonic() - started
+        return replace(completion, seconds=time.monotonic() - started)
+
+    async def _book_fault(
+        self, reservation: Reservation, fault: ProviderFault, attempts: Attempts, sent_at: float
+    ) -> None:
+        if fault.kind is Kind.RATE_LIMIT:
+            self._pacer.throttled(sent_at, fault.retry_after)
+        if fault.kind in MAY_BE_BILLED:
+            attempts.billed += 1
+            await self._gate().settle(reservation, "estimated", reservation.amount)
+        else:
+            await self._gate().settle(reservation, "refused", Decimal(0))
+
+    async def _book_answer(self, reservation: Reservation, completion: Completion, attempts: Attempts) -> None:
+        attempts.billed += 1
+        self._pacer.succeeded()
+        self._breaker.succeeded()
+        if completion.usage is None:
+            await self._gate().settle(reservation, "estimated", reservation.amount)
+        else:
+            await self._gate().settle(reservation, "metered", self.price.cost(completion.usage), completion.usage)
+
+    async def _sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+
+    def _require_running(self) -> None:
+        if self.stopped:
+            raise CallSkipped(self.stopped)
+
+    def _require_fit(self, chat: Chat) -> None:
+        # Some local servers cut a long prompt without a word, so refuse what is known not to fit.
+        limit, size = self.price.max_input_tokens, likely_usage(chat, 0).input_tokens * 4
+        if limit and size > limit * _MOST_BYTES_PER_TOKEN:
+            raise ProviderFault(Kind.TOO_LONG, f"the prompt has {size:,} bytes, and the model reads {limit:,} tokens")

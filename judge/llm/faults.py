@@ -1,0 +1,95 @@
+"""What a provider's failure means: whether it was billed, and whether to try again."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+
+from judge.core.inert import excerpt
+from judge.core.secrets import redact
+
+
+class Kind(Enum):
+    RATE_LIMIT = auto()
+    SERVER = auto()
+    GATEWAY_TIMEOUT = auto()
+    """A proxy gave up waiting. The model behind it may have answered, and billed."""
+    UNREACHABLE = auto()
+    """No connection was made, so nothing was sent."""
+    LOST = auto()
+    """The request left, and no readable answer came back."""
+    TOO_LONG = auto()
+    FILTERED = auto()
+    REJECTED = auto()
+    BAD_KEY = auto()
+    UNKNOWN_MODEL = auto()
+    QUOTA = auto()
+
+
+MAY_BE_BILLED = frozenset({Kind.LOST, Kind.GATEWAY_TIMEOUT})
+
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|credits|balance|funds)|exceeded your current quota|credit balance|billing[_ ]hard[_ ]limit"
+    r"|budget (has been )?exceeded|usage limits",
+    re.I,
+)
+_PER_MINUTE = re.compile(r"per[_ ]?minute|retry in [\d.]+m?s", re.I)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|window|size)|prompt is too long|input (is )?too long|too many (input )?tokens"
+    r"|request[_ ]too[_ ]large|input token count.*exceeds",
+    re.I,
+)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]key", re.I)
+_UNKNOWN_MODEL = re.compile(
+    r"model[_ ]not[_ ]found|(invalid|unknown|no such)[_ ]model|model.{0,80}(not found|not exist)", re.I
+)
+_FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged", re.I)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
+_MESSAGE = re.compile(r'"message":\s*"((?:[^"\\]|\\.)+)"')
+
+
+class ProviderFault(Exception):
+    def __init__(self, kind: Kind, detail: str, retry_after: float | None = None, body: str = "") -> None:
+        super().__init__(excerpt(redact(detail), 400))
+        self.kind = kind
+        self.retry_after = retry_after
+        self.body = redact(body)
+
+
+def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> ProviderFault:
+    message = match[1] if (match := _MESSAGE.search(body)) else body
+    return ProviderFault(_kind(status, body), f"HTTP {status}: {message}", _retry_after(headers, body), body)
+
+
+def _kind(status: int, body: str) -> Kind:
+    if status in (408, 504, 524):
+        return Kind.GATEWAY_TIMEOUT
+    # Gemini words its per-minute limit like a spent quota.
+    if status == 402 or (status < 500 and _QUOTA.search(body) and not _PER_MINUTE.search(body)):
+        return Kind.QUOTA
+    if status == 429:
+        return Kind.TOO_LONG if "request too large" in body.lower() else Kind.RATE_LIMIT
+    if status == 413 or _TOO_LONG.search(body):
+        return Kind.TOO_LONG
+    if status >= 500:
+        return Kind.SERVER
+    if _FILTERED.search(body):
+        return Kind.FILTERED
+    if status in (401, 403) or _BAD_KEY.search(body):
+        return Kind.BAD_KEY
+    return Kind.UNKNOWN_MODEL if status in (404, 405) or _UNKNOWN_MODEL.search(body) else Kind.REJECTED
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    lowered = {name.lower(): value for name, value in headers.items()}
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(lowered["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(lowered["retry-after"]))
+    with suppress(KeyError, ValueError, TypeError):
+        return max(0.0, (parsedate_to_datetime(lowered["retry-after"]) - datetime.now(UTC)).total_seconds())
+    with suppress(ValueError):
+        return float(match[1]) if (match := _RETRY_DELAY.search(body)) else None
+    return None

@@ -1,0 +1,203 @@
+"""The durable record of every model call. A call is written here, at its worst-case cost, before it is made."""
+
+import os
+import socket
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import ROUND_CEILING, Decimal
+from pathlib import Path
+from typing import Literal
+
+from judge.core.budgets import Limits
+from judge.core.errors import IncompleteError
+from judge.core.formats import require_readable
+from judge.llm.chat import Purpose, Usage
+
+FORMAT = 1
+Scope = Literal["run", "day", "month"]
+Basis = Literal["reserved", "metered", "estimated", "refused"]
+"""`reserved` is a call that never came back. Like `estimated`, it is charged its whole reservation."""
+
+_NANO = 10**9
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS calls (
+    id INTEGER PRIMARY KEY, at TEXT NOT NULL, run TEXT NOT NULL, purpose TEXT NOT NULL, model TEXT NOT NULL,
+    basis TEXT NOT NULL, reserved_nano INTEGER NOT NULL, charged_nano INTEGER NOT NULL,
+    input_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER, cache_write_tokens INTEGER,
+    reasoning_tokens INTEGER, host TEXT NOT NULL, pid INTEGER NOT NULL, due REAL NOT NULL);
+CREATE INDEX IF NOT EXISTS calls_by_run ON calls (run);
+CREATE INDEX IF NOT EXISTS calls_in_flight ON calls (due) WHERE basis = 'reserved';
+CREATE TABLE IF NOT EXISTS totals (scope TEXT PRIMARY KEY, charged_nano INTEGER NOT NULL);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    at: str
+    run: str
+    purpose: str
+    model: str
+    basis: Basis
+    reserved: Decimal
+    charged: Decimal
+    usage: Usage | None
+
+    @property
+    def is_estimated(self) -> bool:
+        return self.basis in ("reserved", "estimated")
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    """The limit that a call does not fit under."""
+
+    scope: Scope
+    limit: Decimal
+    spent: Decimal
+
+
+def ledger_path(home: Path) -> Path:
+    return home / "ledger.sqlite"
+
+
+class Ledger:
+    """Safe across processes. Within one, use it from one thread at a time."""
+
+    def __init__(self, home: Path) -> None:
+        self._path = ledger_path(home)
+        home.mkdir(parents=True, exist_ok=True)
+        with self._explained():
+            self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
+            found = self._db.execute("PRAGMA user_version").fetchone()[0]
+            require_readable(found or FORMAT, FORMAT, self._path)
+            if not found:
+                self._create()
+
+    def _create(self) -> None:
+        for patience in range(100, -1, -1):
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                # This pragma ignores the busy timeout, and two processes may create the ledger at once.
+                if "locked" not in str(error) or not patience:
+                    raise
+                time.sleep(0.05)
+        self._db.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def reserve(
+        self, run: str, purpose: Purpose, model: str, amount: Decimal, limits: Limits, seconds: float
+    ) -> int | Denial:
+        """Book `amount` for a call that is over within `seconds`, if it fits under every limit."""
+        at, nano = datetime.now(UTC).isoformat(timespec="milliseconds"), _to_nano(amount)
+        scopes = _scopes(run, at)
+        with self._transaction(durable=True):
+            for name, scope in scopes.items():
+                limit = getattr(limits, f"{name}_usd")
+                if nano and limit is not None and (spent := self._total(scope)) + _to_usd(nano) > limit:
+                    return Denial(name, limit, spent)
+            self._add(scopes, nano)
+            row = (at, run, purpose, model, nano, nano, socket.gethostname(), os.getpid(), time.time() + seconds)
+            cursor = self._db.execute(
+                "INSERT INTO calls (at, run, purpose, model, basis, reserved_nano, charged_nano, host, pid, due)"
+                " VALUES (?, ?, ?, ?, 'reserved', ?, ?, ?, ?, ?)",
+                row,
+            )
+            return cursor.lastrowid or 0
+
+    def settle(self, call: int, basis: Basis, amount: Decimal, usage: Usage | None = None) -> None:
+        nano = _to_nano(amount)
+        tokens = [getattr(usage, name, None) for name in Usage.__slots__]
+        # A settlement lost to a power cut leaves the reservation standing, which is safe.
+        with self._transaction(durable=False):
+            run, at, before = self._db.execute(
+                "SELECT run, at, charged_nano FROM calls WHERE id = ?", (call,)
+            ).fetchone()
+            self._add(_scopes(run, at), nano - before)
+            self._db.execute(
+                "UPDATE calls SET basis = ?, charged_nano = ?, input_tokens = ?, output_tokens = ?, cached_tokens = ?,"
+                " cache_write_tokens = ?, reasoning_tokens = ? WHERE id = ?",
+                (basis, nano, *tokens, call),
+            )
+
+    def others_in_flight(self, run: str) -> bool:
+        """Whether a live call of another run may yet hand back part of its reservation."""
+        query = "SELECT DISTINCT host, pid FROM calls WHERE basis = 'reserved' AND due > ? AND run != ?"
+        with self._explained():
+            return any(_may_be_alive(host, pid) for host, pid in self._db.execute(query, (time.time(), run)).fetchall())
+
+    def entries(self, run: str | None = None) -> Iterator[Entry]:
+        only = "WHERE run = ?" if run else ""
+        query = (
+            "SELECT at, run, purpose, model, basis, reserved_nano, charged_nano, input_tokens, output_tokens,"
+            f" cached_tokens, cache_write_tokens, reasoning_tokens FROM calls {only} ORDER BY id"
+        )
+        with self._explained():
+            for at, owner, purpose, model, basis, reserved, charged, *tokens in self._db.execute(
+                query, (run,) if run else ()
+            ):
+                usage = None if tokens[0] is None else Usage(*tokens)
+                yield Entry(at, owner, purpose, model, basis, _to_usd(reserved), _to_usd(charged), usage)
+
+    def _total(self, scope: str) -> Decimal:
+        row = self._db.execute("SELECT charged_nano FROM totals WHERE scope = ?", (scope,)).fetchone()
+        return _to_usd(row[0] if row else 0)
+
+    def _add(self, scopes: dict[Scope, str], nano: int) -> None:
+        self._db.executemany(
+            "INSERT INTO totals VALUES (?1, ?2) ON CONFLICT (scope) DO UPDATE SET charged_nano = charged_nano + ?2",
+            [(scope, nano) for scope in scopes.values()],
+        )
+
+    @contextmanager
+    def _transaction(self, durable: bool) -> Iterator[None]:
+        with self._explained():
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            # Starting afresh would forget today's spending, so that is the user's decision.
+            damaged = not isinstance(error, sqlite3.OperationalError)
+            remedy = "Restore it, or move it away to count from zero" if damaged else "Check the disk, then resume"
+            raise IncompleteError(
+                f"{self._path}: the ledger can't be used ({error}), so no model is called. {remedy}."
+            ) from error
+
+
+def _scopes(run: str, at: str) -> dict[Scope, str]:
+    return {"run": f"run:{run}", "day": f"day:{at[:10]}", "month": f"month:{at[:7]}"}
+
+
+def _to_nano(amount: Decimal) -> int:
+    return int((amount * _NANO).to_integral_value(ROUND_CEILING))
+
+
+def _to_usd(nano: int) -> Decimal:
+    return Decimal(nano) / _NANO
+
+
+def _may_be_alive(host: str, pid: int) -> bool:
+    # On Windows, signal 0 would kill the process.
+    if host != socket.gethostname() or os.name == "nt":
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

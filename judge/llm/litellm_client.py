@@ -1,0 +1,123 @@
+"""The one module that imports litellm."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from judge.core.model_settings import ModelSettings
+from judge.llm.chat import Completion
+from judge.llm.faults import Kind, ProviderFault, fault_from_response
+from judge.llm.keys import lacks_key
+from judge.llm.threads import in_background
+from judge.llm.wire import read_completion
+
+_NEVER_CONNECTED = {
+    "ClientConnectorError",
+    "ConnectionRefusedError",
+    "gaierror",
+    "SSLCertVerificationError",
+    "InvalidURL",
+    "UnsupportedProtocol",
+}
+_FOUND_BEFORE_SENDING = {
+    "AuthenticationError": Kind.BAD_KEY,
+    "BadRequestError": Kind.REJECTED,
+    "UnsupportedParamsError": Kind.REJECTED,
+}
+
+
+@cache
+def load_litellm() -> Any:
+    # Otherwise the import fetches two files from the internet, and loads any .env that it finds.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    import litellm
+
+    litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True
+    litellm.telemetry = False
+    # Its log lines quote responses, which may echo a key.
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
+
+
+class LiteLLMClient:
+    def __init__(self, settings: ModelSettings, marks_prompt_cache: bool) -> None:
+        self._settings = settings
+        self._marks_prompt_cache = marks_prompt_cache
+        # A local server wants no key, but litellm won't send a request without one.
+        self._key = "unused" if lacks_key(settings) else settings.api_key
+        self._litellm: Any = None
+
+    async def ready(self) -> None:
+        self._litellm = self._litellm or await in_background(load_litellm)
+
+    async def send(self, messages: list[dict[str, Any]], parameters: dict[str, Any]) -> Completion:
+        try:
+            response = await self._litellm.acompletion(
+                model=self._settings.model,
+                messages=[self._marked(message) for message in messages],
+                api_base=self._settings.api_base,
+                api_key=self._key,
+                timeout=self._settings.timeout,
+                max_retries=0,
+                num_retries=0,
+                **parameters,
+            )
+        except Exception as error:
+            # Its providers raise many kinds, and none of them is a fault of ours.
+            raise _fault(error) from error
+        return read_completion(response.model_dump(warnings=False), parameters)
+
+    async def close(self) -> None:
+        if self._litellm is None:
+            return
+        from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
+
+        # Both belong to this event loop, and complain at exit if they outlive it.
+        with suppress(Exception):
+            await GLOBAL_LOGGING_WORKER.stop()
+            await self._litellm.close_litellm_async_clients()
+            self._litellm.in_memory_llm_clients_cache.flush_cache()
+
+    def _marked(self, message: dict[str, Any]) -> dict[str, Any]:
+        """A copy, since litellm edits messages. Anthropic caches a prompt's fixed part only when it is marked."""
+        if self._marks_prompt_cache and message["role"] == "system":
+            block = {"type": "text", "text": message["content"], "cache_control": {"type": "ephemeral"}}
+            return {"role": "system", "content": [block]}
+        return dict(message)
+
+
+def _fault(error: BaseException) -> ProviderFault:
+    """litellm reports a dead endpoint and a garbled answer alike as a 500, so look at what really happened."""
+    chain = list(_causes(error))
+    for cause in chain:
+        response = getattr(cause, "response", None)
+        is_from_the_wire = not type(cause).__module__.startswith("litellm")
+        if is_from_the_wire and response is not None and getattr(response, "status_code", 0) >= 300:
+            return fault_from_response(response.status_code, _body(response, error), response.headers)
+    for cause in chain:
+        if _NEVER_CONNECTED & {kind.__name__ for kind in type(cause).__mro__}:
+            return ProviderFault(Kind.UNREACHABLE, str(cause))
+    kind = _FOUND_BEFORE_SENDING.get(type(error).__name__, Kind.LOST)
+    summary = str(error).partition("Traceback (most recent call last)")[0]
+    return ProviderFault(kind, summary, body=summary)
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    seen: set[int] = set()
+    cause: BaseException | None = error
+    while cause is not None and id(cause) not in seen:
+        seen.add(id(cause))
+        yield cause
+        cause = cause.__cause__ or cause.__context__
+
+
+def _body(response: Any, error: BaseException) -> str:
+    with suppress(RuntimeError):
+        return str(response.text or error)
+    return str(error)

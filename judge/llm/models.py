@@ -1,0 +1,157 @@
+"""Every model of one run, under one budget."""
+
+import os
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Self
+
+from judge.core.budgets import Project
+from judge.core.errors import InputError
+from judge.core.model_settings import ModelSettings
+from judge.core.money import usd
+from judge.core.secrets import remember
+from judge.core.spend import Spend
+from judge.llm.budget import BudgetGate
+from judge.llm.cache import AnswerCache
+from judge.llm.cached_model import CachedModel
+from judge.llm.caller import Caller, Quote
+from judge.llm.catalog import price_of, provider_of
+from judge.llm.chat import Purpose
+from judge.llm.direct_client import DirectClient
+from judge.llm.keys import find_key, key_variables, lacks_key
+from judge.llm.ledger import Ledger, ledger_path
+from judge.llm.litellm_client import LiteLLMClient
+from judge.llm.prices import Price
+from judge.llm.wire import Client
+
+DEFAULT_CONCURRENCY = 8
+_ROLES = {"judge": "The judge", "agent": "The llm agent", "customer": "The simulated customer"}
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """How a model is opened, where that differs from the usual."""
+
+    endpoint: str | None = None
+    """`api_base` as written in set.yaml. It keys the cache, so `${NAME}` lets machines share verdicts."""
+    unavailable: str | None = None
+    """Why the model can't be called, when its cached answers are still wanted."""
+
+
+class Models:
+    """Use as `async with`. Opening a model calls nothing, and the ledger is touched only at the first call."""
+
+    def __init__(
+        self, project: Project, budget: Decimal | None, run_id: str, concurrency: int = DEFAULT_CONCURRENCY
+    ) -> None:
+        limit = project.budgets.limits.run_usd
+        self.budget = budget if budget is None or limit is None else min(budget, limit)
+        self.cache = AnswerCache(project.home)
+        self.opened: list[CachedModel] = []
+        self.requires_keys = True
+        self._project, self._run_id, self._concurrency = project, run_id, concurrency
+        self._ledger: Ledger | None = None
+        self._gate: BudgetGate | None = None
+        self._warnings: list[str] = []
+        if budget is not None and limit is not None and budget > limit:
+            self._warnings.append(f"The budget is {usd(limit)}, not {usd(budget)}: run_usd in budgets.toml caps it.")
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        for model in self.opened:
+            await model.caller.client.close()
+        if self._gate and self._ledger:
+            self._gate.shutdown()
+            self._ledger.close()
+        self.cache.close()
+
+    def open(self, settings: ModelSettings, purpose: Purpose, access: Access | None = None) -> CachedModel:
+        access = access or Access(settings.api_base)
+        if self.budget is None:
+            flags = (
+                "--budget USD"
+                if purpose == "judge"
+                else "--budget USD (with --deterministic-only to leave the judge out)"
+            )
+            raise InputError(
+                f"{_ROLES[purpose]} calls {settings.model}, and no model is called without a budget. Add {flags}."
+            )
+        price = price_of(settings.model, self._project.budgets)
+        unavailable = access.unavailable
+        if self.budget == 0 and not price.is_free:
+            unavailable = f"A budget of $0 allows no call to {settings.model}."
+        if not unavailable and self.requires_keys:
+            _require_route_and_key(settings, purpose, price)
+        remember(find_key(settings) or "")
+        caller = Caller(settings, purpose, price, _client(settings, price), self._open_gate, self._concurrency)
+        if unavailable:
+            caller.stop(unavailable)
+        self.opened.append(CachedModel(caller, self.cache, access.endpoint))
+        return self.opened[-1]
+
+    def stop(self, reason: str) -> None:
+        """Let the calls in flight finish, and make no more."""
+        for model in self.opened:
+            model.caller.stop(reason)
+
+    @property
+    def spent(self) -> Decimal:
+        return self._gate.spent if self._gate else Decimal(0)
+
+    @property
+    def forgone(self) -> Quote:
+        """What the skipped calls would cost."""
+        return sum((model.caller.forgone for model in self.opened), Quote())
+
+    def warnings(self) -> list[str]:
+        overbilled = [self._gate.closed] if self._gate and self._gate.closed else []
+        return [*self._warnings, *overbilled, *self.cache.warnings]
+
+    def _open_gate(self) -> BudgetGate:
+        if self._gate is None:
+            limits, home = self._project.budgets.limits, self._project.home
+            has_calendar_limit = limits.day_usd is not None or limits.month_usd is not None
+            if has_calendar_limit and os.environ.get("CI") and not ledger_path(home).exists():
+                self._warnings.append(
+                    f"This CI job has a fresh ledger, so day_usd and month_usd count only its own calls. "
+                    f"Keep {home} between jobs to make them hold."
+                )
+            self._ledger = Ledger(home)
+            self._gate = BudgetGate(self._ledger, self._run_id, limits.model_copy(update={"run_usd": self.budget}))
+        return self._gate
+
+
+def spend_of(project: Project, run_id: str) -> Spend:
+    """What the ledger holds for a run, calls lost in flight included."""
+    spend = Spend()
+    if not ledger_path(project.home).exists():
+        return spend
+    ledger = Ledger(project.home)
+    try:
+        for entry in ledger.entries(run_id):
+            spend.calls += 1
+            setattr(spend, f"{entry.purpose}_usd", getattr(spend, f"{entry.purpose}_usd") + entry.charged)
+            spend.estimated_usd += entry.charged if entry.is_estimated else 0
+    finally:
+        ledger.close()
+    return spend
+
+
+def _require_route_and_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
+    role = _ROLES[purpose]
+    if settings.client == "litellm" and not provider_of(settings.model):
+        raise InputError(
+            f'{role} "{settings.model}" names no provider. For your own server, write "openai/{settings.model}".'
+        )
+    if lacks_key(settings) and not price.is_free:
+        free_way = ", or use --budget 0 for cached verdicts only, or --judge embedded" if purpose == "judge" else ""
+        raise InputError(f"{role} {settings.model} has no key. Set {key_variables(settings.model)[0]}{free_way}.")
+
+
+def _client(settings: ModelSettings, price: Price) -> Client:
+    if settings.client == "direct":
+        return DirectClient(settings)
+    # Writing to the prompt cache costs extra, so ask for it only where that price is known.
+    return LiteLLMClient(settings, "claude" in settings.model and price.tiers[0].cache_write is not None)

@@ -1,0 +1,92 @@
+"""Append-only JSON Lines that survive a kill, a torn last line and a full disk."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from judge.core.errors import InputError, Place
+from judge.core.secrets import redact, redact_data
+
+T = TypeVar("T")
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_CHUNK = 1 << 16
+
+
+def encode_line(record: dict[str, Any]) -> bytes:
+    line = _encode(record)
+    if redact(line) is not line:
+        line = _encode(redact_data(record))
+    # A lone surrogate comes out as its JSON escape.
+    return line.encode(errors="backslashreplace") + b"\n"
+
+
+class LineWriter:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = path.open("ab", buffering=0)
+        self._waiting = bytearray()
+        self._file.truncate(_whole_length(path))
+
+    def add(self, record: dict[str, Any]) -> None:
+        """The record is safe from a kill once `flush` has returned."""
+        self._waiting += encode_line(record)
+        if len(self._waiting) >= _CHUNK:
+            self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self._waiting:
+                del self._waiting[: self._file.write(self._waiting)]
+        except OSError as error:
+            error.filename = str(self._path)
+            raise
+
+    def close(self) -> None:
+        with self._file:
+            self.flush()
+
+
+def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with path.open("wb") as file:
+        file.writelines(map(encode_line, records))
+
+
+def read_lines(path: Path, read: Callable[[dict[str, Any]], T], damaged: list[str] | None = None) -> Iterator[T]:
+    """A torn last line is passed over. Other damage is noted in `damaged`, or is an error when that is None."""
+    if damaged is not None and not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield read(json.loads(line))
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                place = Place(str(path), number)
+                if damaged is None:
+                    raise InputError("this line is damaged. Restore the file, or run the set again.", place) from error
+                if line.endswith(b"\n") and line.strip():
+                    damaged.append(f"{place}: this line is damaged, so what it held counts as not measured.")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """The file is whole, old or new, whenever we are stopped."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _whole_length(path: Path) -> int:
+    """The length up to the last line end, so that appending does not glue a record to a torn one."""
+    with path.open("rb") as file:
+        end = file.seek(0, os.SEEK_END)
+        while end > 0:
+            start = file.seek(max(0, end - _CHUNK))
+            if (newline := file.read(end - start).rfind(b"\n")) >= 0:
+                return start + newline + 1
+            end = start
+    return 0

@@ -1,0 +1,94 @@
+"""The one writer of a run's folder."""
+
+import secrets
+import shutil
+from collections.abc import Iterable
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from judge.core.conversation import Conversation
+from judge.core.grade import Grade, Result
+from judge.core.secrets import redact
+from judge.store import layout
+from judge.store.lines import LineWriter, encode_line, replace_file, write_lines
+from judge.store.lock import exclusive
+from judge.store.manifest import Manifest
+from judge.store.record import Key, RunInputs, RunRecord
+
+
+def new_run_id(now: datetime) -> str:
+    return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def create_run(home: Path, manifest: Manifest, inputs: RunInputs, files: dict[str, Path]) -> RunRecord:
+    """`files` are copied too: the user's own checks. The manifest comes last, as it is what makes the folder a run."""
+    record = RunRecord(layout.runs_folder(home) / manifest.id, manifest, inputs)
+    (record.folder / layout.SETTINGS).parent.mkdir(parents=True)
+    layout.keep_out_of_git(home)
+    (record.folder / layout.SETTINGS).write_bytes(encode_line(inputs.settings))
+    (record.folder / layout.RUBRIC).write_bytes(encode_line(inputs.rubric.to_json()))
+    write_lines(record.folder / layout.CASES, (_case_line(inputs, case) for case in inputs.cases))
+    if inputs.knowledge is not None:
+        lines = ({"id": d.id, "digest": d.digest, "text": d.text} for d in inputs.knowledge.values())
+        write_lines(record.folder / layout.KNOWLEDGE, lines)
+    for name, source in files.items():
+        copy = record.folder / layout.FILES / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)
+    save_manifest(record)
+    return record
+
+
+def save_manifest(record: RunRecord) -> None:
+    text = redact(record.manifest.model_dump_json(indent=2))
+    replace_file(record.folder / layout.MANIFEST, f"{text}\n".encode())
+
+
+def _case_line(inputs: RunInputs, case: str) -> dict[str, Any]:
+    place = inputs.places[case]
+    return {"case": inputs.cases[case].to_json(), "file": place.file, "line": place.line}
+
+
+class RunWriter:
+    """Keeps the record in memory and its files in step. A later line about a case replaces an earlier one."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stack.enter_context(exclusive(self.record.folder))
+            self._files = {name: LineWriter(self.record.folder / name) for name in layout.RECORDS}
+            for file in self._files.values():
+                stack.callback(file.close)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stack.close()
+
+    def add_conversation(self, conversation: Conversation) -> None:
+        self.record.conversations[conversation.case, conversation.repeat] = conversation
+        self._files[layout.CONVERSATIONS].add(conversation.to_json())
+
+    def add_checks(self, key: Key, grades: dict[str, Grade]) -> None:
+        """Starts the result afresh, with a `skipped` grade for each verdict that is still to come."""
+        self.record.graded[key] = Result(*key, grades)
+        self._add_grades(key, "checks", grades.values())
+
+    def add_judged(self, key: Key, grade: Grade, samples: Iterable[dict[str, Any]]) -> None:
+        self.record.graded[key].grades[grade.name] = grade
+        for sample in samples:
+            self._files[layout.VERDICTS].add(sample)
+        self._add_grades(key, "judge", [grade])
+
+    def flush(self) -> None:
+        for file in self._files.values():
+            file.flush()
+
+    def _add_grades(self, key: Key, stage: str, grades: Iterable[Grade]) -> None:
+        line = {"case": key[0], "repeat": key[1], "stage": stage, "grades": {g.name: g.to_json() for g in grades}}
+        self._files[layout.GRADES].add(line)
