@@ -21,7 +21,7 @@ _EVERY_LANGUAGE = re.compile(r"\b(?:ok|okay|e-?mail)\b", re.IGNORECASE)
 
 # Whole replies of one word, which are too little for the model.
 _COURTESIES = {
-    "en": "hello hi thanks yes done sure sorry goodbye certainly cancelled canceled welcome",
+    "en": "hello hi thanks yes done sure sorry goodbye certainly cancelled canceled welcome days",
     "es": "hola gracias sí adiós",
     "fr": "bonjour merci oui désolé",
     "de": "danke gerne erledigt nein",
@@ -93,7 +93,7 @@ def _unless_code(token: re.Match[str]) -> str:
 
 def _without_names(prose: str) -> str:
     """Drops quotations and capitalised words, as products keep their names in every language."""
-    kept = []
+    kept: list[str] = []
     for sentence in _SENTENCE_END.split(_QUOTED.sub(" ", prose)):
         words = sentence.split()
         kept += words[:1] + [word for word in words[1:] if not _is_name(word)]

@@ -95,3 +95,17 @@ def pass_power(passes: int, trials: int, k: int) -> float:
     if not 1 <= k <= trials:
         raise ValueError(f"pass^{k} needs at least {k} trials, not {trials}")
     return math.comb(passes, k) / math.comb(trials, k)
+
+
+def size_to_clear(estimate: Estimate, threshold: float) -> int | None:
+    """About how many items in all would move the interval off the threshold, if the value stayed as it is.
+
+    None when no number would: the value is on the threshold, or there is no bound to go by.
+    """
+    gap = abs(estimate.value - threshold)
+    bound = estimate.low if estimate.value > threshold else estimate.high
+    if bound is None or math.isclose(estimate.value, threshold) or not math.isfinite(bound - estimate.value):
+        return None
+    if estimate.count is not None and 0 <= threshold <= 1:
+        return math.floor(Z * Z * threshold * (1 - threshold) / gap**2) + 1
+    return math.floor(estimate.n * ((bound - estimate.value) / gap) ** 2) + 1

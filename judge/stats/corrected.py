@@ -1,0 +1,74 @@
+"""The pass rate that people would give, from many verdicts of a judge and a few of their labels.
+
+This is prediction-powered inference in its stratified form: people's pass rate is measured within each of the
+judge's verdicts, then weighted by how often the judge gave that verdict. A lenient judge can't bias it, and a
+useless one costs little width.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from judge.core.estimate import Estimate
+from judge.stats.distributions import Z
+from judge.stats.intervals import wilson_bounds
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    judge: bool | None
+    """None when the judge abstained."""
+    human: bool
+    weight: float = 1.0
+    """How many items it stands for. Among heavier ones, 1 means that it was sure to be chosen."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Stratum:
+    size: int
+    rate: float
+    low: float
+    high: float
+
+
+def corrected_rate(verdicts: Iterable[bool | None], labelled: Sequence[Labelled]) -> Estimate | None:
+    """`verdicts` are the judge's on every item, the labelled ones too. `n` is the number of labels."""
+    labelled = [item for item in labelled if item.weight > 0]
+    if not labelled:
+        return None
+    strata = list(_strata(Counter(verdicts) | Counter(item.judge for item in labelled), labelled))
+    total = sum(stratum.size for stratum in strata)
+    value = math.fsum(stratum.size * stratum.rate for stratum in strata) / total
+    # The judge's own shares come from a sample too.
+    shares = Z * math.sqrt(math.fsum(stratum.size * (stratum.rate - value) ** 2 for stratum in strata))
+    below = math.hypot(shares, *(stratum.size * (stratum.rate - stratum.low) for stratum in strata)) / total
+    above = math.hypot(shares, *(stratum.size * (stratum.high - stratum.rate) for stratum in strata)) / total
+    # Even a label on every item would leave this much doubt.
+    low, high = wilson_bounds(value, total)
+    return Estimate(value, max(0.0, min(low, value - below)), min(1.0, max(high, value + above)), len(labelled))
+
+
+def _strata(verdicts: Counter[bool | None], labelled: Sequence[Labelled]) -> Iterator[_Stratum]:
+    # An item that was added for being severe or unsure speaks for itself alone.
+    has_weights = any(item.weight > 1 for item in labelled)
+    certain = [item for item in labelled if has_weights and item.weight == 1]
+    drawn = [item for item in labelled if not (has_weights and item.weight == 1)]
+    for human, count in Counter(item.human for item in certain).items():
+        yield _Stratum(count, human, human, human)
+    for verdict, count in (verdicts - Counter(item.judge for item in certain)).items():
+        if sample := [item for item in drawn if item.judge == verdict]:
+            rate = _weighted_rate(sample)
+            yield _Stratum(count, rate, *wilson_bounds(rate, _effective_size(sample)))
+        else:
+            # Nobody checked this verdict, so the interval allows for the judge being wrong on all of them.
+            yield _Stratum(count, _weighted_rate(drawn) if verdict is None else float(verdict), 0.0, 1.0)
+
+
+def _weighted_rate(sample: Sequence[Labelled]) -> float:
+    return math.fsum(item.weight for item in sample if item.human) / math.fsum(item.weight for item in sample)
+
+
+def _effective_size(sample: Sequence[Labelled]) -> float:
+    """Kish's: how many labels of equal weight would tell as much."""
+    return math.fsum(item.weight for item in sample) ** 2 / math.fsum(item.weight**2 for item in sample)
