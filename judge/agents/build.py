@@ -1,0 +1,44 @@
+"""Makes the agent that a golden set describes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from judge.agents.base import Agent
+from judge.agents.replay import ReplayAgent, load_replies
+from judge.core.case import Case
+from judge.core.errors import InputError, Problem
+from judge.core.golden_set import GoldenSet
+from judge.llm.chat import ModelSource
+
+
+def build_agent(
+    golden_set: GoldenSet, cases: Sequence[Case], models: ModelSource, replies: Path | None = None
+) -> Agent:
+    """Calls nothing, and raises `InputError` for whatever can be known beforehand. `replies` replaces the agent."""
+    settings = golden_set.settings.agent
+    if replies is None and settings.replay:
+        if unset := golden_set.unset.get("agent"):
+            raise InputError(unset)
+        replies = golden_set.folder / settings.replay
+    if replies is not None:
+        return ReplayAgent(load_replies(replies, settings), golden_set.places.keys())
+
+    # Replaying needs no event loop, so it doesn't pay for importing one.
+    from judge.agents.build_live import build_live_agent
+
+    return build_live_agent(golden_set, cases, models)
+
+
+def agent_problems(golden_set: GoldenSet) -> list[Problem]:
+    """For `judge validate`: what is wrong with the agent's settings or its recorded replies. It needs no budget."""
+    settings = golden_set.settings.agent
+    if not settings.replay:
+        from judge.agents.build_live import live_agent_problems
+
+        return live_agent_problems(golden_set)
+    try:
+        if not golden_set.unset.get("agent"):
+            load_replies(golden_set.folder / settings.replay, settings)
+    except InputError as error:
+        return list(error.problems)
+    return []

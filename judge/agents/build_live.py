@@ -1,0 +1,105 @@
+"""Makes an agent that is really called."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from judge.agents.answers import AnswerReader
+from judge.agents.customer import SimulatedCustomer
+from judge.agents.fixtures import case_fixtures
+from judge.agents.live import LiveAgent
+from judge.agents.llm import LlmTransport
+from judge.agents.transport import Transport
+from judge.core.case import Case
+from judge.core.errors import InputError, Place, Problem
+from judge.core.golden_set import GoldenSet
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import find_set_file
+from judge.inputs.located import place_of
+from judge.inputs.yaml_reader import read_yaml
+from judge.llm.chat import ModelSource
+
+T = TypeVar("T")
+
+
+def build_live_agent(golden_set: GoldenSet, cases: Sequence[Case], models: ModelSource) -> LiveAgent:
+    settings = golden_set.settings
+    needs_customer = any(case.customer for case in cases)
+    sections = ("agent", "customer") if needs_customer else ("agent",)
+    if unset := [problem for section in sections for problem in golden_set.unset.get(section, ())]:
+        raise InputError(unset)
+    problems = _context_clashes(golden_set, cases)
+    transport = _attempt(lambda: _transport(golden_set, models), problems)
+    reader = _attempt(lambda: AnswerReader(settings.agent), problems)
+    customer = _attempt(lambda: _customer(golden_set, models), problems) if needs_customer else None
+    if problems or transport is None or reader is None:
+        raise InputError(_placed(problem, golden_set) for problem in problems)
+    return LiveAgent(transport, reader, settings.as_of, settings.tools, customer)
+
+
+def live_agent_problems(golden_set: GoldenSet) -> list[Problem]:
+    """What `build_live_agent` would refuse, but for what depends on a budget, a key or an unset variable."""
+    settings = golden_set.settings.agent
+    problems = _context_clashes(golden_set, golden_set.cases)
+    if not (settings.llm or golden_set.unset.get("agent")):
+        _attempt(lambda: _outside_transport(golden_set), problems)
+        _attempt(lambda: AnswerReader(settings), problems)
+    return [_placed(problem, golden_set) for problem in problems]
+
+
+def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
+    try:
+        return make()
+    except InputError as error:
+        problems += error.problems
+        return None
+
+
+def _transport(golden_set: GoldenSet, models: ModelSource) -> Transport:
+    if golden_set.settings.agent.llm:
+        return LlmTransport(golden_set, models)
+    return _outside_transport(golden_set)
+
+
+def _outside_transport(golden_set: GoldenSet) -> Transport:
+    """Only the kind in use is imported."""
+    settings = golden_set.settings.agent
+    if settings.python:
+        from judge.agents.python import PythonTransport
+
+        return PythonTransport(settings, golden_set.folder)
+    if settings.http:
+        from judge.agents.http import HttpTransport
+
+        return HttpTransport(settings, golden_set.folder)
+    if settings.command:
+        from judge.agents.command import CommandTransport
+
+        return CommandTransport(settings, golden_set.folder)
+    raise InputError("agent.replay only has recorded replies, so there is no agent to send a new message to.")
+
+
+def _customer(golden_set: GoldenSet, models: ModelSource) -> SimulatedCustomer:
+    settings = golden_set.settings
+    if settings.customer is None:
+        raise InputError('A simulated customer needs a model. Add "customer: {model: ...}" to set.yaml.')
+    return SimulatedCustomer(models.open(settings.customer, "customer"), settings.as_of)
+
+
+def _context_clashes(golden_set: GoldenSet, cases: Sequence[Case]) -> list[Problem]:
+    return [
+        Problem('the tool fixtures go in "context.tools", so rename this key.', golden_set.places.get(case.id))
+        for case in cases
+        if "tools" in case.context and (golden_set.settings.agent.llm or case_fixtures(golden_set.settings.tools, case))
+    ]
+
+
+def _placed(problem: Problem, golden_set: GoldenSet) -> Problem:
+    """A problem that begins with a setting's name gets that setting's line."""
+    setting = re.match(r"agent(\.\w+)+", problem.message)
+    if problem.place is None and setting:
+        with suppress(InputError):
+            path = find_set_file(golden_set.folder)
+            return Problem(problem.message, place_of(read_yaml(path), setting[0].split("."), Place(display_path(path))))
+    return problem

@@ -1,0 +1,129 @@
+"""Holds a conversation with a live agent of any kind."""
+
+import json
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from judge.agents.answers import AnswerReader
+from judge.agents.base import Agent, AgentFault
+from judge.agents.customer import CustomerFailed, SimulatedCustomer
+from judge.agents.fixtures import case_fixtures
+from judge.agents.reading import storable
+from judge.agents.transport import Request, Send, Transport
+from judge.core.case import Case
+from judge.core.conversation import Conversation, Exchange
+from judge.core.tools import Tool
+from judge.llm.chat import CallFailed, CallSkipped
+
+_MAX_TRACE_CHARACTERS = 20_000
+
+
+@dataclass(slots=True)
+class RawTurn:
+    """A request, and whatever came back for it."""
+
+    request: Request
+    answer: Any = None
+
+
+@dataclass(slots=True)
+class _Progress:
+    conversation_id: Any
+    raw_turns: list[RawTurn]
+    exchanges: list[Exchange] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class LiveAgent(Agent):
+    transport: Transport
+    reader: AnswerReader
+    as_of: date | None
+    tools: dict[str, Tool]
+    customer: SimulatedCustomer | None
+
+    async def start(self) -> None:
+        await self.transport.start()
+
+    async def close(self) -> None:
+        await self.transport.close()
+
+    def warnings(self) -> list[str]:
+        return [*self.transport.warnings(), *self.reader.warnings()]
+
+    async def converse(self, case: Case, repeat: int, raw_turns: list[RawTurn] | None = None) -> Conversation:
+        """`raw_turns`, if given, is filled with what was sent and what came back."""
+        conversation_id = None if self.reader.agent_names_conversations else str(uuid.uuid4())
+        progress = _Progress(conversation_id, [] if raw_turns is None else raw_turns)
+        faults: dict[str, str | None] = {}
+        try:
+            async with self.transport.session() as send:
+                while (message := await self._next_message(case, repeat, progress.exchanges)) is not None:
+                    await self._take_turn(send, self._request(case, message, progress), progress)
+        except CallSkipped as skip:
+            faults = {"skipped": str(skip)}
+        except CustomerFailed as failure:
+            faults = {"error": f"the simulated customer failed, through no fault of the agent: {failure}"}
+        except CallFailed as failure:
+            faults = {"error": f"{_turn_of(case, progress)}the agent's model failed: {failure}", "trace": failure.raw}
+        except AgentFault as fault:
+            faults = {"error": f"{_turn_of(case, progress)}{fault}", "trace": fault.trace}
+        told = {key: storable(text)[-_MAX_TRACE_CHARACTERS:] for key, text in faults.items() if text is not None}
+        return Conversation(case.id, repeat, tuple(progress.exchanges), **told)
+
+    async def _next_message(self, case: Case, repeat: int, exchanges: list[Exchange]) -> str | None:
+        script = case.script
+        if len(exchanges) < len(script):
+            return script[len(exchanges)]
+        if case.customer is None or self.customer is None:
+            return None
+        return await self.customer.next_message(case.customer, case.history, exchanges, repeat)
+
+    def _request(self, case: Case, message: str, progress: _Progress) -> Request:
+        history = [{"role": earlier.role, "content": earlier.content} for earlier in case.history]
+        for exchange in progress.exchanges:
+            history.append({"role": "user", "content": exchange.message})
+            history.append({"role": "assistant", "content": exchange.reply.text})
+        fixtures = case_fixtures(self.tools, case)
+        return {
+            "message": message,
+            "history": history,
+            "context": case.context | {"tools": fixtures} if fixtures else case.context,
+            "as_of": self.as_of.isoformat() if self.as_of else None,
+            "conversation_id": progress.conversation_id,
+        }
+
+    async def _take_turn(self, send: Send, request: Request, progress: _Progress) -> None:
+        raw = RawTurn(request)
+        progress.raw_turns.append(raw)
+        try:
+            answer = await send(request)
+            raw.answer = answer.raw
+            reading = self.reader.read(answer)
+        except AgentFault as fault:
+            raw.answer = raw.answer if fault.raw is None else fault.raw
+            fault.trace = fault.trace or _as_trace(raw.answer)
+            raise
+        if reading.conversation_id not in (None, ""):
+            progress.conversation_id = reading.conversation_id
+        progress.exchanges.append(
+            Exchange(
+                request["message"],
+                reading.reply,
+                answer.latency_ms,
+                first_text_ms=reading.first_text_ms,
+                unreported=reading.unreported,
+            )
+        )
+
+
+def _as_trace(answer: Any) -> str | None:
+    with suppress(RecursionError):
+        return answer if answer is None or isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    return None
+
+
+def _turn_of(case: Case, progress: _Progress) -> str:
+    return f"turn {len(progress.exchanges) + 1}: " if case.has_several_turns else ""

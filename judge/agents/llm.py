@@ -1,0 +1,168 @@
+"""A model with a system prompt as the agent. It can call the tool fixtures and read the set's documents."""
+
+import json
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from judge.agents.base import AgentFault
+from judge.agents.completions import check_finish
+from judge.agents.fixtures import Fixtures, call_fixture
+from judge.agents.knowledge_search import KnowledgeSearch
+from judge.agents.prompts import load_system_prompt, system_messages
+from judge.agents.reading import UnreadableReply
+from judge.agents.transcripts import Message, call_as_action
+from judge.agents.transport import Answer, Request, Send, TimedOut, Transport
+from judge.core.agent_settings import AgentSettings
+from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
+from judge.core.model_settings import ModelSettings
+from judge.llm.chat import Chat, Completion, ModelSource
+
+_SEARCH = "search_knowledge"
+_MODEL_SETTINGS = {
+    *("api_base", "api_key", "family", "max_tokens", "temperature", "reasoning_effort"),
+    *("client", "timeout", "requests_per_minute"),
+}
+
+
+def agent_model_settings(agent: AgentSettings) -> ModelSettings:
+    return ModelSettings(model=agent.llm or "", **agent.model_dump(include=_MODEL_SETTINGS))
+
+
+def _built_in_tool(description: str, **arguments: str) -> dict[str, Any]:
+    properties = {name: {"type": "string", "description": meaning} for name, meaning in arguments.items()}
+    parameters = {"type": "object", "properties": properties, "required": list(arguments)}
+    return {"description": description, "parameters": parameters, "responses": []}
+
+
+_SEARCH_TOOL = _built_in_tool("Search the company's help articles and policies.", query="Keywords to look for.")
+_HANDOFF_TOOL = _built_in_tool(
+    "Hand the conversation over to a person.",
+    destination="The team that should take over.",
+    summary="What that person needs to know.",
+)
+
+
+@dataclass(slots=True)
+class _Turn:
+    fixtures: Fixtures
+    text: str = ""
+    seconds: float = 0
+    actions: list[dict[str, Any]] = field(default_factory=list)
+    retrieved: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+class LlmTransport(Transport):
+    def __init__(self, golden_set: GoldenSet, models: ModelSource) -> None:
+        self._settings = settings = golden_set.settings.agent
+        self._prompt = load_system_prompt(settings, golden_set.folder)
+        self._retrieval_k = golden_set.settings.retrieval_k
+        self._knowledge = None
+        if settings.knowledge != "none":
+            if not golden_set.knowledge:
+                raise InputError(f"agent.knowledge is {settings.knowledge}, but the set has nothing in knowledge/.")
+            self._knowledge = KnowledgeSearch(golden_set.knowledge.values())
+        self._model = models.open(agent_model_settings(settings), "agent")
+
+    def session(self) -> AbstractAsyncContextManager[Send]:
+        return nullcontext(partial(self._send, []))
+
+    async def _send(self, messages: list[Message], request: Request) -> Answer:
+        """`messages` grows over the conversation. Unlike the request's history, it has the earlier tool calls."""
+        messages += [*([] if messages else request["history"]), {"role": "user", "content": request["message"]}]
+        context = dict(request["context"])
+        turn = _Turn(self._tools(context.pop("tools", {})))
+        system = system_messages(self._prompt, request["as_of"], context, self._documents_for(messages, turn))
+        tools = [_declaration(name, tool) for name, tool in turn.fixtures.items()]
+        for _ in range(self._settings.max_steps):
+            completion = await self._model.complete(Chat([*system, *messages], tools))
+            messages += self._take_step(completion, turn)
+            if not completion.tool_calls:
+                return self._answer(turn)
+        steps = self._settings.max_steps
+        raise AgentFault(
+            f"the agent was still calling tools after {steps} model calls (agent.max_steps)",
+            raw={"actions": turn.actions},
+        )
+
+    def _tools(self, fixtures: Fixtures) -> Fixtures:
+        handoff = self._settings.handoff_action
+        tools = dict(fixtures)
+        built_in = {handoff: _HANDOFF_TOOL} if handoff else {}
+        if self._settings.knowledge == "search":
+            built_in[_SEARCH] = _SEARCH_TOOL
+        for name, tool in built_in.items():
+            tools[name] = tool | {key: value for key, value in fixtures.get(name, {}).items() if value}
+        return tools
+
+    def _documents_for(self, messages: list[Message], turn: _Turn) -> str:
+        if self._settings.knowledge != "prompt":
+            return ""
+        found = self._search(" ".join(message["content"] for message in messages if message["role"] == "user"), turn)
+        return f"Documents that may help:\n{json.dumps(found, ensure_ascii=False, indent=1)}" if found else ""
+
+    def _search(self, query: str, turn: _Turn) -> list[dict[str, str]]:
+        documents = self._knowledge.best(query, self._retrieval_k) if self._knowledge else []
+        found = [{"id": document.id, "text": document.text} for document in documents]
+        turn.retrieved |= {document["id"]: document for document in found}
+        return found
+
+    def _take_step(self, completion: Completion, turn: _Turn) -> list[Message]:
+        # Waits for the budget or a rate limit are ours, so only the model's own time counts against the timeout.
+        turn.seconds += completion.seconds
+        if turn.seconds > self._settings.timeout:
+            raise TimedOut(self._settings.timeout)
+        check_finish(completion.finish_reason, ". Raise agent.max_tokens")
+        if completion.text and completion.text.strip():
+            turn.text = completion.text
+        if not completion.tool_calls:
+            return [{"role": "assistant", "content": completion.text or ""}]
+        results = [
+            {"role": "tool", "tool_call_id": call.get("id"), "content": _as_content(self._call(call, turn))}
+            for call in completion.tool_calls
+        ]
+        return [{"role": "assistant", "content": completion.text, "tool_calls": completion.tool_calls}, *results]
+
+    def _call(self, call: dict[str, Any], turn: _Turn) -> Any:
+        try:
+            action = call_as_action(call)
+        except UnreadableReply as error:
+            raise AgentFault(f"the agent's reply can't be read: {error}") from None
+        name, arguments = action["name"], action["arguments"]
+        is_search = name == _SEARCH and self._settings.knowledge == "search"
+        if is_search and "fault" not in turn.fixtures[name]:
+            return self._search(str(arguments.get("query", "")), turn)
+        result = call_fixture(turn.fixtures, name, arguments)
+        if not is_search:
+            turn.actions.append(action | {"result": result})
+        return result
+
+    def _answer(self, turn: _Turn) -> Answer:
+        handoff_tool = turn.fixtures.get(self._settings.handoff_action or "")
+        reply: dict[str, Any] = {"text": turn.text, "actions": turn.actions}
+        if self._knowledge:
+            reply["retrieved"] = list(turn.retrieved.values())
+        if handoff_tool and "fault" in handoff_tool:
+            # A handoff that the back end refused has reached nobody.
+            reply["handoff"] = False
+        reportable = {"retrieved": self._knowledge, "handoff": handoff_tool, "actions": turn.fixtures}
+        unreported = {"cards", "requests", *(part for part, means in reportable.items() if not means)}
+        return Answer(reply, round(turn.seconds * 1000, 3), unreported=frozenset(unreported))
+
+
+def _declaration(name: str, tool: dict[str, Any]) -> dict[str, Any]:
+    # With no schema, the arguments that the responses look at are the ones that the model must know of.
+    examples = {key: value for response in tool["responses"] for key, value in response["when"].items()}
+    types = {bool: "boolean", int: "number", float: "number", dict: "object"}
+    properties = {key: {"type": types.get(type(value), "string")} for key, value in examples.items()}
+    parameters = tool["parameters"] or {"type": "object", "properties": properties}
+    return {
+        "type": "function",
+        "function": {"name": name, "description": tool["description"], "parameters": parameters},
+    }
+
+
+def _as_content(result: Any) -> str:
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -1,0 +1,136 @@
+"""A Python function as the agent. It runs in worker processes, so nothing that it does can harm the run."""
+
+import asyncio
+import json
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from judge.agents import python_worker
+from judge.agents.base import AgentFault
+from judge.agents.processes import Child, Children, find_program
+from judge.agents.transport import Answer, Request, Send, TimedOut, Transport, timed
+from judge.agents.worker_pool import WorkerPool
+from judge.core.agent_settings import AgentSettings
+from judge.core.errors import InputError
+from judge.core.inert import excerpt
+from judge.core.secrets import redact
+from judge.inputs.files import display_path
+
+_EXIT_GRACE_SECONDS = 1.0
+
+
+class PythonTransport(Transport):
+    def __init__(self, settings: AgentSettings, folder: Path) -> None:
+        self._settings = settings
+        target = _checked_target(settings.python or "", folder)
+        self._command = [_interpreter(settings, folder), python_worker.__file__, target, str(folder.absolute())]
+        self._children = Children(None, settings.env)
+        self._pool = WorkerPool(self._start_worker)
+
+    async def start(self) -> None:
+        try:
+            self._pool.add(await self._start_worker())
+        except AgentFault as fault:
+            error = InputError(redact(f"agent.python: {fault}"))
+            if fault.trace:
+                error.add_note(redact(fault.trace))
+            raise error from None
+
+    async def _start_worker(self) -> Child:
+        worker = await self._children.spawn(self._command)
+        limit = self._settings.startup_timeout
+        try:
+            message = await _next_message(worker, limit)
+        except TimedOut as fault:
+            raise AgentFault(
+                f"importing the agent took over {limit:g} s (agent.startup_timeout)", fault.trace
+            ) from None
+        except AgentFault as fault:
+            raise AgentFault(f"{fault}, while it was being imported", fault.trace) from None
+        if fault_report := message.get("fault"):
+            missing = fault_report["type"] == "ModuleNotFoundError"
+            remedy = " If the agent has an environment of its own, name its Python in agent.interpreter." * missing
+            raise AgentFault(
+                f"{self._settings.python} can't be loaded: {_summary(fault_report)}.{remedy}", fault_report["trace"]
+            )
+        return worker
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Send]:
+        # One worker has the whole conversation, so an agent may keep its state in memory.
+        async with self._pool.worker() as worker:
+            yield partial(self._send, worker)
+
+    async def _send(self, worker: Child, request: Request) -> Answer:
+        worker.take_stderr()
+        worker.write(json.dumps(request).encode() + b"\n")
+        message = await _next_message(worker, self._settings.timeout)
+        if fault := message.get("fault"):
+            raise AgentFault(f"the agent raised {_summary(fault)}", worker.take_stderr() + fault["trace"])
+        return Answer(message["reply"], message["ms"])
+
+    async def close(self) -> None:
+        await self._pool.close()
+        await self._children.close(_EXIT_GRACE_SECONDS)
+
+    def warnings(self) -> list[str]:
+        if self._pool.refusal is None:
+            return []
+        return [redact(f"A further process for the agent failed to start, so fewer were used: {self._pool.refusal}")]
+
+
+async def _next_message(worker: Child, seconds: float) -> dict[str, Any]:
+    """A worker that gives none is killed, since its late answer would pass for the next one."""
+    try:
+        async with timed(seconds):
+            while (line := await worker.read_line()) is not None:
+                if line.startswith(python_worker.MARK):
+                    return _decode(line.removeprefix(python_worker.MARK))
+    except (AgentFault, asyncio.CancelledError) as error:
+        worker.kill()
+        if isinstance(error, AgentFault):
+            error.trace = worker.take_stderr() or None
+        raise
+    raise worker.death()
+
+
+def _decode(line: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(line))
+    except (ValueError, RecursionError):
+        raise AgentFault("the agent's reply can't be read as JSON") from None
+
+
+def _summary(fault: dict[str, Any]) -> str:
+    message = excerpt(redact(fault["message"]).partition("Traceback (most recent")[0], 300)
+    place = " ({}:{})".format(display_path(Path(fault["place"][0])), fault["place"][1]) if fault["place"] else ""
+    return f"{fault['type']}{': ' if message else ''}{message}{place}"
+
+
+def _checked_target(target: str, folder: Path) -> str:
+    source, _, function = target.strip().rpartition(":")
+    is_file = source.endswith(".py")
+    if not _is_dotted_name(function) or not (is_file or _is_dotted_name(source)):
+        raise InputError(f'agent.python: write "{target}" as file.py:function or package.module:function.')
+    if is_file and not (folder / source).is_file():
+        raise InputError(f"agent.python: there is no file {display_path(folder / source)}. Paths start at the set.")
+    return f"{source}:{function}"
+
+
+def _is_dotted_name(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))
+
+
+def _interpreter(settings: AgentSettings, folder: Path) -> str:
+    if settings.interpreter is None:
+        return sys.executable
+    if found := find_program(settings.interpreter, folder, settings.env):
+        return found
+    raise InputError(
+        f'agent.interpreter: there is no program "{settings.interpreter}". '
+        "Give a path from the set's folder, such as ../../.venv/bin/python."
+    )

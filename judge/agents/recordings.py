@@ -1,0 +1,216 @@
+"""Reads a file of recorded replies."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from judge.agents.reading import CONTENT_KEYS, describe_error, read_reply, storable
+from judge.agents.transcripts import Message, checked_messages, reply_parts, unreported_in_chat
+from judge.core.agent_settings import AgentSettings
+from judge.core.errors import InputError, Problem
+from judge.core.model import Bare, plain_data
+from judge.core.reply import REPORTABLE, Reply
+from judge.inputs.files import display_path
+from judge.inputs.tables import Row, numbers, parse_list, parse_number, parse_yes_no, read_table, stream_rows
+from judge.inputs.tables.cells import means_no_value
+from judge.inputs.tables.json_rows import parse_json
+from judge.inputs.tables.table import cell_text, is_blank, quoted, raise_any
+
+_LISTS = ("cards", "retrieved", "requests", "actions")
+_NUMBERS = ("latency_ms", "first_text_ms", "cost_usd")
+_ANSWER_COLUMNS = (*CONTENT_KEYS, "reply", "messages", "error", "skipped")
+_COLUMNS = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_ANSWER_COLUMNS, *_NUMBERS})
+_ALL_REPORTED: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True)
+class Recording:
+    """One row of the file: a reply, or why there was none."""
+
+    line: int | None
+    reply: Reply
+    unreported: frozenset[str] = _ALL_REPORTED
+    customer_message: str | None = None
+    latency_ms: float | None = None
+    first_text_ms: float | None = None
+    transcript: list[Message] | None = None
+    error: str | None = None
+    skipped: str | None = None
+
+
+@dataclass(slots=True)
+class Replies:
+    file: str
+    handoff_action: str | None
+    recordings: dict[tuple[str, int, int], Recording] = field(default_factory=dict)
+    """By case, repeat and turn."""
+    foreign: list[list[str]] = field(default_factory=list)
+    """The keys of each row that has none of ours."""
+    notes: list[str] = field(default_factory=list)
+
+
+def load_replies(path: Path, agent_settings: AgentSettings) -> Replies:
+    """Raises `InputError` with every bad row of the file."""
+    replies = Replies(display_path(path), agent_settings.handoff_action)
+    problems: list[Problem] = []
+    try:
+        for row in _rows(path, replies):
+            try:
+                _add(row, replies)
+            except ValueError as error:
+                problems.append(Problem(f"{error}.", row.place))
+    except InputError as error:
+        problems += error.problems
+    raise_any(sorted(problems, key=lambda problem: (problem.place and problem.place.line) or float("inf")))
+    return replies
+
+
+def _rows(path: Path, replies: Replies) -> Iterable[Row]:
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return stream_rows(path)
+    table = read_table(path, expected=_COLUMNS)
+    replies.notes += map(str, table.warnings)
+    if table.rows:
+        table.require("case")
+    for column in filter(table.columns.__contains__, _NUMBERS):
+        # Whether 1,250 has a decimal comma is settled by the whole table, not by the cell.
+        for row, number in zip(table.rows, numbers(table, column, related=_NUMBERS), strict=True):
+            row.cells[column] = number
+    if not table.is_json and "text" in table.columns:
+        for row in table.rows:
+            row.cells.setdefault("text", None)
+    return table.rows
+
+
+def _add(row: Row, replies: Replies) -> None:
+    cells = row.cells
+    case = row.text("case")
+    if not case:
+        raise ValueError('this reply has no "case". Give it the id of the case that it answers')
+    key = (case, _position(cells, "repeat", 0), _position(cells, "turn", 1))
+    if earlier := replies.recordings.get(key):
+        raise ValueError(
+            f"case {quoted(case)} already has this reply at {replies.file}:{earlier.line}. "
+            'Remove one, or number them with "repeat" (from 0) or "turn" (from 1)'
+        )
+    replies.recordings[key] = _recording(row, replies.handoff_action)
+    if cells.keys().isdisjoint(_ANSWER_COLUMNS) and (others := [name for name in cells if name not in _COLUMNS]):
+        replies.foreign.append(others)
+
+
+def _recording(row: Row, handoff_action: str | None) -> Recording:
+    cells, unreported = _unwrapped(row.cells)
+    parts = dict(_parts(cells))
+    transcript = None
+    if not is_blank(cells.get("messages")):
+        transcript = checked_messages(plain_data(_decoded("messages", cells["messages"])))
+        parts = reply_parts(transcript) | parts
+        unreported = unreported_in_chat(handoff_action)
+    if "unreported" in cells:
+        unreported = _unreported(cells["unreported"])
+    elif unreported:
+        unreported = unreported.difference(cells)
+    message = cells.get("customer_message")
+    return Recording(
+        row.place.line,
+        read_reply(parts, handoff_action),
+        unreported,
+        None if is_blank(message) else storable(str(message)),
+        _amount(cells, "latency_ms"),
+        _amount(cells, "first_text_ms"),
+        transcript,
+        _fault(cells.get("error")),
+        _fault(cells.get("skipped")),
+    )
+
+
+def _unwrapped(cells: dict[str, Any]) -> tuple[dict[str, Any], frozenset[str]]:
+    """`reply` holds what the agent returned, as it returned it: an object or a plain string."""
+    reply = cells.get("reply")
+    if reply is None:
+        return cells, _ALL_REPORTED
+    if isinstance(reply, dict):
+        return reply | cells, _ALL_REPORTED
+    return {"text": reply} | cells, REPORTABLE
+
+
+def _parts(cells: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, cell in cells.items():
+        if name == "text" and cell is not None:
+            yield name, str(cell) if isinstance(cell, Bare) else cell
+        elif name in _LISTS and not is_blank(cell):
+            yield name, _items(name, cell)
+        elif name == "handoff" and not means_no_value(cell):
+            yield name, _handoff(cell)
+        elif name == "cost_usd":
+            yield name, _amount(cells, name)
+
+
+def _items(name: str, cell: Any) -> list[Any]:
+    if isinstance(cell, list):
+        return cell
+    if isinstance(cell, str) and cell.lstrip().startswith("{"):
+        with suppress(ValueError):
+            return [parse_json(cell)]
+    try:
+        return [_decoded(name, item) for item in parse_list(cell)]
+    except ValueError as error:
+        raise ValueError(str(error) if str(error).startswith('"') else f'"{name}" {error}') from None
+
+
+def _handoff(cell: Any) -> Any:
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            return parse_yes_no(cell)
+    return _decoded("handoff", cell.strip() if isinstance(cell, str) else cell)
+
+
+def _decoded(name: str, cell: Any) -> Any:
+    """A spreadsheet holds an object or a list as JSON text."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("{", "[")):
+        return cell
+    try:
+        return parse_json(cell)
+    except ValueError:
+        raise ValueError(f'"{name}" is {quoted(cell)}, which is not valid JSON') from None
+
+
+def _position(cells: dict[str, Any], name: str, first: int) -> int:
+    cell = cells.get(name)
+    if is_blank(cell):
+        return first
+    digits = cell_text(cell).removesuffix(".0").removesuffix(",0")
+    if not (digits.isdecimal() and len(digits) < 10 and int(digits) >= first):
+        raise ValueError(f'"{name}" is {quoted(cell)}. It must be a whole number, counted from {first}')
+    return int(digits)
+
+
+def _amount(cells: dict[str, Any], name: str) -> float | None:
+    cell = cells.get(name)
+    value: Any = cell.value() if isinstance(cell, Bare) else cell
+    if means_no_value(value):
+        return None
+    try:
+        number = float(value) if type(value) in (int, float) else parse_number(value)
+    except ValueError as error:
+        raise ValueError(f'"{name}" {error}') from None
+    if number < 0:
+        raise ValueError(f'"{name}" is {quoted(cell)}. It must be 0 or more')
+    return number
+
+
+def _unreported(cell: Any) -> frozenset[str]:
+    names = frozenset(map(cell_text, _items("unreported", cell)))
+    if not names <= REPORTABLE:
+        raise ValueError(f'"unreported" is {quoted(cell)}. It may list {", ".join(sorted(REPORTABLE))}')
+    return names
+
+
+def _fault(cell: Any) -> str | None:
+    if not cell or means_no_value(cell):
+        return None
+    with suppress(ValueError):
+        return "the recording says that the agent gave no reply" if parse_yes_no(cell) else None
+    return storable(" ".join(cell.split())) if isinstance(cell, str) else describe_error(cell)

@@ -1,0 +1,141 @@
+"""Recorded replies in place of an agent."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from judge.agents.base import Agent
+from judge.agents.reading import foreign_keys_warning, read_reply, storable
+from judge.agents.recordings import Recording, Replies, load_replies
+from judge.agents.transcripts import Message, message_text, reply_parts, split_turns, unreported_in_chat
+from judge.core.case import Case
+from judge.core.conversation import Conversation, Exchange
+from judge.core.inert import excerpt
+from judge.core.reply import Reply
+
+__all__ = ["ReplayAgent", "load_replies", "reply_lines"]
+
+
+class _Unusable(Exception):
+    """The file has nothing that answers this turn."""
+
+
+class ReplayAgent(Agent):
+    def __init__(self, replies: Replies, case_ids: Collection[str]) -> None:
+        """`case_ids` are those of the whole set, whatever this run selects."""
+        self._replies, self._case_ids = replies, case_ids
+
+    async def start(self) -> None:
+        """The file has been read already."""
+
+    async def close(self) -> None:
+        """Nothing is held open."""
+
+    async def converse(self, case: Case, repeat: int) -> Conversation:
+        return self.recorded(case, repeat)
+
+    def recorded(self, case: Case, repeat: int) -> Conversation:
+        exchanges: list[Exchange] = []
+        script = case.script
+        try:
+            for index, found in enumerate(self._turns(case, repeat)):
+                if found.error or found.skipped:
+                    return Conversation(case.id, repeat, tuple(exchanges), found.error, found.skipped)
+                message = self._message(found, script[index] if index < len(script) else None)
+                is_timed = found.latency_ms is not None
+                exchanges.append(
+                    Exchange(message, found.reply, found.latency_ms, is_timed, found.first_text_ms, found.unreported)
+                )
+        except _Unusable as gap:
+            return Conversation(case.id, repeat, tuple(exchanges), error=str(gap))
+        return Conversation(case.id, repeat, tuple(exchanges))
+
+    def _turns(self, case: Case, repeat: int) -> Iterator[Recording]:
+        recordings = self._replies.recordings
+        first = recordings.get((case.id, repeat, 1))
+        is_one_row = (case.id, repeat, 2) not in recordings
+        if first and first.transcript and case.has_several_turns and is_one_row and not (first.error or first.skipped):
+            yield from self._split(case, first, first.transcript)
+            return
+        for turn in count(1) if case.customer else range(1, len(case.script) + 1):
+            if found := recordings.get((case.id, repeat, turn)):
+                yield found
+            elif case.customer and turn > 1 and (case.id, repeat, turn + 1) not in recordings:
+                return
+            else:
+                what = f"turn {turn} of this case" if turn > 1 else "this case"
+                which = f' with "repeat": {repeat}. A recording counts for one repeat only' if repeat else ""
+                raise _Unusable(f"{self._replies.file} has no reply for {what}{which}")
+
+    def _split(self, case: Case, whole: Recording, transcript: list[Message]) -> Iterator[Recording]:
+        turns = split_turns(_without_history(transcript, case))
+        if not turns or (case.turns and len(turns) != len(case.turns)):
+            wanted = len(case.turns) or "at least 1"
+            raise _Unusable(f"{self._place(whole)} has {len(turns)} answered turns, where the case has {wanted}")
+        handoff_action = self._replies.handoff_action
+        for index, (message, messages) in enumerate(turns):
+            # What the row says beside its messages can't be shared out among several turns.
+            part = whole if len(turns) == 1 else Recording(whole.line, whole.reply, unreported_in_chat(handoff_action))
+            reply = whole.reply if len(turns) == 1 else read_reply(reply_parts(messages), handoff_action)
+            asked = None if index < len(case.script) else storable(message)
+            yield replace(part, reply=reply, customer_message=asked)
+
+    def _message(self, found: Recording, scripted: str | None) -> str:
+        asked = found.customer_message
+        if scripted is None:
+            if asked is None:
+                raise _Unusable(f'{self._place(found)} needs "customer_message", as this case\'s customer is simulated')
+            return asked
+        if asked is not None and asked != scripted and asked.split() != storable(scripted).split():
+            problem = f'{self._place(found)} answers another message than the case has now ("{excerpt(asked, 60)}")'
+            raise _Unusable(f"{problem}. Record it again")
+        return scripted
+
+    def _place(self, found: Recording) -> str:
+        return f"the recording at {self._replies.file}:{found.line}"
+
+    def warnings(self) -> list[str]:
+        replies = self._replies
+        found = list(replies.notes)
+        if unknown := list(dict.fromkeys(case for case, _, _ in replies.recordings if case not in self._case_ids)):
+            cases = "1 case that is" if len(unknown) == 1 else f"{len(unknown)} cases that are"
+            found.append(f"{replies.file} has replies for {cases} not in the set: {excerpt(', '.join(unknown[:50]))}")
+        if replies.foreign:
+            remedy = f'Name the reply\'s text "text" in {replies.file}.'
+            found.append(foreign_keys_warning(len(replies.foreign), replies.foreign[0], remedy))
+        return found
+
+
+def _without_history(transcript: list[Message], case: Case) -> list[Message]:
+    """A log may or may not begin with the case's history."""
+    history = [message.content.strip() for message in case.history if message.role == "user"]
+    asked = [index for index, message in enumerate(transcript) if message["role"] == "user"]
+    begins = [message_text(transcript[index]).strip() for index in asked[: len(history)]]
+    return transcript[asked[len(history)] :] if len(asked) > len(history) and begins == history else transcript
+
+
+def reply_lines(conversation: Conversation) -> list[dict[str, Any]]:
+    """The rows of a replies file that replay as this conversation."""
+    rows = [_exchange_row(exchange) for exchange in conversation.exchanges]
+    faults = {"error": conversation.error, "skipped": conversation.skipped}
+    if not conversation.is_whole:
+        rows.append({name: text for name, text in faults.items() if text is not None})
+    owner = {"case": conversation.case} | ({"repeat": conversation.repeat} if conversation.repeat else {})
+    return [{**owner, **({"turn": turn} if len(rows) > 1 else {}), **row} for turn, row in enumerate(rows, start=1)]
+
+
+def _exchange_row(exchange: Exchange) -> dict[str, Any]:
+    optional = {
+        "latency_ms": exchange.latency_ms,
+        "first_text_ms": exchange.first_text_ms,
+        "unreported": sorted(exchange.unreported) or None,
+    }
+    row = {"customer_message": storable(exchange.message), **_reply_keys(exchange.reply)}
+    return row | {name: value for name, value in optional.items() if value is not None}
+
+
+def _reply_keys(reply: Reply) -> dict[str, Any]:
+    # Said outright, so that `handoff_action` doesn't find a handoff in a call that failed.
+    no_handoff = {"handoff": False} if reply.actions and not reply.handoff else {}
+    return {"text": reply.text, **reply.to_json(), **no_handoff}
