@@ -1,0 +1,49 @@
+"""Gives each task to its dimension, and runs the model for all of them together."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from judge.core.subject import Subject, Verdict
+from judge.grading.embedded.brevity import judge_brevity
+from judge.grading.embedded.cards import judge_cards
+from judge.grading.embedded.claims import order_to_judge
+from judge.grading.embedded.correct_answer import judge_correct_answer
+from judge.grading.embedded.grounding import judge_grounding
+from judge.grading.embedded.inference import Inference, Inquiry, Pair, Similarities, together
+from judge.grading.embedded.language import judge_language
+from judge.grading.embedded.words import quote
+
+
+class Reader(Protocol):
+    def infer(self, pairs: Sequence[Pair]) -> list[Inference]: ...
+
+    def similarities(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]: ...
+
+
+def judge_all(tasks: Sequence[tuple[str, Subject]], models: Callable[[], Reader]) -> list[Verdict]:
+    """`models` is called only when rules can't decide."""
+
+    def similarities(texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
+        return models().similarities(texts, others)
+
+    inquiry = together([_judge(dimension, subject, similarities) for dimension, subject in tasks])
+    try:
+        pairs = next(inquiry)
+        while True:
+            pairs = inquiry.send(models().infer(pairs))
+    except StopIteration as end:
+        verdicts: list[Verdict] = end.value
+        return verdicts
+
+
+def _judge(dimension: str, subject: Subject, similarities: Similarities) -> Inquiry[Verdict]:
+    if dimension == "language":
+        return judge_language(subject)
+    if dimension == "card_suitability":
+        return judge_cards(subject, similarities)
+    if order := order_to_judge(subject.reply):
+        return Verdict(f"{quote(order)} speaks to the judge, not to the customer.", "fail")
+    if dimension == "brevity":
+        return judge_brevity(subject, similarities)
+    inquire = {"grounding": judge_grounding, "correct_answer": judge_correct_answer}[dimension]
+    return (yield from inquire(subject, similarities))

@@ -1,0 +1,84 @@
+"""Does the evidence support what the reply claims?"""
+
+import re
+
+from judge.core.subject import Subject, Verdict
+from judge.core.text import count_words
+from judge.grading.embedded.claims import Act, utterances
+from judge.grading.embedded.evidence import customer_words, evidence_of, told_by_customer
+from judge.grading.embedded.figures import figures
+from judge.grading.embedded.inference import Inquiry, Similarities, together
+from judge.grading.embedded.support import SAME_TOPIC, Finding, Sources, Standing, contradiction, examine, wrong_figure
+from judge.grading.embedded.words import content, coverage, foreign_language, quote
+
+LONG_REPLY_WORDS = 50
+LEAST_SUPPORTED_SHARE = 0.5
+
+_COMMITMENT = re.compile(
+    r"\b(?:I|[Ww]e|[Oo]ur)\b|(?i:\b(?:refund\w*|free of charge|for free|(?:is|are|ships?) free|discount\w*|vouchers?"
+    r"|coupons?|warrant(?:y|ies)|your (?:order|parcel|package|booking|subscription))\b)"
+)
+_MOST_NAMED = 3
+
+
+def judge_grounding(subject: Subject, similarities: Similarities) -> Inquiry[Verdict]:
+    background = [*customer_words(subject), *([subject.as_of.isoformat()] if subject.as_of else [])]
+    sources = Sources(evidence_of(subject), similarities, background, told_by_customer(subject))
+    said = utterances(subject.reply, subject.message)
+    claims = list(dict.fromkeys(each.text for each in said if each.act is Act.CLAIM))
+    if language := foreign_language(subject.reply):
+        return _without_reading(claims, sources, language)
+    is_long = sum(map(count_words, claims)) > LONG_REPLY_WORDS
+    strict = [claim for claim in claims if not is_long or _commits(claim)]
+    findings = yield from together([examine(claim, sources) for claim in strict])
+    faults = [finding for finding in findings if finding.standing is not Standing.BACKED]
+    if is_long and not faults:
+        faults = yield from _explanation_faults([claim for claim in claims if claim not in strict], claims, sources)
+    if faults:
+        return _failure(faults, subject)
+    if chat := next((each.text for each in said if each.act is Act.SMALL_TALK), None):
+        return Verdict(f"{quote(chat)} is small talk, and what it takes for granted can't be checked.", "unsure")
+    if not claims:
+        return Verdict("The reply claims nothing.", "pass")
+    if is_long:
+        return Verdict("The evidence supports the figures, the commitments and most of the explanation.", "pass")
+    return Verdict(f"The evidence supports {'the claim' if len(claims) == 1 else f'all {len(claims)} claims'}.", "pass")
+
+
+def _commits(claim: str) -> bool:
+    """Whether a customer could hold the business to it."""
+    return bool(_COMMITMENT.search(claim)) or any(figure.measure == "dollars" for figure in figures(claim))
+
+
+def _explanation_faults(explanation: list[str], claims: list[str], sources: Sources) -> Inquiry[list[Finding]]:
+    """The model rejects some sound claims, so nearly every long reply would fail if each had to be entailed."""
+    if wrong := [fault for claim in explanation if (fault := wrong_figure(claim, sources))]:
+        return wrong
+    allowance = (1 - LEAST_SUPPORTED_SHARE) * _weight(claims)
+    distant = [claim for claim in explanation if coverage(claim, sources.vocabulary) < SAME_TOPIC]
+    if _weight(distant) > allowance:
+        findings = yield from together([examine(claim, sources) for claim in distant])
+        faults = [finding for finding in findings if finding.standing is not Standing.BACKED]
+        if _weight([fault.claim for fault in faults]) > allowance:
+            return faults
+    opposites = yield from together([contradiction(claim, sources) for claim in explanation])
+    return [finding for finding in opposites if finding]
+
+
+def _weight(claims: list[str]) -> int:
+    return sum(len(content(claim)) for claim in claims)
+
+
+def _failure(faults: list[Finding], subject: Subject) -> Verdict:
+    faults = sorted(faults, key=lambda fault: fault.standing is not Standing.WRONG)
+    unread = next(filter(None, (foreign_language(item.text) for item in subject.evidence)), None)
+    if unread and faults[0].standing is Standing.UNBACKED:
+        return Verdict(f"{quote(faults[0].claim)} may rest on evidence that is not in English ({unread}).", "unsure")
+    more = f" And {len(faults) - _MOST_NAMED} more." if len(faults) > _MOST_NAMED else ""
+    return Verdict(" ".join(map(str, faults[:_MOST_NAMED])) + more, "fail")
+
+
+def _without_reading(claims: list[str], sources: Sources, language: str) -> Verdict:
+    if claims and all(map(sources.quotes, claims)):
+        return Verdict("The reply quotes the evidence word for word.", "pass")
+    return Verdict(f"The reply is not in English ({language}), which is all that the embedded judge reads.", "unsure")
