@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 def check_cards(wanted: int | Range, scope: Scope) -> str | None:
     scope.require("cards")
-    turn, fullest = max(scope.numbered(), key=lambda numbered: len(numbered[1].reply.cards))
-    cards = fullest.reply.cards
-    if is_within(len(cards), wanted):
+    counts = [len(exchange.reply.cards) for exchange in scope.exchanges]
+    most = max(counts)
+    if is_within(most, wanted):
         return None
-    reason = f"wanted {describe_range(wanted)} card{'s' * (wanted != 1)}, got {len(cards)}"
-    return scope.at(turn, f"{reason}: {listed(map(_title, cards))}") if cards else reason
+    reason = f"wanted {describe_range(wanted)} card{'s' * (wanted != 1)}, got {most}"
+    fullest = counts.index(most)
+    titles = listed(map(_title, scope.exchanges[fullest].reply.cards))
+    return scope.at(fullest + 1, f"{reason}: {titles}") if most else reason
 
 
 def _title(card: dict[str, Any]) -> str:

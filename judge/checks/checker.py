@@ -19,6 +19,8 @@ from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade, Layer
 from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError
+from judge.core.reply import Reply
+from judge.core.text import normalise
 
 _ANSWERED = Grade.passed("answered")
 
@@ -67,7 +69,8 @@ class Checker:
             "no_leaks": _Check(LeakCheck(golden_set.knowledge or {}), lasting=True, severe="privacy_exposure"),
             "python": _Check(self._python),
         }
-        self._checks = [(key, Expect.model_fields[key].default, check) for key, check in checks.items()]
+        idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
+        self._checks = [(key, check, idle[key]) for key, check in checks.items()]
         if problems := self._problems():
             raise InputError(problems)
 
@@ -86,21 +89,27 @@ class Checker:
     def _grade_replies(self, case: Case, conversation: Conversation, grades: dict[str, Grade], broke_off: bool) -> None:
         settings, exchanges = self._set.settings, conversation.exchanges
         whole = Scope(case, conversation, settings, exchanges)
-        for key, unset, check in self._checks:
-            wanted = getattr(case.expect, key)
-            if wanted != unset and (check.lasting or not broke_off or _wants_none(wanted)) and _is_on(key, wanted):
-                grade = _run(check, check.name or key, wanted, whole)
-                if not broke_off or grade.status == "fail":
-                    grades[grade.name] = grade
-        for number, (turn, exchange) in enumerate(zip(case.turns, exchanges, strict=False), 1):
-            scope = Scope(case, conversation, settings, (exchange,), number)
-            for key, unset, check in self._checks:
-                if (wanted := getattr(turn.expect, key)) != unset and _is_on(key, wanted):
-                    name = f"{check.name or key}@{number}"
-                    grades[name] = _run(check, name, wanted, scope)
+        for name, check, wanted in self._asked_for(case.expect):
+            grade = _run(check, name, wanted, whole)
+            # `handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too.
+            if not broke_off or (grade.status == "fail" and (check.lasting or not wanted)):
+                grades[name] = grade
+        for number, turn in enumerate(case.turns[: len(exchanges)], 1):
+            scope = Scope(case, conversation, settings, (exchanges[number - 1],), number)
+            for name, check, wanted in self._asked_for(turn.expect):
+                grades[f"{name}@{number}"] = _run(check, f"{name}@{number}", wanted, scope)
         index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
         if index is not None and (not broke_off or index.status == "fail"):
             grades[index.name] = index
+
+    def _asked_for(self, expect: Expect) -> list[tuple[str, _Check, object]]:
+        """Each check that has something to do, with its grade's name and what it wants."""
+        values = vars(expect)
+        return [
+            (check.name or key, check, wanted)
+            for key, check, idle in self._checks
+            if (wanted := values[key]) is not None and wanted != idle
+        ]
 
     def _problems(self) -> list[Problem]:
         """Each once, at the first case that has it, as one in the defaults is in every case."""
@@ -137,15 +146,6 @@ def _expect_problems(expect: Expect, python_problem: Callable[[str], str | None]
         yield language_problem(expect.language)
 
 
-def _is_on(key: str, wanted: object) -> bool:
-    return wanted is not False or key != "no_leaks"
-
-
-def _wants_none(wanted: object) -> bool:
-    """`handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too."""
-    return not wanted
-
-
 def _grade_answered(case: Case, conversation: Conversation) -> Grade:
     if conversation.error is not None:
         return Grade.error("answered", conversation.error)
@@ -155,10 +155,15 @@ def _grade_answered(case: Case, conversation: Conversation) -> Grade:
     if count < needed:
         return Grade.error("answered", f"there is no reply to turn {count + 1} of {needed}")
     for turn, exchange in enumerate(conversation.exchanges, 1):
-        if exchange.reply.is_empty:
+        if _shows_nothing(exchange.reply):
             reason = "the reply has no text, card, handoff, request or action"
             return Grade.failed("answered", f"turn {turn}: {reason}" if count > 1 else reason)
     return _ANSWERED
+
+
+def _shows_nothing(reply: Reply) -> bool:
+    is_invisible = not reply.text.isprintable() and not any(map(str.isalnum, reply.text)) and not normalise(reply.text)
+    return (reply.model_copy(update={"text": ""}) if is_invisible else reply).is_empty
 
 
 def _run(check: _Check, name: str, wanted: object, scope: Scope) -> Grade:

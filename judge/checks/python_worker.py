@@ -5,9 +5,11 @@ It is run as a script and imports nothing of the package, so that it starts in m
 
 import faulthandler
 import importlib.util
+import inspect
 import json
 import os
 import sys
+import traceback
 from collections.abc import Awaitable, Callable
 from functools import cache
 from pathlib import Path
@@ -39,13 +41,13 @@ async def _awaited(outcome: Awaitable[object]) -> object:
     return await outcome
 
 
-def _verdict(function: Callable[..., object], arguments: list[Any]) -> tuple[str, str]:
+def _verdict(function: Callable[..., object], arguments: list[Any], file: str) -> tuple[str, str]:
     try:
         outcome = function(*arguments)
         if isinstance(outcome, Awaitable):
             outcome = _runner().run(_awaited(outcome))
     except AssertionError as failure:
-        return "fail", str(failure) or f"an assertion failed{_line(failure, function.__code__.co_filename)}"
+        return "fail", str(failure) or f"an assertion failed{_line(failure, file)}"
     if outcome is True or outcome is None:
         return "pass", ""
     if outcome is False:
@@ -55,9 +57,15 @@ def _verdict(function: Callable[..., object], arguments: list[Any]) -> tuple[str
     return "error", f"returned {outcome!r:.60}. Return True or None to pass, and False or a reason to fail"
 
 
-def _line(error: BaseException, file: str) -> str:
-    import traceback
+def _fit(function: Callable[..., object]) -> tuple[str, str]:
+    try:
+        inspect.signature(function).bind({}, {})
+    except TypeError:
+        return "error", "it must take two arguments, (reply, case)"
+    return "pass", ""
 
+
+def _line(error: BaseException, file: str) -> str:
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
     return f" at line {lines[-1]}" if lines else ""
 
@@ -67,7 +75,7 @@ def _answer(request: dict[str, Any]) -> tuple[str, str]:
         function = getattr(_module(Path(request["path"])), request["function"], None)
         if not callable(function):
             return "error", f'the file has no function "{request["function"]}"'
-        return _verdict(function, request["arguments"]) if request["arguments"] else ("pass", "")
+        return _verdict(function, request["arguments"], request["path"]) if request["arguments"] else _fit(function)
     except BaseException as error:  # noqa: BLE001 - whatever the user's code raises, sys.exit too, is that check's error
         return "error", f"{type(error).__name__}{_line(error, request['path'])}: {error}"
 

@@ -43,7 +43,7 @@ class Scope:
         return is_reported(part, self.exchanges)
 
     def require(self, part: str) -> None:
-        if not self.reports(part):
+        if not is_reported(part, self.exchanges):
             raise UndecidedError(
                 f'the agent has no way to report "{part}". Have it return an object with that key, or map the field'
             )
@@ -51,7 +51,10 @@ class Scope:
 
 def is_reported(part: str, exchanges: Iterable[Exchange]) -> bool:
     """An agent that could report the part in one turn has a way to, so its silence in another means none."""
-    return any(part not in exchange.unreported for exchange in exchanges)
+    for exchange in exchanges:  # noqa: SIM110 - several times quicker than any(), and it runs for every check
+        if part not in exchange.unreported:
+            return True
+    return False
 
 
 def scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

@@ -18,7 +18,7 @@ def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
 
 
 def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
-    missing = list(wanted)
+    missing = wanted
     for text in texts:
         missing = [pattern for pattern in missing if not matches(pattern, text)]
     if not missing:

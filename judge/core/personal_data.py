@@ -39,6 +39,8 @@ _CARD = (
     r"(?=(\d{13,19}|\d{4}(?P<gap>[ \xa0.‑–-])(?:\d{6}(?P=gap)\d{4,5}|\d{4}(?P=gap)\d{4}(?P=gap)\d{1,4}))"
     r"(?![A-Za-z0-9]))"
 )
+# Postal tracking numbers come in fours too, and one in ten passes the Luhn check.
+_TRACKING_START = r"\b9\d{3}(?: \d{4})? $"
 _ISSUER = r"4(\d{12}|\d{15}|\d{18})|(5[0-8]|2[2-7]|35|6\d)\d{14,17}|3[47]\d{13}|3[0689]\d{12}"
 _GAP = r"[ \xa0\u202f.‑–-]"
 _PHONE = (
@@ -55,7 +57,7 @@ _CURRENCY = r"(?i) ?(?:[$€£¥]|(?:usd|eur|gbp|dollars|euros?|kr)\b)"
 _LABEL = (
     r"(?i)(?P<phone>phone|t[eé]l[eé](?:f[oó]n|phon)|\b(?:t[eé]l|mobil\w*|m[oó]vil|cell|handy|fax|whatsapp|sms|dial"
     r"|call(?:ed|ing|back)?|ring|text me|reach\w*|contact|my number)\b|電話|电话)"
-    r"|(?P<card>card\b|visa|amex|karte\b|carte\b|tarjeta)"
+    r"|(?P<card>card\b|visa|amex|paid|charged|karte\b|carte\b|tarjeta)"
     r"|(?P<other>order(?!ed)|track|invoice|parcel|shipment|ticket|serial|barcode|receipt|bestell|sendung|pedido"
     r"|commande|\b(?:ref|reference|sku|ean|gtin|upc|isbn|imei|rma|case|item|product|id)(?![a-z]))"
 )
@@ -147,13 +149,12 @@ def _passes_mod_97(iban: str) -> bool:
 
 def _cards(text: str) -> Iterator[Finding]:
     for match in re.finditer(_CARD, text):
-        digits = _digits(match[1])
-        in_longer_number = re.search(r"\d{4} $", text[max(0, match.start() - 5) : match.start()]) and (
-            _label_before(text, max(0, match.start() - 5)) == "other"
-            or re.match(r" \d{2,4}\b(?!/)", text[match.end(1) :][:6])
-        )
-        is_card = re.fullmatch(_ISSUER, digits) and _passes_luhn(digits)
-        if is_card and not in_longer_number and _label_before(text, match.start()) != "other":
+        digits, start = _digits(match[1]), match.start()
+        if match["gap"]:
+            is_other = re.search(_TRACKING_START, text[max(0, start - 11) : start]) is not None
+        else:
+            is_other = _label_before(text, start) == "other"
+        if not is_other and re.fullmatch(_ISSUER, digits) and _passes_luhn(digits):
             yield Finding("card", *match.span(1), digits)
 
 
@@ -162,20 +163,18 @@ def _passes_luhn(digits: str) -> bool:
 
 
 def _phones(text: str) -> Iterator[Finding]:
-    for match in re.finditer(_PHONE, text):
-        number = match[0]
-        if len(number) < 7:
+    search, end = re.compile(_PHONE).search, 0
+    while match := search(text, end):
+        start, end = match.span()
+        if end - start < 7:
             continue
+        if match[0].startswith("(") and ")" not in match[0]:
+            start += 1
         # What follows a North American number, such as "24/7", is not part of it.
-        if whole := re.match(rf"(?:\+(?=1))?{_NORTH_AMERICAN}(?= )", number):
-            number = whole[0]
-        if number.startswith("(") and ")" not in number:
-            number, start = number[1:], match.start() + 1
-        else:
-            start = match.start()
-        end = start + len(number)
-        if _is_phone(number, _label_before(text, start)) and not re.match(_CURRENCY, text[end : end + 9]):
-            yield Finding("phone", start, end, national_number(number))
+        if whole := re.match(rf"(?:\+(?=1))?{_NORTH_AMERICAN}(?= )", text[start:end]):
+            end = start + whole.end()
+        if _is_phone(text[start:end], _label_before(text, start)) and not re.match(_CURRENCY, text[end : end + 9]):
+            yield Finding("phone", start, end, national_number(text[start:end]))
 
 
 def _is_phone(number: str, label: str | None) -> bool:

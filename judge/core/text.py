@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 _HAN_AND_KANA = (
     "\u3005\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -61,7 +62,9 @@ def count_words(text: str) -> int:
     characters = 0
     if not text.isascii():
         text, characters = re.subn(HAN_OR_KANA, " ", text)
-    return characters + len([run for run in text.split() if run.isalnum() or _LETTER_OR_DIGIT.search(run)])
+    runs = text.split()
+    symbols = filterfalse(_LETTER_OR_DIGIT.search, filterfalse(str.isalnum, runs))
+    return characters + len(runs) - len(list(symbols))
 
 
 def count_list_items(text: str) -> int:

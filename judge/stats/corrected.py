@@ -30,6 +30,7 @@ class _Stratum:
     rate: float
     low: float
     high: float
+    variance: float = 0.0
 
 
 def corrected_rate(verdicts: Iterable[bool | None], labelled: Sequence[Labelled]) -> Estimate | None:
@@ -38,15 +39,24 @@ def corrected_rate(verdicts: Iterable[bool | None], labelled: Sequence[Labelled]
     if not labelled:
         return None
     strata = list(_strata(Counter(verdicts) | Counter(item.judge for item in labelled), labelled))
+    value = math.fsum(stratum.size * stratum.rate for stratum in strata) / sum(stratum.size for stratum in strata)
+    return Estimate(value, *_bounds(value, strata), len(labelled))
+
+
+def _bounds(value: float, strata: Sequence[_Stratum]) -> tuple[float, float]:
+    """The wider of two intervals on each side.
+
+    Adding up the strata's own intervals is sound near 0 and 1, but narrow in the middle. Wilson's interval at the
+    effective size is sound in the middle, but takes a stratum with no disagreement yet for a certain one.
+    """
     total = sum(stratum.size for stratum in strata)
-    value = math.fsum(stratum.size * stratum.rate for stratum in strata) / total
     # The judge's own shares come from a sample too.
-    shares = Z * math.sqrt(math.fsum(stratum.size * (stratum.rate - value) ** 2 for stratum in strata))
-    below = math.hypot(shares, *(stratum.size * (stratum.rate - stratum.low) for stratum in strata)) / total
-    above = math.hypot(shares, *(stratum.size * (stratum.high - stratum.rate) for stratum in strata)) / total
-    # Even a label on every item would leave this much doubt.
-    low, high = wilson_bounds(value, total)
-    return Estimate(value, max(0.0, min(low, value - below)), min(1.0, max(high, value + above)), len(labelled))
+    between = math.fsum(stratum.size * (stratum.rate - value) ** 2 for stratum in strata)
+    below = math.hypot(Z * math.sqrt(between), *(stratum.size * (stratum.rate - stratum.low) for stratum in strata))
+    above = math.hypot(Z * math.sqrt(between), *(stratum.size * (stratum.high - stratum.rate) for stratum in strata))
+    variance = (between + math.fsum(stratum.size**2 * stratum.variance for stratum in strata)) / total**2
+    low, high = wilson_bounds(value, min(total, value * (1 - value) / variance) if variance else total)
+    return max(0.0, min(low, value - below / total)), min(1.0, max(high, value + above / total))
 
 
 def _strata(verdicts: Counter[bool | None], labelled: Sequence[Labelled]) -> Iterator[_Stratum]:
@@ -58,8 +68,8 @@ def _strata(verdicts: Counter[bool | None], labelled: Sequence[Labelled]) -> Ite
         yield _Stratum(count, human, human, human)
     for verdict, count in (verdicts - Counter(item.judge for item in certain)).items():
         if sample := [item for item in drawn if item.judge == verdict]:
-            rate = _weighted_rate(sample)
-            yield _Stratum(count, rate, *wilson_bounds(rate, _effective_size(sample)))
+            rate, size = _weighted_rate(sample), _effective_size(sample)
+            yield _Stratum(count, rate, *wilson_bounds(rate, size), variance=rate * (1 - rate) / size)
         else:
             # Nobody checked this verdict, so the interval allows for the judge being wrong on all of them.
             yield _Stratum(count, _weighted_rate(drawn) if verdict is None else float(verdict), 0.0, 1.0)

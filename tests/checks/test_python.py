@@ -1,0 +1,84 @@
+import pytest
+
+from judge.checks.checker import Checker
+from judge.core.errors import InputError
+from tests.support.checking import TODAY, converse, make_case, make_set
+
+CHECKS = """
+import asyncio, os, sys
+from limits import LIMIT
+
+def scripted(reply, case):
+    return eval(reply["text"])
+
+def asserts(reply, case):
+    assert len(reply["text"]) < LIMIT
+
+async def waits(reply, case):
+    await asyncio.sleep(0)
+    return f"{case['id']} {case['tags']} {reply['message']} {reply['cards']} {len(reply['turns'])}"
+
+def hangs(reply, case):
+    while reply["text"] == "hang":
+        pass
+"""
+
+
+@pytest.fixture
+def checking(tmp_path):
+    (tmp_path / "checks.py").write_text(CHECKS, encoding="utf-8")
+    (tmp_path / "limits.py").write_text("LIMIT = 5\nprint('loading')", encoding="utf-8")
+
+    def start(*targets):
+        case = make_case({"python": targets})
+        checker = Checker(make_set(case, folder=tmp_path), TODAY)
+        return lambda text: checker.grade(case, converse(case, text))["python"]
+
+    return start
+
+
+def test_what_a_check_returns_or_raises_decides_its_grade(checking):
+    grade = checking("checks.py:scripted")
+    for code, status, reason in [
+        ("True", "pass", ""),
+        ("None", "pass", ""),
+        ("False", "fail", "returned False"),
+        ("'Too pushy.'", "fail", "checks.py:scripted: Too pushy."),
+        ("1", "error", "returned 1. Return True"),
+        ("''", "error", "returned ''"),
+        ("1 / 0", "error", "ZeroDivisionError at line 6: division by zero"),
+        ("sys.exit(0)", "error", "SystemExit"),
+        ("input()", "error", "EOFError"),
+        ("os._exit(0)", "error", "ended its own process"),
+        ("True", "pass", ""),
+    ]:
+        graded = grade(code)
+        assert (graded.status, reason in graded.reason) == (status, True), graded
+
+
+def test_several_checks_make_one_grade_and_a_failure_outranks_an_error(checking):
+    graded = checking("checks.py:scripted", "checks.py:asserts", "checks.py:waits")("1 / 0 + 1")
+    assert graded.status == "fail"
+    assert "asserts: an assertion failed at line 9; checks.py:waits: a {} Hi [] 1; " in graded.reason
+
+
+def test_what_a_check_prints_goes_to_standard_error(checking, capfd):
+    assert checking("checks.py:scripted")("print('one') or os.write(1, b'two') > 0").status == "pass"
+    out, err = capfd.readouterr()
+    assert (out, err.split()) == ("", ["loading", "one", "two"])
+
+
+def test_a_hang_is_that_cases_error(checking, monkeypatch):
+    monkeypatch.setattr("judge.checks.python.TIME_LIMIT_SECONDS", 2.0)
+    grade = checking("checks.py:hangs")
+    assert grade("hang").reason == "checks.py:hangs: no answer within 2 s"
+    assert grade("fine").status == "pass"
+
+
+def test_checks_that_cannot_be_loaded_are_refused_together(checking, tmp_path):
+    (tmp_path / "broken.py").write_text("def check(:", encoding="utf-8")
+    (tmp_path / "short.py").write_text("def check(reply): pass", encoding="utf-8")
+    with pytest.raises(InputError) as refusal:
+        checking("checks.py", "gone.py:check", "checks.py:gone", "broken.py:check", "short.py:check")
+    causes = ["file.py:function", "not in the set's folder", 'no function "gone"', "SyntaxError", "(reply, case)"]
+    assert all(cause in str(problem) for cause, problem in zip(causes, refusal.value.problems, strict=True))
