@@ -23,16 +23,16 @@ _MAX_TRACE_CHARACTERS = 20_000
 
 @dataclass(slots=True)
 class RawTurn:
-    """A request, and whatever came back for it."""
+    """What was sent, and whatever came back."""
 
-    request: Request
+    sent: Any = None
     answer: Any = None
 
 
 @dataclass(slots=True)
 class _Progress:
     conversation_id: Any
-    raw_turns: list[RawTurn]
+    raw_turns: list[RawTurn] | None
     exchanges: list[Exchange] = field(default_factory=list)
 
 
@@ -56,7 +56,7 @@ class LiveAgent(Agent):
     async def converse(self, case: Case, repeat: int, raw_turns: list[RawTurn] | None = None) -> Conversation:
         """`raw_turns`, if given, is filled with what was sent and what came back."""
         conversation_id = None if self.reader.agent_names_conversations else str(uuid.uuid4())
-        progress = _Progress(conversation_id, [] if raw_turns is None else raw_turns)
+        progress = _Progress(conversation_id, raw_turns)
         faults: dict[str, str | None] = {}
         try:
             async with self.transport.session() as send:
@@ -96,9 +96,11 @@ class LiveAgent(Agent):
         }
 
     async def _take_turn(self, send: Send, request: Request, progress: _Progress) -> None:
-        raw = RawTurn(request)
-        progress.raw_turns.append(raw)
+        raw = RawTurn()
         try:
+            if progress.raw_turns is not None:
+                progress.raw_turns.append(raw)
+                raw.sent = self.transport.payload(request)
             answer = await send(request)
             raw.answer = answer.raw
             reading = self.reader.read(answer)

@@ -45,15 +45,18 @@ def _import_file(path: Path) -> Any:
     else:
         name = path.stem if path.stem not in sys.modules else f"{path.stem}_agent"
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Cached bytecode would miss an edit of the same length made within a second.
+    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), module.__dict__)
     return module
 
 
 def _load(target: str, folder: Path) -> Callable[[Any], Any]:
     source, _, name = target.rpartition(":")
-    sys.path[:] = [str(folder), str(Path.cwd()), *(entry for entry in sys.path if entry != str(Path(__file__).parent))]
+    # Our own folder must go: its http.py would hide the standard library's.
+    ours = Path(__file__).resolve().parent
+    sys.path[:] = [str(folder), str(Path.cwd()), *(entry for entry in sys.path if Path(entry).resolve() != ours)]
     found = _import_file((folder / source).resolve()) if source.endswith(".py") else importlib.import_module(source)
     for part in name.split("."):
         found = getattr(found, part)
