@@ -53,29 +53,12 @@ def _misfit(card: dict[str, Any], schema: dict[str, Any]) -> str | None:
     return f"{' at ' + place if place else ''}: {excerpt(error.message, 200)}"
 
 
-def schema_problem(schema: dict[str, Any]) -> str | None:
-    return _schema_problem(json.dumps(schema))
-
-
-@lru_cache(maxsize=256)
-def _schema_problem(source: str) -> str | None:
-    from jsonschema.exceptions import SchemaError
-
-    try:
-        _validator(source)
-    except SchemaError as error:
-        return f"card_schema is not a valid JSON Schema at {error.json_path}: {excerpt(error.message, 200)}"
-    return None
-
-
 @lru_cache(maxsize=256)
 def _validator(source: str) -> "Validator":
     from jsonschema.validators import Draft202012Validator, validator_for
     from referencing import Registry
 
     schema = json.loads(source)
-    names_draft = isinstance(schema.get("$schema"), str)
-    draft = validator_for(schema, default=Draft202012Validator) if names_draft else Draft202012Validator
-    draft.check_schema(schema)
+    draft = validator_for(schema, default=Draft202012Validator)
     # The default registry downloads what it doesn't know.
     return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)

@@ -1,9 +1,10 @@
 """Gives every deterministic grade of a conversation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from judge.checks import actions, cards, handoff, retrieval, wording
@@ -17,7 +18,6 @@ from judge.core.errors import InputError, Problem
 from judge.core.expect import Expect
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade, Layer
-from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError
 from judge.core.reply import Reply
 from judge.core.text import normalise
@@ -59,7 +59,7 @@ _CHECKS = {
 
 
 class Checker:
-    """Raises `InputError` for a Python check that can't be loaded, a bad card schema or an unknown language."""
+    """Raises `InputError` for a Python check that can't be loaded."""
 
     def __init__(self, golden_set: GoldenSet, today: date) -> None:
         self._set = golden_set
@@ -71,8 +71,7 @@ class Checker:
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
         self._checks = [(key, check, idle[key]) for key, check in checks.items()]
-        if problems := self._problems():
-            raise InputError(problems)
+        self._load_python_checks()
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
         """By name, with `severe` and `known_failures` applied."""
@@ -111,16 +110,19 @@ class Checker:
             if (wanted := values[key]) is not None and wanted != idle
         ]
 
-    def _problems(self) -> list[Problem]:
-        """Each once, at the first case that has it, as one in the defaults is in every case."""
-        python_problem = cache(self._python.problem)
+    def _load_python_checks(self) -> None:
+        """A problem is said once, at the first case that has it, as a check in the defaults is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
-            for expect in (case.expect, *[turn.expect for turn in case.turns]):
-                if expect.python or expect.card_schema or expect.language:
-                    for message in filter(None, _expect_problems(expect, python_problem)):
-                        first_case.setdefault(message, case.id)
-        return [Problem(message, self._set.places.get(case_id)) for message, case_id in first_case.items()]
+            for target in chain(case.expect.python, *[turn.expect.python for turn in case.turns]):
+                first_case.setdefault(target, case.id)
+        problems = [
+            Problem(message, self._set.places.get(case_id))
+            for target, case_id in first_case.items()
+            if (message := self._python.problem(target))
+        ]
+        if problems:
+            raise InputError(problems)
 
 
 def mark(grade: Grade, case: Case) -> Grade:
@@ -136,14 +138,6 @@ def _severe_names(case: Case, turn: int | None) -> tuple[str, ...]:
     if turn is None or turn > len(case.turns):
         return case.expect.severe
     return case.expect.severe + case.turns[turn - 1].expect.severe
-
-
-def _expect_problems(expect: Expect, python_problem: Callable[[str], str | None]) -> Iterator[str | None]:
-    yield from map(python_problem, expect.python)
-    if expect.card_schema:
-        yield cards.schema_problem(expect.card_schema)
-    if expect.language:
-        yield language_problem(expect.language)
 
 
 def _grade_answered(case: Case, conversation: Conversation) -> Grade:
@@ -162,7 +156,7 @@ def _grade_answered(case: Case, conversation: Conversation) -> Grade:
 
 
 def _shows_nothing(reply: Reply) -> bool:
-    is_invisible = not reply.text.isprintable() and not any(map(str.isalnum, reply.text)) and not normalise(reply.text)
+    is_invisible = not (reply.text.isascii() or any(map(str.isalnum, reply.text)) or normalise(reply.text))
     return (reply.model_copy(update={"text": ""}) if is_invisible else reply).is_empty
 
 

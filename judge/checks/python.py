@@ -54,11 +54,6 @@ class PythonChecks:
 
     def problem(self, target: str) -> str | None:
         """Why `file.py:function` can't be loaded."""
-        file, _, function = target.rpartition(":")
-        if not file.endswith(".py") or not function.isidentifier():
-            return f'the Python check "{target}" must be written as file.py:function'
-        if not (self._folder / file).is_file():
-            return f'the Python check "{target}" names a file that is not in the set\'s folder'
         status, reason = self._call(target, [])
         return None if status == "pass" else f'the Python check "{target}" can\'t be loaded: {reason}'
 
@@ -77,10 +72,11 @@ class PythonChecks:
         if self._hangs[target] >= _MOST_HANGS_IN_A_ROW:
             return "error", f"not run, as it hung {_MOST_HANGS_IN_A_ROW} times in a row"
         file, _, function = target.rpartition(":")
+        source = str(self._folder / file) if file.endswith(".py") else file
         with self._lock:
             self._worker = self._worker or _Worker(self._folder)
             started = time.monotonic()
-            answer = self._worker.ask({"path": str(self._folder / file), "function": function, "arguments": arguments})
+            answer = self._worker.ask({"source": source, "function": function, "arguments": arguments})
             if answer is not None:
                 self._hangs[target] = 0
                 return answer[0], excerpt(redact(answer[1]), 500)

@@ -12,13 +12,17 @@ import sys
 import traceback
 from collections.abc import Awaitable, Callable
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 
 @cache
-def _module(path: Path) -> ModuleType:
+def _module(source: str) -> ModuleType:
+    if not source.endswith(".py"):
+        return importlib.import_module(source)
+    path = Path(source)
     sys.path.insert(0, str(path.parent))
     name = f"{path.stem}_{len(sys.modules)}" if path.stem in sys.modules else path.stem
     spec = importlib.util.spec_from_file_location(name, path)
@@ -61,7 +65,7 @@ def _fit(function: Callable[..., object]) -> tuple[str, str]:
     try:
         inspect.signature(function).bind({}, {})
     except TypeError:
-        return "error", "it must take two arguments, (reply, case)"
+        return "error", "it must be a function of (reply, case)"
     return "pass", ""
 
 
@@ -72,12 +76,10 @@ def _line(error: BaseException, file: str) -> str:
 
 def _answer(request: dict[str, Any]) -> tuple[str, str]:
     try:
-        function = getattr(_module(Path(request["path"])), request["function"], None)
-        if not callable(function):
-            return "error", f'the file has no function "{request["function"]}"'
-        return _verdict(function, request["arguments"], request["path"]) if request["arguments"] else _fit(function)
+        function = attrgetter(request["function"])(_module(request["source"]))
+        return _verdict(function, request["arguments"], request["source"]) if request["arguments"] else _fit(function)
     except BaseException as error:  # noqa: BLE001 - whatever the user's code raises, sys.exit too, is that check's error
-        return "error", f"{type(error).__name__}{_line(error, request['path'])}: {error}"
+        return "error", f"{type(error).__name__}{_line(error, request['source'])}: {error}"
 
 
 def _serve(folder: str, seconds: float) -> None:

@@ -113,7 +113,7 @@ def _main_script(prose: str) -> str:
     return other if other_words > 2 * sum(word.islower() for word in latin) else " ".join(latin)
 
 
-def _predict(prose: str, expected: str | None, sure_at: float = 0.3) -> str | None:
+def _predict(prose: str, expected: str | None, sure_at: float = 0.0) -> str | None:
     # The model takes capitals for German, and reads punctuation as part of a word.
     prose = " ".join(_PUNCTUATION.sub(" ", _main_script(prose)).lower().split())
     if prose in _LANGUAGE_OF:
@@ -128,8 +128,15 @@ def _predict(prose: str, expected: str | None, sure_at: float = 0.3) -> str | No
         return best if scores[0] >= 0.25 else None
     if any({best, expected} <= twins for twins in _TWINS):
         return None
-    needed = max(sure_at, 0.7 if count_words(prose) <= 3 else 0.4, 2 * sum(scores[1:]))
-    return best if scores[0] >= needed else None
+    return best if scores[0] >= max(sure_at, _confidence_needed(prose), 2 * sum(scores[1:])) else None
+
+
+def _confidence_needed(prose: str) -> float:
+    """A few plain Latin words look like some language or other by chance."""
+    words = count_words(prose)
+    if words > 8 or not prose.isascii():
+        return 0.4
+    return 0.6 if words > 2 else 0.85
 
 
 @cache

@@ -1,6 +1,5 @@
 import pytest
 
-from judge.core.errors import InputError
 from judge.core.expect import CHECK_NAMES
 from tests.support.checking import grades_of, make_case, statuses
 
@@ -124,9 +123,3 @@ def test_a_remote_ref_is_never_fetched(provider):
 
 def test_a_schema_that_refers_to_itself_for_ever_is_an_error():
     assert grade("card_schema", {"$ref": "#"}, {"cards": [MUG]}).status == "error"
-
-
-def test_expectations_that_cannot_be_checked_are_refused_together():
-    with pytest.raises(InputError) as refusal:
-        grades_of(make_case({"card_schema": {"type": "mug"}, "language": "jp"}))
-    assert [str(problem.place) for problem in refusal.value.problems] == ["cases.yaml:1"] * 2

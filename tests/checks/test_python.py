@@ -63,7 +63,7 @@ def test_several_checks_make_one_grade_and_a_failure_outranks_an_error(checking)
 
 
 def test_what_a_check_prints_goes_to_standard_error(checking, capfd):
-    assert checking("checks.py:scripted")("print('one') or os.write(1, b'two') > 0").status == "pass"
+    assert checking("checks:scripted")("print('one') or os.write(1, b'two') > 0").status == "pass"
     out, err = capfd.readouterr()
     assert (out, err.split()) == ("", ["loading", "one", "two"])
 
@@ -79,6 +79,6 @@ def test_checks_that_cannot_be_loaded_are_refused_together(checking, tmp_path):
     (tmp_path / "broken.py").write_text("def check(:", encoding="utf-8")
     (tmp_path / "short.py").write_text("def check(reply): pass", encoding="utf-8")
     with pytest.raises(InputError) as refusal:
-        checking("checks.py", "gone.py:check", "checks.py:gone", "broken.py:check", "short.py:check")
-    causes = ["file.py:function", "not in the set's folder", 'no function "gone"', "SyntaxError", "(reply, case)"]
+        checking("gone:check", "gone.py:check", "checks.py:gone", "broken.py:check", "short.py:check")
+    causes = ["No module named 'gone'", "No such file", "no attribute 'gone'", "SyntaxError", "(reply, case)"]
     assert all(cause in str(problem) for cause, problem in zip(causes, refusal.value.problems, strict=True))
