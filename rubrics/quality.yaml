@@ -121,7 +121,7 @@ dimensions:
         message: &novice Sorry, silly question, what's a PIN?
         reply: Not silly at all. It's the four-digit code for your card.
         why: It puts the customer at ease.
-      - {score: 4, message: *bereaved, reply: Sorry to hear that. Could you give me the number?,
+      - {score: 4, message: *bereaved, reply: "Sorry to hear that. Could you give me the number?",
          why: "Kind, if routine."}
       - {score: 4, message: *no_show, reply: I apologize for the inconvenience. I can rebook you.,
          why: A polite stock phrase.}
