@@ -1,0 +1,114 @@
+"""`judge import`: make a golden set from another tool's tests, or from past tickets."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from judge.cli.output import JsonFlag, command_app, example, print_json, warn
+from judge.core.errors import Place
+from judge.core.inert import excerpt, inert
+from judge.core.secrets import redact, redact_data
+from judge.core.wording import counted
+
+if TYPE_CHECKING:
+    from judge.inputs.importers.drafts import Import
+
+app = command_app()
+
+_PERSONAL_DATA = {
+    "email": ("email address", "email addresses"),
+    "phone": ("phone number",),
+    "card": ("card number",),
+    "bank": ("bank number",),
+    "secret": ("secret",),
+}
+
+
+def _for_tickets(help: str, metavar: str = "COLUMN") -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="For tickets")
+
+
+@app.command(
+    epilog=example(
+        "judge import promptfoo promptfooconfig.yaml --message question --out goldensets/shop",
+        "judge import tickets export.csv --out goldensets/last-month",
+    )
+)
+def import_cases(
+    source: Annotated[str, typer.Argument(metavar="FORMAT", help="promptfoo, deepeval, ragas, inspect or tickets.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to import.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The new set's folder. Nothing is overwritten.")],
+    message: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column or variable with the customer's message.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet to read, in a workbook.")] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="answer|text", help="For inspect: a reference answer, or text to find.")
+    ] = None,
+    ticket: Annotated[str | None, _for_tickets("The ticket's id.")] = None,
+    reply: Annotated[str | None, _for_tickets("The team's reply, when a row is a ticket.")] = None,
+    role: Annotated[str | None, _for_tickets("Who wrote it, when a row is a message.")] = None,
+    customer_role: Annotated[
+        list[str] | None, _for_tickets("A role that means the customer. Repeatable.", "VALUE")
+    ] = None,
+    time: Annotated[str | None, _for_tickets("When a message was sent.")] = None,
+    date_order: Annotated[str | None, _for_tickets("How to read 03/04/2026.", "dmy|mdy")] = None,
+    tag: Annotated[list[str] | None, _for_tickets("A column to keep as a tag. Repeatable.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a golden set from another tool's tests, or from past tickets."""
+    from judge.inputs.files import display_path
+    from judge.inputs.importers.drafts import Options
+    from judge.inputs.importers.formats import import_set
+
+    roles, tags = tuple(customer_role or ()), tuple(tag or ())
+    options = Options(message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
+    found, files = import_set(source, file, out, options)
+    report = _report(found) | {"set": display_path(out), "files": list(map(display_path, files))}
+    if as_json:
+        print_json(redact_data(report))
+    else:
+        print(inert(redact("\n".join(_lines(report)))), flush=True)
+    for warning in found.warnings():
+        warn(warning)
+
+
+def _report(found: "Import") -> dict[str, Any]:
+    dropped = sorted(found.dropped.items(), key=lambda pair: (pair[0].place.file, pair[0].place.line or 0))
+    return {
+        "imported": len(found.drafts),
+        "replies": sum(bool(draft.replies) for draft in found.drafts),
+        "dropped": [_at(item.place, assertion=item.text, reason=reason) for item, reason in dropped],
+        "skipped": [_at(problem.place, reason=problem.message) for problem in found.skipped],
+        "warnings": list(map(str, found.warnings())),
+        "replaced": found.replaced,
+    }
+
+
+def _at(place: Place | None, **details: str) -> dict[str, Any]:
+    return {"file": place and place.file, "row": place and place.line, **details}
+
+
+def _lines(report: dict[str, Any]) -> list[str]:
+    lines = []
+    if dropped := report["dropped"]:
+        lines.append(f"Dropped {counted(len(dropped), 'assertion')}:")
+        lines += [f'  {_place(item)}: "{excerpt(item["assertion"], 80)}": {item["reason"]}.' for item in dropped]
+    if skipped := report["skipped"]:
+        lines.append(f"Skipped {counted(len(skipped), 'row')}:")
+        lines += [f"  {_place(item)}: {item['reason']}" for item in skipped]
+    folder = shlex.quote(report["set"])
+    recorded = f", {report['replies']:,} with a recorded reply" if report["replies"] else ""
+    lines.append(f"Imported {counted(report['imported'], 'case')} into {folder}{recorded}.")
+    if report["replaced"] is not None:
+        counts = [counted(count, *_PERSONAL_DATA[kind]) for kind, count in report["replaced"].items()]
+        lines.append(f"Replaced {', '.join(counts)}." if counts else "Found no personal data to replace.")
+    if report["replies"]:
+        return [*lines, f"Next: judge run {folder}"]
+    return [*lines, f'Next: put your agent\'s address in its set.yaml, then: judge try {folder} "Hello"']
+
+
+def _place(item: dict[str, Any]) -> Place:
+    return Place(item["file"], item["row"])

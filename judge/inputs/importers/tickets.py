@@ -1,0 +1,64 @@
+"""Past conversations as draft cases, with personal data replaced and the team's answers as references."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from judge.inputs.importers.chats import Said, script
+from judge.inputs.importers.drafts import Draft, Import, Options
+from judge.inputs.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
+from judge.inputs.importers.records import read_source
+from judge.inputs.tables import Table, column_name
+from judge.inputs.ticket_messages import KNOWN_COLUMNS, Ticket, TicketColumns, read_tickets
+
+_TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
+_PHONE_WORDS = ("phone", "mobile", "telefon")
+_ROLES = {"customer": "user", "support": "assistant"}
+
+
+def read(path: Path, options: Options) -> Import:
+    found = Import()
+    names = ("ticket", "message", "reply", "role", "time", "date_order")
+    columns = TicketColumns(*map(options.setting, names), options.customer_role, "--customer-role")
+    named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
+    table = read_source(path, options, (*KNOWN_COLUMNS, *named), found)
+    if not table.rows:
+        return found
+    tags = [column_name(name) for name in options.tag] or [name for name in _TAG_COLUMNS if name in table.columns]
+    table.require(*tags)
+    tickets = read_tickets(table, columns)
+    pseudonyms = Pseudonyms(_texts(tickets, table))
+    for ticket in tickets:
+        draft = _draft(ticket, tags, pseudonyms)
+        if draft.talk:
+            found.drafts.append(draft)
+        else:
+            found.skip(ticket.place, "The ticket has no message from the customer.")
+        if any(message.author == "note" for message in ticket.messages):
+            found.warn("Internal notes and system messages were left out.", ticket.place)
+    found.replaced = dict(pseudonyms.counts)
+    found.warn(NOT_CAUGHT)
+    return found
+
+
+def _texts(tickets: list[Ticket], table: Table) -> Iterator[str]:
+    phones = [name for name in table.columns if any(word in name for word in _PHONE_WORDS)]
+    for ticket in tickets:
+        yield from (message.text for message in ticket.messages)
+        yield from (f"phone: {ticket.row.text(name)}" for name in phones)
+
+
+def _draft(ticket: Ticket, tags: list[str], pseudonyms: Pseudonyms) -> Draft:
+    draft = Draft(ticket.place, name=pseudonyms.replace(ticket.id))
+    public = (message for message in ticket.messages if message.author in _ROLES)
+    answers = script(draft, [Said(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public])
+    if "turns" in draft.talk:
+        for turn, answer in zip(draft.talk["turns"], answers, strict=True):
+            turn |= {"expect": {"answer": answer["text"]}} if answer else {}
+    elif answers and answers[0]:
+        draft.expect("reply", answer=answers[0]["text"])
+    # A file that has both holds the tested agent's reply beside the person's.
+    if "message" in draft.talk and ticket.row.text("human_reply") and (recorded := ticket.row.text("agent_reply")):
+        draft.replies = [{"text": pseudonyms.replace(recorded)}]
+    draft.note("subject", pseudonyms.replace(ticket.row.text("subject")))
+    draft.tag_all({name: pseudonyms.replace(ticket.row.text(name)) for name in tags})
+    return draft
