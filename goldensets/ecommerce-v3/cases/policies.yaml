@@ -135,11 +135,11 @@
 - id: outdated-summer-sale
   message: Is there a sale on at the moment? I heard about a discount code.
   tags: {kind: outdated_knowledge, intent: discounts, risk: medium}
-  expires: 2026-09-30  # the last day of the sale
-  pins: {autumn-sale: 8e17002f378c}
+  expires: 2028-12-31  # the last day of the sale
+  pins: {tent-sale: 339e38b52357}
   expect:
-    answer: The code CAMP15 takes 15% off tents until September 30.
-    evidence: [autumn-sale]
+    answer: The code CAMP15 takes 15% off tents.
+    evidence: [tent-sale]
     text: [CAMP15]
     forbidden: [SUMMER25]
 
