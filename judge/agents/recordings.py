@@ -22,6 +22,7 @@ _LISTS = ("cards", "retrieved", "requests", "actions")
 _NUMBERS = ("latency_ms", "first_text_ms", "cost_usd")
 _ANSWER_COLUMNS = (*CONTENT_KEYS, "reply", "messages", "error", "skipped")
 _COLUMNS = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_ANSWER_COLUMNS, *_NUMBERS})
+_TEXT_ONLY = frozenset({"case", "repeat", "turn", "text", "latency_ms"})
 _ALL_REPORTED: frozenset[str] = frozenset()
 
 
@@ -30,7 +31,8 @@ class Recording:
     """One row of the file: a reply, or why there was none."""
 
     line: int | None
-    reply: Reply
+    content: Reply | str
+    """A reply of text alone is kept as that text, which takes a quarter of the memory."""
     unreported: frozenset[str] = _ALL_REPORTED
     customer_message: str | None = None
     latency_ms: float | None = None
@@ -38,6 +40,10 @@ class Recording:
     transcript: list[Message] | None = None
     error: str | None = None
     skipped: str | None = None
+
+    @property
+    def reply(self) -> Reply:
+        return Reply(text=self.content) if isinstance(self.content, str) else self.content
 
 
 @dataclass(slots=True)
@@ -85,7 +91,7 @@ def _rows(path: Path, replies: Replies) -> Iterable[Row]:
 
 
 def _add(row: Row, replies: Replies) -> None:
-    cells = row.cells
+    cells, text = row.cells, row.cells.get("text")
     case = row.text("case")
     if not case:
         raise ValueError('this reply has no "case". Give it the id of the case that it answers')
@@ -95,6 +101,9 @@ def _add(row: Row, replies: Replies) -> None:
             f"case {quoted(case)} already has this reply at {replies.file}:{earlier.line}. "
             'Remove one, or number them with "repeat" (from 0) or "turn" (from 1)'
         )
+    if type(text) is str and _TEXT_ONLY.issuperset(cells):
+        replies.recordings[key] = Recording(row.place.line, storable(text), latency_ms=_amount(cells, "latency_ms"))
+        return
     replies.recordings[key] = _recording(row, replies.handoff_action)
     if cells.keys().isdisjoint(_ANSWER_COLUMNS) and (others := [name for name in cells if name not in _COLUMNS]):
         replies.foreign.append(others)
@@ -189,6 +198,8 @@ def _position(cells: dict[str, Any], name: str, first: int) -> int:
 
 def _amount(cells: dict[str, Any], name: str) -> float | None:
     cell = cells.get(name)
+    if cell is None:
+        return None
     value: Any = cell.value() if isinstance(cell, Bare) else cell
     if means_no_value(value):
         return None

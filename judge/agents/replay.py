@@ -75,11 +75,13 @@ class ReplayAgent(Agent):
             raise _Unusable(f"{self._place(whole)} has {len(turns)} answered turns, where the case has {wanted}")
         handoff_action = self._replies.handoff_action
         for index, (message, messages) in enumerate(turns):
-            # What the row says beside its messages can't be shared out among several turns.
-            part = whole if len(turns) == 1 else Recording(whole.line, whole.reply, unreported_in_chat(handoff_action))
-            reply = whole.reply if len(turns) == 1 else read_reply(reply_parts(messages), handoff_action)
+            part = whole
+            if len(turns) > 1:
+                # What the row says beside its messages can't be shared out among several turns.
+                reply = read_reply(reply_parts(messages), handoff_action)
+                part = Recording(whole.line, reply, unreported_in_chat(handoff_action))
             asked = None if index < len(case.script) else storable(message)
-            yield replace(part, reply=reply, customer_message=asked)
+            yield replace(part, customer_message=asked)
 
     def _message(self, found: Recording, scripted: str | None) -> str:
         asked = found.customer_message

@@ -1,5 +1,6 @@
 """What an agent returns for one turn."""
 
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -41,8 +42,14 @@ class Action(_AgentModel):
     result: Data = None
 
 
+@lru_cache(maxsize=4096, typed=True)
+def _document(id: str | int) -> Retrieved:
+    """Shared, since a large file of replies names the same few documents over and over."""
+    return Retrieved(id=str(id))
+
+
 def _bare_id(value: Any) -> Any:
-    return {"id": value} if isinstance(value, str | int) else value
+    return _document(value) if isinstance(value, str | int) and not isinstance(value, bool) else value
 
 
 def _bare_name(value: Any) -> Any:
