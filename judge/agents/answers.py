@@ -1,18 +1,14 @@
 """Finds the reply in a live agent's raw answer: by our keys, by a mapping, or as a chat completion."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from judge.agents.base import AgentFault
 from judge.agents.completions import chunk_text, completion_parts, streamed_parts
 from judge.agents.expressions import Expression
-from judge.agents.reading import (
-    UnreadableReply,
-    describe_error,
-    foreign_keys_warning,
-    has_content_key,
-    read_reply,
-)
+from judge.agents.reading import UnreadableReply, describe_error, has_content_key, read_reply
+from judge.agents.stray_keys import StrayKeys
 from judge.agents.transcripts import call_as_action, unreported_in_chat
 from judge.agents.transport import Answer, Event
 from judge.core.agent_settings import AgentSettings
@@ -40,7 +36,7 @@ class AnswerReader:
         self._maps_content = has_content_key(self._mapping)
         self._matched: set[str] = set()
         self._answers = 0
-        self._foreign: list[list[str]] = []
+        self._keys = StrayKeys()
 
     @property
     def agent_names_conversations(self) -> bool:
@@ -73,7 +69,7 @@ class AnswerReader:
             kind = "null" if data is None else "a list" if isinstance(data, list) else repr(data)
             raise UnreadableReply(f"it is {kind}, where a string or an object was expected")
         parts = _own_parts(data)
-        self._note_foreign(parts)
+        self._note_keys(parts)
         return parts | mapped
 
     def _streamed(self, events: tuple[Event, ...]) -> tuple[Parts, float | None]:
@@ -89,8 +85,8 @@ class AnswerReader:
         if self._is_chat:
             joined = streamed_parts(event.data for event in events) | joined
         elif not self._maps_content:
-            self._note_foreign(joined)
-        return joined | {"text": "".join(pieces)}, first_text_ms
+            self._note_keys(joined)
+        return joined | {"text": "".join(pieces if self._is_chat else _without_repetition(pieces))}, first_text_ms
 
     def _event_parts(self, event: Event) -> Parts:
         mapped = self._mapped(event.data, event.name)
@@ -127,10 +123,10 @@ class AnswerReader:
             unreported = frozenset() if any(isinstance(piece, dict) for piece in pieces) else REPORTABLE
         return unreported - {"handoff"} if self._handoff_action and "actions" not in unreported else unreported
 
-    def _note_foreign(self, parts: Parts) -> None:
-        if parts and not has_content_key(parts):
+    def _note_keys(self, parts: Parts) -> None:
+        if not has_content_key(parts):
             _refuse_error(parts)
-            self._foreign.append(list(parts))
+        self._keys.note(parts)
 
     def warnings(self) -> list[str]:
         found = [
@@ -138,10 +134,7 @@ class AnswerReader:
             for name, expression in self._mapping.items()
             if self._answers and name not in self._matched and name != "error"
         ]
-        if self._foreign:
-            remedy = "Say where the text is with agent.mapping, and check it with `judge try`."
-            found.append(foreign_keys_warning(len(self._foreign), self._foreign[0], remedy))
-        return found
+        return found + self._keys.warnings("Say where the parts are with agent.mapping, and check it with `judge try`.")
 
 
 def _compile_mapping(settings: AgentSettings) -> dict[str, Expression]:
@@ -172,6 +165,16 @@ def _piece(text: Any) -> str:
     if isinstance(text, dict | list | bool):
         raise UnreadableReply(f"the text of one of its events is {type(text).__name__}, not a string")
     return "" if text is None else str(text)
+
+
+def _without_repetition(pieces: list[str]) -> list[str]:
+    """Some servers end with the whole text, and some send all the text so far in every event."""
+    pieces = [piece for piece in pieces if piece]
+    if len(pieces) < 2:
+        return pieces
+    is_recap = pieces[-1].strip() == "".join(pieces[:-1]).strip()
+    is_cumulative = len(pieces) > 2 and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    return pieces[-1:] if is_recap or (is_cumulative and pieces[0] != pieces[-1]) else pieces
 
 
 def _merge(joined: Parts, parts: Parts) -> None:

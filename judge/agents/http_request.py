@@ -13,7 +13,6 @@ from judge.agents.base import AgentFault
 from judge.agents.prompts import load_system_prompt, system_messages
 from judge.agents.templates import Template, chat_messages
 from judge.agents.transport import Request
-from judge.core import secrets
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError
 
@@ -68,8 +67,6 @@ def _checked_url(settings: AgentSettings) -> str:
         usable = False
     if not usable:
         raise InputError("agent.http must be a whole URL, such as http://localhost:8000/chat.")
-    if parts.password:
-        secrets.remember(parts.password)
     if parts.username and (settings.api_key or "authorization" in map(str.lower, settings.headers)):
         raise InputError("agent.http has a user name in it, beside an Authorization header or api_key. Keep one.")
     return url
@@ -83,7 +80,5 @@ def _checked_headers(settings: AgentSettings) -> dict[str, str]:
         value = value.strip()
         if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
             raise InputError(f'agent.headers: "{name}" needs a name with no space or colon, and a value on one line.')
-        if secrets.is_secret_name(name) and "{{" not in value:
-            secrets.remember(value.rpartition(" ")[2])
         headers[name.lower()] = (name, value)
     return dict(headers.values())

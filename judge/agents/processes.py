@@ -30,7 +30,7 @@ class Child(asyncio.SubprocessProtocol):
         self._on_exit = on_exit
         self._errors = bytearray()
         self._changed = asyncio.Event()
-        self._drained = self._killed = False
+        self.is_drained = self._killed = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._process = cast(asyncio.SubprocessTransport, transport)
@@ -54,7 +54,7 @@ class Child(asyncio.SubprocessProtocol):
         self._on_exit(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._drained = True
+        self.is_drained = True
         self._process.close()
         self._changed.set()
 
@@ -78,7 +78,7 @@ class Child(asyncio.SubprocessProtocol):
 
     async def _wait_until(self, enough: Callable[[], bool]) -> None:
         while len(self.output) <= MAX_REPLY_BYTES:
-            if enough() or self._drained:
+            if enough() or self.is_drained:
                 return
             self._changed.clear()
             await self._changed.wait()
@@ -120,7 +120,7 @@ class Children:
 
     def __init__(self, folder: Path | None, env: Mapping[str, str]) -> None:
         self._folder, self._env = folder, env
-        self._running: set[Child] = set()
+        self._open: list[Child] = []
         self._reaper: subprocess.Popen[bytes] | None = None
 
     async def spawn(self, arguments: Sequence[str]) -> Child:
@@ -143,13 +143,12 @@ class Children:
             )
         except (OSError, ValueError) as error:
             raise AgentFault(f"{arguments[0]} can't be started: {getattr(error, 'strerror', error)}") from None
+        self._open = [*(earlier for earlier in self._open if not earlier.is_drained), child]
         if not child.exited.is_set():
-            self._running.add(child)
             self._tell_reaper(f"+{child.pid}")
         return child
 
     def _forget(self, child: Child) -> None:
-        self._running.discard(child)
         self._tell_reaper(f"-{child.pid}")
 
     def _start_reaper(self) -> None:
@@ -170,7 +169,7 @@ class Children:
 
     async def close(self, grace_seconds: float = 0) -> None:
         """Processes have `grace_seconds` to end by themselves once their input is closed."""
-        children = list(self._running)
+        children, self._open = self._open, []
         try:
             for child in children:
                 child.close_input()

@@ -85,9 +85,3 @@ def describe_error(error: Any) -> str:
     """An agent's own error value, on one line."""
     message = error.get("message", error) if isinstance(error, dict) else error
     return excerpt(redact(str(message)), 300)
-
-
-def foreign_keys_warning(count: int, keys: list[str], remedy: str) -> str:
-    subject = "1 reply has" if count == 1 else f"{count} replies have"
-    found = excerpt(redact(", ".join(keys)))
-    return f"{subject} none of the keys {', '.join(CONTENT_KEYS)}, and so nothing to grade. Found: {found}. {remedy}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.agents.reading import CONTENT_KEYS, describe_error, read_reply, storable
+from judge.agents.stray_keys import StrayKeys
 from judge.agents.transcripts import Message, checked_messages, reply_parts, unreported_in_chat
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError, Problem
@@ -20,8 +21,9 @@ from judge.inputs.tables.table import cell_text, is_blank, quoted, raise_any
 
 _LISTS = ("cards", "retrieved", "requests", "actions")
 _NUMBERS = ("latency_ms", "first_text_ms", "cost_usd")
-_ANSWER_COLUMNS = (*CONTENT_KEYS, "reply", "messages", "error", "skipped")
-_COLUMNS = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_ANSWER_COLUMNS, *_NUMBERS})
+_OTHER_ANSWERS = ("reply", "messages", "error", "skipped")
+_ABOUT_THE_ANSWER = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_NUMBERS})
+_COLUMNS = frozenset({*CONTENT_KEYS, *_OTHER_ANSWERS, *_ABOUT_THE_ANSWER})
 _TEXT_ONLY = frozenset({"case", "repeat", "turn", "text", "latency_ms"})
 _ALL_REPORTED: frozenset[str] = frozenset()
 
@@ -52,8 +54,7 @@ class Replies:
     handoff_action: str | None
     recordings: dict[tuple[str, int, int], Recording] = field(default_factory=dict)
     """By case, repeat and turn."""
-    foreign: list[list[str]] = field(default_factory=list)
-    """The keys of each row that has none of ours."""
+    keys: StrayKeys = field(default_factory=lambda: StrayKeys(_OTHER_ANSWERS))
     notes: list[str] = field(default_factory=list)
 
 
@@ -85,6 +86,7 @@ def _rows(path: Path, replies: Replies) -> Iterable[Row]:
         for row, number in zip(table.rows, numbers(table, column, related=_NUMBERS), strict=True):
             row.cells[column] = number
     if not table.is_json and "text" in table.columns:
+        # A blank cell is an empty reply, not a sign that the text is in another column.
         for row in table.rows:
             row.cells.setdefault("text", None)
     return table.rows
@@ -105,8 +107,8 @@ def _add(row: Row, replies: Replies) -> None:
         replies.recordings[key] = Recording(row.place.line, storable(text), latency_ms=_amount(cells, "latency_ms"))
         return
     replies.recordings[key] = _recording(row, replies.handoff_action)
-    if cells.keys().isdisjoint(_ANSWER_COLUMNS) and (others := [name for name in cells if name not in _COLUMNS]):
-        replies.foreign.append(others)
+    returned = cells["reply"] if isinstance(cells.get("reply"), dict) else cells
+    replies.keys.note(name for name in returned if name not in _ABOUT_THE_ANSWER)
 
 
 def _recording(row: Row, handoff_action: str | None) -> Recording:

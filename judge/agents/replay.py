@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from judge.agents.base import Agent
-from judge.agents.reading import foreign_keys_warning, read_reply, storable
+from judge.agents.reading import read_reply, storable
 from judge.agents.recordings import Recording, Replies, load_replies
 from judge.agents.transcripts import Message, message_text, reply_parts, split_turns, unreported_in_chat
 from judge.core.case import Case
@@ -103,10 +103,7 @@ class ReplayAgent(Agent):
         if unknown := list(dict.fromkeys(case for case, _, _ in replies.recordings if case not in self._case_ids)):
             cases = "1 case that is" if len(unknown) == 1 else f"{len(unknown)} cases that are"
             found.append(f"{replies.file} has replies for {cases} not in the set: {excerpt(', '.join(unknown[:50]))}")
-        if replies.foreign:
-            remedy = f'Name the reply\'s text "text" in {replies.file}.'
-            found.append(foreign_keys_warning(len(replies.foreign), replies.foreign[0], remedy))
-        return found
+        return found + replies.keys.warnings(f"Check the names in {replies.file}.")
 
 
 def _without_history(transcript: list[Message], case: Case) -> list[Message]:

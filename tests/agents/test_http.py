@@ -290,6 +290,8 @@ def test_a_chat_stream_is_whole_only_if_it_says_so(talk, serve, rest, told):
         ([{"text": "In 30"}, {"text": " days [1]"}, {"done": True}], {}),
         (["data: In \n\ndata: 30\n\nevent: ping\ndata: x\n\ndata:  days \n\ndata: [1]\n\nevent: done\n\n"], {}),
         ([{"text": "In 30 days [1]"}], {"stream_end": "close"}),
+        ([{"text": "In 30"}, {"text": " days [1]"}, {"type": "done", "text": "In 30 days [1]"}], {}),
+        ([{"text": "In"}, {"text": "In 30"}, {"text": "In 30 days [1]"}, DONE], {}),
         (
             ["event: think\n", {"t": "Hm."}, "event: say\n", {"t": "In 30 days [1]"}, {"last": 1}],
             {"mapping": {"text": "event() == 'say' && t"}, "stream_end": "last"},

@@ -78,6 +78,14 @@ def test_unknown_cases_and_foreign_keys_are_warned_of(replay):
     assert unknown.endswith("not in the set: gone") and "Found: output" in foreign
 
 
+@pytest.mark.parametrize(
+    ("keys", "meant"), [(["card"], ["cards"]), (["tool_calls"], ["actions"]), (["card", "cards", "request_id"], [])]
+)
+def test_a_part_under_another_name_is_warned_of(replay, keys, meant):
+    warnings = replay([{"case": "a", "text": "Hi"} | {key: [] for key in keys}]).warnings()
+    assert [warning.split('"')[3] for warning in warnings] == meant
+
+
 def test_a_spreadsheet_reads_like_json(replay):
     table = (
         "Replies of May;;;;;;\n"
