@@ -1,12 +1,14 @@
 """judge validate"""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
+from judge.agents.build import build_agent
+from judge.agents.replay import ReplayAgent, load_replies
 from judge.checks.stale import expiry_warnings, stale_reason
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.digests import short
@@ -15,10 +17,14 @@ from judge.core.golden_set import GoldenSet
 from judge.core.inert import inert
 from judge.core.rubric import Rubric
 from judge.core.secrets import redact
+from judge.inputs.golden_set import Draft, read_draft
 from judge.inputs.project import find_project
-from judge.inputs.rubric import load_set_and_rubric
+from judge.inputs.rubric import draft_rubric
+from judge.inputs.selection import has_tag, tag_hint
 
 app = command_app()
+
+_MOST_WARNINGS = 50
 
 
 @app.command(epilog=example("judge validate goldensets/ecommerce-v3"))
@@ -27,5 +33,110 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """List every problem of a golden set and its rubric. It calls nothing and costs nothing."""
-    golden_set, rubric = load_set_and_rubric(folder, find_project())
-    print(inert(f"{golden_set.name} is valid: {len(golden_set.cases)} cases, digest {short(golden_set.digest)}."))
+    try:
+        golden_set, rubric, replay = _load(folder)
+    except InputError as error:
+        _refuse(error, as_json)
+    warnings = list(_warnings(golden_set, replay))
+    for warning in warnings[:_MOST_WARNINGS]:
+        warn(warning)
+    if len(warnings) > _MOST_WARNINGS:
+        say(f"{_count(len(warnings) - _MOST_WARNINGS, 'more warning')}: --json lists them all.")
+    if as_json:
+        print_json({**_facts(golden_set, rubric), "problems": [], "warnings": list(map(_entry, warnings))})
+    else:
+        print(inert(_summary(golden_set, rubric)))
+
+
+class _NoModels:
+    def open(self, settings: object, purpose: str) -> NoReturn:
+        raise AssertionError("validating opens no model")
+
+
+def _load(folder: Path) -> tuple[GoldenSet, Rubric, ReplayAgent | None]:
+    draft = read_draft(folder)
+    rubric = _rubric(draft)
+    replay = _replay(draft)
+    golden_set = draft.finish()
+    assert rubric is not None, "a missing rubric is one of the draft's problems"
+    if golden_set.settings.agent.kind in ("http", "command") and "agent" not in golden_set.unset:
+        # Building it checks the URL, program, templates and mappings, and starts nothing.
+        build_agent(golden_set, [case for case in golden_set.cases if not case.customer], _NoModels())
+    return golden_set, rubric, replay
+
+
+def _rubric(draft: Draft) -> Rubric | None:
+    try:
+        return draft_rubric(draft, find_project())
+    except InputError as error:
+        draft.problems.extend(error.problems)
+        return None
+
+
+def _replay(draft: Draft) -> ReplayAgent | None:
+    agent = draft.parsed.settings.agent
+    if not agent.replay or not (draft.folder / agent.replay).exists():
+        return None
+    try:
+        return ReplayAgent(load_replies(draft.folder / agent.replay, agent), draft.loader.places)
+    except InputError as error:
+        draft.problems.extend(error.problems)
+        return None
+
+
+def _refuse(error: InputError, as_json: bool) -> NoReturn:
+    say(f"{error}\n\n{_count(len(error.problems), 'problem')}.")
+    if as_json:
+        print_json({"valid": False, "problems": list(map(_entry, error.problems)), "warnings": []})
+    raise typer.Exit(ExitCode.BAD_INPUT)
+
+
+def _warnings(golden_set: GoldenSet, replay: ReplayAgent | None) -> Iterator[Problem]:
+    today = datetime.now(UTC).date()
+    yield from golden_set.warnings
+    for problems in golden_set.unset.values():
+        yield from problems
+    yield from map(Problem, expiry_warnings(golden_set.cases, golden_set, today))
+    yield from map(Problem, replay.warnings() if replay else ())
+    for tag in golden_set.settings.gate.tags:
+        if not any(has_tag(case, tag) for case in golden_set.cases):
+            yield Problem(f'There is a gate for "{tag}", but no case has that tag.{tag_hint(golden_set.cases, tag)}')
+    for case in golden_set.cases:
+        if reason := stale_reason(case, golden_set, today):
+            yield Problem(f'"{case.id}" is stale: {reason}.', golden_set.places[case.id])
+        if replay and (gap := replay.recorded(case, 0).error):
+            yield Problem(f'"{case.id}" will be an error: {gap.rstrip(".")}.', golden_set.places[case.id])
+
+
+def _facts(golden_set: GoldenSet, rubric: Rubric) -> dict[str, Any]:
+    return {
+        "valid": True,
+        "name": golden_set.name,
+        "version": golden_set.settings.version,
+        "digest": golden_set.digest,
+        "cases": len(golden_set.cases),
+        "holdout": sum(case.holdout for case in golden_set.cases),
+        "knowledge": {name: document.digest for name, document in (golden_set.knowledge or {}).items()},
+        "rubric": {"name": rubric.name, "digest": rubric.digest(), "dimensions": list(rubric.dimensions)},
+    }
+
+
+def _summary(golden_set: GoldenSet, rubric: Rubric) -> str:
+    held_out = sum(case.holdout for case in golden_set.cases)
+    version = f" (version {golden_set.settings.version})" if golden_set.settings.version else ""
+    parts = [
+        _count(len(golden_set.cases), "case") + (f" ({held_out:,} held out)" if held_out else ""),
+        _count(len(golden_set.knowledge or ()), "document"),
+        f"rubric {rubric.name} with {_count(len(rubric.dimensions), 'dimension')}",
+        f"digest {short(golden_set.digest)}",
+    ]
+    return f"{golden_set.name}{version} is valid: {', '.join(parts)}."
+
+
+def _entry(problem: Problem) -> dict[str, Any]:
+    place = problem.place
+    return {"file": place and place.file, "line": place and place.line, "message": redact(problem.message)}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,16 +1,21 @@
 """Turns raw cases into validated ones, with the defaults merged in."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 from judge.core.case import Case
 from judge.core.errors import Place, Problem
-from judge.core.expect import CHECK_NAMES
+from judge.core.expect import CHECK_NAMES, Expect
 from judge.core.inert import excerpt
 from judge.inputs.expect_checks import Finding
-from judge.inputs.located import KeyPath, place_of
+from judge.inputs.located import KeyPath, LocatedDict, place_of
 from judge.inputs.set_checks import SetChecker, merge_expect
 from judge.inputs.validation import salvage, validate
+
+_MOST_SHARED = 4096
+# In free-form data 1001 and "1001" differ though their repr does not, and each `severe` has a place to note.
+_NEVER_SHARED = frozenset({"actions", "forbidden_actions", "card_schema", "severe"})
 
 
 class CaseLoader:
@@ -22,55 +27,74 @@ class CaseLoader:
         self._checker = checker
         self._defaults = checker.parsed.settings.defaults
         self._problems = problems
+        self._shared: dict[str, Expect] = {}
+        """A large set repeats its expectations. Each is checked, merged and held in memory once."""
 
     def add(self, data: Any, place: Place) -> None:
+        if not isinstance(data, dict):
+            validate(Case, data, place, self._problems)
+            return
         self._claim_id(data, place)
-        case = validate(Case, data, place, self._problems)
-        if case is None:
-            self._search_invalid(data, place)
-            return
-        self.cases.append(self._complete(case, data, place))
-        if case.faults:
-            self._report(self._checker.check_faults(case), data, place)
+        # YAML aliases may share this mapping with another case.
+        data = copy(data) if isinstance(data, LocatedDict) else data
+        self._add_default_entries(data)
+        case = self._validated(data, place)
+        if case is not None:
+            self.cases.append(case)
+            self._check(case, data, place)
+            if case.faults:
+                self._report(self._checker.check_faults(case), data, place)
 
-    def _claim_id(self, data: Any, place: Place) -> None:
-        name = data.get("id") if isinstance(data, dict) else None
-        if not isinstance(name, str) or not name.strip():
-            return
-        first = self.places.setdefault(str(name), place)
-        if first is not place:
+    def _claim_id(self, data: dict[str, Any], place: Place) -> None:
+        name = data.get("id")
+        if isinstance(name, str) and name and (first := self.places.setdefault(str(name), place)) is not place:
             message = f'duplicate id "{excerpt(name)}", first used at {first}. Give each case its own id.'
             self._problems.append(Problem(message, place_of(data, ("id",), place)))
 
-    def _search_invalid(self, data: Any, place: Place) -> None:
-        if isinstance(data, dict):
-            content = {key: value for key, value in data.items() if key not in ("id", "message")}
-            stand_in = {"id": "?"} if content.get("turns") else {"id": "?", "message": "?"}
-            if case := salvage(Case, content, stand_in):
-                self._complete(case, data, place)
+    def _add_default_entries(self, data: dict[str, Any]) -> None:
+        for key, entries in (("tags", self._defaults.tags), ("context", self._defaults.context)):
+            if entries and isinstance(own := data.get(key) or {}, dict):
+                data[key] = entries | own
 
-    def _complete(self, case: Case, data: Any, place: Place) -> Case:
-        defaults = self._defaults
-        expect = merge_expect(defaults.expect, case.expect)
-        self._report(self._checker.check_expect(case.expect, expect), data, place)
-        if case.turns or case.tools or case.pins or case.customer:
+    def _validated(self, data: dict[str, Any], place: Place) -> Case | None:
+        written = data.get("expect", {})
+        key = repr(written) if isinstance(written, dict) and _NEVER_SHARED.isdisjoint(written) else ""
+        if shared := self._shared.get(key):
+            data["expect"] = shared
+        problems_before = len(self._problems)
+        case = validate(Case, data, place, self._problems)
+        if case is None:
+            self._search_invalid(data, place)
+        elif not shared:
+            case = self._with_default_expect(case, data, place)
+            if key and len(self._problems) == problems_before and len(self._shared) < _MOST_SHARED:
+                self._shared[key] = case.expect
+        return case
+
+    def _search_invalid(self, data: dict[str, Any], place: Place) -> None:
+        content = {key: value for key, value in data.items() if key not in ("id", "message")}
+        if isinstance(content.get("expect"), Expect):
+            del content["expect"]
+        if case := salvage(Case, content, {"id": "?"} if content.get("turns") else {"id": "?", "message": "?"}):
+            self._check(self._with_default_expect(case, data, place), data, place)
+
+    def _with_default_expect(self, case: Case, data: Any, place: Place) -> Case:
+        merged = merge_expect(self._defaults.expect, case.expect)
+        self._report(self._checker.check_expect(case.expect, merged), data, place)
+        self._note_grades(case.expect.severe, ("expect", "severe"), data, place)
+        return case if merged is case.expect else case.model_copy(update={"expect": merged})
+
+    def _check(self, case: Case, data: Any, place: Place) -> None:
+        if case.turns or case.tools or case.pins or case.customer or case.known_failures:
             self._report(self._checker.check_case(case), data, place)
-        if case.known_failures or case.expect.severe or case.turns:
-            self._note_grade_names(case, data, place)
-        if not defaults.model_fields_set:
-            return case
-        merged = {"expect": expect, "context": defaults.context | case.context, "tags": defaults.tags | case.tags}
-        return case.model_copy(update=merged)
+            self._note_grades(case.known_failures, ("known_failures",), data, place)
+            for number, turn in enumerate(case.turns):
+                self._note_grades(turn.expect.severe, ("turns", number, "expect", "severe"), data, place)
 
-    def _note_grade_names(self, case: Case, data: Any, place: Place) -> None:
-        lists: dict[KeyPath, tuple[str, ...]] = {("known_failures",): case.known_failures}
-        lists["expect", "severe"] = case.expect.severe
-        for number, turn in enumerate(case.turns):
-            lists["turns", number, "expect", "severe"] = turn.expect.severe
-        for path, names in lists.items():
-            for number, name in enumerate(names):
-                if name not in CHECK_NAMES:
-                    self.grade_names.append((name, place_of(data, (*path, number), place)))
+    def _note_grades(self, names: tuple[str, ...], path: KeyPath, data: Any, place: Place) -> None:
+        for number, name in enumerate(names):
+            if name not in CHECK_NAMES:
+                self.grade_names.append((name, place_of(data, (*path, number), place)))
 
     def _report(self, findings: Iterable[Finding], data: Any, place: Place) -> None:
         for path, message in findings:

@@ -10,6 +10,7 @@ from typing import Any
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.inert import excerpt
+from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError, describe, matches, pattern_problem
 from judge.inputs.validation import name_of
 
@@ -30,6 +31,8 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
         for number, name in enumerate(expect.evidence):
             if name not in documents:
                 yield ("evidence", number), missing_document("the evidence", name, documents)
+    if expect.language and (problem := language_problem(expect.language)):
+        yield ("language",), f"{problem}."
     if expect.card_schema is not None and (problem := schema_problem(expect.card_schema)):
         yield ("card_schema",), f"card_schema {problem}"
     for number, reference in enumerate(expect.python):

@@ -6,22 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.core.case import Case
-from judge.core.digests import digest
 from judge.core.errors import InputError, Place, Problem
-from judge.core.golden_set import Document, GoldenSet, SetSettings
+from judge.core.golden_set import Document, GoldenSet
 from judge.inputs.case_files import CaseReader
 from judge.inputs.case_loader import CaseLoader
 from judge.inputs.files import display_path
 from judge.inputs.knowledge import load_knowledge
 from judge.inputs.set_checks import SetChecker
+from judge.inputs.set_digest import set_digest
 from judge.inputs.set_settings import ParsedSettings, parse_settings, unreadable_settings
 from judge.inputs.yaml_reader import read_yaml
 
 SET_FILES = ("set.yaml", "set.yml")
 MOST_PROBLEMS = 1000
-
-_SETTINGS_IN_DIGEST = {"as_of", "retrieval_k", "tools"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,29 +88,12 @@ def find_set_file(path: Path) -> Path:
     raise InputError(f"{what}. {hint}", Place(display_path(path)))
 
 
-def set_digest(settings: SetSettings, cases: Iterable[Case], knowledge: dict[str, Document] | None) -> str:
-    """The same for the same content, whatever the files' formats, names, order and line ends."""
-    return digest(
-        {
-            "settings": settings.model_dump(mode="json", exclude_defaults=True, include=_SETTINGS_IN_DIGEST),
-            "cases": sorted(digest(_content(case)) for case in cases),
-            "knowledge": {name: document.digest for name, document in (knowledge or {}).items()},
-        }
-    )
-
-
 def in_reading_order(problems: Iterable[Problem], first: str) -> list[Problem]:
     def position(problem: Problem) -> tuple[bool, bool, str, int]:
         place = problem.place or Place("")
         return problem.place is None, place.file != first, place.file, place.line or 0
 
     return sorted(dict.fromkeys(problems), key=position)
-
-
-def _content(case: Case) -> dict[str, object]:
-    content = case.to_json()
-    content.pop("notes", None)
-    return content
 
 
 def _set_file_in(folder: Path) -> Path | None:
@@ -144,5 +124,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # Together these file the new objects as old without scanning them.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -15,6 +15,9 @@ class LocatedDict(dict[str, Any]):
         self.line = line
         self.lines: dict[str, int] = {}
 
+    def line_of(self, key: str | int) -> int:
+        return self.lines.get(str(key), self.line)
+
 
 class LocatedList(list[Any]):
     __slots__ = ("line", "lines")
@@ -22,6 +25,9 @@ class LocatedList(list[Any]):
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: list[int] = []
+
+    def line_of(self, index: str | int) -> int:
+        return self.lines[int(index)]
 
 
 def unlocated(data: Any) -> Any:
@@ -42,7 +48,7 @@ def place_of(data: Any, path: KeyPath, place: Place) -> Place:
     for part in path:
         if has_part(data, part):
             if isinstance(data, LocatedDict | LocatedList):
-                line = data.lines[part]  # type: ignore[index]
+                line = data.line_of(part)
             data = data[part]
         elif isinstance(part, str):
             break

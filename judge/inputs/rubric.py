@@ -19,7 +19,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def find_rubric(reference: str, set_folder: Path, project: Project) -> Path:
-    """A path is read from the set's folder. A name is looked for in the project's rubrics/, then among the built-in."""
+    """A path is read from the set's folder. A name is looked up in the project's rubrics/, then in ours."""
     if reference.lower().endswith(_SUFFIXES) or "/" in reference or "\\" in reference:
         path = set_folder / reference.replace("\\", "/")
         if path.is_file():
@@ -48,7 +48,7 @@ def load_rubric(path: Path) -> Rubric:
 def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True) -> tuple[GoldenSet, Rubric]:
     """Raises one InputError with the problems of both. See `load_set` for `needs_agent`."""
     draft = read_draft(folder, needs_agent)
-    rubric = _draft_rubric(draft, project)
+    rubric = draft_rubric(draft, project)
     golden_set = draft.finish()
     assert rubric is not None, "a missing rubric is one of the draft's problems"
     return golden_set, rubric
@@ -67,7 +67,8 @@ def load_set_rubric(golden_set: GoldenSet, project: Project) -> Rubric:
     return rubric
 
 
-def _draft_rubric(draft: Draft, project: Project) -> Rubric | None:
+def draft_rubric(draft: Draft, project: Project) -> Rubric | None:
+    """None when there is a problem with it, which is added to the draft's."""
     parsed = draft.parsed
     if parsed.lost("rubric"):
         return None

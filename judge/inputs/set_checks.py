@@ -27,7 +27,7 @@ _ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
 def merge_expect(defaults: Expect, own: Expect) -> Expect:
     """The case's keys override the defaults, but for the lists that add up."""
     if not own.model_fields_set or not defaults.model_fields_set:
-        return own if own.model_fields_set else defaults
+        return defaults if defaults.model_fields_set else own
     update = {key: getattr(defaults, key) for key in defaults.model_fields_set - own.model_fields_set}
     for key in _ADD_UP:
         if (shared := getattr(defaults, key)) and key not in update:

@@ -1,0 +1,37 @@
+"""A golden set's digest. It is stored with runs, so a change here is a change of format."""
+
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from judge.core.case import Case
+from judge.core.digests import digest
+from judge.core.golden_set import Document, SetSettings
+
+_SETTINGS = {"as_of", "retrieval_k", "tools"}
+_RARE_KEYS = Case.model_fields.keys() - {"id", "message", "tags", "expect", "notes"}
+# Encoding many cases in one call is several times quicker than one by one.
+_BATCH = 1000
+
+
+def set_digest(settings: SetSettings, cases: Sequence[Case], knowledge: Mapping[str, Document] | None) -> str:
+    """The same for the same content, whatever the files' formats, names, order and line ends."""
+    ordered = sorted(cases, key=attrgetter("id"))
+    return digest(
+        {
+            "settings": settings.model_dump(mode="json", exclude_defaults=True, include=_SETTINGS),
+            "cases": [_batch_digest(ordered[start : start + _BATCH]) for start in range(0, len(ordered), _BATCH)],
+            "knowledge": {name: document.digest for name, document in (knowledge or {}).items()},
+        }
+    )
+
+
+def _batch_digest(cases: Sequence[Case]) -> str:
+    shared = {id(case.expect): case.expect for case in cases}
+    expects = {key: expect.to_json() for key, expect in shared.items()}
+    return digest([(case.id, case.message, case.tags, expects[id(case.expect)], _the_rest(case)) for case in cases])
+
+
+def _the_rest(case: Case) -> dict[str, Any]:
+    keys = case.model_fields_set & _RARE_KEYS
+    return case.model_dump(mode="json", exclude_defaults=True, include=keys) if keys else {}
