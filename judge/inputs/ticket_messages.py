@@ -165,7 +165,8 @@ def _authors(table: Table, columns: TicketColumns) -> list[Author]:
         roles = ["" if flag is None else "inbound" if flag else "outbound" for flag in yes_nos(table, column)]
     known = {role: _author(role, columns) for role in set(roles)}
     others: Author | None = "support" if columns.customer_roles else None
-    authors, unknown = [], {}
+    authors: list[Author] = []
+    unknown: dict[str, Problem] = {}
     for row, role in zip(table.rows, roles, strict=True):
         if author := known[role] or (others if role else None):
             authors.append(author)
@@ -235,7 +236,7 @@ def _with_role(message: Row, ticket: Row) -> Row:
 
 def _flattened(message: dict[str, Any]) -> dict[str, Any]:
     """{"author": {"type": "user"}} gives author_type."""
-    cells = {}
+    cells: dict[str, Any] = {}
     for key, value in message.items():
         inner = {f"{key}_{name}": item for name, item in value.items()} if isinstance(value, dict) else {key: value}
         cells |= {column_name(name): item for name, item in inner.items()}

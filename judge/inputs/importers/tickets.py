@@ -18,7 +18,8 @@ _ROLES = {"customer": "user", "support": "assistant"}
 def read(path: Path, options: Options) -> Import:
     found = Import()
     names = ("ticket", "message", "reply", "role", "time", "date_order")
-    columns = TicketColumns(*map(options.setting, names), options.customer_role, "--customer-role")
+    settings = {name: options.setting(name) for name in names}
+    columns = TicketColumns(**settings, customer_roles=options.customer_role, customer_roles_setting="--customer-role")
     named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
     table = read_source(path, options, (*KNOWN_COLUMNS, *named), found)
     if not table.rows:

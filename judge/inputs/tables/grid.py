@@ -1,5 +1,6 @@
 """Turn the lines of a CSV file or a sheet into a table: find the header, and give each cell its column."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,6 +14,8 @@ Line = tuple[int, list[str]]
 
 SAMPLE_LINES = 40
 _LONGEST_HEADER = 200
+_TOTALS = frozenset({"Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe", "Average"})
+_FIGURE = re.compile(r"[-+]?[\d.,\s]+%?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,19 +51,23 @@ def grid_table(lines: Iterable[Line], file: str, expected: frozenset[str], delim
     number, headers = sample[guess.index]
     header = Place(file, number)
     names = [column_name(unguard(cell)) if len(cell) <= _LONGEST_HEADER else cell for cell in headers]
-    problems = list(_duplicates(names, headers, header))
+    problems, warnings = list(_duplicates(names, headers, header)), list(_doubtful_titles(sample, guess, header))
     rows = []
-    for number, cells in chain(sample[guess.index + 1 :], rest):
+    for number, cells in _without_footer(chain(sample[guess.index + 1 :], rest), guess.width, file, warnings):
         if cells == headers and guess.width > 1:
             continue  # Exports that were joined end to end repeat their header.
         place = Place(file, number)
         if len(cells) > len(names) or "" in names:
             problems.extend(_homeless(names, cells, place, delimiter))
+        if delimiter and "\n" in "".join(cells) and _swallowed_rows(cells, len(names), delimiter):
+            warnings.append(
+                Problem("A quoted cell here seems to hold the next rows. Is a closing quote missing?", place)
+            )
         if row := {name: unguard(cell) for name, cell in zip(names, cells, strict=False) if name and cell}:
             rows.append(Row(place, row))
     raise_any(problems)
     columns = {name: unguard(written) for name, written in zip(names, headers, strict=True) if name}
-    return Table(header, columns, rows, delimiter=delimiter, warnings=tuple(_doubtful_titles(sample, guess, header)))
+    return Table(header, columns, rows, delimiter=delimiter, warnings=tuple(warnings))
 
 
 def column_letters(index: int) -> str:
@@ -106,3 +113,26 @@ def _doubtful_titles(sample: list[Line], guess: HeaderGuess, header: Place) -> I
         if not guess.known or _width(cells) >= guess.width:
             message = f"This line was skipped as a title, since line {header.line} looks like the header."
             yield Problem(message, Place(header.file, number))
+
+
+def _without_footer(lines: Iterable[Line], width: int, file: str, warnings: list[Problem]) -> Iterator[Line]:
+    """All but a last line that closes a Markdown fence or adds up the columns."""
+    last = None
+    for line in lines:
+        if last:
+            yield last
+        last = line
+    if not last:
+        return
+    first, *others = filter(None, last[1])
+    if first in _TOTALS and 0 < len(others) < width - 1 and all(map(_FIGURE.fullmatch, others)):
+        warnings.append(Problem("This line was skipped as a row of totals.", Place(file, last[0])))
+    elif first != "```" or others:
+        yield last
+
+
+def _swallowed_rows(cells: list[str], width: int, delimiter: str) -> bool:
+    """Whether each line of a record would be a whole row alone. Prose differs: a space follows its commas."""
+    lines = delimiter.join(cells).split("\n")
+    is_prose = any(f"{delimiter} " in cell or cell.endswith(delimiter) for cell in cells)
+    return width > 1 and not is_prose and all(line.count(delimiter) == width - 1 for line in lines)

@@ -16,6 +16,7 @@ from judge.inputs.tables.table import Setting, Table, cell_text, quoted
 DECIMAL_MARKS = ("point", "comma")
 _PLAINLY = "with no mark between thousands, and with more or fewer than three decimals"
 _LONGEST_NUMBER = 100
+_PLAIN_SIGNS = str.maketrans("−–－＋．，％", "---+.,%")
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -23,7 +24,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?P<mark>[{thousands} '’])(?:[0-9]{{2}}(?P=mark))*[0-9]{{3}}(?:(?P=mark)[0-9]{{3}})*"
     return re.compile(
         rf"(?P<sign>[-+]?)(?=[{decimal}]?[0-9])(?P<whole>{grouped}|[0-9]*)"
-        rf"(?:[{decimal}](?P<fraction>[0-9]*))?(?P<exponent>[eE][-+]?[0-9]{{1,3}})?"
+        rf"(?:[{decimal}](?P<fraction>[0-9]*))?(?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?P<percent> ?%)?"
     )
 
 
@@ -92,18 +93,16 @@ def _readings(cell: Any) -> Readings[Decimal]:
 
 @lru_cache(maxsize=4096)
 def _text_readings(text: str) -> Readings[Decimal]:
-    spelled = "".join(map(_plain_character, text)) if not text.isascii() else text
+    spelled = text if text.isascii() else "".join(map(_plain_character, text))
     readings = {}
     for mark, grammar in _GRAMMARS.items():
         if match := grammar.fullmatch(spelled):
             whole = match["whole"].replace(match["mark"], "") if match["mark"] else match["whole"]
             value = Decimal(f"{match['sign']}{whole or 0}.{match['fraction'] or ''}{match['exponent'] or ''}")
             if math.isfinite(value):
-                readings[mark] = value
+                readings[mark] = value.scaleb(-2) if match["percent"] else value
     return readings
 
 
 def _plain_character(character: str) -> str:
-    if character.isspace():
-        return " "
-    return "-" if character in "−–" else str(unicodedata.decimal(character, character))
+    return " " if character.isspace() else str(unicodedata.decimal(character, character)).translate(_PLAIN_SIGNS)

@@ -75,7 +75,7 @@ def _choose(sheets: dict[str, _Sheet], expected: frozenset[str], sheet: Setting 
 
 def _lines(workbook: CalamineWorkbook, name: str, marks: SheetMarks) -> list[Line]:
     sheet = workbook.get_sheet_by_name(name)
-    values = sheet.to_python(skip_empty_area=False)
+    values: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     rows = [[_text(value) for value in row] for row in values]
     for (row, column), shown in marks.formats.items():
         if row <= len(values) and column < len(values[0]) and type(values[row - 1][column]) in (int, float):
