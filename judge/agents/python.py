@@ -71,6 +71,7 @@ class PythonTransport(Transport):
         message = await _next_message(worker, self._settings.timeout)
         if fault := message.get("fault"):
             raise AgentFault(f"the agent raised {_summary(fault)}", worker.take_stderr() + fault["trace"])
+        self._pool.note_turn(message["ms"] / 1000)
         return Answer(message["reply"], message["ms"])
 
     async def close(self) -> None:

@@ -10,6 +10,8 @@ from judge.agents.processes import Child
 
 # About what a new interpreter costs. A conversation that is over sooner is worth waiting for.
 _PATIENCE_SECONDS = 0.03
+# When our own event loop is busy, a fast agent looks slow, and more processes would make that worse.
+_PATIENCE_WITH_FAST_AGENT_SECONDS = 0.5
 
 
 class WorkerPool:
@@ -21,9 +23,14 @@ class WorkerPool:
         self._busy_since: dict[Child, float] = {}
         self._starting: set[asyncio.Task[None]] = set()
         self._waiting = 0
+        self._usual_seconds: float | None = None
 
     def add(self, worker: Child) -> None:
         self._idle.put_nowait(worker)
+
+    def note_turn(self, seconds: float) -> None:
+        """How long a turn took by the worker's own clock."""
+        self._usual_seconds = seconds if self._usual_seconds is None else 0.8 * self._usual_seconds + 0.2 * seconds
 
     @asynccontextmanager
     async def worker(self) -> AsyncIterator[Child]:
@@ -54,7 +61,9 @@ class WorkerPool:
         if not self._idle.empty() or len(self._starting) >= self._waiting:
             return
         now = time.monotonic()
-        slow = sum(now - since > _PATIENCE_SECONDS for since in self._busy_since.values())
+        is_fast = self._usual_seconds is not None and self._usual_seconds < _PATIENCE_SECONDS
+        patience = _PATIENCE_WITH_FAST_AGENT_SECONDS if is_fast else _PATIENCE_SECONDS
+        slow = sum(now - since > patience for since in self._busy_since.values())
         # At most two for each slow worker, so that one slow first turn doesn't start a crowd.
         wanted = 1 if not self._busy_since else 0 if self.refusal else 2 * slow
         if len(self._starting) < wanted:

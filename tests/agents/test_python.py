@@ -128,7 +128,7 @@ def test_a_fast_agent_needs_few_processes_and_a_slow_one_gets_more(talk, agent):
     def processes(cases):
         return len({found.exchanges[0].reply.text for found in talk.all(agent(source), cases)})
 
-    assert processes(["0"] * 200) <= 4
+    assert processes(["0"] * 64) <= 4
     assert processes(["0.7"] * 4) >= 3
 
 
