@@ -19,7 +19,9 @@ _OPTION = re.compile(r"(?:^|\s)--?([\w-]+)[= ]([^\s-]\S*)")
 def credentials_in(path: KeyPath, text: str) -> list[str]:
     """The parts of a text that must be neither stored nor shown."""
     name = str(path[-1]) if path else ""
-    if "{{" in text and "://" not in text:
+    # A prompt's links are meant for customers, and a placeholder is filled from the request.
+    is_public = name == "system_prompt" or ("{{" in text and "://" not in text)
+    if is_public or (name.startswith("-") and text.startswith("--")):
         return []
     if "headers" in path and (scheme := _SCHEME.fullmatch(text)):
         return [scheme[1]]

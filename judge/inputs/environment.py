@@ -21,7 +21,7 @@ def texts(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
         yield path, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts(item, (*path, key))
+            yield from texts(item, _child(value, key, path))
 
 
 def map_texts(value: Any, change: Callable[[Path, str], str], path: Path = ()) -> Any:
@@ -32,8 +32,15 @@ def map_texts(value: Any, change: Callable[[Path, str], str], path: Path = ()) -
     if isinstance(value, dict | list):
         value = copy(value)
         for key in list(value) if isinstance(value, dict) else range(len(value)):
-            value[key] = map_texts(value[key], change, (*path, key))
+            value[key] = map_texts(value[key], change, _child(value, key, path))
     return value
+
+
+def _child(parent: Any, key: str | int, path: Path) -> Path:
+    """A command's word goes by the name of the option before it, so that `--token` marks a credential."""
+    before = parent[key - 1] if isinstance(key, int) and key and "command" in path else None
+    is_option = isinstance(before, str) and re.fullmatch(r"--?[\w-]+", before)
+    return (*path, key, str(before)) if is_option else (*path, key)
 
 
 def has_reference(text: str) -> bool:

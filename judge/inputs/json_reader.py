@@ -14,6 +14,9 @@ from judge.inputs.tree_builder import TOO_DEEP, TreeBuilder
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s,:\[\]{}"]++|[\[\]{}\n]')
 _SPACE = re.compile(r"[ \t\r\n]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HALF_CHARACTER = "this holds half of a Unicode character, such as a lone \\ud83d. Remove or complete it."
 # Python and pandas write NaN for a missing value.
 _WORDS = {"true": True, "false": False, "null": None, "NaN": None}
 
@@ -48,6 +51,8 @@ def parse_json_value(text: str, place: Place) -> Any:
         raise InputError(str(error), place) from None
     if text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(value):
         raise InputError(TOO_DEEP, place)
+    if "\\u" in text and _SURROGATE_ESCAPE.search(text) and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+        raise InputError(_HALF_CHARACTER, place)
     return value
 
 
@@ -86,7 +91,10 @@ def build_json(text: str, builder: TreeBuilder) -> None:
         if token == "\n":
             line += 1
         elif token[0] == '"':
-            builder.scalar(_decode(token) if "\\" in token else token[1:-1], line)
+            value = _decode(token) if "\\" in token else token[1:-1]
+            if "\\u" in token and _SURROGATE.search(value):
+                builder.refuse(_HALF_CHARACTER, line)
+            builder.scalar(value, line)
             line += token.count("\n")
         elif token in "{[":
             builder.start(LocatedDict(line) if token == "{" else LocatedList(line))

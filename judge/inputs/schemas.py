@@ -45,6 +45,8 @@ def json_schema(name: SchemaName) -> Schema:
     schema = _cases() if name is SchemaName.CASES else _of_model(_MODELS[name])
     if name is SchemaName.SET:
         _allow_variables(schema)
+    if name is SchemaName.REPLY:
+        schema["type"] = ["object", "string"]
     return {"$schema": _Generator.schema_dialect, **schema, "title": f"judge {name}"}
 
 

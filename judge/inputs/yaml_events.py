@@ -10,7 +10,7 @@ from judge.core.errors import InputError, Place, Problem
 from judge.core.inert import excerpt
 from judge.core.model import Bare
 from judge.inputs.located import LocatedDict, LocatedList
-from judge.inputs.tree_builder import MERGE_KEY, TreeBuilder
+from judge.inputs.tree_builder import MERGE_KEY, TOO_DEEP, TreeBuilder
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NOT_TEXT = re.compile(r"-?[0-9][0-9.eE+-]*|true|false|null|~|", re.IGNORECASE)
@@ -93,6 +93,9 @@ def _explain(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
     lines = text.rstrip().split("\n")
     line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
     said = f"{error.problem} {error.context or ''}".strip()
+    if "nesting depth" in said:
+        # libyaml reads ahead, so it can meet its own, higher limit first.
+        return InputError(TOO_DEEP, Place(file, line))
     hint = next((hint for words, hint in _HINTS.items() if words in said), "Check the indentation and the quotes.")
     if re.match(r" *\t", lines[line - 1]):
         hint = "Indent with spaces, not tabs."
