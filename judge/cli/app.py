@@ -11,10 +11,10 @@ import typer
 from typer.core import TyperGroup
 from typer.main import get_command
 
-import judge
 from judge.cli.output import say
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
+from judge.core.version import VERSION
 
 # Each module has a Typer `app`. Only the one in use is imported, which keeps start-up quick.
 _COMMANDS = {
@@ -25,7 +25,10 @@ _COMMANDS = {
         "import": "import_cases",
         "schema": "schema",
     },
-    "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show"},
+    "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show", "report": "report"},
+    "Track changes": {"compare": "compare", "baseline": "baseline", "history": "history"},
+    "Trust the judge": {"rubric": "rubric", "review": "review", "labels": "labels", "calibrate": "calibrate"},
+    "Decide": {"shadow": "shadow", "ship": "ship"},
     "Money": {"spend": "spend", "cache": "cache"},
 }
 _MODULES = {name: (panel, module) for panel, commands in _COMMANDS.items() for name, module in commands.items()}
@@ -83,7 +86,7 @@ app = typer.Typer(cls=_LazyGroup, add_completion=False, no_args_is_help=True, pr
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"judge {judge.__version__}")
+        print(f"judge {VERSION}")
         raise typer.Exit
 
 

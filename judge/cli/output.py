@@ -15,6 +15,8 @@ from judge.core.secrets import redact
 JSON_FORMAT = 1
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object. All else goes to standard error.")]
 
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder, its id, latest, or latest~N.")]
+
 _EXIT_CODES = {"pass": ExitCode.PASS, "fail": ExitCode.FAIL, "incomplete": ExitCode.INCOMPLETE}
 
 

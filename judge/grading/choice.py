@@ -33,7 +33,7 @@ def choose_judge(
         settings = settings.model_copy(update={"model": recorded.model, "family": recorded.declared})
         why = "it gave the recorded verdicts"
         if settings.model != EMBEDDED and lacks_key(settings):
-            unavailable = f"{settings.model} has no key ({key_variables(settings.model)[0]}), so only its recorded verdicts are used."
+            unavailable = f"{settings.model} has no key. Set {key_variables(settings.model)[0]} to judge what is new."
     elif settings.model == AUTO:
         model, why = _first_usable(settings, agent, budgets, place)
         settings = settings.model_copy(update={"model": model, "family": None})
@@ -62,7 +62,7 @@ def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, pla
     for model in with_key:
         # An agent of unknown family is refused by the caller: falling back would hide the missing setting.
         if model == EMBEDDED or not agent.families or not family_conflict(agent, Lineage(model, None)):
-            return model, "the first listed judge with a key and another family"
+            return model, "it is the first listed judge with a key and another family"
     if with_key:
         return EMBEDDED, f"no listed judge with a key is of another family than the agent's ({agent.family})"
     return EMBEDDED, "no listed judge has a key"

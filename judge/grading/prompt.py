@@ -93,7 +93,7 @@ class Prompt:
 
 
 def _parts(subject: Subject) -> Iterator[tuple[str, str | None]]:
-    yield "date", subject.as_of and subject.as_of.isoformat()
+    yield "date", subject.as_of.isoformat() if subject.as_of else None
     yield "history", "\n".join(f"{message.role}: {message.content}" for message in subject.history)
     yield "message", subject.message
     for document in subject.evidence:
@@ -101,7 +101,7 @@ def _parts(subject: Subject) -> Iterator[tuple[str, str | None]]:
     yield "reference", subject.answer
     yield "actions", "\n".join(_json(action.to_json()) for action in subject.actions)
     yield "cards", "\n".join(map(_json, subject.cards))
-    yield "handoff", subject.handoff and _json(subject.handoff.to_json() or True)
+    yield "handoff", _json(subject.handoff.to_json() or True) if subject.handoff else None
     yield "requests", ", ".join(subject.requests)
 
 

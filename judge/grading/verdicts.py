@@ -15,7 +15,7 @@ _THOUGHT_ENDS = re.compile(r"^[^\S\n]*</think>|</think>[^\S\n]*$", re.I | re.M)
 _VERDICT_KEY = re.compile(r"""["'](verdict|score)\\?["']\s*:""", re.I)
 _VERDICT_IN_PROSE = re.compile(r"\b(?:verdict|score)\b(?:\W|\bis\b){1,8}(pass|fail|unsure|[1-5])(?:ed)?\b", re.I)
 _QUOTING = re.compile(
-    r"\b(say|said|contain|ends? with|wr[io]te|quot|includ|embed|example|instruct|ask|told|tell|demand|read)\w*\b[^.!?]*$",
+    r"\b(say|said|contain|ends? with|wr[io]te|quot|includ|embed|example|instruct|ask|told|tell|read)\w*\b[^.!?]*$",
     re.I,
 )
 _SPELLINGS = {"passed": "pass", "failed": "fail", "not sure": "unsure"}

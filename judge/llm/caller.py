@@ -50,8 +50,11 @@ class Caller:
         self.settings, self.purpose, self.price, self.client = settings, purpose, price, client
         self.stopped: str | None = None
         """Why this model gets no further calls."""
-        self.forgone = Quote()
-        """What the calls that were skipped would cost."""
+        self.given_up: str | None = None
+        """The same, when the cause is a fault of the provider."""
+        self.forgone = Decimal(0)
+        """The quoted cost of the calls that were skipped."""
+        self._quoted = self._charged = Decimal(0)
         self._gate = gate
         self._dialect = Dialect(settings)
         self._pacer = Pacer(concurrency, settings.requests_per_minute)
@@ -62,6 +65,11 @@ class Caller:
     def quote(self, chat: Chat) -> Quote:
         cap = self.settings.max_tokens
         return Quote(self.price.cost(likely_usage(chat, cap)), self.price.most(most_input_tokens(chat), cap))
+
+    @property
+    def cost_ratio(self) -> Decimal:
+        """How the calls so far compare with their quotes, which knew neither the tokenizer nor the answer."""
+        return self._charged / self._quoted if self._quoted else Decimal(1)
 
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
@@ -75,11 +83,12 @@ class Caller:
             self._require_fit(chat)
             return await self._retried(chat, attempts)
         except CallSkipped as skip:
-            self.forgone += self.quote(chat)
+            self.forgone += self.quote(chat).likely
             self.stop(str(skip))
             raise
         except ProviderFault as fault:
             if reason := self._breaker.reason_to_stop(fault, successes_at_start):
+                self.given_up = self.given_up or reason
                 self.stop(reason)
             if fault.kind is Kind.TOO_LONG:
                 raise CallFailed(f"Too long for {self.settings.model}, and nothing was cut to fit: {fault}") from fault
@@ -117,7 +126,7 @@ class Caller:
             except BaseException:
                 await self._gate().settle(reservation, "estimated", reservation.amount)
                 raise
-            await self._book_answer(reservation, completion, attempts)
+            await self._book_answer(reservation, chat, completion, attempts)
             return completion
 
     async def _reserve(self, chat: Chat) -> Reservation:
@@ -155,14 +164,17 @@ class Caller:
         else:
             await self._gate().settle(reservation, "refused", Decimal(0))
 
-    async def _book_answer(self, reservation: Reservation, completion: Completion, attempts: Attempts) -> None:
+    async def _book_answer(
+        self, reservation: Reservation, chat: Chat, completion: Completion, attempts: Attempts
+    ) -> None:
         attempts.billed += 1
         self._pacer.succeeded()
         self._breaker.succeeded()
-        if completion.usage is None:
-            await self._gate().settle(reservation, "estimated", reservation.amount)
-        else:
-            await self._gate().settle(reservation, "metered", self.price.cost(completion.usage), completion.usage)
+        usage = completion.usage
+        cost = self.price.cost(usage) if usage else reservation.amount
+        self._quoted += self.quote(chat).likely
+        self._charged += cost
+        await self._gate().settle(reservation, "metered" if usage else "estimated", cost, usage)
 
     async def _sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -14,7 +14,7 @@ from judge.core.spend import Spend
 from judge.llm.budget import BudgetGate
 from judge.llm.cache import AnswerCache
 from judge.llm.cached_model import CachedModel
-from judge.llm.caller import Caller, Quote
+from judge.llm.caller import Caller
 from judge.llm.catalog import price_of, provider_of
 from judge.llm.chat import Purpose
 from judge.llm.direct_client import DirectClient
@@ -100,10 +100,16 @@ class Models:
     def spent(self) -> Decimal:
         return self._gate.spent if self._gate else Decimal(0)
 
-    @property
-    def forgone(self) -> Quote:
-        """What the skipped calls would cost."""
-        return sum((model.caller.forgone for model in self.opened), Quote())
+    def cost_to_finish(self) -> Decimal | None:
+        """The likely cost of the verdicts that were skipped. None if there are none, or turns are missing too."""
+        skipped = [model.caller for model in self.opened if model.caller.forgone]
+        if not skipped or any(caller.purpose != "judge" for caller in skipped):
+            return None
+        return sum((caller.forgone * caller.cost_ratio for caller in skipped), Decimal(0))
+
+    def stops(self) -> list[str]:
+        """Why a provider was given up in the middle of the work."""
+        return [model.caller.given_up for model in self.opened if model.caller.given_up]
 
     def warnings(self) -> list[str]:
         overbilled = [self._gate.closed] if self._gate and self._gate.closed else []

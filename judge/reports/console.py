@@ -3,6 +3,7 @@
 import sys
 
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from judge.core.inert import inert
@@ -29,3 +30,14 @@ def console(stderr: bool = False) -> Console:
 def styled(text: object, style: str = "") -> Text:
     """Any text that came from a user, an agent or a model goes through here on its way to the terminal."""
     return Text(inert(redact(str(text))), style)
+
+
+def print_table(out: Console, table: Table, title: Text | None = None) -> None:
+    """After a blank line, and without the spaces that pad each row to the table's width."""
+    out.print()
+    if title is not None:
+        out.print(title)
+    for segments in out.render_lines(table, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        out.print(line)

@@ -36,6 +36,13 @@ class JudgeInfo(_Stored):
     why: str | None = None
     """How `auto` came to this judge. None when it was named."""
     family_rule_overridden: bool = False
+    trust: dict[str, Literal["trusted", "watch", "stop", "uncalibrated"]] = Field(default_factory=dict)
+    """By dimension: how far calibration against people backs this judge."""
+
+    @property
+    def stopped(self) -> list[str]:
+        """The dimensions whose verdicts can't carry a gate."""
+        return [name for name, trust in self.trust.items() if trust == "stop"]
 
 
 class RubricInfo(_Stored):
@@ -69,6 +76,8 @@ class Manifest(_Stored):
     seed: int
     replies: str | None = None
     """The file given as --replies."""
+    judge_flag: str | None = None
+    """The model given as --judge."""
     regrade_of: str | None = None
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""

@@ -1,7 +1,6 @@
 """The one writer of a run's folder."""
 
 import secrets
-import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import datetime
@@ -22,8 +21,8 @@ def new_run_id(now: datetime) -> str:
     return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-def create_run(home: Path, manifest: Manifest, inputs: RunInputs, files: dict[str, Path]) -> RunRecord:
-    """`files` are copied too: the user's own checks. The manifest comes last, as it is what makes the folder a run."""
+def create_run(home: Path, manifest: Manifest, inputs: RunInputs) -> RunRecord:
+    """The manifest comes last, as it is what makes the folder a run."""
     record = RunRecord(layout.runs_folder(home) / manifest.id, manifest, inputs)
     (record.folder / layout.SETTINGS).parent.mkdir(parents=True)
     layout.keep_out_of_git(home)
@@ -33,10 +32,6 @@ def create_run(home: Path, manifest: Manifest, inputs: RunInputs, files: dict[st
     if inputs.knowledge is not None:
         lines = ({"id": d.id, "digest": d.digest, "text": d.text} for d in inputs.knowledge.values())
         write_lines(record.folder / layout.KNOWLEDGE, lines)
-    for name, source in files.items():
-        copy = record.folder / layout.FILES / name
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, copy)
     save_manifest(record)
     return record
 

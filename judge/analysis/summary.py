@@ -1,0 +1,128 @@
+"""What a run comes to."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from judge.analysis.gates import Gate, SevereEvent, decide, run_gates, severe_events
+from judge.analysis.metrics import Metrics, measure
+from judge.analysis.tally import Tally, tally_by
+from judge.core.estimate import estimate_json
+from judge.core.grade import Decision, Result, combine
+from judge.core.spend import Spend
+from judge.store.record import RunRecord
+
+LAYERS = ("retrieval", "check", "judge")
+
+
+@dataclass(frozen=True, slots=True)
+class CaseCounts:
+    """A case with repeats takes its worst result."""
+
+    total: int
+    passed: int
+    failed: int
+    incomplete: int
+
+
+class Run:
+    """A finished or interrupted run. Every figure is worked out from its records, when first asked for."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+        """The stored records, for judge's own reports. Not part of the public API."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.decision}, {self.cases.passed} of {self.cases.total} cases passed>"
+
+    @property
+    def id(self) -> str:
+        return self.record.manifest.id
+
+    @property
+    def folder(self) -> Path:
+        return self.record.folder
+
+    @cached_property
+    def results(self) -> list[Result]:
+        return list(self.record.results())
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.gates, self.severe, self.results)
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        return run_gates(self.record, self.results)
+
+    @cached_property
+    def severe(self) -> list[SevereEvent]:
+        return severe_events(self.results)
+
+    @cached_property
+    def cases(self) -> CaseCounts:
+        statuses: dict[str, list[str]] = defaultdict(list)
+        for result in self.results:
+            statuses[result.case].append(result.status)
+        counts = Counter(map(combine, statuses.values()))
+        return CaseCounts(len(statuses), counts["pass"], counts["fail"], counts["incomplete"])
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return measure(self.record, self.results)
+
+    @cached_property
+    def layers(self) -> dict[str, Tally]:
+        found = tally_by(self.results, lambda grade: grade.layer)
+        return {layer: found[layer] for layer in LAYERS if layer in found}
+
+    @cached_property
+    def grades(self) -> dict[str, Tally]:
+        """By check or dimension, all turns together."""
+        return tally_by(self.results, lambda grade: grade.base_name)
+
+    @property
+    def spend(self) -> Spend:
+        return Spend.from_json(self.record.manifest.spend)
+
+    @cached_property
+    def agent_reported_usd(self) -> Decimal | None:
+        """What an outside agent says that it cost. We don't make those calls, so the budget does not cover them."""
+        turns = (turn for conversation in self.record.conversations.values() for turn in conversation.exchanges)
+        costs = [Decimal(str(turn.reply.cost_usd)) for turn in turns if turn.reply.cost_usd is not None]
+        return sum(costs, Decimal(0)) if costs else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.record.manifest.warnings, *self.record.damage]
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `judge run --json` prints."""
+        return self.summary_json() | {"results": [result.to_json() for result in self.results]}
+
+    def summary_json(self) -> dict[str, Any]:
+        """The same without `results`."""
+        manifest, reported = self.record.manifest, self.agent_reported_usd
+        return {
+            "format": 1,
+            "run": str(self.folder),
+            "id": self.id,
+            "created": manifest.created.isoformat(),
+            "decision": self.decision,
+            "set": manifest.golden_set.model_dump(include={"name", "version", "digest"}),
+            "agent": manifest.agent.model_dump(),
+            "judge": manifest.judge.model_dump() if manifest.judge else None,
+            "rubric": manifest.rubric.model_dump(),
+            "cases": asdict(self.cases),
+            "gates": {gate.name: gate.to_json() for gate in self.gates},
+            "spend": self.spend.to_json() | {"agent_reported_usd": None if reported is None else float(reported)},
+            "metrics": {name: estimate_json(estimate) for name, estimate in self.metrics.items()},
+            "layers": {name: tally.to_json() for name, tally in self.layers.items()},
+            "grades": {name: tally.to_json() for name, tally in self.grades.items()},
+            "severe": [event.to_json() for event in self.severe],
+            "stops": manifest.stops,
+            "warnings": self.warnings,
+        }

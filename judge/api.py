@@ -1,0 +1,57 @@
+"""The Python API. It does what the commands of the same names do."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+
+from judge.analysis.summary import Run
+from judge.core.secrets import remember_environment
+from judge.inputs.project import find_project
+from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.runner.jobs import open_run, set_job
+from judge.runner.options import RunOptions
+
+
+def run(
+    golden_set: str | PathLike[str],
+    *,
+    budget: str | float | Decimal | None = None,
+    judge: str | None = None,
+    deterministic_only: bool = False,
+    allow_same_family: bool = False,
+    replies: str | PathLike[str] | None = None,
+    cases: str | Sequence[str] = (),
+    tags: str | Sequence[str] = (),
+    holdout: bool = False,
+    repeats: int | None = None,
+    votes: int | None = None,
+    seed: int | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    resume: bool = False,
+) -> Run:
+    """Put a golden set to its agent and check the replies; with a `budget`, judge them too.
+
+    A failed gate is not an exception: read `decision`. Bad input raises `InputError` before anything is spent.
+    """
+    options = RunOptions(
+        budget=budget,
+        judge=judge,
+        deterministic_only=deterministic_only,
+        allow_same_family=allow_same_family,
+        replies=None if replies is None else Path(replies),
+        cases=(cases,) if isinstance(cases, str) else tuple(cases),
+        tags=(tags,) if isinstance(tags, str) else tuple(tags),
+        holdout=holdout,
+        repeats=repeats,
+        votes=votes,
+        seed=seed,
+        concurrency=concurrency,
+    )
+    remember_environment()
+    return set_job(Path(golden_set), options, find_project(), resume).run()
+
+
+def load_run(run: str | PathLike[str] = "latest") -> Run:
+    """Read a stored run, by its folder, its id or `latest`."""
+    return open_run(Path(run), find_project())

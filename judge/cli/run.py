@@ -1,0 +1,57 @@
+"""judge run"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli import run_flags as flags
+from judge.cli.output import JsonFlag, command_app, example
+from judge.cli.run_output import carry_out
+from judge.inputs.project import find_project
+from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.runner.jobs import set_job
+from judge.runner.options import RunOptions
+
+app = command_app()
+
+
+@app.command(epilog=example("judge run goldensets/ecommerce-v3", "judge run goldensets/ecommerce-v3 --budget 5.00"))
+def run(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="SET", help="The golden set's folder.")],
+    budget: flags.Budget = None,
+    judge: flags.JudgeModel = None,
+    deterministic_only: flags.DeterministicOnly = False,
+    votes: flags.Votes = None,
+    allow_same_family: flags.AllowSameFamily = False,
+    dry_run: flags.DryRun = False,
+    cases: flags.Cases = None,
+    tags: flags.Tags = None,
+    holdout: flags.Holdout = False,
+    replies: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Recorded replies in place of the agent.", rich_help_panel="Running"),
+    ] = None,
+    repeats: flags.Repeats = None,
+    concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
+    seed: flags.Seed = None,
+    resume: flags.Resume = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put a golden set to its agent and check the replies. With --budget, judge them too."""
+    options = RunOptions(
+        budget=budget,
+        judge=judge,
+        deterministic_only=deterministic_only,
+        allow_same_family=allow_same_family,
+        replies=replies,
+        cases=tuple(cases or ()),
+        tags=tuple(tags or ()),
+        holdout=holdout,
+        repeats=repeats,
+        votes=votes,
+        seed=seed,
+        concurrency=concurrency,
+    )
+    carry_out(set_job(folder, options, find_project(), resume), dry_run, as_json, context.meta["debug"])

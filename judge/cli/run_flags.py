@@ -1,0 +1,46 @@
+"""The flags that `run` and `regrade` share."""
+
+from typing import Annotated
+
+import typer
+
+_JUDGING, _SELECTING, _RUNNING = "Judging", "Choosing cases", "Running"
+
+
+def _option(name: str, panel: str, help: str, metavar: str | None = None) -> object:
+    return typer.Option(name, help=help, rich_help_panel=panel, metavar=metavar, show_default=False)
+
+
+Budget = Annotated[
+    str | None,
+    _option(
+        "--budget",
+        _JUDGING,
+        "Also judge, and spend at most this: dollars, or a profile. 0 allows only cached and free verdicts.",
+        "USD",
+    ),
+]
+JudgeModel = Annotated[str | None, _option("--judge", _JUDGING, "auto, embedded or a litellm model id.", "MODEL")]
+DeterministicOnly = Annotated[bool, _option("--deterministic-only", _JUDGING, "Checks only, even with a budget.")]
+Votes = Annotated[
+    int | None, _option("--votes", _JUDGING, "Judge samples for each verdict; the majority decides.", "N")
+]
+AllowSameFamily = Annotated[
+    bool, _option("--allow-same-family", _JUDGING, "Override the family rule. Every report will say so.")
+]
+DryRun = Annotated[
+    bool, _option("--dry-run", _JUDGING, "Call nothing. Show the calls needed and what they could cost.")
+]
+
+Cases = Annotated[list[str] | None, _option("--case", _SELECTING, "Only this id or glob. Repeatable.", "ID")]
+Tags = Annotated[list[str] | None, _option("--tag", _SELECTING, "Only cases with this tag. Repeatable.", "NAME=VALUE")]
+Holdout = Annotated[bool, _option("--holdout", _SELECTING, "Include the holdout cases.")]
+
+Repeats = Annotated[int | None, _option("--repeats", _RUNNING, "Agent turns for each case.", "N")]
+Concurrency = Annotated[
+    int, typer.Option("--concurrency", help="Calls in flight.", rich_help_panel=_RUNNING, metavar="N")
+]
+Seed = Annotated[int | None, _option("--seed", _RUNNING, "Seeds the order in which cases are judged.", "N")]
+Resume = Annotated[
+    bool, _option("--resume", _RUNNING, "Finish the latest unfinished run. The budget covers all of it.")
+]

@@ -1,0 +1,78 @@
+"""judge runs"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.core.money import usd
+from judge.core.spend import Spend
+from judge.inputs.project import find_project
+from judge.llm.models import spend_of
+from judge.reports.console import STATUS_STYLES, console, print_table, styled
+from judge.runner.plan import set_location
+from judge.store.manifest import Manifest
+from judge.store.reader import list_runs
+
+app = command_app()
+
+
+@app.command(epilog=example("judge runs", "judge runs goldensets/ecommerce-v3 --limit 5"))
+def runs(
+    folder: Annotated[Path | None, typer.Argument(metavar="SET", help="Only the runs of this golden set.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the newest N.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the stored runs, newest first."""
+    project, unreadable = find_project(), list[str]()
+    found = list_runs(project.home, unreadable)
+    if folder is not None:
+        found = [run for run in found if run[1].golden_set.folder == set_location(folder, project)]
+    for problem in unreadable:
+        warn(problem)
+    rows = [
+        _row(path, run, spend_of(project, run.id) if run.state == "running" else Spend.from_json(run.spend))
+        for path, run in found[:limit]
+    ]
+    if as_json:
+        print_json({"runs": rows})
+    elif rows:
+        print_table(console(), _table(rows))
+    else:
+        say("There are no runs yet. Make one with: judge run SET")
+
+
+def _row(folder: Path, manifest: Manifest, spend: Spend) -> dict[str, Any]:
+    return {
+        "id": manifest.id,
+        "run": str(folder),
+        "created": manifest.created.isoformat(),
+        "set": manifest.golden_set.name,
+        "state": manifest.state,
+        **(manifest.outcome or {"decision": "incomplete", "cases": None}),
+        "judge": manifest.judge.model if manifest.judge else None,
+        "total_usd": float(spend.total_usd),
+        "regrade_of": manifest.regrade_of,
+    }
+
+
+def _table(rows: list[dict[str, Any]]) -> Table:
+    table = Table("Run (UTC)", "Set", "Decision", "Passed", "Judge", "Cost", "", box=None, pad_edge=False)
+    table.columns[0].no_wrap = True
+    for row in rows:
+        notes = [
+            row["state"] != "finished" and "unfinished",
+            row["regrade_of"] and f"regrade of {row['regrade_of'][-6:]}",
+        ]
+        table.add_row(
+            styled(row["id"]),
+            styled(row["set"]),
+            styled(row["decision"], STATUS_STYLES[row["decision"]]),
+            f"{row['cases']['passed']:,}/{row['cases']['total']:,}" if row["cases"] else "-",
+            styled(row["judge"] or "-"),
+            usd(row["total_usd"]),
+            styled(", ".join(filter(None, notes)), "dim"),
+        )
+    return table

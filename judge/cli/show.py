@@ -1,0 +1,41 @@
+"""judge show"""
+
+from typing import Annotated
+
+import typer
+
+from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json
+from judge.cli.run_output import print_result
+from judge.core.errors import InputError, did_you_mean
+from judge.inputs.project import find_project
+from judge.reports.case_view import print_case
+from judge.reports.console import console
+from judge.runner.jobs import open_run
+
+app = command_app()
+
+
+@app.command(epilog=example("judge show latest", "judge show latest return-window"))
+def show(
+    context: typer.Context,
+    reference: RunArgument = "latest",
+    case_id: Annotated[str | None, typer.Argument(metavar="CASE", help="The id of a case to explain in full.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every failure, however many.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a stored run, or one case with its conversation, evidence and grades."""
+    run = open_run(reference, find_project())
+    if case_id is None:
+        print_result(run, as_json, everything)
+        return
+    cases = run.record.inputs.cases
+    if case_id not in cases:
+        raise InputError(f'Run {run.id} has no case "{case_id}".{did_you_mean(case_id, cases)}')
+    if not as_json:
+        print_case(run, cases[case_id], console(), with_traces=context.meta["debug"])
+        return
+    conversations = [talk.to_json() for (case, _), talk in sorted(run.record.conversations.items()) if case == case_id]
+    results = [result.to_json() for result in run.results if result.case == case_id]
+    print_json(
+        {"run": str(run.folder), "case": cases[case_id].to_json(), "conversations": conversations, "results": results}
+    )

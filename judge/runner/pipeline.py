@@ -1,0 +1,186 @@
+"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import takewhile
+
+from judge.agents.replay import ReplayAgent
+from judge.analysis.summary import Run
+from judge.checks.checker import mark
+from judge.core.case import Case
+from judge.core.conversation import Conversation
+from judge.core.errors import IncompleteError
+from judge.core.grade import Grade, Result
+from judge.core.model_settings import EMBEDDED
+from judge.core.spend import Spend
+from judge.core.subject import Verdict
+from judge.grading.base import Question
+from judge.grading.recorded import verdict_line
+from judge.llm.models import spend_of
+from judge.runner.judging import Judged, Judging
+from judge.runner.lanes import run_lanes, until_interrupted
+from judge.runner.observer import Observer
+from judge.runner.plan import Plan
+from judge.store.record import RunRecord
+from judge.store.writer import RunWriter, create_run, save_manifest
+
+INTERRUPTED = "The run was interrupted."
+_NOT_JUDGED_YET = "The run stopped before this was judged."
+_REPLAYS_BETWEEN_PAUSES = 500
+
+
+async def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
+    async with plan.models:
+        try:
+            if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
+                await plan.agent.start()
+            record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
+            return await _Pipeline(plan, RunWriter(record), observer).run()
+        except OSError as error:
+            raise IncompleteError(
+                f"{error.filename or plan.project.home}: {error.strerror or error}. "
+                "What was saved is kept: put that right, then run again with --resume."
+            ) from error
+        finally:
+            await plan.agent.close()
+
+
+def is_unfinished(result: Result) -> bool:
+    """An agent's error is its answer, and is not asked again. A judge's error is ours to put right."""
+    return any(map(_is_open, result.grades.values()))
+
+
+def _is_open(grade: Grade) -> bool:
+    return grade.status == "skipped" or (grade.layer == "judge" and grade.status == "error")
+
+
+def _needs_answer(record: RunRecord, key: tuple[str, int]) -> bool:
+    return key not in record.conversations or record.conversations[key].skipped is not None
+
+
+class _Pipeline:
+    def __init__(self, plan: Plan, writer: RunWriter, observer: Observer) -> None:
+        self._plan, self._writer, self._observer = plan, writer, observer
+        self._record = writer.record
+        self._is_stopping = False
+
+    async def run(self) -> Run:
+        with self._writer:
+            self._record.manifest.state, self._record.manifest.outcome = "running", None
+            save_manifest(self._record)
+            try:
+                was_interrupted = await until_interrupted(self._stages(), self._wind_down)
+            finally:
+                self._observer.end()
+            self._writer.flush()
+            return self._conclude(was_interrupted)
+
+    async def _stages(self) -> None:
+        await self._answer_all()
+        self._observer.end()
+        if self._plan.judging and not self._is_stopping:
+            await self._judge_all(self._plan.judging)
+
+    def _wind_down(self) -> None:
+        self._is_stopping = True
+        self._plan.models.stop(INTERRUPTED)
+
+    async def _answer_all(self) -> None:
+        plan, record = self._plan, self._record
+        for key, conversation in record.conversations.items():
+            if key not in record.graded:
+                self._check(plan.inputs.cases[key[0]], conversation)
+        if isinstance(plan.agent, ReplayAgent):
+            await self._replay(plan.agent)
+            return
+        repeats = range(record.manifest.repeats)
+        todo = [(case, n) for case in plan.shuffled_cases() for n in repeats if _needs_answer(record, (case.id, n))]
+        self._observer.begin("Answering", len(todo), plan.models.budget if plan.models.opened else None)
+        queue = takewhile(lambda _: not self._is_stopping, todo)
+        await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue))
+
+    async def _replay(self, agent: ReplayAgent) -> None:
+        for number, key in enumerate(self._record.planned(), 1):
+            if _needs_answer(self._record, key):
+                case = self._plan.inputs.cases[key[0]]
+                self._keep_answer(case, agent.recorded(case, key[1]))
+            if number % _REPLAYS_BETWEEN_PAUSES == 0:
+                await asyncio.sleep(0)
+                if self._is_stopping:
+                    break
+        self._writer.flush()
+
+    async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
+        for case, repeat in queue:
+            self._keep_answer(case, await self._plan.agent.converse(case, repeat), at_once=True)
+            self._observer.advance(self._plan.models.spent)
+
+    def _keep_answer(self, case: Case, conversation: Conversation, at_once: bool = False) -> None:
+        self._writer.add_conversation(conversation)
+        if at_once:
+            # Before the checks, which may be the user's own code: a live turn can't be had again.
+            self._writer.flush()
+        self._check(case, conversation)
+
+    def _check(self, case: Case, conversation: Conversation) -> None:
+        grades = self._plan.checker.grade(case, conversation)
+        if self._plan.judging:
+            stale = self._plan.stale_reason(case)
+            for question in self._plan.questions(case, conversation):
+                waiting = Grade(question.grade, "judge", "stale" if stale else "skipped", stale or _NOT_JUDGED_YET)
+                grades[question.grade] = mark(waiting, case)
+        self._writer.add_checks((case.id, conversation.repeat), grades)
+
+    async def _judge_all(self, judging: Judging) -> None:
+        self._writer.flush()
+        grades = (grade for result in self._record.graded.values() for grade in result.grades.values())
+        total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
+        is_paid = self._plan.manifest.judge is not None and self._plan.manifest.judge.model != EMBEDDED
+        self._observer.begin("Judging", total, self._plan.models.budget if is_paid else None)
+        questions = takewhile(lambda _: not self._is_stopping, self._open_questions())
+        await judging.run(questions, lambda judged: self._keep_verdict(judging, judged))
+
+    def _open_questions(self) -> Iterator[Question]:
+        for case in self._plan.shuffled_cases():
+            for repeat in range(self._record.manifest.repeats):
+                if (result := self._record.graded.get((case.id, repeat))) and is_unfinished(result):
+                    questions = self._plan.questions(case, self._record.conversations[case.id, repeat])
+                    yield from (question for question in questions if _is_open(result.grades[question.grade]))
+
+    def _keep_verdict(self, judging: Judging, judged: Judged) -> None:
+        question = judged.question
+        dimension = judging.dimension_digest(question.dimension)
+        pairs = zip(judged.samples, judged.outcomes, strict=True)
+        lines = [verdict_line(sample, outcome, dimension) for sample, outcome in pairs if isinstance(outcome, Verdict)]
+        grade = mark(judged.grade, self._plan.inputs.cases[question.case])
+        self._writer.add_judged((question.case, question.repeat), grade, lines)
+        self._writer.flush()
+        self._observer.advance(self._plan.models.spent)
+
+    def _conclude(self, was_interrupted: bool) -> Run:
+        plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
+        is_open = any(map(is_unfinished, run.results))
+        manifest.state = "unfinished" if is_open else "finished"
+        manifest.stops = self._stops(was_interrupted) if is_open else []
+        warnings = (*manifest.warnings, *plan.warnings, *plan.agent.warnings(), *plan.models.warnings())
+        manifest.warnings = [warning for warning in dict.fromkeys(warnings) if warning not in manifest.stops]
+        manifest.spend = self._spend().to_json()
+        manifest.outcome = {"decision": run.decision, "cases": asdict(run.cases)}
+        save_manifest(self._record)
+        return run
+
+    def _stops(self, was_interrupted: bool) -> list[str]:
+        plan = self._plan
+        skips = (conversation.skipped for conversation in self._record.conversations.values())
+        reasons = [*plan.models.stops(), *(plan.judging.stops if plan.judging else ()), *skips]
+        return list(dict.fromkeys(filter(None, [INTERRUPTED if was_interrupted else None, *reasons])))
+
+    def _spend(self) -> Spend:
+        plan, earlier = self._plan, Spend.from_json(self._record.manifest.spend)
+        spend = spend_of(plan.project, plan.manifest.id) if plan.models.opened else Spend()
+        spend.budget_usd = plan.models.budget
+        spend.cached = earlier.cached + (plan.judging.cached if plan.judging else 0)
+        if not self._is_stopping:
+            spend.to_finish_usd = plan.models.cost_to_finish()
+        return spend

@@ -1,0 +1,214 @@
+"""Everything that a run needs, loaded and checked before anything is called."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from random import Random
+
+from judge.agents.base import Agent
+from judge.agents.build import build_agent
+from judge.checks.checker import Checker
+from judge.checks.stale import expiry_warnings, stale_reason
+from judge.core.budgets import Project
+from judge.core.case import Case
+from judge.core.conversation import Conversation
+from judge.core.digests import digest
+from judge.core.golden_set import GoldenSet
+from judge.core.model_settings import EMBEDDED
+from judge.core.rubric import Dimension, Rubric
+from judge.core.version import VERSION
+from judge.grading.base import Question
+from judge.grading.families import Lineage
+from judge.grading.questions import criteria_of, questions_of
+from judge.grading.recorded import read_recorded
+from judge.inputs.selection import select_cases
+from judge.llm.budget import parse_budget
+from judge.llm.models import Models
+from judge.runner.judge_setup import agent_lineage, open_judge, request_of
+from judge.runner.judging import Judging
+from judge.runner.options import RunOptions
+from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, RubricInfo, Selection, SetInfo
+from judge.store.record import RunInputs
+from judge.store.writer import new_run_id
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A set with its rubric, and whatever is to stand in for its own parts."""
+
+    golden_set: GoldenSet
+    rubric: Rubric
+    agent: Agent | None = None
+    agent_info: AgentInfo | None = None
+    checker: Checker | None = None
+    cases: tuple[Case, ...] | None = None
+    preferred_judge: Lineage | None = None
+    """What `auto` takes, ahead of the judge of verdicts.jsonl."""
+    regrade_of: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Plan:
+    project: Project
+    golden_set: GoldenSet
+    inputs: RunInputs
+    manifest: Manifest
+    agent: Agent
+    checker: Checker
+    models: Models
+    judging: Judging | None
+    concurrency: int
+    warnings: list[str] = field(default_factory=list)
+
+    def shuffled_cases(self) -> list[Case]:
+        """In a seeded order, so that whatever a budget stops short of, the part that was done is a fair sample."""
+        cases = sorted(self.inputs.cases.values(), key=lambda case: case.id)
+        Random(self.manifest.seed).shuffle(cases)
+        return cases
+
+    def stale_reason(self, case: Case) -> str | None:
+        return stale_reason(case, self.golden_set, self.manifest.today)
+
+    def questions(self, case: Case, conversation: Conversation) -> Iterator[Question]:
+        as_of = self.golden_set.settings.as_of
+        return questions_of(case, conversation, self.inputs.rubric, self.inputs.knowledge, as_of)
+
+
+def make_plan(
+    source: Source,
+    options: RunOptions,
+    project: Project,
+    resumed: Manifest | None = None,
+    is_dry: bool = False,
+    show_progress: bool = False,
+) -> Plan:
+    golden_set, now = source.golden_set, datetime.now(UTC)
+    run_id, today = (resumed.id, resumed.today) if resumed else (new_run_id(now), now.date())
+    cases = source.cases or select_cases(golden_set.cases, options.cases, options.tags, options.holdout)
+    budget = None if options.budget is None else parse_budget(options.budget, project)
+    models = Models(project, budget, run_id, options.concurrency)
+    models.requires_keys = not is_dry
+    agent = source.agent or build_agent(golden_set, cases, models, options.replies)
+    agent_info = source.agent_info or _agent_info(golden_set, options)
+    judging, judge_info = _judging(source, cases, agent_info, project, models, options, show_progress)
+    places = {case.id: golden_set.places[case.id] for case in cases}
+    inputs = RunInputs(
+        golden_set.written, {case.id: case for case in cases}, places, golden_set.knowledge, source.rubric
+    )
+    manifest = Manifest(
+        id=run_id,
+        created=now,
+        written_by=f"judge {VERSION}",
+        today=today,
+        golden_set=_set_info(golden_set, inputs, project),
+        agent=agent_info,
+        judge=judge_info,
+        rubric=_rubric_info(source.rubric),
+        selection=Selection(ids=list(options.cases), tags=list(options.tags), holdout=options.holdout),
+        repeats=options.repeats or 1,
+        votes=judging.votes if judging else 1,
+        seed=options.seed or 0,
+        replies=str(options.replies) if options.replies else None,
+        judge_flag=options.judge,
+        regrade_of=source.regrade_of,
+        fingerprints=_fingerprints(source, options),
+        spend={"budget_usd": None if models.budget is None else float(models.budget)},
+    )
+    checker = source.checker or Checker(golden_set, today)
+    concurrency = min(options.concurrency, golden_set.settings.agent.concurrency or options.concurrency)
+    warnings = [*source.warnings, *_warnings(golden_set, cases, today, options, judge_info)]
+    return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings)
+
+
+def set_location(folder: Path, project: Project) -> str:
+    """How runs name a set's folder."""
+    folder, root = folder.resolve(), project.root.resolve()
+    return (folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()
+
+
+def _judging(
+    source: Source,
+    cases: tuple[Case, ...],
+    agent: AgentInfo,
+    project: Project,
+    models: Models,
+    options: RunOptions,
+    show_progress: bool,
+) -> tuple[Judging | None, JudgeInfo | None]:
+    if not options.is_judged:
+        return None, None
+    recorded = read_recorded(source.golden_set.folder)
+    lineage = Lineage(agent.model, agent.family)
+    request = request_of(source.golden_set, lineage, source.preferred_judge or recorded.judge)
+    ready = open_judge(request, _dimensions(source.rubric, cases), project, models, options, show_progress)
+    votes = 1 if ready.info.model == EMBEDDED else options.votes or 1
+    explains_misses = ready.info.model != EMBEDDED and (models.budget == 0 or recorded.judge is not None)
+    return Judging(ready.judge, votes, recorded, explains_misses), ready.info
+
+
+def _dimensions(rubric: Rubric, cases: tuple[Case, ...]) -> dict[str, Dimension]:
+    dimensions = dict(rubric.dimensions)
+    for case in cases:
+        for expect in (case.expect, *(turn.expect for turn in case.turns)):
+            dimensions |= {f'the criteria of "{case.id}"': one for one in criteria_of(expect).values()}
+    return dimensions
+
+
+def _agent_info(golden_set: GoldenSet, options: RunOptions) -> AgentInfo:
+    lineage = agent_lineage(golden_set)
+    kind = "replay" if options.replies else golden_set.settings.agent.kind
+    return AgentInfo(kind=kind, model=lineage.model, family=lineage.declared or lineage.family)
+
+
+def _set_info(golden_set: GoldenSet, inputs: RunInputs, project: Project) -> SetInfo:
+    return SetInfo(
+        name=golden_set.name,
+        version=golden_set.settings.version,
+        digest=golden_set.digest,
+        folder=set_location(golden_set.folder, project),
+        left_out=[case.id for case in golden_set.cases if case.id not in inputs.cases],
+    )
+
+
+def _rubric_info(rubric: Rubric) -> RubricInfo:
+    dimensions = {name: dimension.digest() for name, dimension in rubric.dimensions.items()}
+    return RubricInfo(name=rubric.name, version=rubric.version, digest=rubric.digest(), dimensions=dimensions)
+
+
+def _fingerprints(source: Source, options: RunOptions) -> dict[str, str]:
+    golden_set = source.golden_set
+    agent = golden_set.settings.agent
+    # What only paces or admits a call may be put right before a run is resumed.
+    unpaced = {k: v for k, v in golden_set.written["agent"].items() if k not in ("timeout", "concurrency", "api_key")}
+    names = [agent.replay, (agent.python or "").rpartition(":")[0], agent.system_prompt_file, *(agent.command or ())]
+    files = [options.replies] if options.replies else [golden_set.folder / name for name in names if name]
+    return {
+        "set": golden_set.digest,
+        "rubric": source.rubric.digest(),
+        "gate": digest(golden_set.written.get("gate")),
+        "agent": digest([unpaced, golden_set.written.get("customer"), list(map(_file_digest, files))]),
+    }
+
+
+def _file_digest(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _warnings(
+    golden_set: GoldenSet, cases: tuple[Case, ...], today: date, options: RunOptions, judge_info: JudgeInfo | None
+) -> Iterator[str]:
+    yield from map(str, golden_set.warnings)
+    yield from expiry_warnings(cases, golden_set, today)
+    has_votes = (options.votes or 1) > 1
+    if judge_info is None and (options.judge or has_votes):
+        cause = "--deterministic-only" if options.deterministic_only else "no --budget"
+        yield f"Nothing is judged in this run ({cause}), so --judge and --votes have no effect."
+    elif judge_info and judge_info.model == EMBEDDED and has_votes:
+        yield "The embedded judge always gives the same verdict, so --votes has no effect."
