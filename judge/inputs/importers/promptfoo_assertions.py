@@ -118,7 +118,7 @@ def _patterns(wording: re.Match[str], value: Any, is_negated: bool) -> list[Any]
 
 def _substring(text: str, any_case: bool) -> Any:
     """Plain text where that means the same. It ignores case, emphasis and outer spaces, and keeps numbers whole."""
-    is_plain = tidy(text).strip() == text and not (text[0].isdigit() or text[-1].isdigit())
+    is_plain = tidy(text) == text and not re.search(r"^[\d\s]|[*_~`]|[\d\s]$", text)
     return text if is_plain and (any_case or text.lower() == text.upper()) else {"regex": _literal(text, any_case)}
 
 

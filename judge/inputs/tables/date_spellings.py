@@ -101,11 +101,16 @@ def _spelled(text: str) -> dict[str, datetime]:
     clock = time()
     if match := _CLOCK.search(text):
         clock, text = _time(match), f"{text[: match.start()]} {match['year'] or ''}"
+    return {order: datetime.combine(day, clock) for order, day in _dates(text).items()}
+
+
+@lru_cache(maxsize=4096)
+def _dates(text: str) -> dict[str, date]:
     letters = "".join(part for part in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(part))
     readings = {}
     for order, (year, month, day) in _days(_FILLER.sub(" ", _WEEKDAY.sub("", letters)).split()).items():
-        with suppress(ValueError):
-            readings[order] = datetime.combine(date(_year(year), int(month), int(day)), clock)
+        with suppress(ValueError, OverflowError):
+            readings[order] = date(_year(year), int(month), int(day))
     return readings
 
 
@@ -121,7 +126,6 @@ def _days(parts: list[str]) -> dict[str, tuple[str, str, str]]:
     return {"dmy": (third, second, first), "mdy": (third, first, second)}
 
 
-@lru_cache(maxsize=256)
 def _month(word: str) -> str:
     (month,) = (
         number

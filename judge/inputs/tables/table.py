@@ -74,8 +74,10 @@ class Table:
 
     def require(self, *columns: str) -> None:
         """Raise an `InputError` for each of these columns that the table lacks."""
+        if columns and not self.columns:
+            raise InputError(f"The file is empty. It needs rows with the columns {', '.join(columns)}.", self.header)
         others = {written: name for name, written in self.columns.items() if name not in columns}
-        found = excerpt(", ".join(self.columns.values()), 300) or "none"
+        found = excerpt(", ".join(self.columns.values()), 300)
         raise_any(
             Problem(f'There is no column "{name}".{did_you_mean(name, others)} The columns are: {found}.', self.header)
             for name in columns

@@ -138,7 +138,10 @@ def test_another_cell_a_related_column_or_the_setting_settles_the_order():
         dates(column("13/04/2026"), "x", Setting("--date-order", "mdy"))
 
 
-@pytest.mark.parametrize("cell", ["31/02/2026", "2026-13-01", "4 March", "12:30", "42", "2026-03-04 10:00 IST", "soon"])
+@pytest.mark.parametrize(
+    "cell",
+    ["31/02/2026", "2026-13-01", "4 March", "12:30", "42", "99999999999999/1/2026", "2026-03-04 10:00 IST", "soon"],
+)
 def test_what_is_no_certain_date_is_refused(cell):
     with pytest.raises(InputError, match="not a date"):
         timestamps(column(cell), "x")
