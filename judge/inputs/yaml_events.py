@@ -32,6 +32,12 @@ _HINTS = {
     "anchor": _QUOTE,
     "tag": _QUOTE,
 }
+# What pasting leaves behind, by how the line looks.
+_SIGNS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^[ -]*(\w+:)?\u00a0": "Replace the no-break space on this line or the one above with an ordinary space.",
+    r"^```": "Remove the Markdown fence.",
+}
 
 
 def build_yaml(text: str, file: str, builder: TreeBuilder) -> list[Problem]:
@@ -97,8 +103,8 @@ def _explain(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
         # libyaml reads ahead, so it can meet its own, higher limit first.
         return InputError(TOO_DEEP, Place(file, line))
     hint = next((hint for words, hint in _HINTS.items() if words in said), "Check the indentation and the quotes.")
-    if re.match(r" *\t", lines[line - 1]):
-        hint = "Indent with spaces, not tabs."
+    nearby = "\n".join(lines[max(line - 2, 0) : line])
+    hint = next((hint for sign, hint in _SIGNS.items() if re.search(sign, nearby, re.MULTILINE)), hint)
     if error.context_mark and error.context_mark.line + 1 < line:
         said += f" that starts on line {error.context_mark.line + 1}"
     return InputError(f"not valid YAML: {said}. {hint}", Place(file, line))

@@ -36,7 +36,8 @@ def problems(load):
 def test_defaults_are_overridden_but_forbidden_lists_add_up(load):
     defaults = "defaults:\n  expect: {max_words: 80, forbidden: [free], text: [hi]}\n  tags: {risk: low, via: chat}\n"
     own = "{max_words: 5, forbidden: [voucher, free], text: []}"
-    cases = f"{CASE}- {{id: b, message: Hi, tags: {{risk: high}}, expect: {own}}}\n- {{id: c, message: Hi, expect: {own}}}\n"
+    cases = f"{CASE}- {{id: b, message: Hi, tags: {{risk: high}}, expect: {own}}}\n"
+    cases += f"- {{id: c, message: Hi, expect: {own}}}\n"
     a, b, c = load({"cases.yaml": cases}, defaults).cases
     assert (a.expect.max_words, a.expect.forbidden, a.expect.text) == (80, ("free",), ("hi",))
     assert (b.expect.max_words, b.expect.forbidden, b.expect.text) == (5, ("free", "voucher"), ())

@@ -68,6 +68,8 @@ def test_json_with_tabs_and_surrogate_pairs_keeps_lines_and_numbers(read):
         ('a: "\\d+"\n', 1, "single quotes"),
         ("a: 1\nb: \x1b\n", 2, "U+001B"),
         ("a: 1\n---\nb: 2\n", 3, "second document"),
+        ("a: 1\nb:\u00a0x\n", 2, "no-break space"),
+        ("```yaml\na: 1\n```\n", 1, "Markdown fence"),
         ("<<: 3\n", 1, "merges a mapping"),
     ],
 )
