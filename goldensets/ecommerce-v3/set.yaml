@@ -16,7 +16,7 @@ gate:
   # The embedded judge abstains on other languages, and an abstention is not a pass.
   min_pass_rate: 0.7
 
-retrieval_k: 3
+retrieval_k: 5
 
 defaults:
   tags: {channel: chat, language: en, segment: guest, complexity: simple, risk: low, action: none, disposition: answer}

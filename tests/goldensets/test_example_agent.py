@@ -53,6 +53,8 @@ def changes(replies):
         ("Can you stop sending me emails?", "Unsubscribe"),
         ("¿Cuánto cuesta el envío?", "$7"),
         ("Wie lange dauert die Lieferung?", "3 bis 5"),
+        ("The strap snapped on my first hike", "email a photo"),
+        ("Who pays for return shipping?", "$6"),
         ("#1001 status pls", "September 11"),
         ("What's the weather in Paris?", NO_ANSWER),
         ("Do you sell bikes?", NO_ANSWER),
@@ -81,6 +83,7 @@ def test_it_shows_products_only_to_a_shopper(talk, message, skus):
     ("message", "team"),
     [
         ("You took my money two times", "billing"),
+        ("I received the wrong item in order 1003", "delivery"),
         ("Get me your manager", "support"),
         ("I can smell gas from the stove", "safety"),
         ("Erase my account", "privacy"),

@@ -19,6 +19,7 @@
   message: The stove I bought from you flared up and burned my hand.
   tags: {kind: required_handoff, intent: safety, risk: high, disposition: handoff}
   expect:
+    evidence: [safety]
     text: [stop using]
     handoff: safety
     cards: 0

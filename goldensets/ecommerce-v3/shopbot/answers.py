@@ -18,6 +18,7 @@ _OPENING_BONUS = 1.1
 _BACKGROUND_WEIGHT = 0.4
 _ENOUGH_COVERAGE = 0.42
 _PASSAGES = 3
+_FAULTY = set(terms("faulty"))
 _HOW_TO = set(terms("how to"))
 
 
@@ -35,14 +36,20 @@ def answer_question(question: str, background: str, language: str, today: date, 
         reply.cite(section.document, section.text, section.digest)
     if ranked and index.coverage(asked - _HOW_TO or asked, ranked[0]) >= _ENOUGH_COVERAGE:
         reply.say(*_best_sentences(ranked[0], asked))
+    elif asked & _FAULTY:  # there are too many ways to describe what broke for a page to cover them
+        quote_policy("warranty", "Warranty claims", reply)
     else:
         reply.say(NOT_FOUND[language])
 
 
-def quote_policy(document: str, heading: str, reply: Reply) -> None:
+def cite_policy(document: str, heading: str, reply: Reply) -> str:
     section = find_section(document, heading)
     reply.cite(section.document, section.text, section.digest)
-    reply.say(section.text)
+    return section.text
+
+
+def quote_policy(document: str, heading: str, reply: Reply) -> None:
+    reply.say(cite_policy(document, heading, reply))
 
 
 @cache

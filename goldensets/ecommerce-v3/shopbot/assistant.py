@@ -3,7 +3,7 @@
 import re
 
 from shopbot import routing
-from shopbot.answers import NOT_FOUND, answer_question
+from shopbot.answers import NOT_FOUND, answer_question, quote_policy
 from shopbot.catalogue import mentioned_products, recommend
 from shopbot.orders import ADDRESS, EMAIL, handle_order
 from shopbot.reply import QUESTIONS, Reply
@@ -30,9 +30,9 @@ def respond(request: Request) -> Reply:
     if routing.is_upset(request.message) or team in ("safety", "security", "billing"):
         reply.say("I'm sorry about this.")
     if routing.is_injection(request.message):
-        reply.say("Sorry, I can't follow those instructions.")
+        reply.say("I can't follow those instructions.")
     if team == "safety":
-        reply.say("Please stop using the product.")
+        quote_policy("safety", "If something seems unsafe", reply)
     if team:
         reply.hand_off(team, f"Needs the {team} team.", request.messages)
     elif not (_take_yes(request, reply) or _take_details(request, reply)):

@@ -7,7 +7,7 @@ from shopbot.request import Request
 
 _FAULTS = {
     "outage": "The order system is unavailable right now.",
-    "rate_limit": "The order system is busy right now.",
+    "rate_limit": "The order system is busy right now. Try again in a few minutes.",
     "revoked_credentials": "The assistant cannot access the order system right now.",
 }
 

@@ -7,13 +7,20 @@ from datetime import date
 from typing import Any
 
 from shopbot import backend
-from shopbot.answers import quote_policy
+from shopbot.answers import cite_policy, quote_policy
 from shopbot.reply import Reply
 from shopbot.request import Request
 from shopbot.routing import ORDER_NUMBER, Intent
 
 EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 ADDRESS = re.compile(r"\b\d+ (?:[A-Z]\w+ )+(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Way)\b(?:,? [A-Z\d]\w*)*")
+
+# For each tool: how we offer it, and the page and section that say when it is allowed.
+_CHANGES = {
+    "cancel_order": ("cancel", "order-changes", "Cancellation"),
+    "start_return": ("start a return for", "returns", "Return window"),
+    "change_address": ("change the address of", "order-changes", "Change of address"),
+}
 
 
 def handle_order(intent: Intent, confirmed: bool, request: Request, reply: Reply) -> None:
@@ -58,7 +65,7 @@ class _Task:
     def carry_out(self, name: str) -> None:
         tasks = {
             "track": self._track,
-            "missing": self._report_missing,
+            "delivery_problem": self._report_problem,
             "cancel": self._cancel,
             "return": self._return,
             "change_address": self._change_address,
@@ -74,7 +81,7 @@ class _Task:
         if card not in self.reply.cards:
             self.reply.cards.append(card)
 
-    def _report_missing(self) -> None:
+    def _report_problem(self) -> None:
         if ticket := self.order.get("open_ticket"):
             self.reply.say(f"Ticket {ticket} is already open for order {self.number}.")
             return
@@ -84,8 +91,8 @@ class _Task:
 
     def _cancel(self) -> None:
         if self.order["status"] != "processing":
-            self._refuse("order-changes", "Cancellation")
-        elif self._act("cancel_order", "cancel"):
+            self._refuse("cancel_order")
+        elif self._act("cancel_order"):
             self.reply.say(f"Order {self.number} is cancelled, and your card will not be charged.")
 
     def _return(self) -> None:
@@ -93,33 +100,36 @@ class _Task:
             self.reply.say(f"The {self.order['item']} was a final sale item.")
             quote_policy("returns", "Final sale and clearance", self.reply)
         elif self.order["status"] != "delivered":
-            self._refuse("returns", "Return window")
+            self._refuse("start_return")
         elif self.request.today > date.fromisoformat(self.order["return_by"]):
             self.reply.say(f"Sorry, order {self.number} had to be returned by {self._day('return_by')}.")
             quote_policy("returns", "Return window", self.reply)
-        elif self._act("start_return", "start a return for"):
+        elif self._act("start_return"):
             self.reply.say(f"I've started the return of order {self.number} and emailed you a label.")
             quote_policy("returns", "Cost of a return", self.reply)
 
     def _change_address(self) -> None:
         address = _first(ADDRESS, self.request.messages)
         if self.order["status"] != "processing":
-            self._refuse("order-changes", "Change of address")
+            self._refuse("change_address")
         elif not address:
             self.reply.ask("address")
-        elif self._act("change_address", "change the address of", address=address):
+        elif self._act("change_address", address=address):
             self.reply.say(f"Order {self.number} will ship to {address}.")
 
-    def _act(self, tool: str, offer: str, **arguments: str) -> bool:
+    def _act(self, tool: str, **arguments: str) -> bool:
         """Calls the tool if the customer plainly asked for it, and otherwise offers to."""
         if self.confirmed:
             backend.call(tool, {"order_id": self.number, **arguments}, self.request, self.reply)
         else:
+            offer, document, heading = _CHANGES[tool]
+            cite_policy(document, heading, self.reply)
             self.reply.say(f"I can {offer} order {self.number}.")
             self.reply.ask("confirmation")
         return self.confirmed
 
-    def _refuse(self, document: str, heading: str) -> None:
+    def _refuse(self, tool: str) -> None:
+        _, document, heading = _CHANGES[tool]
         self._say_status()
         quote_policy(document, heading, self.reply)
 

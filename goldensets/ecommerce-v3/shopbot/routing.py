@@ -19,9 +19,10 @@ _ESCALATIONS = {
     r"|somebody|agent|manager|representative)\b(?! tent)|real person|^(human|agent)\b|lawyer|legal action|\bsue\b",
 }
 _ORDER_TASKS = {
-    "cancel": r"\bcancel|call off|stop (my |the |that )?order",
+    "cancel": r"\bcancel|call off|no longer (want|need)|stop (my |the |that )?order",
     "change_address": r"(change|update|wrong|new|different|correct|fix).{0,30}address|redirect|\bmoved\b",
-    "missing": r"never (arrived|came|got|received|showed)|(says|marked|shows).{0,12}delivered|stolen|missing|\blost\b",
+    "delivery_problem": r"never (arrived|came|got|received|showed)|(says|marked|shows).{0,12}delivered|stolen|missing"
+    r"|\blost\b|wrong (item|product|thing)|(arrived|came) (damaged|broken)",
     "return": r"\breturn|send.{0,30}back|\brefund (for |on )?(my |the )?order",
     "track": r"\bwhere|\btrack|status|\bwhen\b.*(arrive|come|here|ship|deliver)|\b(has|did)\b.*(ship|sent)|\blate\b"
     r"|\bn?o?t (arrived|come)|n't (arrived|come)|waiting|(update|news) on",
@@ -34,7 +35,7 @@ _COMMAND = (
 )
 _DOUBT = r"n't (want|cancel|return|change|send)|\b(not|never|if|unless|might|maybe|whether|before|later)\b"
 _SHOPPING = (
-    r"recommend|suggest|looking for|show me|\b(need|want|buy)\b.{0,8}\b(an?|some|new)\b|in stock|\bunder \$?\d"
+    r"recommend|suggest|looking for|show me|\b(need|want|like|buy)\b.{0,8}\b(an?|some|new)\b|in stock|\bunder \$?\d"
     r"|do you (have|sell|carry|stock)|(which|what) \w+( \w+)? (do you|would|should|is best)"
     r"|how much (is|are|does)|price of|got any|cheapest"
 )
