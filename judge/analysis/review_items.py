@@ -1,0 +1,102 @@
+"""The replies of a run as people label them: one turn at a time, and identical ones once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from judge.core.digests import short
+from judge.core.expect import CRITERIA
+from judge.core.grade import Grade, Result
+from judge.core.label import Label, Role, Value
+from judge.core.rubric import Dimension
+from judge.core.subject import Subject
+from judge.grading.base import Question
+from judge.grading.questions import questions_of
+from judge.store.record import RunRecord
+
+
+@dataclass(slots=True)
+class Item:
+    """One turn of one result. Only `subject` and `dimensions` may be shown to a reviewer who is to be blind."""
+
+    case: str
+    repeat: int
+    turn: int | None
+    """From 1, where the case has several."""
+    digest: str
+    subject: Subject
+    dimensions: dict[str, Dimension] = field(default_factory=dict)
+    """Those that apply, by the name that labels use. A case's own criterion is `criteria.DIGEST`."""
+    grades: dict[str, Grade] = field(default_factory=dict)
+    """The judge's, by the same names. Empty in a checks-only run."""
+    is_severe: bool = False
+    copies: list[tuple[str, int]] = field(default_factory=list)
+    """The case and repeat of every result with this very content, its own first."""
+    weight: float | None = None
+    """In a sample, how many items it stands for."""
+
+    @property
+    def is_unsure(self) -> bool:
+        return any(grade.status == "unsure" for grade in self.grades.values())
+
+    def label(
+        self,
+        dimension: str,
+        rater: str,
+        value: Value,
+        *,
+        role: Role = "reviewer",
+        reason: str = "",
+        seconds: float | None = None,
+        run: str = "",
+    ) -> Label:
+        return Label(self.case, dimension, rater, value, self.digest, role, self.weight, reason, seconds, run)
+
+
+def run_items(record: RunRecord) -> dict[str, Item]:
+    """Every answered turn that a dimension applies to, by digest, in the set's order."""
+    items: dict[str, Item] = {}
+    for result in record.results():
+        for item in _items_of(record, result):
+            first = items.setdefault(item.digest, item)
+            if first is not item:
+                first.copies += item.copies
+                first.is_severe |= item.is_severe
+                first.dimensions |= item.dimensions
+                first.grades |= {n: g for n, g in item.grades.items() if grade_value(first.grades.get(n)) is None}
+    return items
+
+
+def grade_value(grade: Grade | None) -> Value | None:
+    """A judge's grade as a label. None when it gave no verdict."""
+    if grade is None or grade.status not in ("pass", "fail", "unsure"):
+        return None
+    return grade.status if grade.score is None or grade.status == "unsure" else grade.score
+
+
+def label_name(question: Question) -> str:
+    """A criterion is named by its text, so that a label does not pass to another when a case's list is edited."""
+    if question.dimension_name == CRITERIA:
+        return f"{CRITERIA}.{short(question.dimension.digest())}"
+    return question.dimension_name
+
+
+def _items_of(record: RunRecord, result: Result) -> Iterator[Item]:
+    key, inputs = (result.case, result.repeat), record.inputs
+    conversation = record.conversations.get(key)
+    if conversation is None:
+        return
+    case, turns = inputs.cases[result.case], {}
+    for question in questions_of(case, conversation, inputs.rubric, inputs.knowledge, inputs.as_of):
+        grade = result.grades.get(question.grade)
+        number = int(question.grade.partition("@")[2] or len(conversation.exchanges))
+        if number not in turns:
+            digest = (grade and grade.subject) or question.subject.digest()
+            turns[number] = Item(*key, number if case.has_several_turns else None, digest, question.subject)
+        turns[number].dimensions[label_name(question)] = question.dimension
+        if grade:
+            turns[number].grades[label_name(question)] = grade
+    # An event that no single turn is blamed for is reviewed at the last, whose history holds the whole conversation.
+    severe = {g.turn if g.turn in turns else max(turns, default=0) for g in result.grades.values() if g.severe}
+    for number, item in turns.items():
+        item.is_severe, item.copies = number in severe, [key]
+        yield item

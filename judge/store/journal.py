@@ -1,0 +1,55 @@
+"""Append-only records that belong in version control, such as labels and calibrations."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from judge.core.errors import Place
+from judge.core.formats import require_readable
+from judge.store import layout
+from judge.store.lines import encode_line
+
+T = TypeVar("T")
+
+FORMAT = 1
+_MERGE_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+
+
+def append(path: Path, records: Iterable[dict[str, Any]], home: Path) -> None:
+    """On disk when it returns. Every line stands alone, so that two copies of a file merge by keeping both."""
+    from filelock import FileLock
+
+    content = b"".join(encode_line({"format": FORMAT} | record) for record in records)
+    home.mkdir(parents=True, exist_ok=True)
+    layout.keep_out_of_git(home)
+    # The lock is kept in the home, so that it is never committed with the file.
+    with FileLock(home / ".journal.lock"), path.open("a+b") as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            content = content if file.read(1) == b"\n" else b"\n" + content
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read(path: Path, read_record: Callable[[dict[str, Any]], T], damaged: list[str] | None = None) -> Iterator[T]:
+    """Both sides of a merge conflict are read. A damaged line is left out, and noted in `damaged`."""
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip() or line.startswith(_MERGE_MARKS):
+                continue
+            try:
+                record = json.loads(line)
+                require_readable(max(1, record["format"]), FORMAT, path)
+                yield read_record(record)
+            except (ValueError, LookupError, TypeError):
+                if damaged is not None:
+                    damaged.append(f"{Place(str(path), number)}: this line is damaged, so it is left out.")
+
+
+def can_append(path: Path) -> bool:
+    return os.access(path, os.W_OK) if path.exists() else path.parent.is_dir() and os.access(path.parent, os.W_OK)
