@@ -6,7 +6,7 @@ from pathlib import Path
 from judge.agents.base import Agent
 from judge.agents.replay import ReplayAgent, load_replies
 from judge.core.case import Case
-from judge.core.errors import InputError, Problem
+from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.llm.chat import ModelSource
 
@@ -27,18 +27,3 @@ def build_agent(
     from judge.agents.build_live import build_live_agent
 
     return build_live_agent(golden_set, cases, models)
-
-
-def agent_problems(golden_set: GoldenSet) -> list[Problem]:
-    """For `judge validate`: what is wrong with the agent's settings or its recorded replies. It needs no budget."""
-    settings = golden_set.settings.agent
-    if not settings.replay:
-        from judge.agents.build_live import live_agent_problems
-
-        return live_agent_problems(golden_set)
-    try:
-        if not golden_set.unset.get("agent"):
-            load_replies(golden_set.folder / settings.replay, settings)
-    except InputError as error:
-        return list(error.problems)
-    return []

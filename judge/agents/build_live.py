@@ -9,7 +9,6 @@ from judge.agents.answers import AnswerReader
 from judge.agents.customer import SimulatedCustomer
 from judge.agents.fixtures import case_fixtures
 from judge.agents.live import LiveAgent
-from judge.agents.llm import LlmTransport
 from judge.agents.transport import Transport
 from judge.core.case import Case
 from judge.core.errors import InputError, Place, Problem
@@ -38,16 +37,6 @@ def build_live_agent(golden_set: GoldenSet, cases: Sequence[Case], models: Model
     return LiveAgent(transport, reader, settings.as_of, settings.tools, customer)
 
 
-def live_agent_problems(golden_set: GoldenSet) -> list[Problem]:
-    """What `build_live_agent` would refuse, but for what depends on a budget, a key or an unset variable."""
-    settings = golden_set.settings.agent
-    problems = _context_clashes(golden_set, golden_set.cases)
-    if not (settings.llm or golden_set.unset.get("agent")):
-        _attempt(lambda: _outside_transport(golden_set), problems)
-        _attempt(lambda: AnswerReader(settings), problems)
-    return [_placed(problem, golden_set) for problem in problems]
-
-
 def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
     try:
         return make()
@@ -57,12 +46,6 @@ def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
 
 
 def _transport(golden_set: GoldenSet, models: ModelSource) -> Transport:
-    if golden_set.settings.agent.llm:
-        return LlmTransport(golden_set, models)
-    return _outside_transport(golden_set)
-
-
-def _outside_transport(golden_set: GoldenSet) -> Transport:
     """Only the kind in use is imported."""
     settings = golden_set.settings.agent
     if settings.python:
@@ -77,6 +60,10 @@ def _outside_transport(golden_set: GoldenSet) -> Transport:
         from judge.agents.command import CommandTransport
 
         return CommandTransport(settings, golden_set.folder)
+    if settings.llm:
+        from judge.agents.llm import LlmTransport
+
+        return LlmTransport(golden_set, models)
     raise InputError("agent.replay only has recorded replies, so there is no agent to send a new message to.")
 
 

@@ -34,8 +34,9 @@ def test_the_model_is_told_its_prompt_the_date_and_the_context(shop, talk, model
     assert (found.exchanges[0].reply.text, found.exchanges[0].unreported) == ("Hello.", REPORTABLE)
 
 
-def test_fixtures_are_called_not_shown_and_their_results_last_over_turns(talk, model, provider):
-    agent = model(calls("find_order", {"id": 1001}), Say("It has left."), Say("Bye."))
+@pytest.mark.parametrize("client", ["direct", "litellm"])
+def test_fixtures_are_called_not_shown_and_their_results_last_over_turns(talk, model, provider, client):
+    agent = model(calls("find_order", {"id": 1001}), Say("It has left."), Say("Bye."), client=client)
     found = talk(agent, {"turns": [{"message": "Where?"}, {"message": "Thanks"}]}, budget=1, tools=TOOLS)
     assert "shipped" not in json.dumps(provider.seen[0].body)
     assert provider.seen[0].body["tools"][0]["function"]["parameters"]["properties"] == {"id": {"type": "string"}}
