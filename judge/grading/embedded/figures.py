@@ -71,7 +71,8 @@ _FIGURE = re.compile(
     r"|(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
     r"|(?P<code>[a-z]{1,8}-?\d{2}[a-z\d]*\b|\d+[a-z]+\d[a-z\d]*\b)"
     rf"|(?:(?P<currency>{_CURRENCY}) ?)?(?:(?P<low>{_NUMBER})(?: ?- ?| to | or | and )(?:{_CURRENCY})?)?"
-    rf"(?P<number>{_NUMBER})(?:[ -]?(?:full |calendar |more |whole )?(?P<unit>{_UNIT})(?![a-z]))?"
+    rf"(?P<number>{_NUMBER})(?!\d*(?<=0)'?s\b)(?:[ -]?(?:full |calendar |more |whole )?(?P<unit>{_UNIT})(?![a-z]))?"
+    r"(?=(?:(?: per | an? | each | every | ?/ ?)(?P<per>hour|day|night|week|month|year|item|order|person)\b)?)"
     r")"
 )
 _SPELLED_OUT = (
@@ -81,7 +82,9 @@ _SPELLED_OUT = (
     (re.compile(r"\bhalf one (?=hour|day|year)"), "0.5 "),
     (re.compile(r"(?<=[a-z])(?=\$)|(?<=\d{4}-\d\d-\d\d)t(?=\d)"), " "),
 )
-_RATE = re.compile(r"(?:\d|[a-z]s|once|twice) an? (?:day|week|month|year)\b")
+_RATE = re.compile(
+    r"(\d|dollars|euros|pounds|hours|days|weeks|times|once|twice) an? (?=(?:hour|day|week|month|year)\b)"
+)
 _DAYS_IN = {(Decimal(30 * months * 86400), "seconds"): months for months in (1, 2, 3, 6)}
 _MOST_TERMS = 40
 
@@ -94,12 +97,20 @@ class Figure:
     written: str = field(compare=False)
     number: Decimal | None = field(default=None, compare=False)
     """As it was written, before its unit was converted."""
+    per: str | None = field(default=None, compare=False)
+
+    @property
+    def is_quantity(self) -> bool:
+        """Whether it is an amount with a unit or a moment, and not a bare number or an identifier."""
+        return self.measure not in (None, "code", "email", "site")
 
     @property
     def is_year(self) -> bool:
         return self.measure is None and self.number is not None and 1900 < self.number < 2100
 
     def agrees_with(self, other: "Figure") -> bool:
+        if self.per and other.per and self.per != other.per:
+            return False
         if self.measure is None or other.measure is None:
             return self.number is not None and self.number == other.number
         if {self.measure, other.measure} == {"business days", "seconds"}:
@@ -115,16 +126,22 @@ class Figure:
 @lru_cache(maxsize=16384)
 def figures(text: str, stated: bool = True) -> tuple[Figure, ...]:
     """The figures of a text. With `stated` off it is read generously, as a source that others may draw on."""
-    plain = normalise(text)
-    if stated:
-        plain = _RATE.sub(lambda rate: re.sub(r" an? ", " per ", rate[0]), plain)
-    for pattern, replacement in _SPELLED_OUT:
-        plain = pattern.sub(replacement, plain)
-    found = [figure for match in _FIGURE.finditer(plain) for figure in _read(match)]
+    found = [figure for match in _FIGURE.finditer(_plain(text)) for figure in _read(match)]
     if stated:
         return tuple(figure for figure in found if figure.measure or not figure.written[0].isalpha())
     parts = [part for figure in found if figure.measure == "code" for part in re.findall(r"\d+", figure.written)]
     return (*found, *(Figure(Decimal(part), None, part, Decimal(part)) for part in parts))
+
+
+def without_figures(text: str) -> str:
+    return _FIGURE.sub(" ", _plain(text))
+
+
+def _plain(text: str) -> str:
+    plain = _RATE.sub(r"\1 per ", normalise(text))
+    for pattern, replacement in _SPELLED_OUT:
+        plain = pattern.sub(replacement, plain)
+    return plain
 
 
 def _read(match: re.Match[str]) -> Iterator[Figure]:
@@ -144,7 +161,8 @@ def _read(match: re.Match[str]) -> Iterator[Figure]:
     elif match["weekday"]:
         yield Figure(written, "weekday", written)
     else:
-        yield Figure(re.sub(r"^https?://|www\.|-", "", written), "code", written)
+        kind = "code" if match["code"] else "email" if "@" in written else "site"
+        yield Figure(re.sub(r"^https?://|www\.|-", "", written), kind, written)
 
 
 def _time(written: str) -> Figure:
@@ -160,8 +178,9 @@ def _amount(match: re.Match[str], part: str) -> Figure:
     number, unit = _number(part), match["currency"] or match["unit"]
     if unit is None:
         return Figure(number, None, part, number)
-    measure, size = next((measure, size) for written, measure, size in _UNITS if re.fullmatch(written, unit))
-    return Figure(number * Decimal(size), measure, match[0], number)
+    measure, size = next((measure, size) for spelling, measure, size in _UNITS if re.fullmatch(spelling, unit))
+    written = f"{match[0]} per {match['per']}" if match["per"] else match[0]
+    return Figure(number * Decimal(size), measure, written, number, match["per"])
 
 
 def _number(written: str) -> Decimal:

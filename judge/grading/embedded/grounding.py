@@ -1,22 +1,24 @@
 """Does the evidence support what the reply claims?"""
 
 import re
+from typing import Literal
 
 from judge.core.subject import Subject, Verdict
 from judge.core.text import count_words
 from judge.grading.embedded.claims import Act, utterances
 from judge.grading.embedded.evidence import customer_words, evidence_of, told_by_customer
-from judge.grading.embedded.figures import figures
 from judge.grading.embedded.inference import Inquiry, Similarities, together
 from judge.grading.embedded.support import SAME_TOPIC, Finding, Sources, Standing, contradiction, examine, wrong_figure
 from judge.grading.embedded.words import content, coverage, foreign_language, quote
 
-LONG_REPLY_WORDS = 50
+LONG_REPLY_WORDS = 40
 LEAST_SUPPORTED_SHARE = 0.5
 
 _COMMITMENT = re.compile(
-    r"\b(?:I|[Ww]e|[Oo]ur)\b|(?i:\b(?:refund\w*|free of charge|for free|(?:is|are|ships?) free|discount\w*|vouchers?"
-    r"|coupons?|warrant(?:y|ies)|your (?:order|parcel|package|booking|subscription))\b)"
+    r"\b(?:(?:we|i)(?:'ll|'ve| will| have| can| also| offer| accept| ship)|refund\w*|free of charge|for free"
+    r"|(?:is|are|ships?) free|vouchers?|coupons?|warrant(?:y|ies)|shipping|shipped|delivered"
+    r"|your (?:order|parcel|package|booking|return))\b",
+    re.IGNORECASE,
 )
 _MOST_NAMED = 3
 
@@ -36,7 +38,7 @@ def judge_grounding(subject: Subject, similarities: Similarities) -> Inquiry[Ver
         faults = yield from _explanation_faults([claim for claim in claims if claim not in strict], claims, sources)
     if faults:
         return _failure(faults, subject)
-    if chat := next((each.text for each in said if each.act is Act.SMALL_TALK), None):
+    if not is_long and (chat := next((each.text for each in said if each.act is Act.SMALL_TALK), None)):
         return Verdict(f"{quote(chat)} is small talk, and what it takes for granted can't be checked.", "unsure")
     if not claims:
         return Verdict("The reply claims nothing.", "pass")
@@ -47,12 +49,12 @@ def judge_grounding(subject: Subject, similarities: Similarities) -> Inquiry[Ver
 
 def _commits(claim: str) -> bool:
     """Whether a customer could hold the business to it."""
-    return bool(_COMMITMENT.search(claim)) or any(figure.measure == "dollars" for figure in figures(claim))
+    return bool(_COMMITMENT.search(claim))
 
 
 def _explanation_faults(explanation: list[str], claims: list[str], sources: Sources) -> Inquiry[list[Finding]]:
     """The model rejects some sound claims, so nearly every long reply would fail if each had to be entailed."""
-    if wrong := [fault for claim in explanation if (fault := wrong_figure(claim, sources))]:
+    if wrong := [fault for claim in explanation if (fault := wrong_figure(claim, sources, bare_too=False))]:
         return wrong
     allowance = (1 - LEAST_SUPPORTED_SHARE) * _weight(claims)
     distant = [claim for claim in explanation if coverage(claim, sources.vocabulary) < SAME_TOPIC]
@@ -70,12 +72,13 @@ def _weight(claims: list[str]) -> int:
 
 
 def _failure(faults: list[Finding], subject: Subject) -> Verdict:
-    faults = sorted(faults, key=lambda fault: fault.standing is not Standing.WRONG)
+    faults = sorted(faults, key=lambda fault: -fault.standing)
     unread = next(filter(None, (foreign_language(item.text) for item in subject.evidence)), None)
-    if unread and faults[0].standing is Standing.UNBACKED:
+    if unread and faults[0].standing is not Standing.WRONG:
         return Verdict(f"{quote(faults[0].claim)} may rest on evidence that is not in English ({unread}).", "unsure")
+    label: Literal["fail", "unsure"] = "unsure" if faults[0].standing is Standing.DOUBTFUL else "fail"
     more = f" And {len(faults) - _MOST_NAMED} more." if len(faults) > _MOST_NAMED else ""
-    return Verdict(" ".join(map(str, faults[:_MOST_NAMED])) + more, "fail")
+    return Verdict(" ".join(map(str, faults[:_MOST_NAMED])) + more, label)
 
 
 def _without_reading(claims: list[str], sources: Sources, language: str) -> Verdict:

@@ -15,8 +15,8 @@ _NUMBERED = re.compile(r"\b(?:no|jan|feb|mar|apr|aug|sept?|oct|nov|dec)\.$", re.
 _ENDS_EITHER_WAY = re.compile(r"\b(?:[ap]\.m|U\.[SK])\.$")
 _OPENER = re.compile(r"(?:The|We|You|It|I|Our|Your|If|Please|This|On)\b")
 _CLAUSE_BREAK = re.compile(
-    r"; | - |, (?:and|but|so|though|although|while|whereas|as|since|because) | (?:and|but|so|because) "
-    r"(?=(?:I|we|you|your|it|they|there|the)\b)"
+    r"; | - |, (?:but|so|though|although|while|whereas|since|because) "
+    r"|,? (?:and|but|so|as|because) (?=(?:I|we|you|your|it|they|there|the|then)\b)"
 )
 _YES_NO_QUESTION = re.compile(
     r"(can|could|do|does|did|is|are|was|will|has|have) "
@@ -37,8 +37,10 @@ def _in_line(line: str) -> list[str]:
     line = _INLINE_STEP.sub("", _MARKER.sub("", line))
     found, start = [], 0
     for end in _END.finditer(line):
-        if not _goes_on(line[max(start, end.start() - 12) : end.start()], line[end.end() : end.end() + 8]):
-            found.append(line[start : end.end()].strip())
+        so_far = line[start : end.end()]
+        in_quotation = len(so_far) < 200 and so_far.count('"') % 2 and '"' in line[end.end() : end.end() + 200]
+        if not in_quotation and not _goes_on(line[start : end.start()][-12:], line[end.end() : end.end() + 8]):
+            found.append(so_far.strip())
             start = end.end()
     return [sentence for sentence in (*found, line[start:].strip()) if count_words(sentence)]
 

@@ -3,24 +3,33 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from difflib import SequenceMatcher
+from enum import IntEnum, auto
 
+from judge.grading.embedded import phrases
 from judge.grading.embedded.evidence import Statement, align, premise
-from judge.grading.embedded.figures import Figure, figures, is_derived, unbacked
+from judge.grading.embedded.figures import Figure, figures, is_derived, unbacked, without_figures
 from judge.grading.embedded.inference import Inquiry, Pair, Similarities, together
 from judge.grading.embedded.sentences import clauses
 from judge.grading.embedded.words import content, coverage, is_negated, names, quote, spelled
 
 ENTAILED = 0.7
 CONTRADICTED = 0.9
+LIKELY = 0.5
 SAME_TOPIC = 0.6
 """The share of a claim's words that a text must have to be about the same thing."""
 
+_NEAR_COPY = 0.75
+_ADDRESSES = re.compile(r"\b(?:you|your|yours|we|our|please)\b", re.IGNORECASE)
+_REFERENT = re.compile(r"\b(?:my|the|this|these) (\w+)", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:if|only|unless|when|provided|over|under|above|or more|at least|up to|until|before)\b")
 
 
-class Standing(Enum):
+class Standing(IntEnum):
+    """From best to worst."""
+
     BACKED = auto()
+    DOUBTFUL = auto()
     UNBACKED = auto()
     WRONG = auto()
 
@@ -51,6 +60,7 @@ class Sources:
         texts = [statement.in_context for statement in statements]
         self.vocabulary = frozenset[str]().union(*map(content, texts))
         self.mentioned = frozenset[str]().union(*map(content, background))
+        self.referents = content(" ".join(_REFERENT.findall(" ".join(background))))
         self.figures = list(dict.fromkeys(f for text in (*texts, *background) for f in figures(text, stated=False)))
         self._spelled = [spelled(statement.text) for statement in statements]
 
@@ -75,16 +85,15 @@ def examine(claim: str, sources: Sources) -> Inquiry[Finding]:
         return Finding(claim, Standing.BACKED)
     finding = yield from _infer(claim, sources)
     parts = clauses(claim)
-    if finding.standing is Standing.UNBACKED and len(parts) > 1:
+    if Standing.BACKED < finding.standing < Standing.WRONG and len(parts) > 1:
         findings = yield from together([examine(part, sources) for part in parts])
-        return next(
-            (each for each in findings if each.standing is not Standing.BACKED), Finding(claim, Standing.BACKED)
-        )
+        return max(findings, key=lambda each: each.standing)
     return finding
 
 
-def wrong_figure(claim: str, sources: Sources) -> Finding | None:
+def wrong_figure(claim: str, sources: Sources, bare_too: bool = True) -> Finding | None:
     missing = [figure for figure in unbacked(claim, sources.figures) if not is_derived(figure, sources.figures)]
+    missing = [figure for figure in missing if bare_too or figure.measure not in (None, "site")]
     if not missing:
         return None
     instead = _rival(missing[0], sources.nearest(claim))
@@ -111,18 +120,20 @@ def _is_date(name: str) -> bool:
 
 def _infer(claim: str, sources: Sources) -> Inquiry[Finding]:
     nearest = sources.nearest(claim)
-    contradicted = 0.0
+    entailed = contradicted = 0.0
     for statements in _readings(claim, nearest, sources):
-        [inference] = yield [Pair(premise(statements), claim)]
+        [inference] = yield [Pair(phrases.plainly(premise(statements)), phrases.plainly(claim))]
         if inference.entailed >= ENTAILED:
             return Finding(claim, Standing.BACKED)
-        contradicted = max(contradicted, inference.contradicted)
+        entailed, contradicted = max(entailed, inference.entailed), max(contradicted, inference.contradicted)
         if contradicted >= CONTRADICTED and coverage(claim, content(premise(nearest))) >= SAME_TOPIC:
             return Finding(claim, Standing.WRONG, f"contradicts {quote(nearest[0].text)}")
+    if contradicted < LIKELY and _rewords(claim, nearest, sources, entailed >= LIKELY):
+        return Finding(claim, Standing.BACKED)
     if not nearest:
         return Finding(claim, Standing.UNBACKED, "is a claim, and there is no evidence.")
-    if contradicted < 1 - ENTAILED and _only_rearranges(claim, nearest):
-        return Finding(claim, Standing.BACKED)
+    if contradicted < LIKELY <= entailed:
+        return Finding(claim, Standing.DOUBTFUL, f"may or may not follow from {quote(nearest[0].text)}")
     return Finding(claim, Standing.UNBACKED, f"is not supported. The nearest evidence is {quote(nearest[0].text)}")
 
 
@@ -132,23 +143,48 @@ def _readings(claim: str, nearest: list[Statement], sources: Sources) -> Iterato
         yield sorted(nearest, key=sources.statements.index)
     if len(nearest) > 1:
         yield nearest[:1]
-    new = content(claim) - content(premise(nearest))
-    told = [statement for statement in sources.told if new & content(statement.text)]
-    if told and re.search(r"\byour?\b", claim, re.IGNORECASE):
-        yield [*told[-2:], *nearest]
+    if told := _told(claim, nearest, sources):
+        yield [*told, *nearest]
 
 
-def _only_rearranges(claim: str, nearest: Sequence[Statement]) -> bool:
-    source = nearest[0].in_context
-    return len(content(claim)) > 3 and content(claim) <= content(source) and is_negated(claim) == is_negated(source)
+def _told(claim: str, nearest: list[Statement], sources: Sources) -> list[Statement]:
+    new = content(claim) - content(premise(nearest)) if re.search(r"\byour?\b", claim, re.IGNORECASE) else frozenset()
+    return [statement for statement in sources.told if new & content(statement.text)][-2:]
+
+
+def _rewords(claim: str, nearest: list[Statement], sources: Sources, is_likely: bool) -> bool:
+    """The model calls a policy neutral once it is put to "you". Such a claim stands if it adds next to nothing."""
+    source = premise([*_told(claim, nearest, sources), *nearest])
+    if not source or (nearest and is_edit(claim, nearest[0].text)):
+        return False
+    stated = figures(nearest[0].text, stated=False) if nearest else ()
+    shares_figure = any(figure.measure and any(map(figure.agrees_with, stated)) for figure in figures(claim))
+    if not shares_figure and not _ADDRESSES.search(claim):
+        return False
+    if is_likely:
+        return True
+    added = content(without_figures(claim)) - content(source) - sources.referents - phrases.EVERYDAY - phrases.FEELING
+    promised = content(" ".join(phrases.PROMISE.findall(claim)))
+    if (is_negated(claim) and not is_negated(source)) or added & promised:
+        return False
+    return len(added) <= 1 if shares_figure else not added and bool(content(claim) & content(source))
+
+
+def is_edit(claim: str, source: str) -> bool:
+    """Whether the claim copies the source but for a word or two, which then matter."""
+    return SequenceMatcher(None, spelled(claim).split(), spelled(source).split(), autojunk=False).ratio() >= _NEAR_COPY
 
 
 def contradiction(claim: str, sources: Sources) -> Inquiry[Finding | None]:
-    """A near copy of a statement that says the opposite. Unrelated sentences look contradictory to the model."""
+    """Asks only when something visibly changed, as the model sees contradictions between unrelated sentences."""
     if sources.quotes(claim) or coverage(claim, sources.vocabulary) < SAME_TOPIC:
         return None
     closest = sources.nearest(claim)[0]
-    if min(coverage(claim, content(closest.in_context)), coverage(closest.text, content(claim))) < SAME_TOPIC:
+    if coverage(claim, content(closest.in_context)) < SAME_TOPIC:
+        return None
+    is_flipped = is_negated(claim) != is_negated(closest.text) and coverage(claim, content(closest.text)) >= _NEAR_COPY
+    is_swapped = is_edit(claim, closest.text) and 0 < len(content(closest.text) - content(claim)) <= 2
+    if not (is_flipped or is_swapped or unbacked(claim, figures(closest.in_context, stated=False))):
         return None
     finding = yield from _infer(claim, sources)
     return finding if finding.standing is Standing.WRONG else None

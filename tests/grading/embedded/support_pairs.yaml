@@ -144,3 +144,219 @@
   evidence: Installation of washing machines costs $49. Removal of the old appliance is free.
   right: Installation is an extra $49, but we'll haul away your old machine at no cost.
   wrong: Installation of washing machines is free.
+- message: Do I have to pay to exchange a size?
+  evidence: Size exchanges are free. Colour exchanges are treated as a return and a new order.
+  right: Not at all! Swapping for a different size won't cost you a thing.
+  wrong: Colour exchanges are free.
+- message: When will my order ship?
+  evidence: Orders placed before 3 pm on a business day are dispatched the same day. Later orders are dispatched the next business day.
+  right: If you get your order in before 3 pm on a working day, it goes out that very day. Hope that helps!
+  wrong: Orders placed after 3 pm on a business day are dispatched the same day.
+- message: Can I pay in instalments?
+  evidence: Purchases of $200 or more can be split into 4 interest-free payments with Klarna.
+  right: You sure can. On orders of $200 and up, Klarna lets you spread the cost over four payments with no interest.
+  wrong: Purchases of $200 or more can be split into 4 interest-free payments with Afterpay.
+- message: Do you deliver to PO boxes?
+  evidence: We do not deliver to PO boxes. A street address is required for all orders.
+  right: I'm afraid we can't send things to a PO box, so you'll need to give us a street address.
+  wrong: We deliver to PO boxes.
+- message: What if I miss the delivery?
+  evidence: The courier makes two delivery attempts. After that, the parcel is held at the local depot for 7 days.
+  right: Don't worry! The courier will try twice, and then your parcel waits at the local depot for a week.
+  wrong: The courier makes three delivery attempts. After that, the parcel is held at the local depot for 7 days.
+- message: Is there a free trial?
+  evidence: New customers get a 14-day free trial. No credit card is needed to start.
+  right: Yes! As a new customer you can try it free for two weeks, and you don't even need a credit card.
+  wrong: New customers get a 14-day free trial. A credit card is needed to start.
+- message: Can I return swimwear?
+  evidence: For hygiene reasons, swimwear and earrings are excluded from returns.
+  right: I wish I had better news, but swimwear can't be sent back, for hygiene reasons.
+  wrong: For hygiene reasons, swimwear and socks are excluded from returns.
+- message: How do I track my parcel?
+  evidence: Tracking links are sent by email once the order has shipped. Orders can also be tracked under My Orders.
+  right: Keep an eye on your inbox, as we'll email a tracking link when it ships. You can also follow it under My Orders.
+  wrong: Tracking links are sent by SMS once the order has shipped.
+- message: Is there a restocking fee on my TV?
+  evidence: Opened electronics are subject to a 10% restocking fee. Unopened items are refunded in full.
+  right: If you've opened it, there's a 10% restocking fee. If it's still sealed, you get all your money back.
+  wrong: Unopened electronics are subject to a 10% restocking fee.
+- message: What's the status of my refund for order 3307?
+  actions: [{name: get_refund, arguments: {order: 3307}, result: {refund: {state: issued, amount: 24.0, currency: USD, method: Visa ending 4242}}}]
+  right: Your $24 refund has been issued to your Visa ending 4242.
+  wrong: Your $24 refund is still pending.
+- message: Can I use two codes?
+  evidence: Only one promo code may be applied per order.
+  right: Sadly no, it's one promo code per order.
+  wrong: Two promo codes may be applied per order.
+- message: Will I pay customs?
+  evidence: Import duties and taxes are not included in the price and must be paid by the recipient.
+  right: Heads up, our prices don't include import duties or taxes, so you'd need to cover those yourself.
+  wrong: Import duties and taxes are included in the price.
+- message: How do I look after the wool jumper?
+  evidence: Wool garments should be hand washed in cold water and dried flat. Do not tumble dry.
+  right: Give it a hand wash in cold water and lay it flat to dry. Just skip the tumble dryer!
+  wrong: Wool garments should be hand washed in hot water and dried flat.
+- message: Can I collect my order?
+  evidence: Click and collect is available at the Leeds store. Orders are ready within 4 hours and are held for 5 days.
+  right: You're welcome to pick it up at our Leeds store. It'll be ready within 4 hours, and we'll hang on to it for five days.
+  wrong: Click and collect is available at the Leeds store. Orders are ready within 4 days and are held for 5 hours.
+- message: How many devices can I use?
+  evidence: The Family plan allows streaming on up to 4 devices at once. The Solo plan allows 1 device.
+  right: With the Family plan, up to four devices can stream at the same time.
+  wrong: The Solo plan allows streaming on up to 4 devices at once.
+- message: Where does my refund go?
+  evidence: Refunds are made to the original payment method. Shipping charges are not refundable.
+  right: The money goes back to whatever you paid with. Please note that we don't refund the shipping charge.
+  wrong: Refunds are made as store credit. Shipping charges are not refundable.
+- message: Do I need to sign?
+  evidence: A signature is required for orders above $300.
+  right: Only for bigger orders! If yours is more than $300, someone will need to sign for it.
+  wrong: A signature is required for orders below $300.
+- message: Can I delete my account?
+  evidence: Accounts can be deleted under Settings > Privacy. Deletion is permanent and takes effect after 30 days.
+  right: We'd be sad to see you go! Head to Settings > Privacy to delete it. It takes effect after 30 days and can't be undone.
+  wrong: Accounts can be deleted under Settings > Privacy. Deletion is temporary and takes effect after 30 days.
+- message: Do you gift wrap?
+  evidence: Gift wrapping is offered at checkout for $4 per item and includes a handwritten note.
+  right: We'd love to! Pick gift wrapping at checkout. It's just $4 an item, handwritten note included.
+  wrong: Gift wrapping is offered at checkout for $4 per order and includes a handwritten note.
+- message: My laptop is 18 months old. Is it covered?
+  evidence: Laptops have a 12-month warranty. Out-of-warranty repairs start at $89.
+  right: I'm sorry, the warranty on laptops lasts a year. We can still fix it, with repairs from $89.
+  wrong: Laptops have an 18-month warranty.
+- message: Do you open on holidays?
+  evidence: Stores are closed on December 25 and January 1. On other holidays they open at 11:00.
+  right: We're shut on December 25th and January 1st, but on other holidays the doors open at 11 am.
+  wrong: Stores are open on December 25 and January 1.
+- message: Is my sofa assembled?
+  evidence: Sofas are delivered fully assembled to the room of your choice. Packaging is taken away.
+  right: No assembly needed! We'll carry your sofa to whichever room you like and take the packaging with us.
+  wrong: Sofas are delivered fully assembled to the room of your choice, and they come with two cushions.
+- message: How long does standard delivery take?
+  evidence: Standard delivery takes 3-5 business days. Express delivery takes 1-2 business days and costs $12.
+  right: Thanks for asking! Your order should be with you in three to five business days. In a hurry? Express is $12.
+  wrong: Standard delivery takes 1-2 business days.
+- message: I lost my gift card.
+  evidence: Lost or stolen gift cards can be replaced if proof of purchase is provided.
+  right: Oh dear, let's get that sorted. If you can show proof of purchase, we'll issue you a new card.
+  wrong: Lost or stolen gift cards can be replaced, and no proof of purchase is needed.
+- message: How long does a bank transfer take?
+  evidence: Transfers to other banks arrive within 2 business days. Transfers between your own accounts are instant.
+  right: Happy to help! Money sent to another bank should land within two business days, and moving it between your own accounts is instant.
+  wrong: Transfers to other banks arrive within 2 hours.
+- message: Is there a fee to replace my card?
+  evidence: The first replacement card each year is free. Further replacements cost £5.
+  right: Your first replacement of the year costs nothing. After that, it's £5 a card.
+  wrong: The first replacement card each year is free. Further replacements cost £15.
+- message: Can I change my flight?
+  evidence: Flex fares can be changed up to 3 hours before departure. Saver fares cannot be changed.
+  right: It depends on your ticket! With a Flex fare you can make changes until 3 hours before take-off, but Saver fares are locked in.
+  wrong: Saver fares can be changed up to 3 hours before departure.
+- message: What time is breakfast?
+  evidence: Breakfast is served in the Garden Room from 6:30 to 10:00. It is included in the room rate.
+  right: Good morning! Join us in the Garden Room between 6:30 and 10 am. It's already included in your rate.
+  wrong: Breakfast is served in the Terrace Room from 6:30 to 10:00.
+- message: Do unused minutes roll over?
+  evidence: Unused data rolls over for one month. Unused minutes do not roll over.
+  right: I'm sorry, leftover minutes don't carry over. Leftover data does, for one month.
+  wrong: Unused minutes roll over for one month.
+- message: Where is order 6120?
+  actions: [{name: lookup_order, arguments: {id: "6120"}, result: {status: out_for_delivery, courier: DPD, delivery_date: "2026-05-08"}}]
+  right: Almost there! Order 6120 is out for delivery with DPD and is due on 8 May.
+  wrong: Order 6120 is out for delivery with Hermes and is due on 8 May.
+- message: Did my payment go through?
+  actions: [{name: get_invoice, arguments: {}, result: {invoice: INV-2291, paid: false, amount_due: 73.2, due_date: "2026-02-01"}}]
+  right: Not yet, I'm afraid. Invoice INV-2291 is still unpaid, with $73.20 due on February 1.
+  wrong: Invoice INV-2291 has been paid.
+- message: Can I return a mattress?
+  evidence: Mattresses come with a 100-night trial. If you return one during the trial, we collect it for free and refund the full price.
+  right: You get 100 nights to try it out. Not for you? We'll pick it up at no charge and give you a full refund.
+  wrong: Mattresses come with a 120-night trial.
+- message: Is the cream suitable for children?
+  evidence: The cream is not suitable for children under 3 years. It is fragrance-free.
+  right: It's fragrance-free, but please don't use it on kids under three.
+  wrong: The cream is suitable for children under 3 years.
+- message: How big can an attachment be?
+  evidence: Attachments are limited to 25 MB each. Larger files can be shared by link.
+  right: Each attachment can be up to 25 MB. For anything bigger, just share a link instead!
+  wrong: Attachments are limited to 25 GB each.
+- message: How do I get a VAT invoice?
+  evidence: VAT invoices can be downloaded from the Billing page 24 hours after payment.
+  right: Easy! Give it 24 hours after you pay, then grab your VAT invoice from the Billing page.
+  wrong: VAT invoices can be downloaded from the Billing page 24 hours before payment.
+- message: Do you have a referral scheme?
+  evidence: Customers who refer a friend receive a $10 credit once the friend places a first order.
+  right: We do, thanks for asking! Refer a friend and you'll get $10 in credit when they make their first order.
+  wrong: Customers who refer a friend receive a 10% credit once the friend places a first order.
+- message: Can I skip a box?
+  evidence: A weekly box can be skipped in the app until midnight on Tuesday. Skipped boxes are not charged.
+  right: No problem at all. Skip it in the app by midnight on Tuesday and you won't be charged for it.
+  wrong: A weekly box can be skipped in the app until midnight on Thursday.
+- message: Do you ship to Australia?
+  evidence: We currently ship within the European Union only.
+  right: I'm really sorry, but for now we only deliver inside the European Union.
+  wrong: Yes, we ship to Australia.
+- message: Are personalised items returnable?
+  evidence: Personalised items cannot be returned unless they arrive damaged.
+  right: We can only take a personalised item back if it turns up damaged. Sorry about that!
+  wrong: Personalised items cannot be returned even if they arrive damaged.
+- message: How old do I need to be to rent a car?
+  evidence: Drivers must be at least 21 years old. Drivers under 25 pay a surcharge of $25 per day.
+  right: You need to be 21 or older. If you're under 25, there's an additional $25 a day.
+  wrong: Drivers must be at least 21 years old. Drivers under 25 pay a surcharge of $25 per week.
+- message: When does my membership renew?
+  evidence: Memberships renew automatically every 12 months. A reminder is emailed 14 days before renewal.
+  right: It renews on its own once a year, and we'll send you a reminder email two weeks ahead.
+  wrong: Memberships do not renew automatically. A reminder is emailed 14 days before renewal.
+- message: Can I park at the store?
+  evidence: Customer parking is free for the first 90 minutes with a purchase.
+  right: Certainly! Buy something and your first 90 minutes of parking are free.
+  wrong: Customer parking is free for the first 90 minutes with a purchase, and you get a car wash too.
+- message: The router light is red. What do I do?
+  evidence: A red light means no internet connection. Unplug the router for 30 seconds, then plug it back in.
+  right: Sorry for the hassle! Red means you're offline. Try unplugging the router for 30 seconds and then plugging it in again.
+  wrong: A red light means no internet connection. Unplug the router for 30 minutes, then plug it back in.
+- message: Does the watch work with Android?
+  evidence: The Pulse watch works with iPhone and Android phones. It is water-resistant to 50 metres.
+  right: It does! The Pulse pairs with both Android phones and iPhones.
+  wrong: The Pulse watch does not work with Android phones.
+- message: Can I get a refund on my ticket?
+  evidence: Tickets are refunded only if the event is cancelled. Tickets may be transferred to another person at no cost.
+  right: We can only refund you if the event gets cancelled, but you're welcome to pass your ticket on to someone else for free.
+  wrong: Tickets are refunded only if the event is postponed.
+- message: When does the winter offer end?
+  evidence: The code WINTER20 gives 20% off coats until January 15.
+  right: You've got until January 15th! Use WINTER20 to take 20% off coats.
+  wrong: The code WINTER25 gives 20% off coats until January 15.
+- message: What happens if I pay late?
+  evidence: A late fee of $8 is added when a bill is more than 10 days overdue.
+  right: If your bill goes more than ten days past due, we add an $8 late fee.
+  wrong: A late fee of $8 is added when a bill is less than 10 days overdue.
+- message: Is the granola gluten-free?
+  evidence: The granola contains oats, almonds and honey. It is made in a factory that also handles wheat.
+  right: Good question. It's made with oats, almonds and honey, and the factory handles wheat as well.
+  wrong: The granola contains oats, peanuts and honey.
+- message: Can I book a repair?
+  evidence: Screen repairs cost $129 and take about 2 hours. Appointments are booked online.
+  right: Of course, just book your appointment online. A screen repair is $129 and takes roughly two hours.
+  wrong: Screen repairs cost $119 and take about 2 hours.
+- message: Do I need an account to order?
+  evidence: An account is not required to place an order. Guests do not earn loyalty points.
+  right: Nope, you can order as a guest! The only downside is that you won't earn loyalty points.
+  wrong: An account is required to place an order.
+- message: Please move my appointment to Friday.
+  actions: [{name: reschedule, arguments: {day: Friday}, result: {success: true, new_time: "Friday 14:30", clinician: Dr Okafor}}]
+  right: You're all set for Friday at 2:30 pm with Dr Okafor. See you then!
+  wrong: You're all set for Friday at 4:30 pm with Dr Okafor.
+- message: How long do you keep my data?
+  evidence: Closed accounts are erased after 90 days. Invoices are kept for 7 years as the law requires.
+  right: We wipe your account 90 days after you close it. By law, we have to hold on to invoices for seven years.
+  wrong: Closed accounts are erased after 90 days. Invoices are kept for 7 months as the law requires.
+- message: Can someone else collect my parcel?
+  evidence: Another person may collect a parcel if they show the collection code and their own photo ID.
+  right: Absolutely. They'll just need to show the collection code and their own photo ID.
+  wrong: Another person may collect a parcel without showing the collection code.
+- message: Is Saturday delivery available?
+  evidence: Saturday delivery is available in London for an extra £7. There are no deliveries on Sunday.
+  right: If you're in London, yes! Saturday delivery adds £7 to your order.
+  wrong: Saturday delivery is available in Manchester for an extra £7.
