@@ -38,7 +38,7 @@ _NAMES = {
 _OPENINGS = ("description", "subject")
 _THREADS = ("messages", "comments", "turns", "conversation", "transcript")
 _PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
-KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS})
+KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
 
 _ROLE_WORDS: dict[Author, str] = {
     "customer": "customer user end_user enduser client requester visitor contact lead guest inbound incoming in",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from judge.core.wording import some_of
 from judge.inputs.importers.chats import Said, script
 from judge.inputs.importers.drafts import Draft, Import, Options
 from judge.inputs.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
@@ -21,7 +22,8 @@ def read(path: Path, options: Options) -> Import:
     settings = {name: options.setting(name) for name in names}
     columns = TicketColumns(**settings, customer_roles=options.customer_role, customer_roles_setting="--customer-role")
     named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
-    table = read_source(path, options, (*KNOWN_COLUMNS, *named), found)
+    known = KNOWN_COLUMNS.union(map(column_name, named))
+    table = read_source(path, options, known, found)
     if not table.rows:
         return found
     tags = [column_name(name) for name in options.tag] or [name for name in _TAG_COLUMNS if name in table.columns]
@@ -36,6 +38,8 @@ def read(path: Path, options: Options) -> Import:
             found.skip(ticket.place, "The ticket has no message from the customer.")
         if any(message.author == "note" for message in ticket.messages):
             found.warn("Internal notes and system messages were left out.", ticket.place)
+    if unused := [header for name, header in table.columns.items() if name not in known and name not in tags]:
+        found.warn(f"Columns not copied: {some_of(unused, 20)}. Name any that you need with --reply or --tag.")
     found.replaced = dict(pseudonyms.counts)
     found.warn(NOT_CAUGHT)
     return found

@@ -107,7 +107,7 @@ def _document_rows(text: str) -> Iterator[tuple[int, Any]]:
         else:
             value, end = _located_value(text, position)
             if (key := _wrapped_list(value)) is None:
-                yield position, value
+                yield from ((position, row) for row in _by_columns(value) or [value])
             else:
                 yield from _items(text, _start_of(key, text, position))
         position = _skip(_SPACE, text, end)
@@ -138,6 +138,19 @@ def _wrapped_list(value: Any) -> str | None:
         and (len(value) == 1 or column_name(key) in _LIST_KEYS)
     ]
     return keys[0] if len(keys) == 1 else None
+
+
+def _by_columns(value: Any) -> list[dict[str, Any]]:
+    """The rows of a data frame that was saved a column at a time, each as a list or by row number."""
+    if not isinstance(value, dict) or len(value) < 2:
+        return []
+    columns = [
+        list(column.values()) if isinstance(column, dict) and all(map(str.isdecimal, column)) else column
+        for column in value.values()
+    ]
+    if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
+        return []
+    return [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
 def _start_of(key: str, text: str, brace: int) -> int:

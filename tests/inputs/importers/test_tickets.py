@@ -73,3 +73,8 @@ def test_a_ticket_with_no_word_from_the_customer_is_listed(shop):
         [{"id": "1", "message": "Hi", "expect": {"answer": "Hello"}}],
         [3],
     )
+
+
+def test_columns_that_were_not_copied_are_named(shop):
+    report, _ = imported(shop, "tickets", shop.write("t.csv", "id,message,Antwort\n1,Hi,Hello\n"))
+    assert "Columns not copied: Antwort." in report["warnings"][0]

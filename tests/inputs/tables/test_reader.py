@@ -138,6 +138,12 @@ def test_json_rows_keep_their_lines_nesting_and_numbers_as_typed(read, name, con
     assert ([row.place.line for row in table.rows], table.columns["id"]) == (lines, "ID")
 
 
+@pytest.mark.parametrize("ids", [["a", "b"], {"0": "a", "1": "b"}])
+def test_a_data_frame_saved_by_columns_reads_as_rows(read, ids):
+    table = read(json.dumps({"id": ids, "text": [["x"], []]}), "table.json")
+    assert cells(table) == [{"id": "a", "text": ["x"]}, {"id": "b", "text": []}]
+
+
 def test_every_bad_json_line_is_reported_after_the_good_rows(tmp_path):
     lines = ['{"id": 1}', '{"id": ', "[1]", '{"id": 1, "id": 2}', '{"id": 1, "ID": 2}', "[" * 9999, '{"id": 2}']
     (tmp_path / "rows.jsonl").write_text("\n".join(lines))
