@@ -5,6 +5,7 @@ import socket
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.browser import browser, page  # noqa: F401
 from tests.support.provider import Provider
 from tests.support.shop import Shop
 

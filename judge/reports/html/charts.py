@@ -1,0 +1,95 @@
+"""What the macros of charts.html draw. Positions are percentages, so a chart fits any width and its text stays sharp."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Self
+
+from judge.analysis.tally import Tally
+from judge.core.estimate import Estimate
+from judge.reports import phrases
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    low: float = 0
+    high: float = 1
+    ticks: tuple[tuple[float, str], ...] = ((0, "0%"), (0.5, "50%"), (1, "100%"))
+
+    def at(self, value: float) -> str:
+        return f"{min(max((value - self.low) / (self.high - self.low), 0), 1) * 100:.4g}%"
+
+    def down(self, value: float) -> str:
+        """The same on an upright axis, whose top is the high end."""
+        return self.at(self.high + self.low - value)
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """One row of an interval chart."""
+
+    label: str
+    estimate: Estimate | None
+    """None is drawn as the words "not measured"."""
+    figure: str = ""
+    """The value in words, such as "93%"."""
+    spread: str = ""
+    """The interval in words."""
+    count: str = ""
+    """Such as "28 of 30"."""
+    note: str = ""
+    """Under the label."""
+    threshold: float | None = None
+    """Drawn as an upright line."""
+    status: str | None = None
+    """Colours the mark, and puts the status's icon before the label."""
+    nested: bool = False
+
+    @classmethod
+    def of_rate(cls, label: str, rate: Estimate | None, count: str = "", note: str = "", nested: bool = False) -> Self:
+        figures = (phrases.percent(rate.value), phrases.percent_interval(rate)) if rate else ("", "")
+        return cls(label, rate, *figures, count=count, note=note, nested=nested)
+
+    @classmethod
+    def of_tally(cls, label: str, tally: Tally, note: str = "", nested: bool = False) -> Self:
+        left_over = {"unsure": tally.unsure, phrases.NOT_MEASURED: tally.unmeasured}
+        counts = [f"{tally.passed:,} of {tally.measured:,}"] if tally.rate else []
+        counts += [f"{count:,} {word}" for word, count in left_over.items() if count]
+        return cls.of_rate(label, tally.rate, ", ".join(counts), note, nested)
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One point of a trend chart."""
+
+    label: str
+    """Under the axis, where there is room."""
+    estimate: Estimate | None
+    """None leaves a gap."""
+    title: str
+    """The point in words, shown on hover."""
+    mark: str = ""
+    """Names a break before this point, such as "A". No line is drawn across a break."""
+    status: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    points: Sequence[Point]
+    axis: Axis = field(default_factory=Axis)
+
+    def x(self, index: float) -> str:
+        return f"{(index + 0.5) / len(self.points) * 100:.5g}%"
+
+    def joins(self) -> list[tuple[int, float, float]]:
+        """For each line between neighbours: the first one's index and both values."""
+        return [
+            (index, first.estimate.value, second.estimate.value)
+            for index, (first, second) in enumerate(pairwise(self.points))
+            if first.estimate and second.estimate and not second.mark
+        ]
+
+    def labelled(self) -> list[int]:
+        """The few points whose labels fit on a phone."""
+        last = len(self.points) - 1
+        return sorted({0, last} | ({last // 2} if last > 5 else set()))
