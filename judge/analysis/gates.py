@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from judge.core.grade import Decision, Result, combine
-from judge.store.record import RunRecord
 
 # A rate exactly on its threshold passes, whatever floating point makes of it.
-_TOLERANCE = 1e-9
+TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,20 +44,10 @@ def severe_events(results: Iterable[Result]) -> list[SevereEvent]:
     ]
 
 
-def run_gates(record: RunRecord, results: Sequence[Result]) -> list[Gate]:
-    settings = record.inputs.gate
-    checks = (combine(g.status for g in r.grades.values() if g.layer != "judge" and not g.known) for r in results)
-    gates = [rate_gate("min_check_rate", settings.min_check_rate, checks)]
-    if record.manifest.judge:
-        everything = (combine(g.status for g in r.grades.values() if not g.known) for r in results)
-        gates.append(rate_gate("min_pass_rate", settings.min_pass_rate, everything))
-    return gates
-
-
 def rate_gate(name: str, threshold: float, statuses: Iterable[Decision]) -> Gate:
     """It fails only when it would be missed even if every incomplete result had passed."""
     counts = Counter(statuses)
-    total, needed = counts.total(), threshold * counts.total() - _TOLERANCE
+    total, needed = counts.total(), threshold * counts.total() - TOLERANCE
     status: Decision = "pass"
     if counts["pass"] < needed or not total:
         status = "fail" if counts["pass"] + counts["incomplete"] < needed else "incomplete"

@@ -7,15 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from judge.analysis.gates import Gate, SevereEvent, decide, run_gates, severe_events
+from judge.analysis.baseline import BaselineOutcome, against_baseline
+from judge.analysis.breakdown import LAYERS, TagGroup, tag_breakdowns
+from judge.analysis.gates import Gate, SevereEvent, decide, severe_events
 from judge.analysis.metrics import Metrics, measure
+from judge.analysis.set_gates import Gates, run_gates
+from judge.analysis.stability import UnstableCase, agent_flip_rate, flip_rates, unstable_cases
 from judge.analysis.tally import Tally, tally_by
-from judge.core.estimate import estimate_json
+from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision, Result, combine
 from judge.core.spend import Spend
 from judge.store.record import RunRecord
-
-LAYERS = ("retrieval", "check", "judge")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +56,18 @@ class Run:
     def decision(self) -> Decision:
         return decide(self.gates, self.severe, self.results)
 
-    @cached_property
+    @property
     def gates(self) -> list[Gate]:
-        return run_gates(self.record, self.results)
+        return self._gates.applied
+
+    @property
+    def gates_not_applied(self) -> dict[str, str]:
+        """Gates of the set that don't bear on this run, each with the reason."""
+        return self._gates.not_applied
+
+    @cached_property
+    def _gates(self) -> Gates:
+        return run_gates(self.record, self.results, self.baseline)
 
     @cached_property
     def severe(self) -> list[SevereEvent]:
@@ -83,6 +94,31 @@ class Run:
     def grades(self) -> dict[str, Tally]:
         """By check or dimension, all turns together."""
         return tally_by(self.results, lambda grade: grade.base_name)
+
+    @cached_property
+    def tags(self) -> dict[str, dict[str, TagGroup]]:
+        """By a tag's name, then its value."""
+        return tag_breakdowns(self.record.inputs.cases.values(), self.results)
+
+    @cached_property
+    def unstable(self) -> list[UnstableCase]:
+        """The cases whose repeats disagree."""
+        return unstable_cases(self.results) if self.record.manifest.repeats > 1 else []
+
+    @cached_property
+    def agent_flip_rate(self) -> Estimate | None:
+        """The share of cases that the agent passes only sometimes. None without repeats."""
+        return agent_flip_rate(self.results, self.unstable) if self.record.manifest.repeats > 1 else None
+
+    @cached_property
+    def flip_rates(self) -> dict[str, Estimate]:
+        """By dimension, the share of replies on which the judge's votes disagree. Empty without votes."""
+        return flip_rates(self.results, self.record.inputs.rubric) if self.record.manifest.votes > 1 else {}
+
+    @cached_property
+    def baseline(self) -> BaselineOutcome | None:
+        """None unless the run was given a baseline."""
+        return against_baseline(self.record, self.results)
 
     @property
     def spend(self) -> Spend:
@@ -118,10 +154,20 @@ class Run:
             "rubric": manifest.rubric.model_dump(),
             "cases": asdict(self.cases),
             "gates": {gate.name: gate.to_json() for gate in self.gates},
+            "gates_not_applied": self.gates_not_applied,
+            "baseline": self.baseline.to_json() if self.baseline else None,
             "spend": self.spend.to_json() | {"agent_reported_usd": None if reported is None else float(reported)},
             "metrics": {name: estimate_json(estimate) for name, estimate in self.metrics.items()},
             "layers": {name: tally.to_json() for name, tally in self.layers.items()},
             "grades": {name: tally.to_json() for name, tally in self.grades.items()},
+            "tags": {
+                name: {value: group.to_json() for value, group in groups.items()} for name, groups in self.tags.items()
+            },
+            "unstable": [case.to_json() for case in self.unstable],
+            "flip_rates": {
+                "agent": estimate_json(self.agent_flip_rate),
+                "judge": {name: rate.to_json() for name, rate in self.flip_rates.items()},
+            },
             "severe": [event.to_json() for event in self.severe],
             "stops": manifest.stops,
             "warnings": self.warnings,

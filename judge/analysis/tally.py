@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from judge.core.estimate import Estimate, estimate_json
-from judge.core.grade import UNMEASURED, Grade, Result
+from judge.core.grade import Grade, Result
 from judge.stats.intervals import clustered_rate
+
+Outcomes = tuple[int, int, int, int]
+"""How many of one case's repeats passed, were unsure, failed and were not measured."""
+
+# A result takes the highest rank among its grades.
+_RANKS = {"pass": 0, "unsure": 1, "fail": 2, "error": 3, "skipped": 3, "stale": 3}
+_ONCE: tuple[Outcomes, ...] = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,42 +35,57 @@ class Tally:
         return counts | {"rate": estimate_json(self.rate)}
 
 
-class _Counter:
-    def __init__(self) -> None:
-        self._outcomes: Counter[str] = Counter()
-        self._passes: Counter[str] = Counter()
-        self._trials: Counter[str] = Counter()
-
-    def add(self, case: str, statuses: set[str]) -> None:
-        if not statuses.isdisjoint(UNMEASURED):
-            self._outcomes["unmeasured"] += 1
-            return
-        outcome = "fail" if "fail" in statuses else "unsure" if "unsure" in statuses else "pass"
-        self._outcomes[outcome] += 1
-        self._trials[case] += 1
-        self._passes[case] += outcome == "pass"
-
-    def tally(self) -> Tally:
-        rate = clustered_rate([(self._passes[case], trials) for case, trials in self._trials.items()])
-        counts = self._outcomes
-        return Tally(counts["pass"], counts["fail"], counts["unsure"], counts["unmeasured"], rate)
-
-
 def tally(results: Iterable[Result]) -> Tally:
     """Over all the grades of each result."""
-    counter = _Counter()
-    for result in results:
-        counter.add(result.case, {grade.status for grade in result.grades.values()})
-    return counter.tally()
+    return tally_of(outcomes(results).values())
 
 
-def tally_by(results: Iterable[Result], group: Callable[[Grade], str]) -> dict[str, Tally]:
+def tally_by(results: Iterable[Result], group: Callable[[Grade], str | None]) -> dict[str, Tally]:
     """For each group of grades, such as a layer, over the results that have a grade in it."""
-    counters: dict[str, _Counter] = defaultdict(_Counter)
+    return {name: tally_of(cases.values()) for name, cases in outcomes_by(results, group).items()}
+
+
+def tally_of(cases: Iterable[Outcomes]) -> Tally:
+    kinds = Counter(cases)
+    passed, unsure, failed, unmeasured = (sum(kind[rank] * n for kind, n in kinds.items()) for rank in range(4))
+    groups: list[tuple[int, int]] = []
+    for kind, count in kinds.items():
+        groups += [(kind[0], sum(kind[:3]))] * count
+    return Tally(passed, failed, unsure, unmeasured, clustered_rate(groups))
+
+
+def outcomes(results: Iterable[Result]) -> dict[str, Outcomes]:
+    """By case."""
+    cases: dict[str, Outcomes] = {}
     for result in results:
-        statuses: dict[str, set[str]] = defaultdict(set)
+        _add(cases, result.case, max([_RANKS[grade.status] for grade in result.grades.values()], default=0))
+    return cases
+
+
+def outcomes_by(results: Iterable[Result], group: Callable[[Grade], str | None]) -> dict[str, dict[str, Outcomes]]:
+    """By group of grades, then by case. A grade whose group is None is left out."""
+    groups: dict[str, dict[str, Outcomes]] = defaultdict(dict)
+    for result in results:
+        ranks: dict[str, int] = {}
         for grade in result.grades.values():
-            statuses[group(grade)].add(grade.status)
-        for name, seen in statuses.items():
-            counters[name].add(result.case, seen)
-    return {name: counter.tally() for name, counter in counters.items()}
+            if (name := group(grade)) is not None and (rank := _RANKS[grade.status]) >= ranks.get(name, 0):
+                ranks[name] = rank
+        for name, rank in ranks.items():
+            _add(groups[name], result.case, rank)
+    return dict(groups)
+
+
+def by_case(results: Iterable[Result]) -> dict[str, list[Result]]:
+    cases: dict[str, list[Result]] = defaultdict(list)
+    for result in results:
+        cases[result.case].append(result)
+    return dict(cases)
+
+
+def dimension_of(grade: Grade) -> str | None:
+    return grade.base_name if grade.layer == "judge" else None
+
+
+def _add(cases: dict[str, Outcomes], case: str, rank: int) -> None:
+    new, old = _ONCE[rank], cases.get(case)
+    cases[case] = new if old is None else (old[0] + new[0], old[1] + new[1], old[2] + new[2], old[3] + new[3])

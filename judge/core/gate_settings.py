@@ -4,6 +4,15 @@ from pydantic import Field
 
 from judge.core.model import Amount, Model, Share
 
+RETRIEVAL_METRICS = ("mrr", *(f"{name}@{k}" for name in ("hit", "recall") for k in (1, 3, 5, 10)))
+LATENCY_METRICS = {
+    "latency_p50_ms": ("latency_ms", 0.5),
+    "latency_p95_ms": ("latency_ms", 0.95),
+    "first_text_p50_ms": ("first_text_ms", 0.5),
+    "first_text_p95_ms": ("first_text_ms", 0.95),
+}
+"""Each with the timing that it is a quantile of."""
+
 
 class Bounds(Model):
     min: Amount | None = None

@@ -13,6 +13,7 @@ from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric
 from judge.store import layout
+from judge.store.baseline import read_baseline
 from judge.store.lines import read_lines
 from judge.store.manifest import FORMAT, Manifest
 from judge.store.record import RunInputs, RunRecord
@@ -67,6 +68,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def read_run(folder: Path) -> RunRecord:
     record = RunRecord(folder, read_manifest(folder), _read_inputs(folder))
+    if record.manifest.baseline:
+        record.baseline = read_baseline(folder / layout.BASELINE)
     for conversation in read_lines(folder / layout.CONVERSATIONS, Conversation.from_json, record.damage):
         record.conversations[conversation.case, conversation.repeat] = conversation
     for stage, result in read_lines(folder / layout.GRADES, _grades_line, record.damage):

@@ -13,6 +13,7 @@ from judge.core.gate_settings import GateSettings
 from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric
+from judge.store.baseline import Baseline
 from judge.store.manifest import Manifest
 
 Key = tuple[str, int]
@@ -48,6 +49,7 @@ class RunRecord:
     conversations: dict[Key, Conversation] = field(default_factory=dict)
     graded: dict[Key, Result] = field(default_factory=dict)
     damage: list[str] = field(default_factory=list)
+    baseline: Baseline | None = None
 
     def planned(self) -> Iterator[Key]:
         return ((case, repeat) for case in self.inputs.cases for repeat in range(self.manifest.repeats))

@@ -1,0 +1,118 @@
+"""Holds a run's results against the gates of its set, and against its baseline."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from judge.analysis.baseline import BaselineOutcome
+from judge.analysis.gates import Gate, rate_gate
+from judge.analysis.metric_gates import metric_gates
+from judge.core.expect import CRITERIA
+from judge.core.gate_settings import GateSettings, TagGate
+from judge.core.grade import Grade, Result, combine
+from judge.core.wording import counted, some_of
+from judge.store.record import RunRecord
+
+_NOT_JUDGED = "nothing is judged in this run"
+
+
+@dataclass(slots=True)
+class Gates:
+    applied: list[Gate] = field(default_factory=list)
+    not_applied: dict[str, str] = field(default_factory=dict)
+    """Each name with the reason."""
+
+
+def run_gates(record: RunRecord, results: Sequence[Result], baseline: BaselineOutcome | None) -> Gates:
+    settings, gates = record.inputs.gate, Gates()
+    whole = _Scope(record, results, gates, prefix="")
+    if baseline:
+        whole.hold_baseline(baseline)
+    else:
+        # Where nobody asked for the judged rate, a checks-only run need not explain its absence.
+        is_wanted = record.manifest.judge or "min_pass_rate" in settings.model_fields_set
+        whole.hold_rates(settings.min_check_rate, settings.min_pass_rate if is_wanted else None)
+    whole.hold_grades_and_metrics(settings)
+    for tag, wanted in settings.tags.items():
+        name, _, value = tag.partition("=")
+        tagged = [result for result in results if record.inputs.cases[result.case].tags.get(name) == value]
+        if not tagged:
+            gates.not_applied[f"tags.{tag}"] = "its cases are left out of this run"
+            continue
+        scope = _Scope(record, tagged, gates, prefix=f"tags.{tag}.")
+        scope.hold_rates(wanted.min_check_rate, wanted.min_pass_rate)
+        scope.hold_grades_and_metrics(wanted)
+    return gates
+
+
+class _Scope:
+    """The results that some gates are about: all of them, or those with one tag."""
+
+    def __init__(self, record: RunRecord, results: Sequence[Result], gates: Gates, prefix: str) -> None:
+        self._record, self._results, self._gates, self._prefix = record, results, gates, prefix
+        self._judge = record.manifest.judge
+        self._stopped = frozenset(self._judge.stopped if self._judge else ())
+
+    def hold_baseline(self, baseline: BaselineOutcome) -> None:
+        new = [(case, name) for case, names in baseline.new_failures.items() for name in names]
+        sure = [case for case, name in new if Grade(name, "judge", "fail").base_name not in self._stopped]
+        detail = f"{counted(len(new), 'new failure') if new else 'no new failure'} since {baseline.source}"
+        gate = Gate("baseline", "fail" if sure else "pass", len(new), 0, detail)
+        if not sure and (unmeasured := sum(not result.is_measured for result in self._results)):
+            detail += f", but {counted(unmeasured, 'result')} could not be measured"
+            gate = replace(gate, status="incomplete", value=None, detail=detail)
+        self._add(gate, self._stopped_among(lambda grade: True))
+
+    def hold_rates(self, check_rate: float | None, pass_rate: float | None) -> None:
+        if check_rate is not None:
+            self._hold_rate("min_check_rate", check_rate, self._results, lambda grade: grade.layer != "judge")
+        if pass_rate is not None and self._judge:
+            self._hold_rate("min_pass_rate", pass_rate, self._results, lambda grade: True)
+        elif pass_rate is not None:
+            self._gates.not_applied[f"{self._prefix}min_pass_rate"] = _NOT_JUDGED
+
+    def hold_grades_and_metrics(self, wanted: GateSettings | TagGate) -> None:
+        for name, threshold in wanted.grades.items():
+            self._hold_grade(name, threshold)
+        for name, bounds in wanted.metrics.items():
+            stopped = self._stopped_among(lambda grade: True) if name.startswith("pass") else []
+            for gate in metric_gates(self._record, self._results, name, bounds, self._stopped):
+                self._add(gate, stopped)
+
+    def _hold_grade(self, name: str, threshold: float) -> None:
+        key, names = f"grades.{name}", (name,)
+        is_judged = Grade(name, "judge", "pass").base_name in (*self._record.inputs.rubric.dimensions, CRITERIA)
+        if is_judged and not self._judge:
+            self._gates.not_applied[self._prefix + key] = _NOT_JUDGED
+            return
+        graded = [result for result in self._results if any(g.is_named_in(names) for g in result.grades.values())]
+        if not graded:
+            self._add(Gate(key, "incomplete", None, threshold, f"not measured: no result has a {name} grade"))
+        elif counting := [r for r in graded if any(g.is_named_in(names) and not g.known for g in r.grades.values())]:
+            self._hold_rate(key, threshold, counting, lambda grade: grade.is_named_in(names))
+        else:
+            self._gates.not_applied[self._prefix + key] = "every case that has it lists it under known_failures"
+
+    def _hold_rate(self, key: str, least: float, results: Iterable[Result], counts: Callable[[Grade], bool]) -> None:
+        stopped = self._stopped
+        statuses = (
+            combine(
+                "unsure" if stopped and grade.base_name in stopped else grade.status
+                for grade in result.grades.values()
+                if not grade.known and counts(grade)
+            )
+            for result in results
+        )
+        self._add(rate_gate(key, least, statuses), self._stopped_among(lambda g: not g.known and counts(g)))
+
+    def _stopped_among(self, counts: Callable[[Grade], bool]) -> list[str]:
+        """The stopped dimensions that a gate on these grades would rest on."""
+        if not self._stopped:
+            return []
+        names = {grade.base_name for result in self._results for grade in result.grades.values() if counts(grade)}
+        return sorted(names & self._stopped)
+
+    def _add(self, gate: Gate, stopped: Sequence[str] = ()) -> None:
+        if stopped and gate.status != "fail":
+            detail = f"{gate.detail}; calibration has stopped the judge on {some_of(stopped)}"
+            gate = replace(gate, status="incomplete", detail=detail)
+        self._gates.applied.append(replace(gate, name=self._prefix + gate.name))
