@@ -1,0 +1,141 @@
+"""What a page may show of one case in one run. The content of a holdout case stops here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from judge.analysis.summary import Run
+from judge.core.case import Case, Message
+from judge.core.conversation import Conversation, Exchange
+from judge.core.grade import Decision, Grade, Result, combine
+from judge.core.subject import Evidence
+from judge.grading.questions import subjects_of
+from judge.reports.html.kit import as_text
+from judge.reports.html.words import grade_name, without_folders
+
+WORST_FIRST = ("severe", "fail", "known", "incomplete", "pass")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One repeat."""
+
+    number: int
+    status: Decision
+    problems: list[Grade]
+    """The grades that did not pass, worst first."""
+    passes: tuple[Grade, ...]
+    history: tuple[Message, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    unanswered: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class CaseView:
+    id: str
+    holdout: bool
+    attempts: list[Attempt]
+    """Worst first."""
+    opening: str = ""
+    tags: tuple[tuple[str, str], ...] = ()
+    answer: str | None = None
+    facts: tuple[tuple[str, str], ...] = ()
+    place: str = ""
+
+    @property
+    def problems(self) -> list[Grade]:
+        return [grade for attempt in self.attempts for grade in attempt.problems]
+
+    @property
+    def problem_names(self) -> list[str]:
+        return list(dict.fromkeys(grade_name(grade.base_name) for grade in self.problems))
+
+    @property
+    def is_unstable(self) -> bool:
+        return {"pass", "fail"} <= {attempt.status for attempt in self.attempts}
+
+    def searchable(self) -> Iterator[str]:
+        yield from (self.id, *(value for _, value in self.tags), *self.problem_names)
+        for attempt in self.attempts:
+            yield from (message.content for message in attempt.history)
+            yield from attempt.unanswered
+            yield from (text for grade in attempt.problems for text in (grade.name, grade.reason))
+            for exchange in attempt.exchanges:
+                yield from (exchange.message, exchange.reply.text)
+                yield from (as_text(value) for card in exchange.reply.cards for value in card.values())
+                yield from (action.name for action in exchange.reply.actions)
+
+
+def results_by_case(run: Run) -> dict[str, list[Result]]:
+    results = defaultdict(list)
+    for result in run.results:
+        results[result.case].append(result)
+    return results
+
+
+def standing(results: list[Result]) -> str:
+    """One of WORST_FIRST."""
+    failures = [grade for result in results for grade in result.grades.values() if grade.status == "fail"]
+    if any(grade.severe for grade in failures):
+        return "severe"
+    if failures and all(grade.known for grade in failures):
+        return "known"
+    return combine(result.status for result in results)
+
+
+def view_of(run: Run, results: list[Result], holdout: bool = False) -> CaseView:
+    """`results` are one case's. `holdout` hides the content of a case that this run does not itself hold out."""
+    case = run.record.inputs.cases[results[0].case]
+    holdout = holdout or case.holdout
+    worst_first = sorted(results, key=lambda result: WORST_FIRST.index(standing([result])))
+    attempts = [_attempt(run, case, result, holdout) for result in worst_first]
+    if holdout:
+        return CaseView(case.id, True, attempts)
+    opening = next((turn.message for attempt in attempts for turn in attempt.exchanges), "".join(case.script[:1]))
+    tags, facts = tuple(case.tags.items()), tuple(_facts(case))
+    return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case))
+
+
+def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
+    grades = [_shown(grade, holdout) for grade in result.grades.values()]
+    problems = sorted((g for g in grades if g.status != "pass"), key=lambda g: (not g.severe, g.status != "fail"))
+    passes = tuple(grade for grade in grades if grade.status == "pass")
+    if holdout:
+        return Attempt(result.repeat + 1, result.status, problems, passes)
+    inputs = run.record.inputs
+    conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
+    subjects = subjects_of(case, conversation, inputs.knowledge, inputs.as_of)
+    evidence = tuple(dict.fromkeys(document for subject in subjects for document in subject.evidence))
+    turns = conversation.exchanges
+    unanswered = () if conversation.is_whole and turns else case.script[len(turns) :][:1]
+    return Attempt(result.repeat + 1, result.status, problems, passes, case.history, turns, unanswered, evidence)
+
+
+def _shown(grade: Grade, holdout: bool) -> Grade:
+    if holdout:
+        return Grade(grade.name, grade.layer, grade.status, severe=grade.severe, known=grade.known)
+    if grade.status in ("error", "skipped"):
+        return replace(grade, reason=without_folders(grade.reason), subject=None)
+    # Without its digest, a verdict equals the same verdict on another case, and is stored once.
+    return replace(grade, subject=None) if grade.subject else grade
+
+
+def _facts(case: Case) -> Iterator[tuple[str, str]]:
+    yield "Notes", case.notes
+    yield "Customer’s goal", case.customer.goal if case.customer else ""
+    yield "Context", as_text(case.context) if case.context else ""
+    yield "Broken tools", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())
+    expectations = [("", case.expect), *((f", turn {n}", turn.expect) for n, turn in enumerate(case.turns, 1))]
+    for turn, expect in expectations:
+        for key, value in expect.to_json().items():
+            if turn or key != "answer":
+                yield key + turn, without_folders(as_text(value)) if key == "python" else as_text(value)
+
+
+def _place(run: Run, case: Case) -> str:
+    place = run.record.inputs.places[case.id]
+    path = PurePosixPath(place.file.replace("\\", "/"))
+    is_outside = path.is_absolute() or ".." in path.parts or ":" in place.file
+    return str(replace(place, file=path.name if is_outside else str(path)))
