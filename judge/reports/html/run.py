@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from judge.analysis.summary import Run
-from judge.core.wording import counted
 from judge.reports import phrases
 from judge.reports.html import words
 from judge.reports.html.case_list import CaseList, Facet, anchor
