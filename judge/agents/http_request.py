@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import judge
 from judge.agents.base import AgentFault
 from judge.agents.prompts import load_system_prompt, system_messages
 from judge.agents.templates import Template, chat_messages
 from judge.agents.transport import Request
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError
+from judge.core.version import VERSION
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _DEFAULT_HEADERS = {
     "Content-Type": "application/json",
     "Accept": "application/json, text/event-stream, text/plain",
-    "User-Agent": f"judge/{judge.__version__}",
+    "User-Agent": f"judge/{VERSION}",
 }
 
 

@@ -28,7 +28,7 @@ _COMMANDS = {
     "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show", "report": "report"},
     "Track changes": {"compare": "compare", "baseline": "baseline", "history": "history"},
     "Trust the judge": {"rubric": "rubric", "review": "review", "labels": "labels", "calibrate": "calibrate"},
-    "Decide": {"shadow": "shadow", "ship": "ship"},
+    "Decide": {"shadow": "shadow", "ship": "ship", "bench": "bench"},
     "Money": {"spend": "spend", "cache": "cache"},
 }
 _MODULES = {name: (panel, module) for panel, commands in _COMMANDS.items() for name, module in commands.items()}

@@ -9,7 +9,7 @@ from judge.core.grade import Grade, Status
 from judge.core.rubric import Dimension
 from judge.core.subject import Verdict
 from judge.grading.base import Outcome, Question
-from judge.llm.chat import CallFailed
+from judge.llm.chat import CallFailed, CallSkipped
 
 
 def grade_of(question: Question, outcomes: Sequence[Outcome]) -> Grade:
@@ -19,13 +19,13 @@ def grade_of(question: Question, outcomes: Sequence[Outcome]) -> Grade:
     statuses = [status_of(verdict, question.dimension) for verdict in verdicts]
     leader, count = next(iter(Counter(statuses).most_common(1)), (None, 0))
     grade = Grade(question.grade, "judge", "unsure", subject=question.subject.digest())
-    if leader and 2 * count > len(outcomes):
+    if skip := next((fault for fault in faults if isinstance(fault, CallSkipped)), None):
+        grade = replace(grade, status="skipped", reason=str(skip))
+    elif leader and 2 * count > len(outcomes):
         chosen = _representative([v for v, status in zip(verdicts, statuses, strict=True) if status == leader])
         grade = replace(grade, status=leader, reason=chosen.reason, score=chosen.score)
     elif failure := next((fault for fault in faults if isinstance(fault, CallFailed)), None):
         grade = replace(grade, status="error", reason=str(failure), raw=failure.raw)
-    elif faults:
-        grade = replace(grade, status="skipped", reason=str(faults[0]))
     else:
         grade = replace(grade, reason="No majority.")
     return _with_split(grade, outcomes) if len(outcomes) > 1 and verdicts else grade

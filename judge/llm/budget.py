@@ -9,7 +9,7 @@ from decimal import Decimal, InvalidOperation
 from typing import TypeVar
 
 from judge.core.budgets import Limits, Project
-from judge.core.errors import InputError, did_you_mean
+from judge.core.errors import IncompleteError, InputError, did_you_mean
 from judge.core.money import usd
 from judge.llm.chat import CallSkipped, Purpose, Usage
 from judge.llm.ledger import Basis, Denial, Ledger
@@ -83,6 +83,9 @@ class BudgetGate:
             )
         try:
             await asyncio.shield(self._write(lambda: self._ledger.settle(reservation.call, basis, cost, usage)))
+        except IncompleteError as error:
+            # The reservation stands, and the answer that was paid for is still used.
+            self.closed = str(error)
         finally:
             self.spent += cost
             self._in_flight -= 1

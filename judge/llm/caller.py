@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from judge.core.errors import IncompleteError
 from judge.core.model_settings import ModelSettings
 from judge.llm.budget import BudgetGate, Reservation
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Purpose
@@ -131,15 +132,16 @@ class Caller:
 
     async def _reserve(self, chat: Chat) -> Reservation:
         self._require_running()
-        gate = self._gate()
         try:
-            return await gate.reserve(
+            return await self._gate().reserve(
                 self.purpose, self.settings.model, self.quote(chat).most, self.settings.timeout, self._require_running
             )
         except CallSkipped as skip:
             # Stop before the next in line is asked, or a cheaper call would jump the queue.
             self.stop(str(skip))
             raise
+        except IncompleteError as error:
+            raise CallSkipped(str(error)) from error
 
     async def _send(self, chat: Chat, parameters: dict[str, Any], attempts: Attempts) -> Completion:
         started, allowed = time.monotonic(), min(self.settings.timeout, attempts.deadline)

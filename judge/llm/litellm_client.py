@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -35,6 +36,8 @@ def load_litellm() -> Any:
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
     os.environ["LITELLM_MODE"] = "PRODUCTION"
+    # pydantic grumbles on standard error about litellm's own types.
+    warnings.filterwarnings("ignore", message=".*`ReadOnly` qualifier|Pydantic serializer warnings")
     import litellm
 
     litellm.suppress_debug_info = True

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import takewhile
 
 from judge.agents.replay import ReplayAgent
@@ -18,6 +19,7 @@ from judge.core.subject import Verdict
 from judge.grading.base import Question
 from judge.grading.recorded import verdict_line
 from judge.llm.models import spend_of
+from judge.llm.threads import in_background
 from judge.runner.judging import Judged, Judging
 from judge.runner.lanes import run_lanes, until_interrupted
 from judge.runner.observer import Observer
@@ -89,7 +91,7 @@ class _Pipeline:
     async def _answer_all(self) -> None:
         plan, record = self._plan, self._record
         for key, conversation in record.conversations.items():
-            if key not in record.graded:
+            if key not in record.graded or record.graded[key].grades["answered"].status == "skipped":
                 self._check(plan.inputs.cases[key[0]], conversation)
         if isinstance(plan.agent, ReplayAgent):
             await self._replay(plan.agent)
@@ -104,7 +106,9 @@ class _Pipeline:
         for number, key in enumerate(self._record.planned(), 1):
             if _needs_answer(self._record, key):
                 case = self._plan.inputs.cases[key[0]]
-                self._keep_answer(case, agent.recorded(case, key[1]))
+                conversation = agent.recorded(case, key[1])
+                self._writer.add_conversation(conversation)
+                self._check(case, conversation)
             if number % _REPLAYS_BETWEEN_PAUSES == 0:
                 await asyncio.sleep(0)
                 if self._is_stopping:
@@ -113,18 +117,20 @@ class _Pipeline:
 
     async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
         for case, repeat in queue:
-            self._keep_answer(case, await self._plan.agent.converse(case, repeat), at_once=True)
+            conversation = await self._plan.agent.converse(case, repeat)
+            # Saved before the checks, as a live turn can't be had again.
+            self._writer.add_conversation(conversation)
+            self._writer.flush()
+            # A slow check of the user's own must not hold up the clock of the other turns.
+            grades = await in_background(partial(self._plan.checker.grade, case, conversation))
+            self._keep_checks(case, conversation, grades)
+            self._writer.flush()
             self._observer.advance(self._plan.models.spent)
 
-    def _keep_answer(self, case: Case, conversation: Conversation, at_once: bool = False) -> None:
-        self._writer.add_conversation(conversation)
-        if at_once:
-            # Before the checks, which may be the user's own code: a live turn can't be had again.
-            self._writer.flush()
-        self._check(case, conversation)
-
     def _check(self, case: Case, conversation: Conversation) -> None:
-        grades = self._plan.checker.grade(case, conversation)
+        self._keep_checks(case, conversation, self._plan.checker.grade(case, conversation))
+
+    def _keep_checks(self, case: Case, conversation: Conversation, grades: dict[str, Grade]) -> None:
         if self._plan.judging:
             stale = self._plan.stale_reason(case)
             for question in self._plan.questions(case, conversation):
@@ -178,7 +184,13 @@ class _Pipeline:
 
     def _spend(self) -> Spend:
         plan, earlier = self._plan, Spend.from_json(self._record.manifest.spend)
-        spend = spend_of(plan.project, plan.manifest.id) if plan.models.opened else Spend()
+        try:
+            spend = spend_of(plan.project, plan.manifest.id) if plan.models.opened else Spend()
+        except IncompleteError:
+            # A ledger that failed before any call has been reported as a stop, and nothing was added to the spend.
+            if plan.models.spent:
+                raise
+            spend = earlier
         spend.budget_usd = plan.models.budget
         spend.cached = earlier.cached + (plan.judging.cached if plan.judging else 0)
         if not self._is_stopping:
