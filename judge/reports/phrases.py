@@ -12,6 +12,8 @@ from judge.store.manifest import JudgeInfo
 
 NOT_MEASURED = "not measured"
 LAYER_NAMES = {"retrieval": "Retrieval", "check": "Checks", "judge": "Judge"}
+TRUST_WORDS = {"stop": "stopped", "uncalibrated": "uncalibrated", "watch": "watched", "trusted": "trusted"}
+"""Worst first."""
 
 
 def percent(share: float) -> str:
@@ -51,11 +53,24 @@ def judge_line(judge: JudgeInfo | None) -> str:
     if judge is None:
         return "none: checks only. Add --budget USD to judge the replies"
     family = "" if judge.model == EMBEDDED else f" ({judge.family or 'unknown'} family)"
-    return f"{judge.model}{family}" + (f", chosen by auto because {judge.why}" if judge.why else "")
+    why = f", chosen by auto because {judge.why}" if judge.why else ""
+    return f"{judge.model}{family}{why}. Calibration: {trust_line(judge)}"
+
+
+def trust_line(judge: JudgeInfo) -> str:
+    """One word when all the dimensions stand alike."""
+    levels = {word: [name for name in judge.trust if judge.trust[name] == level] for level, word in TRUST_WORDS.items()}
+    parts = {word: f"{word} on {some_of(names)}" for word, names in levels.items() if names}
+    return "; ".join(parts.values()) if len(parts) > 1 else next(iter(parts), "uncalibrated")
 
 
 def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
     """What a reader must know before trusting the verdicts. Every report shows these."""
+    if judge and judge.stopped:
+        yield (
+            f"The judge is stopped on {some_of(judge.stopped)}: it disagreed with people too often, so judged gates "
+            "are incomplete until it is calibrated again. `judge calibrate RUN` lists what to regrade by hand."
+        )
     if judge and judge.family_rule_overridden:
         yield "Family rule overridden: the judge may be of the same family as the agent, and favour it."
     if judge and judge.model == EMBEDDED:

@@ -19,6 +19,7 @@ from judge.inputs.environment import has_reference
 from judge.inputs.files import display_path
 from judge.llm.models import Access, Models
 from judge.runner.options import RunOptions
+from judge.runner.trust import fill_trust
 from judge.store.manifest import JudgeInfo
 
 
@@ -91,6 +92,7 @@ def open_judge(
         why=choice.why,
         family_rule_overridden=choice.family_rule_overridden,
     )
+    fill_trust(info, dimensions, request.folder, project)
     return ReadyJudge(judge, info)
 
 

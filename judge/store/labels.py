@@ -26,9 +26,8 @@ class LabelStore:
 
     @classmethod
     def of_set(cls, folder: Path, project: Project) -> Self:
-        folder, root = folder.resolve(), project.root.resolve()
-        name = folder.relative_to(root) if folder.is_relative_to(root) else folder
-        return cls(folder / LABELS, project.home / f"labels-{short(digest(name.as_posix()))}.jsonl", project.home)
+        name = f"labels-{short(digest(journal.location(folder, project)))}.jsonl"
+        return cls(folder.resolve() / LABELS, project.home / name, project.home)
 
     @classmethod
     def of_run(cls, manifest: Manifest, project: Project) -> Self:

@@ -1,0 +1,66 @@
+"""judge calibrate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.cli.labels import DecimalOption, RaterOption, read_label_file
+from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, warn
+from judge.core.errors import InputError
+from judge.inputs.labels import LabelTable
+from judge.inputs.project import find_project
+from judge.reports.calibration import print_calibration
+from judge.reports.calibration_json import calibration_json
+from judge.reports.console import console
+from judge.runner.calibrating import CalibrationReport, calibrate_run, calibrate_table
+from judge.runner.labelled_runs import newest_judged_run, run_to_calibrate
+from judge.store.reader import find_run, read_run
+
+app = command_app()
+
+_PASS_AT = 4
+
+
+@app.command(epilog=example("judge calibrate latest", "judge calibrate --labels labels.csv"))
+def calibrate(
+    reference: Annotated[
+        str | None,
+        typer.Argument(metavar="[RUN]", help="A run's folder, id or latest. Default: the newest judged run."),
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with the columns case, dimension, rater and label.")
+    ] = None,
+    pass_at: Annotated[
+        int | None,
+        typer.Option(metavar="SCORE", help=f"With no run, the lowest score that passes. Default {_PASS_AT}."),
+    ] = None,
+    rater: RaterOption = "",
+    decimal: DecimalOption = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every disagreement, in full.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure how far the judge agrees with people, and correct its pass rate. Free."""
+    report = _calibrate(reference, read_label_file(labels, rater, decimal) if labels else None, pass_at)
+    for warning in report.warnings:
+        warn(warning)
+    if as_json:
+        print_json(calibration_json(report))
+    else:
+        print_calibration(report, console(), everything)
+    exit_with(report.decision)
+
+
+def _calibrate(reference: str | None, table: LabelTable | None, pass_at: int | None) -> CalibrationReport:
+    project = find_project()
+    if reference is not None:
+        record = read_run(find_run(reference, project.home))
+    elif table is None:
+        record = newest_judged_run(project)
+    elif found := run_to_calibrate(table, project):
+        record = found
+    else:
+        return calibrate_table(table, _PASS_AT if pass_at is None else pass_at)
+    if pass_at is not None:
+        raise InputError("--pass-at is for a table with no run. With a run, its rubric says which scores pass.")
+    return calibrate_run(record, project, table, is_named=reference is not None)

@@ -1,0 +1,136 @@
+"""judge labels"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.analysis.labels import human_labels
+from judge.analysis.review_items import run_items
+from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
+from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json, say, warn
+from judge.core.errors import InputError, Place
+from judge.core.wording import counted
+from judge.inputs.files import display_path
+from judge.inputs.labels import LabelTable, read_labels
+from judge.inputs.project import find_project
+from judge.inputs.tables import Setting
+from judge.reports import sheet_rows
+from judge.reports.label_sheet import SheetRow, write_sheet
+from judge.runner.label_import import import_labels
+from judge.runner.trust import refresh_trust
+from judge.store.labels import LabelStore
+from judge.store.reader import find_run, read_run
+from judge.store.record import RunRecord
+
+app = command_app("Send replies out to a spreadsheet to be labelled, and bring the labels back.")
+
+RaterOption = Annotated[str, typer.Option(metavar="NAME", help="The rater of the rows that name none.")]
+DecimalOption = Annotated[
+    str | None, typer.Option(metavar="MARK", help="point or comma, where the table's numbers could have either.")
+]
+_NOTHING = {
+    "--disputed": "Reviewers have no disagreement left to adjudicate in this run.",
+    "--stopped": "This run has no verdict of a stopped judge left to regrade.",
+    "--saved": "No saved label is of a reply in this run.",
+}
+
+
+@app.command(epilog=example("judge labels export latest --rater ana", "judge labels export latest --disputed"))
+def export(
+    reference: RunArgument = "latest",
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV file. Default: labels-RUN.csv.")] = None,
+    rater: Annotated[str, typer.Option(metavar="NAME", help="Who will fill it in.")] = "",
+    sample: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many replies to draw, beside the severe and unsure ones.")
+    ] = DEFAULT_SIZE,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same sample.")] = DEFAULT_SEED,
+    disputed: Annotated[bool, typer.Option("--disputed", help="Not a sample: what reviewers disagree on.")] = False,
+    stopped: Annotated[bool, typer.Option("--stopped", help="Not a sample: a stopped judge's replies.")] = False,
+    saved: Annotated[bool, typer.Option("--saved", help="Not a sample: everyone's labels so far.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the file.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a run's review sample as a spreadsheet that is blind to the judge."""
+    flags = [flag for flag, is_given in zip(_NOTHING, (disputed, stopped, saved), strict=True) if is_given]
+    if len(flags) > 1:
+        raise InputError(f"Give only one of {' and '.join(flags)}.")
+    project, kind, damaged = find_project(), "".join(flags), list[str]()
+    record = read_run(find_run(reference, project.home))
+    refresh_trust(record.manifest, project)
+    path = out or Path(f"labels-{record.manifest.id[-6:]}{kind[1:]}.csv")
+    _require_free(path, force)
+    people = human_labels(LabelStore.of_run(record.manifest, project).read(damaged))
+    if kind:
+        rows = list(_chosen_rows(kind, record, people, rater.strip()))
+    else:
+        rows = list(sheet_rows.sample_rows(review_sample(record, sample, seed), people, rater.strip()))
+    for warning in damaged:
+        warn(warning)
+    if rows:
+        write_sheet(path, rows, record.manifest.id)
+    _print_export(path, rows, kind, as_json)
+
+
+@app.command(name="import", epilog=example("judge labels import labels.xlsx", "judge labels import a.csv --run latest"))
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, TSV, XLSX, JSON or JSONL.")],
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="RUN", help="The run that was labelled. Rows with no digest need it.")
+    ] = None,
+    rater: RaterOption = "",
+    decimal: DecimalOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Save a table's labels in the set's labels.jsonl."""
+    table = read_label_file(file, rater, decimal)
+    done = import_labels(table, run, find_project())
+    for warning in done.warnings:
+        warn(warning)
+    if as_json:
+        counts = {"imported": done.saved, "unchanged": done.unchanged, "blank": table.blank}
+        print_json({"run": done.run, "file": str(done.path), **counts, "warnings": done.warnings})
+        return
+    notes = {"saved before": done.unchanged, "not labelled yet": table.blank}
+    rest = "".join(f" {counted(count, 'row')} {note}." for note, count in notes.items() if count)
+    print(f"Saved {counted(done.saved, 'label')} in {display_path(done.path)}.{rest}")
+    say(f"Next: judge calibrate {done.run[-6:]}")
+
+
+def read_label_file(path: Path, rater: str, decimal: str | None) -> LabelTable:
+    table = read_labels(path, rater.strip(), Setting("--decimal", decimal))
+    if not (table.rows or table.problems):
+        raise InputError(
+            'No row has a label. Fill in the column "label", and save the file.', Place(display_path(path))
+        )
+    return table
+
+
+def _require_free(path: Path, force: bool) -> None:
+    place = Place(display_path(path))
+    if path.suffix.lower() not in (".csv", ""):
+        raise InputError("The sheet is CSV, so name it .csv. It can come back as XLSX or any other table.", place)
+    if path.is_file() and not force:
+        raise InputError("This file exists, and may hold labels. Name another with --out, or add --force.", place)
+
+
+def _chosen_rows(kind: str, record: RunRecord, people: sheet_rows.People, rater: str) -> Iterator[SheetRow]:
+    items, judge = run_items(record).values(), record.manifest.judge
+    if kind == "--disputed":
+        return sheet_rows.disputed_rows(items, people, rater)
+    if kind == "--stopped":
+        return sheet_rows.stopped_rows(items, people, rater, judge.stopped if judge else ())
+    return sheet_rows.saved_rows(items, people)
+
+
+def _print_export(path: Path, rows: list[SheetRow], kind: str, as_json: bool) -> None:
+    replies = len({row.item.digest for row in rows})
+    if as_json:
+        print_json({"file": str(path.resolve()) if rows else None, "replies": replies, "rows": len(rows)})
+    elif not rows:
+        say(_NOTHING[kind])
+    else:
+        print(f"Wrote {display_path(path)}: {counted(len(rows), 'row')} on {counted(replies, 'reply', 'replies')}.")
+        if kind != "--saved":
+            say(f'Fill in "label", "reason" and "rater". Then: judge labels import {display_path(path)}')

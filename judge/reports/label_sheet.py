@@ -1,0 +1,96 @@
+"""A spreadsheet for people to label. It holds nothing of the judge's, and does not say which system answered."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.analysis.review_items import Item
+from judge.core.label import Label, Role
+from judge.core.rubric import Dimension
+from judge.core.subject import Subject
+from judge.inputs.tables import write_csv
+
+_CONTEXT = ("as_of", "history", "message", "reply", "cards", "actions", "handoff", "requests", "evidence", "answer")
+_ALWAYS = ("case", "dimension", "question", "message", "reply", "choices", "label", "reason", "rater", "role")
+_COLUMNS = (
+    *("case", "turn", "dimension", "question", *_CONTEXT, "reviews"),
+    *("choices", "label", "reason", "rater", "role", "weight", "seconds", "digest", "run"),
+)
+# Excel breaks a longer cell over several rows.
+_LONGEST_CELL = 32_000
+
+
+@dataclass(frozen=True, slots=True)
+class SheetRow:
+    item: Item
+    dimension: str
+    rater: str = ""
+    role: Role = "reviewer"
+    weight: float | None = None
+    label: Label | None = None
+    """One that this rater has given already."""
+    reviews: tuple[Label, ...] = ()
+    """For an adjudicator."""
+
+
+def write_sheet(path: Path, rows: Iterable[SheetRow], run: str) -> None:
+    """Columns of context that no row needs are left out."""
+    cells = [_cells(row) | {"run": run} for row in rows]
+    used = {*_ALWAYS, "weight", "digest", *(name for row in cells for name, cell in row.items() if cell)}
+    columns = [name for name in _COLUMNS if name in used]
+    write_csv(path, columns, ([row.get(name) for name in columns] for row in cells))
+
+
+def _cells(row: SheetRow) -> dict[str, object]:
+    item, dimension, label = row.item, row.item.dimensions[row.dimension], row.label
+    context = _context(item.subject.without(dimension.ignores))
+    context["reviews"] = "\n".join(f"{one.rater}: {one.value}. {one.reason}".strip() for one in row.reviews)
+    return {
+        **{name: _fitting(text) for name, text in context.items()},
+        "case": item.case,
+        "turn": item.turn,
+        "dimension": row.dimension,
+        "question": f"{dimension.question.strip()}\n\n{dimension.guidance}",
+        "choices": _choices(dimension),
+        **({"label": label.value, "reason": label.reason, "seconds": label.seconds} if label else {}),
+        "rater": row.rater,
+        "role": row.role,
+        "weight": _weight(row.weight),
+        "digest": item.digest,
+    }
+
+
+def _context(subject: Subject) -> dict[str, str]:
+    return {
+        "as_of": subject.as_of.isoformat() if subject.as_of else "",
+        "history": "\n".join(f"{message.role}: {message.content}" for message in subject.history),
+        "message": subject.message,
+        "reply": subject.reply,
+        "cards": "\n".join(map(_json, subject.cards)),
+        "actions": "\n".join(_json(action.to_json()) for action in subject.actions),
+        "handoff": (_json(subject.handoff.to_json()) or "yes") if subject.handoff else "",
+        "requests": "\n".join(subject.requests),
+        "evidence": "\n\n".join(f"[{document.id}] {document.text.strip()}" for document in subject.evidence),
+        "answer": subject.answer or "",
+    }
+
+
+def _choices(dimension: Dimension) -> str:
+    return "pass, fail or unsure" if dimension.scale == "binary" else "1 (worst) to 5 (best), or unsure"
+
+
+def _weight(weight: float | None) -> str:
+    """Never with three decimals, which a spreadsheet in another country would save as an ambiguous 2,125."""
+    text = "" if weight is None else f"{weight:.10g}"
+    return f"{weight:.2f}" if len(text.partition(".")[2]) == 3 else text
+
+
+def _fitting(text: str) -> str:
+    return (
+        text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]} [cut here: `judge show RUN CASE` has it all]"
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if value else ""
