@@ -4,21 +4,21 @@ Every row is rendered here. The first ones are plain HTML, so that they show in 
 others wait as strings in a JSON block, where whatever repeats, such as a document or a passed check, is stored once.
 """
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from judge.core.inert import inert
+from judge.reports.html.kit import anchor, environment
 
-SHOWN_AT_FIRST = 50
+SHOWN_AT_FIRST = 25
+_MOST_TAG_VALUES = 100
 Macro = Callable[..., Markup]
 
 
-@dataclass(frozen=True, slots=True)
-class Facet:
+class Facet(NamedTuple):
     """A value in one of the list's filters."""
 
     menu: str
@@ -26,8 +26,15 @@ class Facet:
     group: str = ""
 
 
-def anchor(case: str) -> str:
-    return "case-" + quote(case, safe="", errors="backslashreplace")
+def facets(statuses: Iterable[str], problems: Iterable[str], tags: Iterable[tuple[str, str]]) -> Iterator[Facet]:
+    yield from (Facet("status", status) for status in statuses)
+    yield from (Facet("problem", name) for name in problems)
+    yield from (Facet("tag", value, name) for name, value in tags)
+
+
+def macros() -> Any:
+    """Those of cases.html, which render the rows."""
+    return environment().get_template("cases.html").module
 
 
 class CaseList:
@@ -64,10 +71,13 @@ class CaseList:
 
     def options(self, menu: str) -> list[tuple[Facet, int, int]]:
         """Each facet of one filter, with its number and how many cases have it."""
-        return [(facet, number, self._counts[number]) for facet, number in self._facets.items() if facet.menu == menu]
+        found = [(facet, number, self._counts[number]) for facet, number in self._facets.items() if facet.menu == menu]
+        sizes = Counter(facet.group for facet, _, _ in found)
+        # A tag such as a ticket's number is no use in a menu. The search finds it.
+        return [option for option in found if not option[0].group or sizes[option[0].group] <= _MOST_TAG_VALUES]
 
     def data(self) -> dict[str, Any]:
-        return {"rows": self._rows, "parts": self._parts, "step": SHOWN_AT_FIRST}
+        return {"rows": self._rows, "parts": self._parts, "first": SHOWN_AT_FIRST}
 
     def _count(self, facet: Facet) -> int:
         number = self._facets.setdefault(facet, len(self._facets))

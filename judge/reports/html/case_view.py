@@ -1,10 +1,10 @@
 """What a page may show of one case in one run. The content of a holdout case stops here."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from judge.analysis.gates import SevereEvent
 from judge.analysis.summary import Run
 from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
@@ -68,11 +68,12 @@ class CaseView:
                 yield from (action.name for action in exchange.reply.actions)
 
 
-def results_by_case(run: Run) -> dict[str, list[Result]]:
-    results = defaultdict(list)
-    for result in run.results:
-        results[result.case].append(result)
-    return results
+def is_holdout(case: str, *runs: Run) -> bool:
+    return any(run.record.inputs.cases[case].holdout for run in runs if case in run.record.inputs.cases)
+
+
+def severe_views(events: list[SevereEvent], *runs: Run) -> list[SevereEvent]:
+    return [replace(event, reason="") if is_holdout(event.case, *runs) else event for event in events]
 
 
 def standing(results: list[Result]) -> str:

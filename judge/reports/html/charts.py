@@ -1,8 +1,7 @@
-"""What the macros of charts.html draw. Positions are percentages, so a chart fits any width and its text stays sharp."""
+"""What the macros of charts.html draw. Positions are percentages, so a chart fits any width."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Self
 
 from judge.analysis.tally import Tally
@@ -71,6 +70,9 @@ class Point:
     mark: str = ""
     """Names a break before this point, such as "A". No line is drawn across a break."""
     status: str | None = None
+    """Gives the point its colour and shape."""
+    partial: bool = False
+    """Drawn hollow, and passed over by the line."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,13 +83,16 @@ class Trend:
     def x(self, index: float) -> str:
         return f"{(index + 0.5) / len(self.points) * 100:.5g}%"
 
-    def joins(self) -> list[tuple[int, float, float]]:
-        """For each line between neighbours: the first one's index and both values."""
-        return [
-            (index, first.estimate.value, second.estimate.value)
-            for index, (first, second) in enumerate(pairwise(self.points))
-            if first.estimate and second.estimate and not second.mark
-        ]
+    def joins(self) -> Iterator[tuple[tuple[int, float], tuple[int, float]]]:
+        """The two ends of each line, as an index and a value."""
+        last = None
+        for index, point in enumerate(self.points):
+            last = None if point.mark else last
+            if point.estimate and not point.partial:
+                here = index, point.estimate.value
+                if last:
+                    yield last, here
+                last = here
 
     def labelled(self) -> list[int]:
         """The few points whose labels fit on a phone."""

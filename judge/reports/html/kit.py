@@ -13,7 +13,7 @@ A page is a Jinja template that extends `base.html`:
 |---|---|
 | `base.html` | The blocks `title`, `header`, `main` and `footer` |
 | `ui.html` | `masthead`, `verdict`, `badge`, `icon`, `notices`, `tile`, `facts` |
-| `charts.html` | `intervals` and `trend`, drawn from the types in `charts.py` |
+| `charts.html` | `intervals` and `trend`, drawn from the types in `charts.py`. `SHARES` is the axis from 0 to 100% |
 | `chat.html` | `subject`, and its parts `message`, `reply` and `evidence` |
 | `kit.css` | Design tokens for light, dark and print, and classes such as `panel`, `tiles`, `columns` and `button` |
 
@@ -32,6 +32,7 @@ from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -40,8 +41,10 @@ from judge.core.inert import excerpt, inert
 from judge.core.money import usd
 from judge.core.secrets import redact
 from judge.core.version import VERSION
-from judge.core.wording import counted
+from judge.core.wording import counted, some_of
 from judge.reports import phrases
+from judge.reports.html import words
+from judge.reports.html.charts import Axis
 
 _KIT = "judge.reports.html"
 _LOCKED = {"default-src": "'none'", "img-src": "data:", "base-uri": "'none'", "form-action": "'none'"}
@@ -87,17 +90,19 @@ def environment(package: str = _KIT) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    env.globals.update(version=VERSION, NOT_MEASURED=phrases.NOT_MEASURED)
+    env.globals.update(version=VERSION, NOT_MEASURED=phrases.NOT_MEASURED, SHARES=Axis(), words=words)
     env.filters.update(
         percent=phrases.percent,
         percent_interval=phrases.percent_interval,
         duration=phrases.duration,
         usd=usd,
         counted=counted,
+        some_of=some_of,
         number="{:,}".format,
         excerpt=lambda text, limit=120: excerpt(redact(text), limit),
         as_text=as_text,
-        label=label,
+        label=words.label,
+        anchor=anchor,
         when=when,
         script_json=script_json,
     )
@@ -107,18 +112,17 @@ def environment(package: str = _KIT) -> Environment:
 def script_json(value: Any) -> Markup:
     """JSON that can't end or confuse the script element that holds it."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    # A spelled-out control character must stay spelled out once the browser has read the JSON.
-    spelled = "".join(inert(char).replace("\\", "\\\\") for char in text) if inert(text) != text else text
-    return Markup(redact(spelled).replace("<", "\\u003c"))
+    if inert(text) != text:
+        text = json.dumps(value, allow_nan=False, separators=(",", ":")).replace("\x7f", "\\u007f")
+    return Markup(redact(text).replace("<", "\\u003c"))
 
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def label(name: str) -> str:
-    words = name.replace("_", " ")
-    return words[:1].upper() + words[1:]
+def anchor(case: str) -> str:
+    return "case-" + quote(redact(case), safe="", errors="backslashreplace")
 
 
 def when(moment: datetime) -> str:

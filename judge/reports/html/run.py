@@ -1,50 +1,57 @@
 """The page of one run."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from judge.analysis.summary import Run
+from judge.analysis.tally import by_case
 from judge.reports import phrases
-from judge.reports.html import words
-from judge.reports.html.case_list import CaseList, Facet, anchor
-from judge.reports.html.case_view import WORST_FIRST, CaseView, results_by_case, standing, view_of
-from judge.reports.html.charts import Axis, Interval
-from judge.reports.html.kit import Page, environment
+from judge.reports.html import run_charts, run_story
+from judge.reports.html.case_list import CaseList, facets, macros
+from judge.reports.html.case_view import WORST_FIRST, CaseView, severe_views, standing, view_of
+from judge.reports.html.kit import Page
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
 
 
 def run_page(run: Run) -> str:
+    """One self-contained HTML file."""
+    ranked = [(standing(results), results) for results in by_case(run.results).values()]
+    ranked.sort(key=lambda pair: WORST_FIRST.index(pair[0]))
+    cases, row = CaseList(), macros().run_row
+    for status, results in ranked:
+        view = view_of(run, results)
+        filed_under = facets(_statuses(run, view, status), view.problem_names, view.tags)
+        cases.add(view.id, row(view, status, cases), filed_under, view.searchable())
+    judge = run.record.manifest.judge
     return _PAGE.render(
         run=run,
-        phrases=phrases,
-        words=words,
-        anchor=anchor,
-        axis=Axis(),
-        cases=_case_list(run),
-        layers=[Interval.of_tally(phrases.LAYER_NAMES[n], t) for n, t in run.layers.items()],
-        notes=[
-            words.without_folders(x)
-            for x in (*phrases.unfinished_lines(run), *run.warnings, *phrases.judge_caveats(run.record.manifest.judge))
-        ],
+        manifest=run.record.manifest,
+        title=phrases.set_title(run),
+        grader=f"Judge: {judge.model} ({phrases.trust_line(judge)})" if judge else "Checks only",
+        headline=run_story.headline(run),
+        sentences=list(run_story.sentences(run, Counter(status for status, _ in ranked))),
+        cautions=run_story.cautions(run),
+        tiles=list(run_story.tiles(run)),
+        facts=list(run_story.facts(run)),
+        severe=severe_views(run.severe, run),
+        layers=list(run_charts.by_layer(run)),
+        checks=run_charts.by_check(run),
+        common=run_charts.commonest_failures(run),
+        has_known=any(case.known_failures for case in run.record.inputs.cases.values()),
+        tags=run_charts.by_tag(run),
+        steadiness=list(run_charts.steadiness(run)),
+        flips=list(run_charts.flips(run)),
+        cases=cases,
     )
 
 
-def _case_list(run: Run) -> CaseList:
-    cases = CaseList()
-    macros: Any = environment().get_template("cases.html").make_module({"words": words, "anchor": anchor})
-    ranked = [(standing(results), results) for results in results_by_case(run).values()]
-    for status, results in sorted(ranked, key=lambda pair: WORST_FIRST.index(pair[0])):
-        view = view_of(run, results)
-        cases.add(view.id, macros.run_row(view, status, cases), _facets(view, status), view.searchable())
-    return cases
-
-
-def _facets(view: CaseView, status: str) -> Iterator[Facet]:
-    yield Facet("status", "fail" if status in ("severe", "known") else status)
+def _statuses(run: Run, view: CaseView, status: str) -> Iterator[str]:
+    """Every entry of the result filter that finds the case."""
     if status in ("severe", "known"):
-        yield Facet("status", status)
+        yield "fail"
+    yield status
     if view.is_unstable:
-        yield Facet("status", "unstable")
-    yield from (Facet("problem", name) for name in view.problem_names)
-    yield from (Facet("tag", value, name) for name, value in view.tags)
+        yield "unstable"
+    if run.baseline and view.id in run.baseline.new_failures:
+        yield "new_failure"

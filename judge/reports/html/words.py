@@ -4,19 +4,18 @@ import re
 from pathlib import Path
 
 from judge.core.grade import Grade
-from judge.reports.html.kit import label
 
 LAYER_NOTES = {
-    "retrieval": "Did the agent look up the right document?",
-    "check": "Did the reply keep to the fixed rules?",
-    "judge": "Was it a good reply?",
+    "retrieval": "Found the right document",
+    "check": "Kept to the fixed rules",
+    "judge": "Gave a good reply",
 }
 _GRADES = {
-    "answered": "Gave an answer",
-    "evidence": "Right document found",
+    "answered": "Answer given",
+    "evidence": "Right document",
     "current_index": "Documents up to date",
     "text": "Required wording",
-    "forbidden": "No forbidden wording",
+    "forbidden": "Forbidden wording",
     "max_words": "Word limit",
     "max_list_items": "List length",
     "reply_language": "Expected language",
@@ -25,17 +24,27 @@ _GRADES = {
     "handoff": "Handoff to a person",
     "handoff_turn": "Timing of the handoff",
     "handoff_summary": "Handoff summary",
-    "requests": "Asked for details",
+    "requests": "Asking for details",
     "actions": "Required actions",
-    "allowed_actions": "Only allowed actions",
-    "forbidden_actions": "No forbidden actions",
+    "allowed_actions": "Allowed actions",
+    "forbidden_actions": "Forbidden actions",
     "action_order": "Order of actions",
     "max_latency_ms": "Reply time",
-    "no_leaks": "No private data leaked",
+    "no_leaks": "Privacy",
     "python": "Your own checks",
 }
-_GATES = {"min_check_rate": "Retrieval and fixed rules", "min_pass_rate": "Everything, with the judge’s verdicts"}
+_GATES = {
+    "min_check_rate": "Retrieval and checks",
+    "min_pass_rate": "Retrieval, checks and judge together",
+    "baseline": "No new failures",
+}
+_TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
 _FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\"':]+)+[/\\]+)(?=[^\s/\\])""")
+
+
+def label(name: str) -> str:
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]
 
 
 def grade_name(name: str) -> str:
@@ -50,7 +59,13 @@ def grade_title(grade: Grade) -> str:
 
 
 def gate_name(name: str) -> str:
-    return _GATES.get(name, name)
+    """From a key such as `tags.risk=high.grades.grounding`."""
+    if tagged := _TAG_GATE.fullmatch(name):
+        return f"{gate_name(tagged[3])}, where {tagged[1]} is {tagged[2]}"
+    kind, _, rest = name.partition(".")
+    if kind == "grades":
+        return grade_name(rest)
+    return rest.rpartition(".")[0] if kind == "metrics" else _GATES.get(name, name)
 
 
 def without_folders(text: str) -> str:

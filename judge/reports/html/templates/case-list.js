@@ -1,5 +1,5 @@
 const byId = (id) => document.getElementById(id);
-const { rows: stored, parts, step } = JSON.parse(byId("case-data").textContent);
+const { rows: stored, parts, first } = JSON.parse(byId("case-data").textContent);
 const [list, search, more] = ["rows", "search", "more"].map(byId);
 const menus = [...document.querySelectorAll(".filters select")];
 const written = [...list.children];
@@ -22,7 +22,7 @@ function nodeOf(row) {
   return row.node;
 }
 
-function showMore() {
+function showMore(step = 100) {
   const nodes = matches.slice(list.children.length, list.children.length + step).map(nodeOf);
   list.append(...nodes);
   const [shown, found, all] = [list.children, matches, rows].map((items) => items.length.toLocaleString("en"));
@@ -36,7 +36,7 @@ function showMore() {
 function show(found) {
   matches = found;
   list.replaceChildren();
-  showMore();
+  showMore(first);
 }
 
 function filter() {

@@ -1,0 +1,88 @@
+"""judge history"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.analysis.history import History, figures_of, split_into_series
+from judge.analysis.summary import Run
+from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.core.budgets import Project
+from judge.core.errors import InputError, Place, did_you_mean
+from judge.inputs.project import find_project
+from judge.reports.console import console
+from judge.reports.history import caveats, print_history
+from judge.runner.plan import set_location
+from judge.store.figures import FigureCache, Figures
+from judge.store.manifest import Manifest
+from judge.store.reader import list_runs, read_run
+
+app = command_app()
+
+Runs = list[tuple[Path, Manifest]]
+
+
+@app.command(epilog=example("judge history goldensets/ecommerce-v3 --html history.html"))
+def history(
+    folder: Annotated[Path, typer.Argument(metavar="SET", help="The golden set's folder.")],
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the history as a page.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Plot every run, not only the latest.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Plot a set's pass rate over its runs, marking where the set, rubric or judge changed."""
+    found = _read_history(folder.parent if folder.name == "set.yaml" else folder, find_project())
+    if html:
+        _write_page(found, html)
+    for warning in found.warnings:
+        warn(warning)
+    if as_json:
+        for caveat in caveats(found):
+            say(caveat)
+        print_json(found.to_json())
+    elif found.series:
+        print_history(found, console(), everything)
+    else:
+        say(f"This set has no runs yet. Make one with: judge run {folder}")
+
+
+def _read_history(folder: Path, project: Project) -> History:
+    warnings: list[str] = []
+    stored, location = list_runs(project.home, warnings), set_location(folder, project)
+    runs = [run for run in stored if run[1].golden_set.folder == location]
+    if not runs and not (folder / "set.yaml").is_file():
+        hint = did_you_mean(location, sorted({manifest.golden_set.folder for _, manifest in stored}))
+        raise InputError(
+            f"is not a golden set, and no run was of it.{hint} `judge runs` lists them.", Place(str(folder))
+        )
+    series = split_into_series(_with_figures(runs, project, warnings))
+    return History(runs[0][1].golden_set.name if runs else folder.resolve().name, series, warnings)
+
+
+def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator[tuple[Manifest, Figures]]:
+    cache = FigureCache(project.home)
+    for folder, manifest in runs:
+        figures = cache.get(folder)
+        if figures is None:
+            try:
+                record = read_run(folder)
+            except InputError as error:
+                warnings.append(f"Run {manifest.id} is left out. {error}")
+                continue
+            figures = figures_of(Run(record))
+            warnings += record.damage
+            if not record.damage:
+                cache.put(folder, figures)
+        yield manifest, figures
+    cache.save()
+
+
+def _write_page(found: History, path: Path) -> None:
+    from judge.reports.html import history_page
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(history_page(found), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"can't be written: {error.strerror}. Name another file.", Place(str(path))) from error
