@@ -1,0 +1,98 @@
+"""judge review"""
+
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
+from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.core.errors import InputError, did_you_mean
+from judge.core.wording import counted
+from judge.inputs.files import display_path
+from judge.inputs.project import find_project
+from judge.review.tasks import Batch
+from judge.store.reader import find_run, read_run
+
+if TYPE_CHECKING:
+    from judge.review.server import ReviewServer
+
+app = command_app()
+
+
+@app.command(epilog=example("judge review latest --reviewer reviewer-a", "judge review RUN_A RUN_B --sample all"))
+def review(
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="RUN...", help="Runs whose replies are mixed. The default is the latest run."),
+    ] = None,
+    sample: Annotated[
+        str, typer.Option(metavar="N|all", help="Items from each run, beside every severe and unsure one.")
+    ] = str(DEFAULT_SIZE),
+    seed: Annotated[int, typer.Option(help="Chooses the sample and its order.")] = DEFAULT_SEED,
+    dimensions: Annotated[
+        list[str] | None, typer.Option("--dimension", metavar="NAME", help="Ask only this. Can be repeated.")
+    ] = None,
+    reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Who labels. Else the site asks.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Label a sample of replies on a local site, blind to the judge and to other reviewers."""
+    from judge.review.server import ReviewServer
+
+    project, size = find_project(), _sample_size(sample)
+    records = map(read_run, dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"]))
+    batches: list[Batch] = [(record, review_sample(record, size, seed)) for record in records]
+    if dimensions:
+        batches = _asking_only(dimensions, batches)
+    server = ReviewServer(batches, project, say, seed=seed, reviewer=reviewer, port=port)
+    _announce(server, batches, as_json)
+    server.serve(open_browser=not no_browser)
+    say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
+    for record, _ in batches:
+        if record.manifest.judge:
+            say(f"Measure the judge against the labels with: judge calibrate {record.manifest.id}")
+
+
+def _sample_size(text: str) -> int:
+    if text.lower() == "all":
+        return sys.maxsize
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f'--sample takes a number from 1 up, or "all", not "{text}".')
+    return int(text)
+
+
+def _asking_only(names: Collection[str], batches: Sequence[Batch]) -> list[Batch]:
+    known = dict.fromkeys(name.partition(".")[0] for _, items in batches for item in items for name in item.dimensions)
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
+            raise InputError(f'No reply in the sample has the dimension "{name}".{hint}')
+    narrowed: list[Batch] = []
+    for record, items in batches:
+        asked = ({n: d for n, d in item.dimensions.items() if n.partition(".")[0] in names} for item in items)
+        kept = [
+            replace(item, dimensions=own, grades={n: grade for n, grade in item.grades.items() if n in own})
+            for item, own in zip(items, asked, strict=True)
+            if own
+        ]
+        narrowed.append((record, kept))
+    return narrowed
+
+
+def _announce(server: "ReviewServer", batches: Sequence[Batch], as_json: bool) -> None:
+    desk = server.desk
+    files = [display_path(store.path) for store in desk.stores]
+    if as_json:
+        print_json({"url": server.url, "items": len(desk.tasks), "labels": files})
+    else:
+        print(server.url, flush=True)
+    for damage in (*server.damage, *(line for record, _ in batches for line in record.damage)):
+        warn(damage)
+    if len({record.manifest.rubric.digest for record, _ in batches}) > 1:
+        warn("These runs have different rubrics, so the questions may give a run away. Regrade them first.")
+    say(f"{counted(len(desk.tasks), 'item')} to review. Each label is saved at once, in {' and '.join(files)}.")
+    say("Press Ctrl-C to stop.")

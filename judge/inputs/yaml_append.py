@@ -1,0 +1,133 @@
+"""Appends to a list in a YAML or JSON text.
+
+Loading and dumping would refold and reindent the user's lines, so ruamel.yaml only finds the place and writes the new
+item, which is then spliced in.
+"""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+_DASH = re.compile(r"^( *)-(?=\s)", re.MULTILINE)
+_UNWRITABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+@dataclass(slots=True)
+class _Node:
+    opening: Any
+    end: int
+    children: list["_Node"] = field(default_factory=list)
+    """A mapping's keys and values take turns."""
+
+    @property
+    def start(self) -> int:
+        return int(self.opening.start_mark.index)
+
+    @property
+    def is_flow(self) -> bool:
+        return bool(getattr(self.opening, "flow_style", False))
+
+    def get(self, key: str) -> "_Node | None":
+        pairs = zip(self.children[::2], self.children[1::2], strict=False)
+        return next((value for name, value in pairs if getattr(name.opening, "value", None) == key), None)
+
+
+def append_to_list(text: str, path: Sequence[str], key: str, item: dict[str, Any]) -> str | None:
+    """Adds `item` to the list `key` of the mapping at `path`, making the list if need be. None if there is no place."""
+    mapping = _root(text)
+    for step in path:
+        mapping = mapping and mapping.get(step)
+    if mapping is None or not mapping.children:
+        return None
+    items = mapping.get(key)
+    if items is None and mapping.is_flow:
+        return _add_in_flow(text, mapping, f"{_flow(key)}: [{_flow(item)}]")
+    if items is None:
+        indent = " " * mapping.children[0].opening.start_mark.column
+        return _add_lines(text, mapping.end, [f"{indent}{key}:", *_block(item, indent + "  ")])
+    if not isinstance(items.opening, events.SequenceStartEvent):
+        return None
+    if items.is_flow:
+        return _add_in_flow(text, items, _flow(item))
+    dash = _DASH.search(text, _line_start(text, items.start))
+    return dash and _add_lines(text, items.end, _block(item, dash[1]))
+
+
+def _root(text: str) -> _Node | None:
+    try:
+        stream = iter(YAML(typ="safe", pure=True).parse(text))
+        return next((_node(event, stream, text) for event in stream if isinstance(event, events.NodeEvent)), None)
+    except YAMLError:
+        return None
+
+
+def _node(opening: Any, stream: Iterator[Any], text: str) -> _Node:
+    node = _Node(opening, opening.end_mark.index)
+    if isinstance(opening, events.CollectionStartEvent):
+        while not isinstance(event := next(stream), events.CollectionEndEvent):
+            node.children.append(_node(event, stream, text))
+        # A block's own end lies after the comments that lead into whatever comes next.
+        node.end = event.end_mark.index if node.is_flow else node.children[-1].end
+    elif getattr(opening, "style", None) in ("|", ">"):
+        written = text[node.start : node.end]
+        keeps_blank_lines = opening.value.endswith("\n\n")
+        node.end = node.start + len(re.sub(r"\r?\n *\Z" if keeps_blank_lines else r"(\r?\n *)+\Z", "", written))
+    return node
+
+
+def _add_lines(text: str, after: int, lines: list[str]) -> str:
+    """Below the line that holds `after`, and below any comments that are indented as part of it."""
+    depth = len(lines[0]) - len(lines[0].lstrip())
+    rest = re.compile(rf"[^\r\n]*(\r?\n {{{depth + 1},}}#[^\r\n]*)*").match(text, after)
+    assert rest, "the pattern matches anywhere"
+    added = "".join(_newline(text) + line for line in lines)
+    return text[: rest.end()] + added + text[rest.end() :]
+
+
+def _add_in_flow(text: str, node: _Node, entry: str) -> str:
+    if not node.children:
+        return text[: node.end - 1] + entry + text[node.end - 1 :]
+    first, end = node.children[0].start, node.children[-1].end
+    indent = text[_line_start(text, first) : first]
+    gap = " " if indent.strip() else _newline(text) + indent
+    return f"{text[:end]},{gap}{entry}{text[end:]}"
+
+
+def _block(item: dict[str, Any], indent: str) -> list[str]:
+    yaml, out = YAML(), io.StringIO()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 2**30
+    yaml.dump(_styled(item), out)
+    first, *rest = out.getvalue().removesuffix("\n").split("\n")
+    return [f"{indent}- {first}", *(line and f"{indent}  {line}" for line in rest)]
+
+
+def _styled(value: Any) -> Any:
+    """Text of several lines is written as it reads, unless that would lose a space or a control character."""
+    if isinstance(value, dict):
+        return {_styled(key): _styled(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_styled(item) for item in value]
+    if not isinstance(value, str) or value.isprintable():
+        return value
+    lines = value.removesuffix("\n").split("\n")
+    is_tidy = lines[0][:1].strip() and lines[-1] and all(line.isprintable() and line == line.rstrip() for line in lines)
+    return LiteralScalarString(value) if is_tidy else DoubleQuotedScalarString(value)
+
+
+def _flow(value: Any) -> str:
+    return _UNWRITABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _line_start(text: str, position: int) -> int:
+    return text.rfind("\n", 0, position) + 1
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

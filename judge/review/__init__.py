@@ -1,0 +1,1 @@
+"""The local site on which people label replies, settle their differences and correct the judge."""

@@ -1,0 +1,96 @@
+"""From a disagreement with the judge to an anchor in the rubric that the run was judged by."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from judge.core.budgets import Project
+from judge.core.case import Case
+from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
+from judge.core.label import Value
+from judge.core.rubric import Anchor
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import SET_FILES, load_set
+from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.rubric_edit import add_anchor, anchor_from_review, anchor_like
+from judge.review.desk import Disagreement
+from judge.review.tasks import Origin, Task
+from judge.store.record import RunRecord
+
+
+def suggested_why(disagreement: Disagreement) -> str:
+    """What people wrote for the label that they settled on."""
+    human = disagreement.human
+    reasons = (label.reason for label in reversed(human.labels) if label.value == human.value and label.reason)
+    return " ".join(next(reasons, _plain_why(human.value)).split())
+
+
+def _plain_why(value: Value | None) -> str:
+    return f"People who read it gave it a {value}." if isinstance(value, int) else f"People who read it {value}ed it."
+
+
+class AnchorWriter:
+    def __init__(self, project: Project, tell: Callable[[str], None]) -> None:
+        self._project, self._tell = project, tell
+        self._sets: dict[Path, GoldenSet | None] = {}
+
+    def add(self, task: Task, name: str, disagreement: Disagreement, why: str) -> None:
+        self._sets.clear()
+        origin = disagreement.origin
+        reference = self._reference(origin.record)
+        anchor = self._anchor(task, name, disagreement, why)
+        path = add_anchor(reference, self._folder(origin.record), self._project, name, anchor)
+        self._tell(f"Added an anchor to {name} in {display_path(path)}.")
+        runs = dict.fromkeys(other.record.manifest.id for other in task.origins)
+        self._tell("Judge again with: " + " and ".join(f"judge regrade {run} --budget USD" for run in runs))
+
+    def state(self, task: Task, name: str, disagreement: Disagreement) -> tuple[str | None, str | None]:
+        """The file that has this anchor already, and why it can't be added."""
+        record = disagreement.origin.record
+        if name not in record.inputs.rubric.dimensions:
+            return None, "This is a case's own criterion, which has no anchors. Reword it in the case."
+        try:
+            anchor = self._anchor(task, name, disagreement, suggested_why(disagreement))
+            path = find_rubric(self._reference(record), self._folder(record), self._project)
+            dimension = load_rubric(path).dimensions.get(name)
+        except InputError as error:
+            return None, str(error)
+        known = dimension and anchor_like(anchor, dimension)
+        if known and known.label != anchor.label:
+            return None, f'{display_path(path)} has this reply as an anchor for "{known.label}". Change it there.'
+        return (display_path(path) if known else None), None
+
+    def _anchor(self, task: Task, name: str, disagreement: Disagreement, why: str) -> Anchor:
+        item, value = disagreement.origin.item, disagreement.human.value
+        assert value is not None, "a disagreement has a settled label"
+        cases = [case for origin in (disagreement.origin, *task.origins) for case in self._cases(origin)]
+        return anchor_from_review(cases, item.digest, item.subject, item.dimensions[name], value, why)
+
+    def _cases(self, origin: Origin) -> list[Case]:
+        """As they were in the run and as they are today, since a case may have been held out since."""
+        ids = dict.fromkeys(case for case, _ in origin.item.copies)
+        today = self._set(origin.record)
+        then = [origin.record.inputs.cases[case] for case in ids]
+        return then + [case for case in (today.cases if today else ()) if case.id in ids]
+
+    def _reference(self, record: RunRecord) -> str:
+        """A run may have been judged by another rubric than its set's, so the name has to match."""
+        today, name = self._set(record), record.manifest.rubric.name
+        for reference in filter(None, (today and today.settings.rubric, record.inputs.settings.get("rubric"), name)):
+            path = None
+            with suppress(InputError):
+                path = find_rubric(reference, self._folder(record), self._project)
+            if path and load_rubric(path).name == name:
+                return str(reference)
+        raise InputError(f'The rubric "{name}" is no longer where the set says. Put it back, or regrade the run.')
+
+    def _set(self, record: RunRecord) -> GoldenSet | None:
+        folder = self._folder(record)
+        if folder not in self._sets:
+            is_there = any((folder / name).is_file() for name in SET_FILES)
+            self._sets[folder] = load_set(folder, needs_agent=False) if is_there else None
+        return self._sets[folder]
+
+    def _folder(self, record: RunRecord) -> Path:
+        return self._project.root / record.manifest.golden_set.folder

@@ -1,0 +1,159 @@
+"""The rules of a review: who has labelled what, who may see what, and what may still be changed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from judge.analysis.labels import HumanLabel, LabelKey, human_labels, rater_key
+from judge.analysis.review_items import grade_value
+from judge.core.errors import InputError
+from judge.core.label import JUDGE_RATER, Label, Role, Value, passes, values_of
+from judge.core.rubric import Dimension
+from judge.review.tasks import Origin, Task
+from judge.store.labels import LabelStore
+
+_LONGEST_NAME = 60
+_NOBODY = HumanLabel(())
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    """A settled human label that the judge did not give."""
+
+    origin: Origin
+    human: HumanLabel
+    verdict: Value
+    reason: str
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A reviewer's name takes 1 to {_LONGEST_NAME} printable characters.")
+    if rater_key(name) == JUDGE_RATER:
+        raise InputError(f'The name "{JUDGE_RATER}" stands for the judge in tables of labels. Choose another.')
+    return name
+
+
+class Desk:
+    """The label files are the only lasting state, so several sites and a spreadsheet can share one review."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.tasks = tasks
+        self.by_key = {task.key: task for task in tasks}
+        self.stores = list(dict.fromkeys(origin.store for task in tasks for origin in task.origins))
+        self.saved = 0
+        self._labels: dict[LabelStore, dict[LabelKey, HumanLabel]] = {}
+        self._sizes: dict[LabelStore, list[tuple[int, int]]] = {}
+        self._revealed: set[tuple[str, str]] = set()
+        self._adjudicators: set[str] = set()
+
+    def refresh(self, damaged: list[str] | None = None) -> None:
+        """Takes in what has been saved since, by this process or another."""
+        for store in self.stores:
+            files = [path.stat() for path in (store.in_set, store.in_home) if path.is_file()]
+            sizes = [(file.st_size, file.st_mtime_ns) for file in files]
+            if self._sizes.get(store) != sizes:
+                self._labels[store], self._sizes[store] = human_labels(store.read(damaged)), sizes
+
+    def human(self, task: Task, name: str) -> HumanLabel:
+        return self._human(task.origins_of(name)[0], name)
+
+    def review(self, task: Task, name: str, rater: str) -> Label | None:
+        """None until every set that needs the label has it, on the dimension's present scale."""
+        reviews = [self._human(origin, name).review_by(rater) for origin in task.origins_of(name)]
+        return reviews[0] if all(r and _fits(r.value, task.dimensions[name]) for r in reviews) else None
+
+    def has_labelled(self, task: Task, rater: str) -> bool:
+        return all(self.review(task, name, rater) for name in task.dimensions)
+
+    def has_begun(self, rater: str) -> bool:
+        return any(self.review(task, name, rater) for task in self.tasks for name in task.dimensions)
+
+    def is_blind(self, task: Task, rater: str) -> bool:
+        """Whether the rater has yet to label the task, and so must see nobody else's view of it."""
+        return not (self.has_labelled(task, rater) or self._only_adjudicates(task, rater))
+
+    def is_closed(self, task: Task, rater: str) -> bool:
+        """A label given after seeing others' views would no longer be independent."""
+        was_adjudicated = any(self.human(task, name).adjudication for name in task.dimensions)
+        return (
+            (task.key, rater_key(rater)) in self._revealed
+            or self._only_adjudicates(task, rater)
+            or (was_adjudicated and self.has_labelled(task, rater))
+        )
+
+    def reveal(self, task: Task, rater: str) -> None:
+        self._revealed.add((task.key, rater_key(rater)))
+
+    def admit_adjudicator(self, rater: str) -> None:
+        if self.has_begun(rater):
+            raise InputError("You have begun to label, so finish your items first.")
+        self._adjudicators.add(rater_key(rater))
+
+    def disputes(self, task: Task) -> dict[str, HumanLabel]:
+        """The dimensions on which reviewers differ, adjudicated or not."""
+        return {name: human for name in task.dimensions if (human := self.human(task, name)).is_disputed}
+
+    def disagreements(self, task: Task) -> dict[str, Disagreement]:
+        found: dict[str, Disagreement] = {}
+        for origin in task.origins:
+            for name, grade in origin.item.grades.items():
+                human, verdict = self._human(origin, name), grade_value(grade)
+                if verdict is not None and _differs(human, verdict, origin.item.dimensions[name]):
+                    found.setdefault(name, Disagreement(origin, human, verdict, grade.reason))
+        return found
+
+    def label(self, task: Task, name: str, rater: str, value: Value, reason: str, seconds: float) -> None:
+        dimension = _checked_dimension(task, name, value)
+        if self.is_closed(task, rater):
+            raise InputError("Other views of this item have been shown, so your labels on it can't change.")
+        if passes(value, dimension.pass_at) is False and not reason:
+            raise InputError("A fail needs its evidence. Pick a passage, or say what is missing.")
+        self._save(task, name, rater, value, "reviewer", reason, seconds)
+
+    def adjudicate(self, task: Task, name: str, rater: str, value: Value, reason: str, seconds: float) -> None:
+        _checked_dimension(task, name, value)
+        if self.is_blind(task, rater) or name not in self.disputes(task):
+            raise InputError("There is nothing here for you to adjudicate. Reload the page.")
+        if not reason:
+            raise InputError("An adjudication needs a written reason.")
+        self._save(task, name, rater, value, "adjudicator", reason, seconds)
+
+    def _save(self, task: Task, name: str, rater: str, value: Value, role: Role, reason: str, seconds: float) -> None:
+        for origin in _one_for_each_store(task.origins_of(name)):
+            run = origin.record.manifest.id
+            origin.store.add(
+                [origin.item.label(name, rater, value, role=role, reason=reason, seconds=seconds, run=run)]
+            )
+        self.saved += 1
+
+    def _human(self, origin: Origin, name: str) -> HumanLabel:
+        return self._labels[origin.store].get((origin.item.digest, name), _NOBODY)
+
+    def _only_adjudicates(self, task: Task, rater: str) -> bool:
+        rulings = (self.human(task, name).adjudication for name in task.dimensions)
+        key = rater_key(rater)
+        return key in self._adjudicators or any(ruling and rater_key(ruling.rater) == key for ruling in rulings)
+
+
+def _one_for_each_store(origins: Sequence[Origin]) -> Iterable[Origin]:
+    return {origin.store: origin for origin in reversed(origins)}.values()
+
+
+def _checked_dimension(task: Task, name: str, value: Value) -> Dimension:
+    if name not in task.dimensions or not _fits(value, task.dimensions[name]):
+        raise InputError("This item has no such question or answer. Reload the page.")
+    return task.dimensions[name]
+
+
+def _fits(value: Value, dimension: Dimension) -> bool:
+    return value == "unsure" or value in values_of(dimension)
+
+
+def _differs(human: HumanLabel, verdict: Value, dimension: Dimension) -> bool:
+    """Scores differ when they are over a point apart, or on either side of the pass mark."""
+    value = human.value
+    if value is None or human.needs_adjudication or not _fits(value, dimension):
+        return False
+    is_far = isinstance(value, int) and isinstance(verdict, int) and abs(value - verdict) > 1
+    return is_far or passes(value, dimension.pass_at) != passes(verdict, dimension.pass_at)

@@ -1,0 +1,140 @@
+"""The site's pages. A template is given only what its reader may see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.responses import HTMLResponse
+
+from judge.analysis.labels import HumanLabel
+from judge.core.expect import CRITERIA
+from judge.core.label import Label, Value, passes, values_of
+from judge.core.rubric import Dimension
+from judge.reports.html.kit import Page, label
+from judge.review.anchors import AnchorWriter, suggested_why
+from judge.review.desk import Desk
+from judge.review.tasks import Task
+
+_SCRIPTS = ("site.js", "passages.js", "questions.js")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    name: str
+    dimension: Dimension
+    own: Label | None = None
+    """The reader's answer so far."""
+    human: HumanLabel | None = None
+
+    @property
+    def title(self) -> str:
+        return "Criterion" if self.name.startswith(f"{CRITERIA}.") else label(self.name)
+
+    @property
+    def choices(self) -> tuple[Value, ...]:
+        return (*values_of(self.dimension), "unsure")
+
+    def tone(self, value: Value) -> str:
+        return {True: "good", False: "bad", None: "warn"}[passes(value, self.dimension.pass_at)]
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    """The tasks that one view leads through, each with whether it is done."""
+
+    path: str
+    steps: Sequence[tuple[Task, bool]]
+
+    @property
+    def waiting(self) -> list[Task]:
+        return [task for task, is_done in self.steps if not is_done]
+
+    def address(self, task: Task) -> str:
+        return f"{self.path}/{task.key}"
+
+    def place_of(self, task: Task) -> int | None:
+        return next((place for place, (other, _) in enumerate(self.steps) if other is task), None)
+
+    def neighbours(self, task: Task) -> dict[str, Any]:
+        """`onward` is where finishing the task leads: the next one that waits."""
+        place = self.place_of(task) or 0
+        later = (other for other, is_done in self.steps[place + 1 :] if not is_done)
+        onward = next(later, None)
+        return {
+            "number": place + 1,
+            "address": self.address(task),
+            "back": self.address(self.steps[place - 1][0]) if place else None,
+            "forward": self.address(self.steps[place + 1][0]) if place + 1 < len(self.steps) else "/summary",
+            "onward": self.address(onward) if onward else self.path,
+        }
+
+
+def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    page = Page(template, ("review.css",), _SCRIPTS, "judge.review", {"connect-src": "'self'"})
+    headers = {"Content-Security-Policy": f"{page.policy}; frame-ancestors 'none'"}
+    return HTMLResponse(page.render(**context), status, headers)
+
+
+class Pages:
+    """What one reviewer sees at one moment."""
+
+    def __init__(self, desk: Desk, rater: str, can_switch: bool) -> None:
+        self._desk, self._rater, self._can_switch = desk, rater, can_switch
+        self.items = Queue("/items", [(task, not desk.is_blind(task, rater)) for task in desk.tasks])
+        visible = [task for task, is_done in self.items.steps if is_done]
+        disputes = [(task, desk.disputes(task).values()) for task in visible]
+        self.disputes = Queue(
+            "/adjudication", [(task, all(h.adjudication for h in humans)) for task, humans in disputes if humans]
+        )
+        self.disagreements = Queue("/disagreements", [(task, False) for task in visible if desk.disagreements(task)])
+
+    def item(self, task: Task) -> HTMLResponse:
+        questions = [Question(n, d, self._desk.review(task, n, self._rater)) for n, d in task.dimensions.items()]
+        is_closed = self._desk.is_closed(task, self._rater)
+        return self._task_page("item.html", self.items, task, questions, is_closed=is_closed)
+
+    def dispute(self, task: Task) -> HTMLResponse:
+        self._desk.reveal(task, self._rater)
+        disputes = self._desk.disputes(task)
+        questions = [Question(n, task.dimensions[n], human.adjudication, human) for n, human in disputes.items()]
+        return self._task_page("dispute.html", self.disputes, task, questions)
+
+    def disagreement(self, task: Task, anchors: AnchorWriter) -> HTMLResponse:
+        self._desk.reveal(task, self._rater)
+        found = self._desk.disagreements(task)
+        questions = [Question(name, task.dimensions[name], human=each.human) for name, each in found.items()]
+        judged = {
+            name: (each.verdict, each.reason, suggested_why(each), *anchors.state(task, name, each))
+            for name, each in found.items()
+        }
+        return self._task_page("disagreement.html", self.disagreements, task, questions, judged=judged)
+
+    def summary(self, queue: Queue | None = None) -> HTMLResponse:
+        """Also stands in for a view that has nothing left to show."""
+        desk = self._desk
+        spent = ([desk.review(task, name, self._rater) for name in task.dimensions] for task in desk.tasks)
+        return self._page(
+            "summary.html",
+            queue,
+            address=queue.path if queue else "/summary",
+            labelled=sum(desk.has_labelled(task, self._rater) for task in desk.tasks),
+            seconds=sum(map(_seconds, spent)),
+            has_begun=desk.has_begun(self._rater),
+            has_judge=any(origin.item.grades for task in desk.tasks for origin in task.origins),
+        )
+
+    def _task_page(
+        self, template: str, queue: Queue, task: Task, questions: list[Question], **more: Any
+    ) -> HTMLResponse:
+        seconds = _seconds([question.own for question in questions])
+        context = {"subject": task.subject, "questions": questions, "seconds": seconds, **queue.neighbours(task)}
+        return self._page(template, queue, **context, **more)
+
+    def _page(self, template: str, queue: Queue | None, **context: Any) -> HTMLResponse:
+        views = {"items": self.items, "disputes": self.disputes, "disagreements": self.disagreements}
+        return render(template, queue=queue, reviewer=self._rater, can_switch=self._can_switch, **views, **context)
+
+
+def _seconds(labels: Sequence[Label | None]) -> float:
+    """Each label has the time spent on its item up to then, so the largest is the whole."""
+    return max((each.seconds or 0 for each in labels if each), default=0)

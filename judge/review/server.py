@@ -1,0 +1,71 @@
+"""Serves given items for review, however they were chosen."""
+
+import errno
+import os
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import uvicorn
+
+from judge.core.budgets import Project
+from judge.core.errors import InputError
+from judge.review.anchors import AnchorWriter
+from judge.review.desk import Desk, checked_name
+from judge.review.guard import HOST, Guard
+from judge.review.site import Site
+from judge.review.tasks import Batch, mix
+
+
+class ReviewServer:
+    """Listens from the moment that it is made, so `url` can be given out at once. `tell` gets news for the terminal."""
+
+    def __init__(
+        self,
+        batches: Iterable[Batch],
+        project: Project,
+        tell: Callable[[str], None],
+        *,
+        seed: int = 0,
+        reviewer: str | None = None,
+        port: int = 0,
+    ) -> None:
+        reviewer = None if reviewer is None else checked_name(reviewer)
+        self.desk = Desk(mix(batches, project, seed))
+        self.damage: list[str] = []
+        self.desk.refresh(self.damage)
+        self._socket = _listen(port)
+        site = Site(self.desk, AnchorWriter(project, tell), reviewer, tell)
+        guard = Guard(site.app(), self._socket.getsockname()[1])
+        self.url = guard.url
+        # An access log would hold the token.
+        config = uvicorn.Config(
+            guard,
+            access_log=False,
+            log_config=None,
+            log_level="critical",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        self._server = uvicorn.Server(config)
+
+    def serve(self, open_browser: bool = False) -> None:
+        """Returns after Ctrl-C."""
+        if open_browser:
+            # Opening some browsers blocks until they are closed.
+            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
+        with self._socket, suppress(KeyboardInterrupt):
+            self._server.run([self._socket])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        why = "is in use" if error.errno == errno.EADDRINUSE else f"can't be used ({os.strerror(error.errno or 0)})"
+        raise InputError(f"Port {port} {why}. Give another with --port, or leave that out to get a free one.") from None

@@ -1,0 +1,100 @@
+// Citing evidence: the conversation and documents are cut into passages, to be picked by key, click or selection.
+const LONGEST_QUOTE = 600;
+
+function cutIntoSentences(paragraph) {
+  const sentences = new Intl.Segmenter(undefined, { granularity: "sentence" }).segment(paragraph.textContent);
+  const pieces = [...sentences].flatMap(({ segment }) => {
+    const text = segment.trimEnd();
+    if (!text) return [segment];
+    const passage = Object.assign(document.createElement("span"), { className: "passage", textContent: text });
+    return [passage, segment.slice(text.length)];
+  });
+  paragraph.replaceChildren(...pieces);
+}
+
+function sourceOf(element) {
+  const summary = element.closest(".document")?.querySelector("summary");
+  if (summary) return `Document ${summary.textContent}`;
+  if (element.closest(".reference")) return "Reference";
+  if (element.closest(".card")) return "Card";
+  const turn = element.closest(".turn");
+  if (!turn) return "Text";
+  return turn.matches(".assistant:not(.earlier)") ? "Reply" : $("b", turn).textContent;
+}
+
+function quote(element, text) {
+  const line = text.trim().replace(/\s+/g, " ");
+  const letters = [...line];
+  return `${sourceOf(element)}: “${letters.length > LONGEST_QUOTE ? letters.slice(0, LONGEST_QUOTE).join("") + "…" : line}”`;
+}
+
+class Picker {
+  constructor(content) {
+    $$(".turn > p:not(.absent), .document > p, .reference", content).forEach(cutIntoSentences);
+    $$(".card, .event", content).forEach((element) => element.classList.add("passage"));
+    $$("details.event", content).forEach((action) => (action.open = true));
+    this.content = content;
+    this.passages = $$(".passage", content);
+    this.stop();
+    content.addEventListener("click", (event) => this.form && this.pickWithPointer(event));
+  }
+
+  start(form) {
+    this.stop();
+    this.form = form;
+    this.content.classList.add("picking");
+    this.draw();
+  }
+
+  stop() {
+    this.form = this.cursor = this.last = null;
+    this.kept = new Map();
+    this.content.classList.remove("picking");
+    this.draw();
+  }
+
+  get quotes() {
+    const moving = this.cursor && !this.kept.has(this.cursor) ? [quote(this.cursor, this.cursor.innerText)] : [];
+    return [...this.kept.values(), ...moving];
+  }
+
+  /** The first step lands on the reply, since that is most often what is cited. */
+  move(step) {
+    const visible = this.passages.filter((passage) => !passage.parentElement.closest("details:not([open])"));
+    const from = visible.indexOf(this.last);
+    const reply = visible.findIndex((passage) => passage.closest(".assistant:not(.earlier)"));
+    this.cursor = this.last = visible.at(from < 0 ? Math.max(reply, 0) : (from + step) % visible.length);
+    this.cursor?.scrollIntoView({ block: "nearest" });
+    this.draw();
+  }
+
+  keep() {
+    if (this.cursor) this.kept.set(this.cursor, quote(this.cursor, this.cursor.innerText));
+    this.move(1);
+  }
+
+  pickWithPointer(event) {
+    const selection = getSelection();
+    const passage = event.target.closest(".passage");
+    if (selection.toString().trim()) {
+      const text = quote(selection.anchorNode.parentElement, selection.toString());
+      this.kept.set(text, text);
+    } else if (passage) {
+      event.preventDefault();
+      const wasPicked = this.kept.delete(passage) || passage === this.cursor;
+      if (!wasPicked) this.kept.set(passage, quote(passage, passage.innerText));
+      if (passage === this.cursor) this.cursor = null;
+      this.last = passage;
+    }
+    $("input", this.form).focus({ preventScroll: true });
+    this.draw();
+  }
+
+  draw() {
+    for (const passage of this.passages) passage.classList.toggle("picked", passage === this.cursor || this.kept.has(passage));
+    if (!this.form) return;
+    const lines = this.quotes.map((text) => Object.assign(document.createElement("li"), { textContent: text, dir: "auto" }));
+    $(".quotes", this.form).replaceChildren(...lines);
+    $("input", this.form).setCustomValidity("");
+  }
+}
