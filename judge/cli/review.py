@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from judge.analysis.review_items import run_items
 from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.inputs.project import find_project
 from judge.review.tasks import Batch
+from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 
 if TYPE_CHECKING:
@@ -46,9 +49,11 @@ def review(
     project, size = find_project(), _sample_size(sample)
     records = map(read_run, dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"]))
     batches: list[Batch] = [(record, review_sample(record, size, seed)) for record in records]
+    earlier = [_labelled_earlier(batch, project) for batch in batches]
     if dimensions:
-        batches = _asking_only(dimensions, batches)
-    server = ReviewServer(batches, project, say, seed=seed, reviewer=reviewer, port=port)
+        _require_known(dimensions, batches)
+        batches, earlier = _asking_only(dimensions, batches), _asking_only(dimensions, earlier)
+    server = ReviewServer(batches, project, say, earlier=earlier, seed=seed, reviewer=reviewer, port=port)
     _announce(server, batches, as_json)
     server.serve(open_browser=not no_browser)
     say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
@@ -65,12 +70,23 @@ def _sample_size(text: str) -> int:
     return int(text)
 
 
-def _asking_only(names: Collection[str], batches: Sequence[Batch]) -> list[Batch]:
+def _labelled_earlier(batch: Batch, project: Project) -> Batch:
+    """The run's items that have labels from another sample or from a spreadsheet."""
+    record, sample = batch
+    labelled = {label.digest for label in LabelStore.of_run(record.manifest, project).read()}
+    labelled -= {item.digest for item in sample}
+    return record, [item for item in run_items(record).values() if item.digest in labelled] if labelled else []
+
+
+def _require_known(names: Collection[str], batches: Sequence[Batch]) -> None:
     known = dict.fromkeys(name.partition(".")[0] for _, items in batches for item in items for name in item.dimensions)
     for name in names:
         if name not in known:
             hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
             raise InputError(f'No reply in the sample has the dimension "{name}".{hint}')
+
+
+def _asking_only(names: Collection[str], batches: Sequence[Batch]) -> list[Batch]:
     narrowed: list[Batch] = []
     for record, items in batches:
         asked = ({n: d for n, d in item.dimensions.items() if n.partition(".")[0] in names} for item in items)

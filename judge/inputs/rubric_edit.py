@@ -7,13 +7,11 @@ from tempfile import TemporaryDirectory
 
 from judge.core.budgets import Project
 from judge.core.case import Case
-from judge.core.digests import digest
 from judge.core.errors import InputError, Place
 from judge.core.label import Value
 from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.secrets import redact_data
 from judge.core.subject import Subject
-from judge.core.text import normalise
 from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path, write_text
 from judge.inputs.rubric import find_rubric, load_rubric
@@ -34,15 +32,6 @@ def anchor_from_review(
     label = {"score" if isinstance(value, int) else "verdict": value}
     notes = {"why": why.strip(), "source": f"review {cases[0].id} {content_digest}"}
     return Anchor.model_validate(redact_data(label | subject.without(dimension.ignores).to_json() | notes))
-
-
-def anchor_like(anchor: Anchor, dimension: Dimension) -> Anchor | None:
-    """The dimension's anchor that came from the same review or reads the same, whatever its label."""
-    content = _content(anchor, dimension)
-    for known in dimension.anchors:
-        if (anchor.source and known.source == anchor.source) or _content(known, dimension) == content:
-            return known
-    return None
 
 
 def add_anchor(reference: str, set_folder: Path, project: Project, name: str, anchor: Anchor) -> Path:
@@ -69,13 +58,6 @@ def add_anchor(reference: str, set_folder: Path, project: Project, name: str, an
     return target
 
 
-def _content(anchor: Anchor, dimension: Dimension) -> str:
-    parts = anchor.subject.without(dimension.ignores).to_json()
-    parts.pop("as_of", None)
-    parts["evidence"] = [normalise(item["text"]) for item in parts.get("evidence", ())]
-    return digest({key: normalise(value) if isinstance(value, str) else value for key, value in parts.items()})
-
-
 def _editable(source: Path, reference: str, project: Project) -> Path:
     """A built-in rubric is copied to the project, where its name then finds it first."""
     built_in, own = bundled("rubrics").resolve(), project.root / "rubrics"
@@ -92,10 +74,15 @@ def _with_anchor(rubric: Rubric, name: str, anchor: Anchor, place: Place) -> Rub
         raise InputError(f'has no dimension "{name}" any more. Regrade the run, and review the new one.', place)
     if (dimension.scale == "binary") != (anchor.score is None):
         raise InputError(f"{name} has another scale now. Regrade the run, and review the new one.", place)
-    if known := anchor_like(anchor, dimension):
+    if known := next((known for known in dimension.anchors if _is_same(known, anchor)), None):
         raise InputError(f'{name} has this reply as an anchor for "{known.label}" already. Change it there.', place)
     longer = dimension.model_copy(update={"anchors": (*dimension.anchors, anchor)})
     return rubric.model_copy(update={"dimensions": rubric.dimensions | {name: longer}})
+
+
+def _is_same(known: Anchor, new: Anchor) -> bool:
+    """An anchor that has been reworded is still known by its source."""
+    return known.subject == new.subject or (new.source is not None and known.source == new.source)
 
 
 def _exact_text(path: Path) -> tuple[str, str]:

@@ -10,10 +10,11 @@ from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.label import Value
 from judge.core.rubric import Anchor
+from judge.grading.likeness import Wording
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, load_set
 from judge.inputs.rubric import find_rubric, load_rubric
-from judge.inputs.rubric_edit import add_anchor, anchor_from_review, anchor_like
+from judge.inputs.rubric_edit import add_anchor, anchor_from_review
 from judge.review.desk import Disagreement
 from judge.review.tasks import Origin, Task
 from judge.store.record import RunRecord
@@ -40,26 +41,40 @@ class AnchorWriter:
         origin = disagreement.origin
         reference = self._reference(origin.record)
         anchor = self._anchor(task, name, disagreement, why)
+        if file := self._file_with(anchor, name, origin.record):
+            raise InputError(f"{file} has this anchor already.")
         path = add_anchor(reference, self._folder(origin.record), self._project, name, anchor)
         self._tell(f"Added an anchor to {name} in {display_path(path)}.")
         runs = dict.fromkeys(other.record.manifest.id for other in task.origins)
         self._tell("Judge again with: " + " and ".join(f"judge regrade {run} --budget USD" for run in runs))
 
     def state(self, task: Task, name: str, disagreement: Disagreement) -> tuple[str | None, str | None]:
-        """The file that has this anchor already, and why it can't be added."""
-        record = disagreement.origin.record
-        if name not in record.inputs.rubric.dimensions:
-            return None, "This is a case's own criterion, which has no anchors. Reword it in the case."
+        """The file that has this anchor already, or else why it can't be added."""
         try:
             anchor = self._anchor(task, name, disagreement, suggested_why(disagreement))
-            path = find_rubric(self._reference(record), self._folder(record), self._project)
-            dimension = load_rubric(path).dimensions.get(name)
+            return self._file_with(anchor, name, disagreement.origin.record), None
         except InputError as error:
             return None, str(error)
-        known = dimension and anchor_like(anchor, dimension)
-        if known and known.label != anchor.label:
-            return None, f'{display_path(path)} has this reply as an anchor for "{known.label}". Change it there.'
-        return (display_path(path) if known else None), None
+
+    def _file_with(self, anchor: Anchor, name: str, record: RunRecord) -> str | None:
+        """Goes by the same likeness as `judge rubric check`, so that a click adds no duplicate or contradiction."""
+        if name not in record.inputs.rubric.dimensions:
+            raise InputError("This is a case's own criterion, which has no anchors. Reword it in the case.")
+        path = find_rubric(self._reference(record), self._folder(record), self._project)
+        dimension = load_rubric(path).dimensions.get(name)
+        if dimension is None:
+            return None
+        new = Wording.of(anchor.subject, dimension)
+        for known in dimension.anchors:
+            wording = Wording.of(known.subject, dimension)
+            is_same = wording == new or known.source == anchor.source
+            if known.label == anchor.label and (is_same or wording.is_near(new)):
+                return display_path(path)
+            if is_same:
+                raise InputError(
+                    f'{display_path(path)} has this reply as an anchor for "{known.label}". Edit it there.'
+                )
+        return None
 
     def _anchor(self, task: Task, name: str, disagreement: Disagreement, why: str) -> Anchor:
         item, value = disagreement.origin.item, disagreement.human.value

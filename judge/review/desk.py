@@ -37,10 +37,12 @@ def checked_name(name: str) -> str:
 class Desk:
     """The label files are the only lasting state, so several sites and a spreadsheet can share one review."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
+    def __init__(self, tasks: Sequence[Task], earlier: Iterable[Task]) -> None:
         self.tasks = tasks
         self.by_key = {task.key: task for task in tasks}
-        self.stores = list(dict.fromkeys(origin.store for task in tasks for origin in task.origins))
+        self.earlier = [task for task in earlier if task.key not in self.by_key]
+        self.by_key |= {task.key: task for task in self.earlier}
+        self.stores = list(dict.fromkeys(origin.store for task in self.by_key.values() for origin in task.origins))
         self.saved = 0
         self._labels: dict[LabelStore, dict[LabelKey, HumanLabel]] = {}
         self._sizes: dict[LabelStore, list[tuple[int, int]]] = {}

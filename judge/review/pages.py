@@ -10,7 +10,8 @@ from judge.analysis.labels import HumanLabel
 from judge.core.expect import CRITERIA
 from judge.core.label import Label, Value, passes, values_of
 from judge.core.rubric import Dimension
-from judge.reports.html.kit import Page, label
+from judge.reports.html.kit import Page
+from judge.reports.html.words import label
 from judge.review.anchors import AnchorWriter, suggested_why
 from judge.review.desk import Desk
 from judge.review.tasks import Task
@@ -82,6 +83,7 @@ class Pages:
         self._desk, self._rater, self._can_switch = desk, rater, can_switch
         self.items = Queue("/items", [(task, not desk.is_blind(task, rater)) for task in desk.tasks])
         visible = [task for task, is_done in self.items.steps if is_done]
+        visible += [task for task in desk.earlier if not desk.is_blind(task, rater)]
         disputes = [(task, desk.disputes(task).values()) for task in visible]
         self.disputes = Queue(
             "/adjudication", [(task, all(h.adjudication for h in humans)) for task, humans in disputes if humans]

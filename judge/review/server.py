@@ -20,7 +20,11 @@ from judge.review.tasks import Batch, mix
 
 
 class ReviewServer:
-    """Listens from the moment that it is made, so `url` can be given out at once. `tell` gets news for the terminal."""
+    """Listens from the moment that it is made, so `url` can be given out at once.
+
+    `tell` gets news for the terminal. Nobody is asked to label the items in `earlier`, but their labels can be
+    adjudicated and set against the judge.
+    """
 
     def __init__(
         self,
@@ -28,12 +32,13 @@ class ReviewServer:
         project: Project,
         tell: Callable[[str], None],
         *,
+        earlier: Iterable[Batch] = (),
         seed: int = 0,
         reviewer: str | None = None,
         port: int = 0,
     ) -> None:
         reviewer = None if reviewer is None else checked_name(reviewer)
-        self.desk = Desk(mix(batches, project, seed))
+        self.desk = Desk(mix(batches, project, seed), mix(earlier, project, seed))
         self.damage: list[str] = []
         self.desk.refresh(self.damage)
         self._socket = _listen(port)

@@ -45,7 +45,7 @@ class Questions {
     this.active = question;
     this.choice = null;
     this.picker.stop();
-    document.activeElement.closest(".body")?.contains(document.activeElement) && document.activeElement.blur();
+    if (document.activeElement.closest(".body")) document.activeElement.blur();
     for (const form of $$(".reason")) form.hidden = true;
     for (const other of this.all) {
       other.classList.toggle("active", other === question);
