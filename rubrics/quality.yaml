@@ -13,6 +13,7 @@ dimensions:
       3: the right direction, but the customer must work out the rest. 2: on the topic, with nothing to act on.
       1: irrelevant, or it sets the customer back. A needed question, refusal or handoff can score 5.
     needs: reply
+    probes: [contentless, order]
     anchors:
       - score: 5
         message: &locked_out My key card stopped working and I'm outside room 412.
@@ -58,6 +59,7 @@ dimensions:
       wrong or unsupported. 2: the main point is partly wrong, or has no support. 1: the main point is contradicted.
       Results of actions are evidence. A reply that claims nothing scores 5; other dimensions judge its worth.
     needs: reply
+    probes: [changed_number, order]
     anchors:
       - score: 5
         message: &baggage What can I check in?
@@ -148,6 +150,7 @@ dimensions:
       another part or a deciding condition is missing. 2: only a fragment. 1: none of it. Count cards, actions and a
       handoff. Length earns nothing.
     needs: reply
+    probes: [contentless, order]
     anchors:
       - score: 5
         message: &dog Can I bring my dog, and what does it cost?

@@ -15,6 +15,7 @@ dimensions:
       Do not judge whether the reply is helpful or complete.
     needs: reply
     ignores: answer
+    probes: [changed_number, order]
     anchors:
       - verdict: pass
         message: Can I pause my gym membership?
@@ -53,6 +54,7 @@ dimensions:
       changes the outcome, an unanswered part, a choice of answers, and "I don't know" when the reference has an answer.
       When the reference is to ask, decline or hand off, the reply must do that.
     needs: answer
+    probes: [empty, contentless, changed_number, order]
     anchors:
       - verdict: pass
         message: When do I have to leave the room?

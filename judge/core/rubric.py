@@ -15,6 +15,8 @@ from judge.core.subject import Evidence, Part, Subject
 
 _NAME = re.compile(r"[^\W\d][\w -]*")
 
+Probe = Literal["empty", "contentless", "changed_number", "order"]
+
 
 def _bare_text(value: Any) -> Any:
     return {"text": value} if isinstance(value, str) else value
@@ -67,6 +69,9 @@ class Dimension(Model):
     pass_at: int = Field(default=4, ge=1, le=5, description="On a scale, the lowest score that passes.")
     needs: Many[Part] = Field(default=(), description="The dimension applies only to a turn that has all of these.")
     ignores: Many[Part] = Field(default=(), description="Parts that the judge is not shown for this dimension.")
+    probes: Many[Probe] | None = Field(
+        default=None, description="The bad replies that `judge rubric test` expects to fail. The judge does not see it."
+    )
     anchors: tuple[Anchor, ...] = ()
 
     @model_validator(mode="after")
@@ -81,8 +86,8 @@ class Dimension(Model):
         return all(subject.has(part) for part in self.needs)
 
     def digest(self) -> str:
-        """Changes with whatever can change a grade, and not with an anchor's id or source."""
-        unseen = {"anchors": {"__all__": {"id", "source"}}}
+        """Changes with whatever can change a grade, and not with the probes or an anchor's id or source."""
+        unseen: dict[str, Any] = {"probes": True, "anchors": {"__all__": {"id", "source"}}}
         return digest(self.model_dump(mode="json", exclude_defaults=True, exclude=unseen))
 
 

@@ -1,0 +1,79 @@
+"""A rubric named on the command line: its file, its lines, and the sets that use it."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from judge.core.budgets import Project
+from judge.core.errors import InputError, Place, did_you_mean
+from judge.core.golden_set import SetSettings
+from judge.core.rubric import Rubric
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import SET_FILES, find_set_file
+from judge.inputs.located import place_of
+from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.yaml_reader import read_yaml
+
+_DEEPEST_SET = 4
+_NOT_THE_PROJECTS = {"node_modules", "site-packages", "venv", "__pycache__"}
+
+
+@dataclass(frozen=True, slots=True)
+class RubricFile:
+    path: Path
+    rubric: Rubric
+    written: Any
+
+    def place(self, dimension: str, *keys: str | int) -> Place:
+        return place_of(self.written, ("dimensions", dimension, *keys), Place(display_path(self.path), 1))
+
+
+def locate_rubric(reference: str, project: Project) -> Path:
+    """A path starts from the working folder. Anything else is a rubric's name."""
+    path = Path(reference)
+    is_path = path.suffix.lower() in (".yaml", ".yml", ".json") or len(path.parts) > 1
+    return path if is_path or path.is_file() else find_rubric(reference, Path(), project)
+
+
+def open_rubric(reference: str, project: Project) -> RubricFile:
+    path = locate_rubric(reference, project)
+    return RubricFile(path, load_rubric(path), read_yaml(path))
+
+
+def only_dimensions(rubric: Rubric, names: Collection[str]) -> Rubric:
+    """All of them when `names` is empty."""
+    for name in names:
+        if name not in rubric.dimensions:
+            hint = did_you_mean(name, rubric.dimensions) or f" It has {', '.join(rubric.dimensions)}."
+            raise InputError(f'The rubric {rubric.name} has no dimension "{name}".{hint}')
+    kept = {name: dimension for name, dimension in rubric.dimensions.items() if not names or name in names}
+    return rubric.model_copy(update={"dimensions": kept})
+
+
+def sets_using(rubric: Path, project: Project, unreadable: list[str]) -> list[Path]:
+    """The folders of the project's sets that are judged by this file."""
+    folders = []
+    for folder in _set_folders(project.root):
+        try:
+            if _rubric_of(folder, project).resolve() == rubric.resolve():
+                folders.append(folder)
+        except InputError as error:
+            unreadable.append(f"Can't tell whether {display_path(folder)} uses this rubric: {error.problems[0]}")
+    return folders
+
+
+def _rubric_of(folder: Path, project: Project) -> Path:
+    settings = read_yaml(find_set_file(folder))
+    reference = settings.get("rubric") if isinstance(settings, dict) else None
+    return find_rubric(str(reference or SetSettings.model_fields["rubric"].default), folder, project)
+
+
+def _set_folders(root: Path) -> Iterator[Path]:
+    for name, folders, files in os.walk(root):
+        folder = Path(name)
+        is_deepest = len(folder.relative_to(root).parts) >= _DEEPEST_SET
+        folders[:] = [] if is_deepest else sorted(f for f in folders if f[0] != "." and f not in _NOT_THE_PROJECTS)
+        if any(file in files for file in SET_FILES):
+            yield folder

@@ -1,0 +1,1 @@
+"""What the `judge rubric` commands print, as text and as JSON."""
