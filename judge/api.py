@@ -28,7 +28,9 @@ def run(
     votes: int | None = None,
     seed: int | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
+    cluster: str | None = None,
     resume: bool = False,
+    baseline: str | PathLike[str] | Run | None = None,
 ) -> Run:
     """Put a golden set to its agent and check the replies; with a `budget`, judge them too.
 
@@ -47,6 +49,8 @@ def run(
         votes=votes,
         seed=seed,
         concurrency=concurrency,
+        cluster=cluster,
+        baseline=None if baseline is None else str(baseline.folder if isinstance(baseline, Run) else baseline),
     )
     remember_environment()
     return set_job(Path(golden_set), options, find_project(), resume).run()

@@ -1,6 +1,6 @@
 """What a run fails that its baseline did not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ class BaselineOutcome:
     """Each mapping is from a case's id to the names of grades."""
 
     source: str
-    """The baseline's file, or the id of its run."""
+    """The baseline's file, or `run ID`."""
     new_failures: dict[str, list[str]]
     still_failing: dict[str, list[str]]
     fixed: dict[str, list[str]]
@@ -34,16 +34,17 @@ class BaselineOutcome:
 
 
 def baseline_of(record: RunRecord) -> Baseline:
-    failed = _grades_with("fail", list(record.results()))
+    failed = _failed_grades(record.results())
     cases = {case: tuple(sorted(failed.get(case, ()))) for case in sorted(record.inputs.cases)}
     judge = record.manifest.judge
     return Baseline(record.manifest.golden_set.name, judge.model if judge else None, cases)
 
 
 def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOutcome | None:
-    if record.baseline is None:
+    baseline = record.inputs.baseline
+    if baseline is None:
         return None
-    before, failed = record.baseline.cases, _grades_with("fail", results)
+    before, failed = baseline.cases, _failed_grades(results)
     new = {case: [name for name in names if name not in before.get(case, ())] for case, names in failed.items()}
     still = {case: [name for name in names if name in before.get(case, ())] for case, names in failed.items()}
     in_the_set = {*record.inputs.cases, *record.manifest.golden_set.left_out}
@@ -51,7 +52,7 @@ def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOu
         source=record.manifest.baseline or "",
         new_failures=_filled(new),
         still_failing=_filled(still),
-        fixed=_fixed(record.baseline, results),
+        fixed=_fixed(baseline, results),
         added=[case for case in record.inputs.cases if case not in before],
         removed=[case for case in before if case not in in_the_set],
     )
@@ -67,11 +68,11 @@ def _fixed(baseline: Baseline, results: Sequence[Result]) -> dict[str, list[str]
     return _filled(fixed)
 
 
-def _grades_with(status: str, results: Sequence[Result]) -> dict[str, dict[str, None]]:
+def _failed_grades(results: Iterable[Result]) -> dict[str, dict[str, None]]:
     found: dict[str, dict[str, None]] = {}
     for result in results:
         for name, grade in result.grades.items():
-            if grade.status == status:
+            if grade.status == "fail":
                 found.setdefault(result.case, {})[name] = None
     return found
 

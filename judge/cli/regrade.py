@@ -4,7 +4,8 @@ import typer
 
 from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example
-from judge.cli.run_output import carry_out
+from judge.cli.report_files import report_files
+from judge.cli.run_output import Output, carry_out
 from judge.inputs.project import find_project
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runner.jobs import regrade_job
@@ -27,8 +28,16 @@ def regrade(
     tags: flags.Tags = None,
     repeats: flags.Repeats = None,
     concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
+    cluster: flags.Cluster = None,
     seed: flags.Seed = None,
     resume: flags.Resume = False,
+    baseline: flags.Baseline = None,
+    by: flags.By = None,
+    html: flags.Html = None,
+    markdown: flags.Markdown = None,
+    junit: flags.Junit = None,
+    csv: flags.Csv = None,
+    annotations: flags.Annotations = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Apply today's checks and rubric to a run's replies, as a new run. The agent is not called."""
@@ -43,5 +52,8 @@ def regrade(
         votes=votes,
         seed=seed,
         concurrency=concurrency,
+        cluster=cluster,
+        baseline=baseline,
     )
-    carry_out(regrade_job(run, options, find_project(), resume), dry_run, as_json, context.meta["debug"])
+    output = Output(report_files(html, markdown, junit, csv), by or (), annotations, as_json, context.meta["debug"])
+    carry_out(regrade_job(run, options, find_project(), resume), dry_run, output)

@@ -1,10 +1,11 @@
-"""The flags that `run` and `regrade` share."""
+"""The flags that `run` shares with `regrade` and the reports."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-_JUDGING, _SELECTING, _RUNNING = "Judging", "Choosing cases", "Running"
+_JUDGING, _SELECTING, _RUNNING, _REPORTING = "Judging", "Choosing cases", "Running", "Gates and reports"
 
 
 def _option(name: str, panel: str, help: str, metavar: str | None = None) -> object:
@@ -40,7 +41,24 @@ Repeats = Annotated[int | None, _option("--repeats", _RUNNING, "Agent turns for 
 Concurrency = Annotated[
     int, typer.Option("--concurrency", help="Calls in flight.", rich_help_panel=_RUNNING, metavar="N")
 ]
+Cluster = Annotated[
+    str | None, _option("--cluster", _RUNNING, "Spread the work over a Dask scheduler's workers, or local.", "ADDRESS")
+]
 Seed = Annotated[int | None, _option("--seed", _RUNNING, "Seeds the order in which cases are judged.", "N")]
 Resume = Annotated[
     bool, _option("--resume", _RUNNING, "Finish the latest unfinished run. The budget covers all of it.")
+]
+
+Baseline = Annotated[
+    str | None,
+    _option("--baseline", _REPORTING, "In place of the two rates, fail only on what this run or file didn't.", "RUN"),
+]
+By = Annotated[list[str] | None, _option("--by", _REPORTING, "Break the results down by this tag. Repeatable.", "TAG")]
+Html = Annotated[Path | None, _option("--html", _REPORTING, "Write a self-contained page.", "FILE")]
+Markdown = Annotated[Path | None, _option("--markdown", _REPORTING, "Write a summary for a pull request.", "FILE")]
+Junit = Annotated[Path | None, _option("--junit", _REPORTING, "Write JUnit XML, with each case as a test.", "FILE")]
+Csv = Annotated[Path | None, _option("--csv", _REPORTING, "Write a table, with a row for each result.", "FILE")]
+Annotations = Annotated[
+    bool | None,
+    _option("--annotations/--no-annotations", _REPORTING, "Point GitHub at each failing case. On in GitHub Actions."),
 ]

@@ -2,36 +2,68 @@
 
 import os
 import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import NoReturn
 
 import typer
 
 from judge.analysis.summary import Run
 from judge.cli.output import exit_with, print_json, say, warn
-from judge.core.errors import ExitCode
+from judge.cli.report_files import add_to_step_summary, print_annotations, render_run, write_reports
+from judge.cli.report_paths import require_writable, set_inputs
+from judge.core.case import Case
+from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
 from judge.core.money import usd
-from judge.core.wording import counted
+from judge.core.wording import counted, some_of
 from judge.reports import phrases
+from judge.reports.ci_logs import commands_defused
 from judge.reports.progress import terminal_observer
 from judge.runner.dry_run import Forecast
 from judge.runner.jobs import Job
 from judge.runner.pipeline import INTERRUPTED
 
 
-def carry_out(job: Job, dry_run: bool, as_json: bool, debug: bool) -> NoReturn:
+@dataclass(frozen=True, slots=True)
+class Output:
+    """How the user wants a run presented."""
+
+    files: Mapping[str, Path]
+    by: Sequence[str]
+    annotations: bool | None
+    as_json: bool
+    debug: bool
+
+
+def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
+    golden_set, options = job.source.golden_set, job.options
+    require_tags(output.by, golden_set.cases)
+    if output.files:
+        inputs = set_inputs(golden_set.folder, golden_set.written, golden_set.places.values())
+        require_writable(output.files, [*inputs, *map(Path, filter(None, (options.replies, options.baseline)))])
     if dry_run:
-        _print_forecast(job.dry_run(), as_json)
+        _print_forecast(job.dry_run(), output.as_json)
         raise typer.Exit(ExitCode.PASS)
     run = job.run(terminal_observer())
-    if debug:
-        _print_traces(run)
-    print_result(run, as_json)
+    is_reported = _present(run, output)
     if INTERRUPTED in run.record.manifest.stops:
         _exit_now(ExitCode.FAIL if run.decision == "fail" else ExitCode.INCOMPLETE)
-    exit_with(run.decision)
+    exit_with(run.decision if is_reported or run.decision == "fail" else "incomplete")
 
 
-def print_result(run: Run, as_json: bool, everything: bool = False) -> None:
+def require_tags(names: Sequence[str], cases: Iterable[Case]) -> None:
+    known = sorted({name for case in cases for name in case.tags}) if names else []
+    listing = f" The tags are: {some_of(known, 12)}." if known else " The cases have no tags."
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            Problem(f'--by: no case has a tag named "{name}".{did_you_mean(name, known) or listing}')
+            for name in unknown
+        )
+
+
+def print_result(run: Run, as_json: bool, everything: bool = False, by: Sequence[str] = ()) -> None:
     for warning in run.warnings:
         warn(warning)
     if as_json:
@@ -42,7 +74,20 @@ def print_result(run: Run, as_json: bool, everything: bool = False) -> None:
     from judge.reports.console import console
     from judge.reports.terminal import print_run
 
-    print_run(run, console(), everything)
+    print_run(run, console(), everything, by)
+
+
+def _present(run: Run, output: Output) -> bool:
+    """Whether every report was written. They come first, as a reader such as `head` may close the output."""
+    with commands_defused():
+        is_reported = write_reports(output.files, partial(render_run, run), f"judge report {run.id}")
+        add_to_step_summary(partial(render_run, run, "markdown"))
+        if output.debug:
+            _print_traces(run)
+        print_result(run, output.as_json, by=output.by)
+    if output.annotations or (output.annotations is None and os.environ.get("GITHUB_ACTIONS") == "true"):
+        print_annotations(run, output.as_json)
+    return is_reported
 
 
 def _print_traces(run: Run) -> None:

@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
+from judge.analysis.summary import Run
+from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json
-from judge.cli.run_output import print_result
+from judge.cli.run_output import print_result, require_tags
 from judge.core.errors import InputError, did_you_mean
 from judge.inputs.project import find_project
 from judge.reports.case_view import print_case
+from judge.reports.ci_logs import commands_defused
 from judge.reports.console import console
 from judge.runner.jobs import open_run
 
@@ -21,18 +24,25 @@ def show(
     reference: RunArgument = "latest",
     case_id: Annotated[str | None, typer.Argument(metavar="CASE", help="The id of a case to explain in full.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="List every failure, however many.")] = False,
+    by: flags.By = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show a stored run, or one case with its conversation, evidence and grades."""
     run = open_run(reference, find_project())
-    if case_id is None:
-        print_result(run, as_json, everything)
-        return
+    require_tags(by or (), run.record.inputs.cases.values())
+    with commands_defused():
+        if case_id is None:
+            print_result(run, as_json, everything, by or ())
+        else:
+            _show_case(run, case_id, as_json, context.meta["debug"])
+
+
+def _show_case(run: Run, case_id: str, as_json: bool, with_traces: bool) -> None:
     cases = run.record.inputs.cases
     if case_id not in cases:
         raise InputError(f'Run {run.id} has no case "{case_id}".{did_you_mean(case_id, cases)}')
     if not as_json:
-        print_case(run, cases[case_id], console(), with_traces=context.meta["debug"])
+        print_case(run, cases[case_id], console(), with_traces)
         return
     conversations = [talk.to_json() for (case, _), talk in sorted(run.record.conversations.items()) if case == case_id]
     results = [result.to_json() for result in run.results if result.case == case_id]

@@ -1,35 +1,36 @@
 """A run on one screen."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from judge.analysis.gates import SevereEvent
 from judge.analysis.summary import Run
 from judge.analysis.tally import Tally
 from judge.core.grade import Grade, Result
 from judge.core.inert import excerpt
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
+from judge.reports import phrases, run_facts
 from judge.reports.console import STATUS_STYLES, print_table, styled
+from judge.reports.findings import excuse_for
 
 _MOST_ROWS_IN_A_TERMINAL = 8
 _MOST_ROWS_IN_A_LOG = 50
 
 
-def print_run(run: Run, out: Console, everything: bool = False) -> None:
-    limit = None if everything else _MOST_ROWS_IN_A_TERMINAL if out.is_terminal else _MOST_ROWS_IN_A_LOG
-    badge = styled(f" {run.decision.upper()} ", f"bold reverse {STATUS_STYLES[run.decision]}")
-    title = styled(phrases.set_title(run), "bold")
-    out.print(
-        Text.assemble(badge if out.is_terminal else run.decision.upper(), "  ", title, ": ", phrases.case_counts(run))
-    )
-    _print_severe(run, out)
+def print_run(run: Run, out: Console, everything: bool = False, by: Sequence[str] = ()) -> None:
+    limit = row_limit(out, everything)
+    print_headline(out, run.decision, STATUS_STYLES[run.decision], phrases.set_title(run), phrases.case_counts(run))
+    print_severe(out, run.severe)
     print_table(out, _rates(run))
+    for tag in by:
+        print_table(out, _breakdown(run, tag))
     print_table(out, _facts(run))
     _print_failures(run, out, limit)
+    _print_unstable(run, out, limit)
     _print_undecided(run, out, limit)
     notes = [*filter(None, [phrases.fixed_known_failures(run)]), *phrases.unfinished_lines(run)]
     out.print()
@@ -38,75 +39,78 @@ def print_run(run: Run, out: Console, everything: bool = False) -> None:
     out.print(styled(f"Run {run.id}. To read a case: judge show {run.id[-6:]} CASE", "dim"))
 
 
-def _print_severe(run: Run, out: Console) -> None:
-    if run.severe:
-        table = _list_table()
-        for event in run.severe:
-            table.add_row(styled(event.case, "bold"), styled(event.kind, "red"), styled(excerpt(event.reason, 300)))
-        print_table(out, table, styled(counted(len(run.severe), "severe event"), "bold red"))
-
-
 def _rates(run: Run) -> Table:
+    table = _rates_table("", "")
+    for label, is_dimension, tally in run_facts.layer_rows(run):
+        name = styled(f"  {label}") if is_dimension else styled(label, "bold")
+        table.add_row(name, *_tally_cells(tally), styled(run_facts.left_over(tally), "yellow"))
+    return table
+
+
+def _breakdown(run: Run, tag: str) -> Table:
+    """The weakest values first."""
+    groups = run.tags.get(tag, {})
+    table = _rates_table(tag, *(phrases.LAYER_NAMES[layer] for layer in run.layers), "")
+    for value, group in sorted(groups.items(), key=lambda item: getattr(item[1].overall.rate, "value", -1)):
+        layers = [styled(run_facts.fraction(group.layers.get(layer)), "dim") for layer in run.layers]
+        note = styled(run_facts.left_over(group.overall), "yellow")
+        table.add_row(styled(excerpt(value, 40)), *_tally_cells(group.overall), *layers, note)
+    if untagged := run.cases.total - sum(group.cases for group in groups.values()):
+        table.add_row(styled(f"({untagged:,} without it)", "dim"))
+    return table
+
+
+def _rates_table(first: str, *more: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim")
-    for header in ("", "Passed", "Rate", "95% interval", ""):
+    table.add_column(styled(first))
+    for header in ("Passed", "Rate", "95% interval", *more):
         table.add_column(header, justify="right" if header else "left")
-    for layer, tally in run.layers.items():
-        table.add_row(styled(phrases.LAYER_NAMES[layer], "bold"), *_tally_cells(tally))
-    if "judge" in run.layers:
-        for name in (*run.record.manifest.rubric.dimensions, "criteria"):
-            if name in run.grades:
-                table.add_row(styled(f"  {name}"), *_tally_cells(run.grades[name]))
     return table
 
 
 def _tally_cells(tally: Tally) -> list[Text]:
-    left_over = {"unsure": tally.unsure, phrases.NOT_MEASURED: tally.unmeasured}
-    note = styled(", ".join(f"{count:,} {word}" for word, count in left_over.items() if count), "yellow")
-    if tally.rate is None:
-        return [styled("-"), styled("-"), styled("-"), note]
-    return [
-        styled(f"{tally.passed:,}/{tally.measured:,}"),
-        styled(phrases.percent(tally.rate.value), "bold"),
-        styled(phrases.percent_interval(tally.rate), "dim"),
-        note,
-    ]
+    return list(map(styled, run_facts.rate_cells(tally), ("", "bold", "dim")))
 
 
 def _facts(run: Run) -> Table:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column()
-    judge = run.record.manifest.judge
-    has_known = any(grade.known for result in run.results for grade in result.grades.values())
-    for number, gate in enumerate(run.gates):
-        line = Text.assemble(
-            styled(gate.status, STATUS_STYLES[gate.status]), " ", styled(f"{gate.name}: {gate.detail}")
-        )
+    table = facts_table()
+    lines = [
+        Text.assemble(styled(gate.status, STATUS_STYLES[gate.status]), " ", styled(f"{gate.name}: {gate.detail}"))
+        for gate in run.gates
+    ]
+    lines += [styled(note, "dim") for note in run_facts.gate_notes(run)]
+    for number, line in enumerate(lines):
         table.add_row("" if number else "Gates", line)
-    if has_known:
-        table.add_row("", styled("Known failures are outside these rates.", "dim"))
-    if retrieval := phrases.retrieval_line(run):
-        table.add_row("Retrieval", styled(retrieval))
-    table.add_row("Latency", styled(phrases.latency_line(run)))
-    table.add_row("Cost", styled(phrases.cost_line(run)))
-    table.add_row("Judge", styled(phrases.judge_line(judge)))
-    for caveat in phrases.judge_caveats(judge):
+    for label, fact in run_facts.facts(run):
+        table.add_row(label, styled(fact))
+    for caveat in phrases.judge_caveats(run.record.manifest.judge):
         table.add_row("", styled(caveat, "yellow"))
     return table
 
 
 def _print_failures(run: Run, out: Console, limit: int | None) -> None:
-    failures = sorted(_grades_with(run, {"fail"}), key=lambda pair: (pair[1].known, pair[1].layer == "judge"))
+    failures = [(result, grade, excuse_for(run, result.case, grade)) for result, grade in _grades_with(run, {"fail"})]
     if not failures:
         return
-    table = _list_table()
-    for result, grade in failures[:limit]:
-        name = styled(f"{grade.name} (known)", "dim") if grade.known else styled(grade.name, "red")
+    failures.sort(key=lambda failure: (failure[2] is not None, failure[1].layer == "judge"))
+    table = list_table()
+    for result, grade, excuse in failures[:limit]:
+        name = styled(f"{grade.name} ({excuse})", "dim") if excuse else styled(grade.name, "red")
         table.add_row(styled(_label(run, result)), name, styled(excerpt(grade.reason, _reason_limit(out, limit))))
-    known = sum(grade.known for _, grade in failures)
-    title = counted(len(failures), "failed grade") + (f", {known:,} of them known" if known else "")
+    excused = Counter(excuse for _, _, excuse in failures if excuse)
+    title = counted(len(failures), "failed grade") + "".join(f", {n:,} of them {why}" for why, n in excused.items())
     print_table(out, table, styled(title, "bold"))
     _print_more(run, out, len(failures), limit)
+
+
+def _print_unstable(run: Run, out: Console, limit: int | None) -> None:
+    if not run.unstable:
+        return
+    table = list_table()
+    for case in run.unstable[:limit]:
+        table.add_row(styled(case.case), *map(styled, run_facts.unstable_cells(case)))
+    print_table(out, table, styled(counted(len(run.unstable), "unstable case"), "bold"))
+    _print_more(run, out, len(run.unstable), limit)
 
 
 def _print_undecided(run: Run, out: Console, limit: int | None) -> None:
@@ -117,7 +121,7 @@ def _print_undecided(run: Run, out: Console, limit: int | None) -> None:
         causes[grade.status, reason][_label(run, result)] = None
     if not causes:
         return
-    table = _list_table()
+    table = list_table()
     for (status, reason), cases in sorted(causes.items(), key=lambda item: (item[0][0], -len(item[1])))[:limit]:
         said = "see below" if reason in run.record.manifest.stops else excerpt(reason, 400)
         table.add_row(styled(status, STATUS_STYLES[status]), styled(some_of(cases, 2)), styled(said))
@@ -142,8 +146,32 @@ def _label(run: Run, result: Result) -> str:
     return f"{result.case} #{result.repeat}" if run.record.manifest.repeats > 1 else result.case
 
 
-def _list_table() -> Table:
+def list_table() -> Table:
     table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
     for _ in range(3):
         table.add_column(overflow="fold")
     return table
+
+
+def facts_table() -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column()
+    return table
+
+
+def row_limit(out: Console, everything: bool) -> int | None:
+    return None if everything else _MOST_ROWS_IN_A_TERMINAL if out.is_terminal else _MOST_ROWS_IN_A_LOG
+
+
+def print_headline(out: Console, word: str, colour: str, title: str, summary: str) -> None:
+    badge = styled(f" {word.upper()} ", f"bold reverse {colour}") if out.is_terminal else word.upper()
+    out.print(Text.assemble(badge, "  ", styled(title, "bold"), ": ", summary))
+
+
+def print_severe(out: Console, events: Sequence[SevereEvent], noun: str = "severe event") -> None:
+    if events:
+        table = list_table()
+        for event in events:
+            table.add_row(styled(event.case, "bold"), styled(event.kind, "red"), styled(excerpt(event.reason, 300)))
+        print_table(out, table, styled(counted(len(events), noun), "bold red"))

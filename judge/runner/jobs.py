@@ -5,9 +5,12 @@ from pathlib import Path
 
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
-from judge.core.errors import InputError
+from judge.core.errors import InputError, Problem
+from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
+from judge.inputs.golden_set import read_draft
 from judge.inputs.rubric import load_set_and_rubric
+from judge.inputs.selection import has_tag, tag_hint
 from judge.llm.models import spend_of
 from judge.runner.dry_run import Forecast, forecast
 from judge.runner.lanes import run_blocking
@@ -54,6 +57,7 @@ def set_job(folder: Path, options: RunOptions, project: Project, resume: bool = 
     if resumed:
         options = resumed_options(options, resumed.manifest)
     golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
+    _require_gated_tags(golden_set)
     return Job(Source(golden_set, rubric), options, project, resumed)
 
 
@@ -71,7 +75,11 @@ def regrade_job(
     if resumed:
         options = resumed_options(options, resumed.manifest)
     options = replace(options, repeats=options.repeats or manifest.repeats)
-    return Job(regrade_source(record, options, project, rubric), options, project, resumed)
+    source = regrade_source(record, options, project, rubric)
+    # The run's own copy of a lost set has only the cases that were selected.
+    if source.golden_set.folder.is_dir():
+        _require_gated_tags(source.golden_set)
+    return Job(source, options, project, resumed)
 
 
 def open_run(reference: str | Path, project: Project) -> Run:
@@ -82,3 +90,15 @@ def open_run(reference: str | Path, project: Project) -> Run:
         manifest.spend = spend_of(project, manifest.id).to_json() | {"budget_usd": manifest.spend.get("budget_usd")}
         manifest.stops = ["The run was killed, or is still going."]
     return Run(record)
+
+
+def _require_gated_tags(golden_set: GoldenSet) -> None:
+    """A gate on a tag that no case has would never fail."""
+    cases = golden_set.cases
+    if unknown := [tag for tag in golden_set.settings.gate.tags if not any(has_tag(case, tag) for case in cases)]:
+        # A loaded set keeps no lines of single keys.
+        place_of = read_draft(golden_set.folder, needs_agent=False).parsed.place_of
+        raise InputError(
+            Problem(f'no case has the tag "{tag}" of this gate.{tag_hint(cases, tag)}', place_of(("gate", "tags", tag)))
+            for tag in unknown
+        )

@@ -24,6 +24,9 @@ class RunOptions:
     votes: int | None = None
     seed: int | None = None
     concurrency: int = DEFAULT_CONCURRENCY
+    cluster: str | None = None
+    baseline: str | None = None
+    """A run, or a file that `judge baseline` wrote."""
 
     def __post_init__(self) -> None:
         for name in ("repeats", "votes", "concurrency"):

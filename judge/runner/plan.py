@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from judge.agents.base import Agent
 from judge.agents.build import build_agent
@@ -21,17 +22,22 @@ from judge.core.rubric import Dimension, Rubric
 from judge.core.version import VERSION
 from judge.grading.base import Question
 from judge.grading.families import Lineage
+from judge.grading.local_judge import LocalJudge
 from judge.grading.questions import criteria_of, questions_of
 from judge.grading.recorded import read_recorded
 from judge.inputs.selection import select_cases
 from judge.llm.budget import parse_budget
 from judge.llm.models import Models
+from judge.runner.baselines import baseline_warnings, find_baseline
 from judge.runner.judge_setup import agent_lineage, open_judge, request_of
 from judge.runner.judging import Judging
 from judge.runner.options import RunOptions
 from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, RubricInfo, Selection, SetInfo
 from judge.store.record import RunInputs
 from judge.store.writer import new_run_id
+
+if TYPE_CHECKING:
+    from judge.runner.cluster.remote import Cluster
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +68,7 @@ class Plan:
     judging: Judging | None
     concurrency: int
     warnings: list[str] = field(default_factory=list)
+    cluster: "Cluster | None" = None
 
     def shuffled_cases(self) -> list[Case]:
         """In a seeded order, so that whatever a budget stops short of, the part that was done is a fair sample."""
@@ -88,15 +95,22 @@ def make_plan(
     golden_set, now = source.golden_set, datetime.now(UTC)
     run_id, today = (resumed.id, resumed.today) if resumed else (new_run_id(now), now.date())
     cases = source.cases or select_cases(golden_set.cases, options.cases, options.tags, options.holdout)
+    baseline_name, baseline = find_baseline(options.baseline, project, resumed)
     budget = None if options.budget is None else parse_budget(options.budget, project)
     models = Models(project, budget, run_id, options.concurrency)
     models.requires_keys = not is_dry
-    agent = source.agent or build_agent(golden_set, cases, models, options.replies)
+    cluster = _cluster(options.cluster, golden_set, models) if options.cluster and not is_dry else None
+    if cluster and not (source.agent or options.replies):
+        agent = cluster.agent(cases, models)
+    else:
+        agent = source.agent or build_agent(golden_set, cases, models, options.replies)
     agent_info = source.agent_info or _agent_info(golden_set, options)
     judging, judge_info = _judging(source, cases, agent_info, project, models, options, show_progress)
+    if cluster and judging and isinstance(judging.judge, LocalJudge):
+        judging.judge.spread(cluster.judge_embedded, options.concurrency)
     places = {case.id: golden_set.places[case.id] for case in cases}
     inputs = RunInputs(
-        golden_set.written, {case.id: case for case in cases}, places, golden_set.knowledge, source.rubric
+        golden_set.written, {case.id: case for case in cases}, places, golden_set.knowledge, source.rubric, baseline
     )
     manifest = Manifest(
         id=run_id,
@@ -113,6 +127,7 @@ def make_plan(
         seed=options.seed or 0,
         replies=str(options.replies) if options.replies else None,
         judge_flag=options.judge,
+        baseline=baseline_name,
         regrade_of=source.regrade_of,
         fingerprints=_fingerprints(source, options),
         spend={"budget_usd": None if models.budget is None else float(models.budget)},
@@ -120,13 +135,22 @@ def make_plan(
     checker = source.checker or Checker(golden_set, today)
     concurrency = min(options.concurrency, golden_set.settings.agent.concurrency or options.concurrency)
     warnings = [*source.warnings, *_warnings(golden_set, cases, today, options, judge_info)]
-    return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings)
+    warnings += baseline_warnings(baseline, manifest)
+    return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings, cluster)
 
 
 def set_location(folder: Path, project: Project) -> str:
     """How runs name a set's folder."""
     folder, root = folder.resolve(), project.root.resolve()
     return (folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()
+
+
+def _cluster(address: str, golden_set: GoldenSet, models: Models) -> "Cluster":
+    from judge.runner.cluster.remote import Cluster
+
+    cluster = Cluster(address, golden_set)
+    models.remote_client = cluster.client
+    return cluster
 
 
 def _judging(
@@ -180,17 +204,22 @@ def _rubric_info(rubric: Rubric) -> RubricInfo:
 
 def _fingerprints(source: Source, options: RunOptions) -> dict[str, str]:
     golden_set = source.golden_set
-    agent = golden_set.settings.agent
     # What only paces or admits a call may be put right before a run is resumed.
     unpaced = {k: v for k, v in golden_set.written["agent"].items() if k not in ("timeout", "concurrency", "api_key")}
-    names = [agent.replay, (agent.python or "").rpartition(":")[0], agent.system_prompt_file, *(agent.command or ())]
-    files = [options.replies] if options.replies else [golden_set.folder / name for name in names if name]
+    files = [_file_digest(options.replies)] if options.replies else agent_file_digests(golden_set)
     return {
         "set": golden_set.digest,
         "rubric": source.rubric.digest(),
         "gate": digest(golden_set.written.get("gate")),
-        "agent": digest([unpaced, golden_set.written.get("customer"), list(map(_file_digest, files))]),
+        "agent": digest([unpaced, golden_set.written.get("customer"), files]),
     }
+
+
+def agent_file_digests(golden_set: GoldenSet) -> list[str | None]:
+    """Of the files that the agent's settings name."""
+    agent = golden_set.settings.agent
+    names = [agent.replay, (agent.python or "").rpartition(":")[0], agent.system_prompt_file, *(agent.command or ())]
+    return [_file_digest(golden_set.folder / name) for name in names if name]
 
 
 def _file_digest(path: Path) -> str | None:

@@ -69,6 +69,8 @@ def adopt(plan: Plan, record: RunRecord) -> None:
         and record.inputs.cases.keys() != plan.inputs.cases.keys()
     ):
         changed.append("the selection of cases")
+    if record.inputs.baseline != plan.inputs.baseline:
+        changed.append("--baseline")
     # A judge that never answered, say under a misspelt name, may be put right.
     if then.judge and now.judge and then.judge.digest != now.judge.digest and _has_verdicts(record):
         changed.append("the judge")

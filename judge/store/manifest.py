@@ -79,7 +79,7 @@ class Manifest(_Stored):
     judge_flag: str | None = None
     """The model given as --judge."""
     baseline: str | None = None
-    """The file given as --baseline, or the id of the run. The run has its own copy of what it says."""
+    """The file given as --baseline, or `run ID`. This run has its own copy of what it says."""
     regrade_of: str | None = None
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""

@@ -67,9 +67,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_run(folder: Path) -> RunRecord:
-    record = RunRecord(folder, read_manifest(folder), _read_inputs(folder))
-    if record.manifest.baseline:
-        record.baseline = read_baseline(folder / layout.BASELINE)
+    manifest = read_manifest(folder)
+    record = RunRecord(folder, manifest, _read_inputs(folder, manifest))
     for conversation in read_lines(folder / layout.CONVERSATIONS, Conversation.from_json, record.damage):
         record.conversations[conversation.case, conversation.repeat] = conversation
     for stage, result in read_lines(folder / layout.GRADES, _grades_line, record.damage):
@@ -94,7 +93,7 @@ def _created(folder: Path) -> str:
         return folder.name[:15] + "~"
 
 
-def _read_inputs(folder: Path) -> RunInputs:
+def _read_inputs(folder: Path, manifest: Manifest) -> RunInputs:
     for name in (layout.SETTINGS, layout.RUBRIC, layout.CASES):
         if not (folder / name).is_file() or not (folder / name).stat().st_size:
             raise InputError("is missing from the run. Restore it, or run the set again.", Place(str(folder / name)))
@@ -108,9 +107,9 @@ def _read_inputs(folder: Path) -> RunInputs:
         )
         knowledge = {document.id: document for document in documents}
     settings = next(read_lines(folder / layout.SETTINGS, dict))
-    return RunInputs(
-        settings, cases, places, knowledge, next(read_lines(folder / layout.RUBRIC, Rubric.model_validate))
-    )
+    rubric = next(read_lines(folder / layout.RUBRIC, Rubric.model_validate))
+    baseline = read_baseline(folder / layout.BASELINE) if manifest.baseline else None
+    return RunInputs(settings, cases, places, knowledge, rubric, baseline)
 
 
 def _case_line(line: dict[str, Any]) -> tuple[Case, Place]:

@@ -30,6 +30,7 @@ class RunInputs:
     places: dict[str, Place]
     knowledge: dict[str, Document] | None
     rubric: Rubric
+    baseline: Baseline | None = None
 
     @property
     def gate(self) -> GateSettings:
@@ -49,7 +50,6 @@ class RunRecord:
     conversations: dict[Key, Conversation] = field(default_factory=dict)
     graded: dict[Key, Result] = field(default_factory=dict)
     damage: list[str] = field(default_factory=list)
-    baseline: Baseline | None = None
 
     def planned(self) -> Iterator[Key]:
         return ((case, repeat) for case in self.inputs.cases for repeat in range(self.manifest.repeats))

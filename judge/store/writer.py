@@ -32,6 +32,8 @@ def create_run(home: Path, manifest: Manifest, inputs: RunInputs) -> RunRecord:
     if inputs.knowledge is not None:
         lines = ({"id": d.id, "digest": d.digest, "text": d.text} for d in inputs.knowledge.values())
         write_lines(record.folder / layout.KNOWLEDGE, lines)
+    if inputs.baseline is not None:
+        (record.folder / layout.BASELINE).write_bytes(inputs.baseline.to_text().encode(errors="backslashreplace"))
     save_manifest(record)
     return record
 
