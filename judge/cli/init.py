@@ -9,7 +9,6 @@ import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json
 from judge.cli.starter import starter_files
-from judge.cli.workflow import workflow_text
 from judge.core.errors import InputError, Place
 from judge.inputs.bundled import bundled
 
@@ -42,6 +41,8 @@ def init(
     if agent:
         files |= {f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name).items()}
     if workflow:
+        from judge.cli.workflow import workflow_text
+
         files[_WORKFLOW] = workflow_text(golden_set).encode()
     kept = [file for file in files if _is_taken(folder, file)]
     written = [file for file in files if file not in kept]

@@ -1,7 +1,7 @@
 """The embedded judge behind the same cache as any other."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from judge.grading.verdicts import stored_verdict
 from judge.llm.cache import AnswerCache
 from judge.llm.chat import CallSkipped
 from judge.llm.threads import in_background
+
+RemoteJudge = Callable[[Sequence[tuple[str, Subject]], Path | None], Awaitable[list[Verdict]]]
 
 EMBEDDED_NOTE = "The embedded judge is small local models and rules. It is not an LLM judge, and does not read anchors."
 USE_A_LOCAL_LLM = (
@@ -42,7 +44,13 @@ class LocalJudge:
         self.identity = digest([EMBEDDED, embedded.METHOD])
         self._cache = cache
         self._engine = embedded.EmbeddedJudge(model_dir, show_progress)
+        self._model_dir = model_dir
+        self._elsewhere: RemoteJudge | None = None
         self._no_model: str | None = None
+
+    def spread(self, judge: RemoteJudge, lanes: int) -> None:
+        """Have other machines do the judging. Verdicts are still cached here."""
+        self._elsewhere, self.lanes = judge, lanes
 
     def sample(self, question: Question, number: int) -> Sample:
         return Sample(question, number, digest([self.identity, question.dimension_name, _seen(question).to_json()]))
@@ -63,7 +71,10 @@ class LocalJudge:
 
     async def _judge(self, samples: Sequence[Sample]) -> list[Outcome]:
         tasks = [(sample.question.dimension_name, _seen(sample.question)) for sample in samples]
-        verdicts = await in_background(lambda: self._engine.judge(tasks))
+        if self._elsewhere and self._no_model is None:
+            verdicts = await self._elsewhere(tasks, self._model_dir)
+        else:
+            verdicts = await in_background(lambda: self._engine.judge(tasks))
         await asyncio.to_thread(self._keep, samples, verdicts)
         return list(verdicts)
 

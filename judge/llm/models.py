@@ -1,6 +1,7 @@
 """Every model of one run, under one budget."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
@@ -49,6 +50,8 @@ class Models:
         self.cache = AnswerCache(project.home)
         self.opened: list[CachedModel] = []
         self.requires_keys = True
+        self.remote_client: Callable[[ModelSettings, Purpose, Price], Client] | None = None
+        """Set when requests leave from other machines, with their keys."""
         self._project, self._run_id, self._concurrency = project, run_id, concurrency
         self._ledger: Ledger | None = None
         self._gate: BudgetGate | None = None
@@ -83,9 +86,14 @@ class Models:
         if self.budget == 0 and not price.is_free:
             unavailable = f"A budget of $0 allows no call to {settings.model}."
         if not unavailable and self.requires_keys:
-            _require_route_and_key(settings, purpose, price)
-        remember(find_key(settings) or "")
-        caller = Caller(settings, purpose, price, _client(settings, price), self._open_gate, self._concurrency)
+            _require_route(settings, purpose)
+        if self.remote_client and not unavailable:
+            client = self.remote_client(settings, purpose, price)
+        else:
+            if not unavailable and self.requires_keys:
+                _require_key(settings, purpose, price)
+            client = local_client(settings, price)
+        caller = Caller(settings, purpose, price, client, self._open_gate, self._concurrency)
         if unavailable:
             caller.stop(unavailable)
         self.opened.append(CachedModel(caller, self.cache, access.endpoint))
@@ -145,18 +153,21 @@ def spend_of(project: Project, run_id: str) -> Spend:
     return spend
 
 
-def _require_route_and_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
-    role = _ROLES[purpose]
-    if settings.client == "litellm" and not provider_of(settings.model):
-        raise InputError(
-            f'{role} "{settings.model}" names no provider. For your own server, write "openai/{settings.model}".'
-        )
+def _require_route(settings: ModelSettings, purpose: Purpose) -> None:
+    model = settings.model
+    if settings.client == "litellm" and not provider_of(model):
+        raise InputError(f'{_ROLES[purpose]} "{model}" names no provider. For your own server, write "openai/{model}".')
+
+
+def _require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
     if lacks_key(settings) and not price.is_free:
+        variable = key_variables(settings.model)[0]
         free_way = ", or use --budget 0 for cached verdicts only, or --judge embedded" if purpose == "judge" else ""
-        raise InputError(f"{role} {settings.model} has no key. Set {key_variables(settings.model)[0]}{free_way}.")
+        raise InputError(f"{_ROLES[purpose]} {settings.model} has no key. Set {variable}{free_way}.")
 
 
-def _client(settings: ModelSettings, price: Price) -> Client:
+def local_client(settings: ModelSettings, price: Price) -> Client:
+    remember(find_key(settings) or "")
     if settings.client == "direct":
         return DirectClient(settings)
     # Writing to the prompt cache costs extra, so ask for it only where that price is known.

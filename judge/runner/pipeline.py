@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from itertools import takewhile
@@ -33,7 +34,7 @@ _REPLAYS_BETWEEN_PAUSES = 500
 
 
 async def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
-    async with plan.models:
+    async with plan.models, plan.cluster or nullcontext():
         try:
             if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
                 await plan.agent.start()
@@ -76,6 +77,8 @@ class _Pipeline:
             finally:
                 self._observer.end()
             self._writer.flush()
+            if self._plan.cluster and not was_interrupted:
+                self._plan.warnings += await self._plan.cluster.finish()
             return self._conclude(was_interrupted)
 
     async def _stages(self) -> None:

@@ -1,4 +1,3 @@
-import os
 import re
 
 import pytest
@@ -48,7 +47,8 @@ def test_expected_documents_stand_in_only_for_an_agent_that_reports_no_retrieval
 def test_the_fixed_part_of_the_prompt_comes_first(shop, provider):
     shop.judged_set(provider, 3, judge=DIRECT)
     shop.run("--budget", 1)
-    assert "Sample 2 that is a kind fail." in os.path.commonprefix(provider.prompts)
+    (opening,) = {prompt.partition("Sample 2 that is a kind fail.")[0] for prompt in provider.prompts}
+    assert "Is it kind?" in opening and "Query" not in opening
 
 
 def test_a_reply_cannot_close_its_own_fence(shop, provider):
