@@ -17,7 +17,7 @@ _LEFT = " " * len("2026-01-31 12:00  1a2b3c  ")
 
 
 def title(series: Series) -> str:
-    chosen = f"only {some_of([*series.cases, *series.tags], 3)}" if series.is_filtered else "whole set"
+    chosen = f"filtered to {some_of([*series.cases, *series.tags], 3)}" if series.is_filtered else "whole set"
     return f"{'Judged' if series.is_judged else 'Checks only'}, {chosen}{', with holdout' if series.holdout else ''}"
 
 

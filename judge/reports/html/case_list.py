@@ -14,6 +14,8 @@ from judge.core.inert import inert
 from judge.reports.html.kit import anchor, environment
 
 SHOWN_AT_FIRST = 25
+MOST_CASES = 20_000
+"""Beyond this a page is too heavy to open or send. The worst cases are the ones kept."""
 _MOST_TAG_VALUES = 100
 Macro = Callable[..., Markup]
 
@@ -38,13 +40,14 @@ def macros() -> Any:
 
 
 class CaseList:
-    def __init__(self) -> None:
+    def __init__(self, total: int) -> None:
+        self.total = total
         self.shown: list[Markup] = []
         self._rows: list[tuple[str, list[int], str, str]] = []
         self._facets: dict[Facet, int] = {}
         self._counts: list[int] = []
         self._parts: list[Markup] = []
-        self._stand_ins: dict[tuple[Macro, tuple[Hashable, ...]], Markup] = {}
+        self._part_numbers: dict[tuple[Macro, Hashable], int] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -57,17 +60,13 @@ class CaseList:
         text = inert("\n".join(dict.fromkeys(searchable)))
         self._rows.append((anchor(case), numbers, text, "" if is_shown else html))
 
-    def once(self, macro: Macro, *arguments: Hashable) -> Markup:
-        """A stand-in for what the macro renders. The script swaps it in."""
-        key = macro, arguments
-        if key not in self._stand_ins:
-            self._stand_ins[key] = Markup(f"<slot name={len(self._parts)}></slot>")
-            self._parts.append(macro(*arguments))
-        return self._stand_ins[key]
+    def once(self, macro: Macro, *items: Hashable) -> Markup:
+        """A stand-in for what the macro renders of each item. The script swaps them in."""
+        return Markup("".join(self._stand_in(macro, item) for item in items))
 
-    def shared(self, macro: Macro, *arguments: Hashable) -> Markup:
+    def shared(self, macro: Macro, *items: Hashable) -> Markup:
         """As `once`, but written out in the rows that must read without the script."""
-        return macro(*arguments) if len(self) < SHOWN_AT_FIRST else self.once(macro, *arguments)
+        return Markup("".join(map(macro, items))) if len(self) < SHOWN_AT_FIRST else self.once(macro, *items)
 
     def options(self, menu: str) -> list[tuple[Facet, int, int]]:
         """Each facet of one filter, with its number and how many cases have it."""
@@ -78,6 +77,12 @@ class CaseList:
 
     def data(self) -> dict[str, Any]:
         return {"rows": self._rows, "parts": self._parts, "first": SHOWN_AT_FIRST}
+
+    def _stand_in(self, macro: Macro, item: Hashable) -> str:
+        number = self._part_numbers.setdefault((macro, item), len(self._parts))
+        if number == len(self._parts):
+            self._parts.append(macro(item))
+        return f"<slot name={number}></slot>"
 
     def _count(self, facet: Facet) -> int:
         number = self._facets.setdefault(facet, len(self._facets))

@@ -1,5 +1,6 @@
 """What a page may show of one case in one run. The content of a holdout case stops here."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -25,7 +26,8 @@ class Attempt:
     status: Decision
     problems: list[Grade]
     """The grades that did not pass, worst first."""
-    passes: tuple[Grade, ...]
+    passed_verdicts: list[Grade]
+    passed_checks: tuple[Grade, ...]
     history: tuple[Message, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
     unanswered: tuple[str, ...] = ()
@@ -72,8 +74,10 @@ def is_holdout(case: str, *runs: Run) -> bool:
     return any(run.record.inputs.cases[case].holdout for run in runs if case in run.record.inputs.cases)
 
 
-def severe_views(events: list[SevereEvent], *runs: Run) -> list[SevereEvent]:
-    return [replace(event, reason="") if is_holdout(event.case, *runs) else event for event in events]
+def severe_views(events: list[SevereEvent], *runs: Run) -> list[tuple[str, str, str | None, int]]:
+    """A case, a kind, a reason (None for a holdout case) and how often it happened."""
+    alike = Counter((e.case, e.kind, None if is_holdout(e.case, *runs) else e.reason) for e in events)
+    return [(*event, times) for event, times in alike.items()]
 
 
 def standing(results: list[Result]) -> str:
@@ -95,23 +99,25 @@ def view_of(run: Run, results: list[Result], holdout: bool = False) -> CaseView:
     if holdout:
         return CaseView(case.id, True, attempts)
     opening = next((turn.message for attempt in attempts for turn in attempt.exchanges), "".join(case.script[:1]))
-    tags, facts = tuple(case.tags.items()), tuple(_facts(case))
+    tags, facts = tuple(case.tags.items()), tuple(fact for fact in _facts(case) if fact[1])
     return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case))
 
 
 def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
     grades = [_shown(grade, holdout) for grade in result.grades.values()]
     problems = sorted((g for g in grades if g.status != "pass"), key=lambda g: (not g.severe, g.status != "fail"))
-    passes = tuple(grade for grade in grades if grade.status == "pass")
+    verdicts = [grade for grade in grades if grade.status == "pass" and grade.layer == "judge"]
+    checks = tuple(grade for grade in grades if grade.status == "pass" and grade.layer != "judge")
+    graded = result.repeat + 1, result.status, problems, verdicts, checks
     if holdout:
-        return Attempt(result.repeat + 1, result.status, problems, passes)
+        return Attempt(*graded)
     inputs = run.record.inputs
     conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
     subjects = subjects_of(case, conversation, inputs.knowledge, inputs.as_of)
     evidence = tuple(dict.fromkeys(document for subject in subjects for document in subject.evidence))
     turns = conversation.exchanges
     unanswered = () if conversation.is_whole and turns else case.script[len(turns) :][:1]
-    return Attempt(result.repeat + 1, result.status, problems, passes, case.history, turns, unanswered, evidence)
+    return Attempt(*graded, case.history, turns, unanswered, evidence)
 
 
 def _shown(grade: Grade, holdout: bool) -> Grade:

@@ -7,6 +7,7 @@ from typing import Self
 from judge.analysis.tally import Tally
 from judge.core.estimate import Estimate
 from judge.reports import phrases
+from judge.reports.run_facts import left_over
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +52,8 @@ class Interval:
 
     @classmethod
     def of_tally(cls, label: str, tally: Tally, note: str = "", nested: bool = False) -> Self:
-        left_over = {"unsure": tally.unsure, phrases.NOT_MEASURED: tally.unmeasured}
-        counts = [f"{tally.passed:,} of {tally.measured:,}"] if tally.rate else []
-        counts += [f"{count:,} {word}" for word, count in left_over.items() if count]
-        return cls.of_rate(label, tally.rate, ", ".join(counts), note, nested)
+        counts = [f"{tally.passed:,} of {tally.measured:,}" if tally.rate else "", left_over(tally)]
+        return cls.of_rate(label, tally.rate, ", ".join(filter(None, counts)), note, nested)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +92,14 @@ class Trend:
                 if last:
                     yield last, here
                 last = here
+
+    def named_breaks(self) -> list[int]:
+        """The breaks that have room for their names, counted from the latest."""
+        named: list[int] = []
+        for index in reversed(range(len(self.points))):
+            if self.points[index].mark and (not named or named[-1] - index >= len(self.points) / 16):
+                named.append(index)
+        return named
 
     def labelled(self) -> list[int]:
         """The few points whose labels fit on a phone."""

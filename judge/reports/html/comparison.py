@@ -1,6 +1,6 @@
 """The page of a comparison of two runs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from judge.analysis.compare import CaseSide, Comparison, RateChange
@@ -8,13 +8,14 @@ from judge.analysis.summary import Run
 from judge.analysis.tally import by_case
 from judge.core.grade import Result
 from judge.reports import phrases
+from judge.reports.comparison_facts import p_value, points
 from judge.reports.html import comparison_story
-from judge.reports.html.case_list import CaseList, facets, macros
+from judge.reports.html.case_list import MOST_CASES, CaseList, facets, macros
 from judge.reports.html.case_view import CaseView, is_holdout, severe_views, view_of
 from judge.reports.html.charts import Axis, Interval
-from judge.reports.html.comparison_story import points
 from judge.reports.html.kit import Page
 from judge.reports.html.words import grade_name
+from judge.reports.run_facts import fraction
 
 _PAGE = Page("comparison.html", styles=("report.css",), scripts=("case-list.js",))
 
@@ -55,8 +56,8 @@ def _row(label: str, change: RateChange) -> Interval:
         shift,
         figure=points(shift.value),
         spread="" if shift.low is None or shift.high is None else f"{points(shift.low)} to {points(shift.high)}",
-        count=" → ".join(f"{side.passed:,}/{side.measured:,}" for side in (change.a, change.b)),
-        note=f"{reading} ({'p < 0.001' if p < 0.001 else f'p = {p:.3g}'})",
+        count=" → ".join(map(fraction, (change.a, change.b))),
+        note=f"{reading} (p {'' if p < 0.001 else '= '}{p_value(p)})",
         threshold=0,
         status=change.verdict,
     )
@@ -66,7 +67,7 @@ def _axis(rows: list[Interval]) -> Axis:
     """As narrow as fits every interval, with no change in the middle."""
     shifts = [row.estimate for row in rows if row.estimate]
     widest = max((abs(end or 0) for shift in shifts for end in (shift.low, shift.value, shift.high)), default=1)
-    reach = next((limit for limit in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5) if widest <= limit), 1)
+    reach = next((limit for limit in (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8) if widest <= limit), 1)
     return Axis(-reach, reach, ((-reach, points(-reach)), (0, "no change"), (reach, points(reach))))
 
 
@@ -74,8 +75,9 @@ def _case_list(comparison: Comparison) -> CaseList:
     a, b = comparison.a, comparison.b
     then, now = by_case(a.results), by_case(b.results)
     changes = {change.case: change for change in (*comparison.regressed, *comparison.fixed)}
-    cases, row = CaseList(), macros().comparison_row
-    for case, status in _changed_cases(comparison):
+    changed = _changed_cases(comparison)
+    cases, row = CaseList(len(changed)), macros().comparison_row
+    for case, status in changed[:MOST_CASES]:
         change, holdout = changes.get(case), is_holdout(case, a, b)
         before = _view(a, then[case], holdout, change.a if change else None) if case in then else None
         after = _view(b, now[case], holdout, change.b if change else None)
@@ -87,7 +89,7 @@ def _case_list(comparison: Comparison) -> CaseList:
     return cases
 
 
-def _changed_cases(comparison: Comparison) -> Iterable[tuple[str, str]]:
+def _changed_cases(comparison: Comparison) -> list[tuple[str, str]]:
     """Each once, with its gravest kind of change."""
     kinds = {
         "severe": [event.case for event in comparison.new_severe],
@@ -99,7 +101,7 @@ def _changed_cases(comparison: Comparison) -> Iterable[tuple[str, str]]:
     for kind, cases in kinds.items():
         for case in cases:
             found.setdefault(case, kind)
-    return found.items()
+    return list(found.items())
 
 
 def _view(run: Run, results: list[Result], holdout: bool, side: CaseSide | None) -> CaseView:

@@ -6,6 +6,7 @@ from judge.analysis.compare import Comparison, Cost
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
+from judge.reports.comparison_facts import caveats, points
 from judge.reports.html import run_story
 from judge.reports.html.kit import when
 from judge.reports.html.run_story import Tile
@@ -21,14 +22,6 @@ _FLIP_CAUSES = {
     "inputs": "the documents or the date changed",
     "check": "the check itself changed",
 }
-
-
-def points(shift: float) -> str:
-    """A change in a share, in percentage points. A small one is not rounded to none."""
-    size = abs(shift) * 100
-    if size < 1e-9:
-        return "0"
-    return ("+" if shift > 0 else "−") + (f"{size:.0f}" if size >= 0.95 else f"{size:.1g}")
 
 
 def headline(comparison: Comparison) -> str:
@@ -56,6 +49,7 @@ def sentences(comparison: Comparison) -> Iterator[str]:
 def cautions(comparison: Comparison) -> list[str]:
     before, after = run_story.cautions(comparison.a), run_story.cautions(comparison.b)
     return [
+        *(line for line in caveats(comparison) if line not in (*before, *after)),
         *(line for line in before if line in after),
         *(f"Earlier run: {line}" for line in before if line not in after),
         *(f"Later run: {line}" for line in after if line not in before),

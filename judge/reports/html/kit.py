@@ -45,7 +45,9 @@ from judge.core.wording import counted, some_of
 from judge.reports import phrases
 from judge.reports.html import words
 from judge.reports.html.charts import Axis
+from judge.reports.html.words import label as label
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _KIT = "judge.reports.html"
 _LOCKED = {"default-src": "'none'", "img-src": "data:", "base-uri": "'none'", "form-action": "'none'"}
 
@@ -101,7 +103,7 @@ def environment(package: str = _KIT) -> Environment:
         number="{:,}".format,
         excerpt=lambda text, limit=120: excerpt(redact(text), limit),
         as_text=as_text,
-        label=words.label,
+        label=label,
         anchor=anchor,
         when=when,
         script_json=script_json,
@@ -118,7 +120,7 @@ def script_json(value: Any) -> Markup:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _to_json(value)
 
 
 def anchor(case: str) -> str:

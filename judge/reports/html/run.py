@@ -7,7 +7,7 @@ from judge.analysis.summary import Run
 from judge.analysis.tally import by_case
 from judge.reports import phrases
 from judge.reports.html import run_charts, run_story
-from judge.reports.html.case_list import CaseList, facets, macros
+from judge.reports.html.case_list import MOST_CASES, CaseList, facets, macros
 from judge.reports.html.case_view import WORST_FIRST, CaseView, severe_views, standing, view_of
 from judge.reports.html.kit import Page
 
@@ -18,8 +18,8 @@ def run_page(run: Run) -> str:
     """One self-contained HTML file."""
     ranked = [(standing(results), results) for results in by_case(run.results).values()]
     ranked.sort(key=lambda pair: WORST_FIRST.index(pair[0]))
-    cases, row = CaseList(), macros().run_row
-    for status, results in ranked:
+    cases, row = CaseList(len(ranked)), macros().run_row
+    for status, results in ranked[:MOST_CASES]:
         view = view_of(run, results)
         filed_under = facets(_statuses(run, view, status), view.problem_names, view.tags)
         cases.add(view.id, row(view, status, cases), filed_under, view.searchable())
@@ -38,7 +38,7 @@ def run_page(run: Run) -> str:
         layers=list(run_charts.by_layer(run)),
         checks=run_charts.by_check(run),
         common=run_charts.commonest_failures(run),
-        has_known=any(case.known_failures for case in run.record.inputs.cases.values()),
+        has_known=not run.baseline and any(case.known_failures for case in run.record.inputs.cases.values()),
         tags=run_charts.by_tag(run),
         steadiness=list(run_charts.steadiness(run)),
         flips=list(run_charts.flips(run)),

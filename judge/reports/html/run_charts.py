@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from judge.analysis.summary import Run
 from judge.analysis.tally import Tally
@@ -27,15 +27,17 @@ class TagChart:
 def by_layer(run: Run) -> Iterator[Interval]:
     for layer, tally in run.layers.items():
         yield Interval.of_tally(phrases.LAYER_NAMES[layer], tally, LAYER_NOTES[layer])
-    if "judge" not in run.layers:
-        yield Interval(phrases.LAYER_NAMES["judge"], None, note=LAYER_NOTES["judge"])
-    for name in _judged(run):
-        yield Interval.of_tally(grade_name(name), run.grades[name], nested=True)
+    if judged := _judged(run):
+        yield from (Interval.of_tally(grade_name(name), run.grades[name], nested=True) for name in judged)
+        return
+    # With no dimensions to show, there is room for the weakest checks.
+    yield from (replace(row, nested=True) for row in by_check(run)[:_MOST_FAILURES])
+    yield Interval(phrases.LAYER_NAMES["judge"], None, note=LAYER_NOTES["judge"])
 
 
 def by_check(run: Run) -> list[Interval]:
-    judged = _judged(run)
-    return _weakest_first({grade_name(name): tally for name, tally in run.grades.items() if name not in judged})
+    others = {*_judged(run), "evidence"}
+    return _weakest_first({grade_name(name): tally for name, tally in run.grades.items() if name not in others})
 
 
 def commonest_failures(run: Run) -> list[tuple[str, int]]:

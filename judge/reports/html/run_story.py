@@ -30,10 +30,12 @@ def headline(run: Run) -> str:
 def sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
     """`standings` counts the cases by `case_view.standing`."""
     cases, manifest = run.cases, run.record.manifest
-    each = f", each tried {manifest.repeats} times" if manifest.repeats > 1 else ""
+    each = f" in all {manifest.repeats} attempts" if manifest.repeats > 1 else ""
     parts = [f"The agent passed {cases.passed:,} of {counted(cases.total, 'test conversation')}{each}."]
     if cases.failed:
-        parts.append(f"It failed {cases.failed:,}{_known(standings['known'], cases.failed)}.")
+        parts.append(
+            f"It failed {cases.failed:,}{each and ' at least once'}{_known(standings['known'], cases.failed)}."
+        )
     if cases.incomplete:
         parts.append(f"For {cases.incomplete:,} there is no clear result.")
     yield " ".join(parts)
@@ -55,19 +57,13 @@ def cautions(run: Run) -> list[str]:
 
 def tiles(run: Run) -> Iterator[Tile]:
     rate, p50, p95 = (run.metrics[name] for name in ("pass_rate", "latency_p50_ms", "latency_p95_ms"))
-    row = Interval.of_tally("Pass rate", tally(run.results))
+    row = Interval.of_tally("Pass rate" if run.record.manifest.repeats == 1 else "Attempts passed", tally(run.results))
     yield row.label, row.figure or None, row.count + (row.spread and f"; likely {row.spread}"), None
     seen = f"{len(run.severe):,}" if run.severe or rate else None
     yield "Severe events", seen, "Such as leaking private data", "severe" if run.severe else None
     slow = f"95% within {phrases.duration(p95.value)}" if p95 else ""
     yield "Typical reply time", phrases.duration(p50.value) if p50 else None, slow, None
-    budget = run.spend.budget_usd
-    yield (
-        "Cost of this test",
-        usd(run.spend.total_usd),
-        f"Of a {usd(budget)} budget" if budget else "No paid calls",
-        None,
-    )
+    yield "Cost of this test", usd(run.spend.total_usd), _cost_note(run), None
 
 
 def facts(run: Run) -> Iterator[tuple[str, str | None]]:
@@ -92,3 +88,9 @@ def _known(known: int, failed: int) -> str:
     if known == failed:
         return ", a known failure" if known == 1 else ", all of them known failures"
     return f", including {counted(known, 'known failure')}"
+
+
+def _cost_note(run: Run) -> str:
+    if run.agent_reported_usd is not None:
+        return f"Plus {usd(run.agent_reported_usd)} that the agent reports"
+    return f"Of a {usd(run.spend.budget_usd)} budget" if run.spend.budget_usd else "No paid judge was called"
