@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from judge.core.label import Label, Value
+from judge.core.text import normalise
 
 LabelKey = tuple[str, str]
 """The digest of what was judged, and a dimension."""
@@ -60,9 +62,10 @@ class HumanLabel:
         return next((review for review in self.reviews if rater_key(review.rater) == rater_key(rater)), None)
 
 
+@lru_cache(maxsize=1024)
 def rater_key(name: str) -> str:
-    """A name typed in another case is still one person, and must not count as two reviewers."""
-    return " ".join(name.split()).casefold()
+    """A name typed in another case or Unicode form is still one person, and must not count as two reviewers."""
+    return " ".join(normalise(name).split()).rstrip(".")
 
 
 def human_labels(labels: Iterable[Label]) -> dict[LabelKey, HumanLabel]:
@@ -70,10 +73,10 @@ def human_labels(labels: Iterable[Label]) -> dict[LabelKey, HumanLabel]:
     grouped: dict[LabelKey, list[Label]] = defaultdict(list)
     for label in labels:
         grouped[label.digest, label.dimension].append(label)
-    return {key: _human_label(group) for key, group in grouped.items()}
+    return {key: human_label(group) for key, group in grouped.items()}
 
 
-def _human_label(labels: Iterable[Label]) -> HumanLabel:
+def human_label(labels: Iterable[Label]) -> HumanLabel:
     reviews: dict[str, Label] = {}
     adjudication = None
     for label in labels:

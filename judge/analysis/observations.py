@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from judge.analysis.labels import HumanLabel, LabelKey, human_labels, rater_key
+from judge.analysis.labels import HumanLabel, LabelKey, human_label, human_labels, rater_key
 from judge.analysis.review_items import Item, grade_value
 from judge.core.label import JUDGE_RATER, Label, Value, values_of
 from judge.core.rubric import Anchor, Dimension, Rubric
@@ -103,13 +103,10 @@ def _observe(item: Item, key: str, people: Mapping[LabelKey, HumanLabel]) -> Obs
 
 def _table_row(case: str, digest: str, labels: Sequence[Label]) -> Observation:
     judge = next(filter(is_judge, reversed(labels)), None)
-    weight = judge.weight if judge else None
-    by_people = [
-        replace(label, digest=digest, weight=weight if label.weight is None else label.weight)
-        for label in labels
-        if not is_judge(label)
-    ]
-    people = next(iter(human_labels(by_people).values()), None)
+    by_people = [label for label in labels if not is_judge(label)]
+    if judge and judge.weight is not None:
+        by_people = [replace(label, weight=judge.weight) if label.weight is None else label for label in by_people]
+    people = human_label(by_people) if by_people else None
     return Observation(case, digest, judge.value if judge else None, judge.reason if judge else "", people)
 
 

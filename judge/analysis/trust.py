@@ -1,35 +1,14 @@
-"""Whether a judge can be relied on: from one calibration, and from all of them over time."""
+"""The trust that one calibration earns a judge."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from judge.analysis.calibration import Figures
-from judge.store.calibrations import Calibration, History, Trust
+from judge.analysis.standing import MIN_LABELS
+from judge.store.calibrations import Trust
 
-MIN_LABELS = 30
 MIN_OF_EACH_VERDICT = 5
 TRUSTED_AGREEMENT, TRUSTED_KAPPA, MOST_ABSTENTIONS = 0.85, 0.6, 0.2
 STOP_AGREEMENT, STOP_KAPPA = 0.8, 0.2
-
-
-@dataclass(frozen=True, slots=True)
-class Setup:
-    """A judge on one dimension."""
-
-    model: str
-    judge_digest: str
-    dimension: str
-    dimension_digest: str
-
-    def is_measured_by(self, calibration: Calibration) -> bool:
-        """Whether it was of this very set-up."""
-        digests = calibration.judge_digest, calibration.dimension_digest
-        return digests == (self.judge_digest, self.dimension_digest) and calibration.dimension == self.dimension
-
-    def follows(self, calibration: Calibration) -> bool:
-        """Whether it was of this model and dimension, before or after an edit, a new name or a change of settings."""
-        is_same = calibration.dimension == self.dimension or calibration.dimension_digest == self.dimension_digest
-        return is_same and calibration.model == self.model
 
 
 def earned_trust(figures: Figures) -> tuple[Trust, list[str]]:
@@ -38,27 +17,6 @@ def earned_trust(figures: Figures) -> tuple[Trust, list[str]]:
         return "stop", reasons
     reasons = [*_lacks(figures), *_shortfalls(figures, TRUSTED_AGREEMENT, TRUSTED_KAPPA)]
     return "watch" if reasons else "trusted", reasons
-
-
-def timeline(history: History, setup: Setup) -> list[Calibration]:
-    """The calibrations that bear on a set-up. Other sets' count until this set has a full one of its own."""
-    own = list(filter(setup.follows, history.of_set))
-    return own if any(one.n >= MIN_LABELS for one in own) else list(filter(setup.follows, history.of_project))
-
-
-def standing_stop(calibrations: Sequence[Calibration], setup: Setup) -> Calibration | None:
-    """The stop that no full calibration has cleared. Going back to a set-up that was stopped brings its stop back."""
-    full = [calibration for calibration in reversed(calibrations) if calibration.n >= MIN_LABELS]
-    latest = (next(iter(full), None), next(filter(setup.is_measured_by, full), None))
-    return next((calibration for calibration in latest if calibration and calibration.trust == "stop"), None)
-
-
-def standing(history: History, setup: Setup) -> Trust | None:
-    """None when it is uncalibrated. Trust is lost with any edit; a stop is not."""
-    calibrations = timeline(history, setup)
-    if standing_stop(calibrations, setup):
-        return "stop"
-    return next((one.trust for one in reversed(calibrations) if setup.is_measured_by(one)), None)
 
 
 def _kappa_counts(figures: Figures) -> bool:

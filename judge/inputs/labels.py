@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from judge.core.errors import InputError, Place, Problem, did_you_mean
-from judge.core.label import Label, Role, Value
+from judge.core.label import JUDGE_RATER, Label, Role, Value
+from judge.core.wording import counted
 from judge.inputs.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
 from judge.inputs.tables.cells import means_no_value
 from judge.inputs.tables.table import cell_text, quoted
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 REQUIRED = ("case", "dimension", "rater", "label")
 OPTIONAL = ("digest", "role", "weight", "reason", "seconds", "run", "repeat", "turn")
+_NO_TEXT = dict.fromkeys((*REQUIRED, *OPTIONAL), "")
 _WORDS: dict[str, Value] = {"pass": "pass", "passed": "pass", "fail": "fail", "failed": "fail", "unsure": "unsure"}
 _ROLES: dict[str, Role] = {"reviewer": "reviewer", "adjudicator": "adjudicator"}
 _AT_TURN = re.compile(r"(.+)@([0-9]{1,6})")
@@ -53,7 +55,8 @@ def read_labels(path: Path, rater: str = "", decimal: Setting | None = None) -> 
     problems: list[Problem] = []
     rows = list(_rows(table, rater, decimal, problems))
     problems += _mixed_scales(rows)
-    return LabelTable(rows, blank - len(table.rows), [*table.warnings, *_misspelt_columns(table)], problems)
+    warnings = [*table.warnings, *_misspelt_columns(table), *_missing_weights(rows)]
+    return LabelTable(rows, blank - len(table.rows), warnings, problems)
 
 
 def _rows(table: Table, rater: str, decimal: Setting | None, problems: list[Problem]) -> Iterator[LabelRow]:
@@ -61,17 +64,17 @@ def _rows(table: Table, rater: str, decimal: Setting | None, problems: list[Prob
     weights, seconds = (_column(table, name, amounts, problems) for name in ("weight", "seconds"))
     repeats, turns = (_column(table, name, whole_numbers, problems) for name in ("repeat", "turn"))
     for row, weight, spent, repeat, turn in zip(table.rows, weights, seconds, repeats, turns, strict=True):
-        who, dimension = row.text("rater") or rater, row.text("dimension")
-        value, role = _value(row.cells["label"]), _ROLES.get(row.text("role").lower() or "reviewer")
-        faults = list(_faults(row, who, value, role, {"weight": weight, "seconds": spent}))
-        problems += (Problem(fault, row.place) for fault in faults)
+        text = _NO_TEXT | {name: cell_text(cell) for name, cell in row.cells.items() if name in _NO_TEXT}
+        text["rater"] = text["rater"] or rater
+        value, role = _WORDS.get(text["label"].lower()) or _score(row), _ROLES.get(text["role"].lower() or "reviewer")
+        faults = list(_faults(text, value, role, {"weight": weight, "seconds": spent}))
         if faults or value is None or role is None:
+            problems += (Problem(fault, row.place) for fault in faults)
             continue
-        if at_turn := _AT_TURN.fullmatch(dimension):
-            dimension, turn = at_turn[1], int(at_turn[2])
-        digest, reason = row.text("digest").lower(), row.text("reason")
-        label = Label(row.text("case"), dimension, who, value, digest, role, weight, reason, spent, row.text("run"))
-        yield LabelRow(label, row.place, repeat, turn)
+        if at_turn := _AT_TURN.fullmatch(text["dimension"]):
+            text["dimension"], turn = at_turn[1], int(at_turn[2])
+        said = text["case"], text["dimension"], text["rater"], value, text["digest"].lower()
+        yield LabelRow(Label(*said, role, weight, text["reason"], spent, text["run"]), row.place, repeat, turn)
 
 
 def _column(
@@ -85,31 +88,29 @@ def _column(
     return [None] * len(table.rows)
 
 
-def _value(cell: Any) -> Value | None:
-    if word := _WORDS.get(cell_text(cell).lower()):
-        return word
+def _score(row: Row) -> int | None:
     try:
-        score = parse_whole_number(cell)
+        score = parse_whole_number(row.cells["label"])
     except ValueError:
         return None
     return score if abs(score) <= _LARGEST_SCORE else None
 
 
 def _faults(
-    row: Row, rater: str, value: Value | None, role: Role | None, amounts: dict[str, float | None]
+    text: dict[str, str], value: Value | None, role: Role | None, amounts: dict[str, float | None]
 ) -> Iterator[str]:
     for name in ("case", "dimension"):
-        if not row.text(name):
+        if not text[name]:
             yield f"{name} is blank. Fill it in on every row that has a label."
-    if not rater:
+    if not text["rater"]:
         yield "rater is blank. Fill it in on every row that has a label, or give --rater NAME."
     if value is None:
-        yield f"label is {quoted(row.cells['label'])}. Write pass, fail, unsure, or a score such as 4."
+        yield f"label is {quoted(text['label'])}. Write pass, fail, unsure, or a score such as 4."
     if role is None:
-        yield f"role is {quoted(row.cells['role'])}. Write reviewer or adjudicator."
+        yield f"role is {quoted(text['role'])}. Write reviewer or adjudicator."
     for name, amount in amounts.items():
         if amount and not 1 / _LARGEST_AMOUNT <= amount <= _LARGEST_AMOUNT:
-            yield f"{name} is {quoted(row.cells[name])}, which is out of range. Write a positive number, or nothing."
+            yield f"{name} is {quoted(text[name])}, which is out of range. Write a positive number, or nothing."
 
 
 def _mixed_scales(rows: list[LabelRow]) -> Iterator[Problem]:
@@ -131,3 +132,11 @@ def _misspelt_columns(table: Table) -> Iterator[Problem]:
     for name, written in table.columns.items():
         if name not in (*REQUIRED, *OPTIONAL) and (hint := did_you_mean(name, missing)):
             yield Problem(f"The column {quoted(written)} is not read.{hint}", table.header)
+
+
+def _missing_weights(rows: list[LabelRow]) -> Iterator[Problem]:
+    reviews = [row for row in rows if row.label.role == "reviewer" and row.label.rater.lower() != JUDGE_RATER]
+    bare = [row for row in reviews if row.label.weight is None]
+    if 0 < len(bare) < len(reviews):
+        message = f"weight is blank here, in {counted(len(bare), 'row')} in all. A reply with no weight counts as 1."
+        yield Problem(message, bare[0].place)

@@ -160,6 +160,8 @@ def _name(row: Observation) -> str:
 
 def _next_steps(report: CalibrationReport) -> Iterator[str]:
     yield "Brackets hold 95% intervals. Scores agree when they are within one point."
+    if any(one.figures.agreement and one.figures.agreement.count is None for one in report.findings.values()):
+        yield "Rates and kappa are weighted by the sample, so they can differ from the counts."
     if report.record is None:
         yield "Nothing was kept: a judge gains or loses trust only through `judge calibrate RUN`."
         return

@@ -9,7 +9,8 @@ from judge.analysis.calibration import Figures, measure
 from judge.analysis.label_rows import attach, raise_problems, table_labels
 from judge.analysis.observations import Observation, Observations, fits, run_observations, table_observations
 from judge.analysis.review_items import Item, run_items
-from judge.analysis.trust import MIN_LABELS, Setup, earned_trust, standing, standing_stop, timeline
+from judge.analysis.standing import MIN_LABELS, Setup, standing, standing_stop, timeline
+from judge.analysis.trust import earned_trust
 from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.grade import Decision

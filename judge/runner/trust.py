@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from judge.analysis.trust import Setup, standing
+from judge.analysis.standing import Setup, standing
 from judge.core.budgets import Project
 from judge.core.expect import CRITERIA
 from judge.core.rubric import Dimension
