@@ -6,15 +6,12 @@ from itertools import combinations
 
 from judge.analysis.label_weights import Weighted, corrected_pass_rate, human_pass_rate, weigh
 from judge.analysis.labels import HumanLabel, rater_key
-from judge.analysis.observations import Observation, Observations, run_observations
-from judge.analysis.review_items import run_items
+from judge.analysis.observations import Observation, Observations
 from judge.core.estimate import Estimate
-from judge.core.label import SCORES, VERDICTS, Label, Value, passes
-from judge.core.rubric import Rubric
+from judge.core.label import SCORES, VERDICTS, Value, passes
 from judge.stats.agreement import confusion_matrix, nominal_alpha, ordinal_alpha
 from judge.stats.intervals import bounded_mean
 from judge.stats.weighted import sample_kappa, weighted_share
-from judge.store.record import RunRecord
 
 Pair = tuple[Value, Value, float]
 """People's label, the judge's, and their weight."""
@@ -61,14 +58,6 @@ class Figures:
     people: People
     anchors: int
     disagreements: list[Observation]
-
-
-def agreement_with_people(
-    record: RunRecord, labels: Iterable[Label], other_rubrics: Sequence[Rubric] = ()
-) -> dict[str, Figures]:
-    """By dimension. To compare two rubrics, give each run the other's, so that both leave out the same anchors."""
-    found = run_observations(run_items(record).values(), labels, [record.inputs.rubric, *other_rubrics])
-    return {name: measure(observations) for name, observations in found.items()}
 
 
 def measure(observations: Observations) -> Figures:
