@@ -48,6 +48,12 @@ class AnswerCache:
         self._cache: Any = None
         self._opening = threading.Lock()
 
+    def require_readable(self) -> None:
+        marker = self.folder / "format"
+        written = marker.read_bytes().strip() if marker.is_file() else b""
+        if written.isdigit():
+            require_readable(int(written), FORMAT, self.folder)
+
     def get(self, key: str) -> dict[str, Any] | None:
         return _decode(self._guarded(lambda cache: cache.get(key)))
 
@@ -82,18 +88,12 @@ class AnswerCache:
     def _open(self) -> Any:
         with self._opening:
             if self._cache is None:
-                self._check_format()
+                self.require_readable()
+                self.folder.mkdir(parents=True, exist_ok=True)
+                if not (self.folder / "format").exists():
+                    (self.folder / "format").write_text(f"{FORMAT}\n", encoding="utf-8")
                 self._cache = _CheckedCache(str(self.folder), disk=_TextOnlyDisk, **_SETTINGS)
             return self._cache
-
-    def _check_format(self) -> None:
-        marker = self.folder / "format"
-        written = marker.read_bytes().strip() if marker.exists() else b""
-        if written.isdigit():
-            require_readable(int(written), FORMAT, self.folder)
-        else:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            marker.write_text(f"{FORMAT}\n", encoding="utf-8")
 
     def _set_aside(self, error: Exception) -> None:
         with self._opening:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
 from judge.core.budgets import Project
-from judge.core.errors import InputError
+from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import ModelSettings
 from judge.core.money import usd
 from judge.core.secrets import remember
@@ -48,6 +49,8 @@ class Models:
         limit = project.budgets.limits.run_usd
         self.budget = budget if budget is None or limit is None else min(budget, limit)
         self.cache = AnswerCache(project.home)
+        if budget is not None:
+            _require_readable_state(project, self.cache)
         self.opened: list[CachedModel] = []
         self.requires_keys = True
         self.remote_client: Callable[[ModelSettings, Purpose, Price], Client] | None = None
@@ -151,6 +154,14 @@ def spend_of(project: Project, run_id: str) -> Spend:
     finally:
         ledger.close()
     return spend
+
+
+def _require_readable_state(project: Project, cache: AnswerCache) -> None:
+    """A newer format is bad input, to be found before the agent is called. Damage is dealt with when it is met."""
+    cache.require_readable()
+    if ledger_path(project.home).exists():
+        with suppress(IncompleteError):
+            Ledger(project.home).close()
 
 
 def _require_route(settings: ModelSettings, purpose: Purpose) -> None:

@@ -167,3 +167,11 @@ def test_a_merge_conflict_in_the_export_is_named_with_its_line(shop, provider):
     edit(shop.root / "shop/verdicts.jsonl", '{"case"', '<<<<<<< HEAD\n{"case"')
     outcome = shop.run("--budget", 0)
     assert outcome.code == 2 and "verdicts.jsonl:2:" in outcome.err
+
+
+def test_a_cache_of_a_newer_format_is_refused_before_the_run_starts(shop, provider):
+    shop.judged_set(provider, 1, judge=DIRECT)
+    shop.write(".judge/cache/format", "2\n")
+    outcome = shop.run("--budget", 1)
+    assert outcome.code == 2 and "newer judge" in outcome.err
+    assert shop.judge("runs", "--json").json["runs"] == []
