@@ -77,7 +77,11 @@ class RubricDiff:
         judged = {name: dimension for name, dimension in rubric.dimensions.items() if name in self._judged}
         inputs = replace(self.record.inputs, rubric=rubric.model_copy(update={"dimensions": judged}))
         items = run_items(replace(self.record, inputs=inputs))
-        return {digest: replace(item, grades={}) for digest, item in items.items()}
+        return {digest: replace(item, grades={}) for digest, item in items.items() if not self._is_stale(item)}
+
+    def _is_stale(self, item: Item) -> bool:
+        result = self.record.graded.get((item.case, item.repeat))
+        return result is not None and any(grade.status == "stale" for grade in result.grades.values())
 
     def _sides(self, digest: str, name: str) -> Iterator[Item | None]:
         for items in self._items:

@@ -8,6 +8,7 @@ from judge.core.label import values_of
 from judge.core.rubric import Dimension
 from judge.core.wording import counted
 from judge.grading.likeness import Wording
+from judge.grading.probes import probes_of
 from judge.inputs.rubric_files import RubricFile
 
 LEAST_ANCHORS = 3
@@ -25,6 +26,10 @@ def lint_warnings(file: RubricFile) -> Iterator[Problem]:
     for name, dimension in file.rubric.dimensions.items():
         if dimension.scale != "binary" and dimension.pass_at == 1:
             yield Problem(f"{name} has pass_at 1, so no reply can fail it.", file.place(name, "pass_at"))
+        for kind in dimension.probes or ():
+            if not any(probes_of(kind, dimension)):
+                message = f'{name} lists the probe "{kind}", but none that it applies to can be made from its anchors.'
+                yield Problem(message, file.place(name, "probes"))
         for index, anchor in enumerate(dimension.anchors):
             title, place = anchor_title(name, index), file.place(name, "anchors", index)
             if lacking := [part for part in dimension.needs if not anchor.subject.has(part)]:

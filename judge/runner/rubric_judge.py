@@ -7,10 +7,12 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
+from judge.core.secrets import remember
 from judge.core.wording import some_of
 from judge.grading.choice import with_model
 from judge.grading.families import NO_LLM, Lineage
 from judge.grading.recorded import RecordedVerdicts, read_recorded
+from judge.inputs.credentials import credentials_in
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import load_set
 from judge.inputs.rubric_files import sets_using
@@ -68,11 +70,11 @@ def _llm(judge: Lineage | None) -> Lineage | None:
 
 
 def _implied_set(rubric: Path, flags: JudgeFlags, project: Project) -> GoldenSet | None:
-    """A set that uses the rubric, and the judge that was asked for if one was."""
+    """A set that uses the rubric, for choice one that has the judge which was asked for."""
     if flags.model == EMBEDDED or (flags.model and flags.api_base):
         return None
     sets = [load_set(folder, needs_agent=False) for folder in sets_using(rubric, project, unreadable=[])]
-    sets = [golden_set for golden_set in sets if flags.model in (None, golden_set.settings.judge.model)]
+    sets = [golden_set for golden_set in sets if golden_set.settings.judge.model == flags.model] or sets
     if any(golden_set.settings.judge != sets[0].settings.judge for golden_set in sets):
         folders = some_of(display_path(golden_set.folder) for golden_set in sets)
         raise InputError(f"The sets that use this rubric have different judges ({folders}). Choose one with --set.")
@@ -80,6 +82,8 @@ def _implied_set(rubric: Path, flags: JudgeFlags, project: Project) -> GoldenSet
 
 
 def _amended(request: JudgeRequest, flags: JudgeFlags) -> JudgeRequest:
+    if flags.api_base is not None:
+        _admit_endpoint(flags.api_base)
     settings = with_model(request.settings, flags.model)
     given = {key: value for key, value in (("api_base", flags.api_base), ("family", flags.family)) if value}
     if given and settings.model == AUTO:
@@ -87,3 +91,10 @@ def _amended(request: JudgeRequest, flags: JudgeFlags) -> JudgeRequest:
     unset = tuple(problem for problem in request.unset if not any(f"judge.{key}" in problem.message for key in given))
     endpoint = flags.api_base or request.endpoint
     return replace(request, settings=settings.model_copy(update=given), endpoint=endpoint, unset=unset)
+
+
+def _admit_endpoint(url: str) -> None:
+    if not url.lower().startswith(("http://", "https://")):
+        raise InputError("--api-base takes a whole URL, such as http://localhost:11434/v1.")
+    for credential in credentials_in(("judge", "api_base"), url):
+        remember(credential)

@@ -138,3 +138,9 @@ def test_a_file_that_cannot_be_read_is_bad_input(shop, content):
         shop.write("rubric.yaml", content)
     outcome = check(shop)
     assert (outcome.code, outcome.json["problems"][0]["file"]) == (2, "rubric.yaml")
+
+
+def test_a_listed_probe_that_no_anchor_yields_is_warned_of(shop):
+    write_rubric(shop, probes=["changed_number", "order"])
+    outcome = check(shop)
+    assert (outcome.code, ["changed_number" in message for message in messages(outcome, "warnings")]) == (0, [True])

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import pytest
@@ -7,7 +8,7 @@ from judge.inputs.project import find_project
 from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 from tests.support.provider import MODEL, Say, verdict
-from tests.support.shop import dimension
+from tests.support.shop import dimension, wait_for
 
 DIRECT = {"client": "direct"}
 STRICT = "Curt replies fail."
@@ -250,3 +251,45 @@ def test_a_bad_revision_is_bad_input_and_never_an_option(shop, provider):
         outcome = shop.judge("rubric", "diff", "--budget", "1", "--", old, "new.yaml")
         assert (outcome.code, said in outcome.err) == (2, True), outcome.err
     assert not provider.seen
+
+
+def test_diff_leaves_out_a_stale_case_as_a_run_does(shop, provider, edited):
+    shop.write(
+        "shop/cases.jsonl", [{"id": "c0", "message": "Old?", "expires": "2001-01-01"}, {"id": "c1", "message": "New?"}]
+    )
+    shop.run("--budget", "1")
+    assert [flip["case"] for flip in edited().json["flips"]] == ["c1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (("--dimension", "knid"), 'Did you mean "kind"?'),
+        (("--api-base", "localhost:1"), "a whole URL"),
+        (("--judge", "auto", "--family", "x"), "Name it with --judge"),
+        (("--min-agreement", "80"), "from 0 to 1"),
+    ],
+)
+def test_a_bad_flag_is_refused_before_any_call(provider, tested, flags, said):
+    outcome = tested("--budget", "1", *flags)
+    assert (outcome.code, said in outcome.err, provider.seen) == (2, True, [])
+
+
+def test_sets_with_different_judges_need_a_choice(shop, tested):
+    shop.write("other/set.yaml", {"agent": {"replay": "replies.jsonl"}, "rubric": "../rubric.yaml"})
+    shop.write("other/cases.jsonl", [{"id": "a", "message": "Hello?"}])
+    assert "Choose one with --set" in tested("--budget", "1").err
+    assert tested("--budget", "1", "--set", "shop").code == 0
+
+
+def test_ctrl_c_reports_what_was_judged_and_is_incomplete(shop, provider, tested):
+    def interrupt_the_third(seen):
+        if seen.number == 2:
+            process.send_signal(signal.SIGINT)
+        return Say(sound(seen).text, delay=0.3 if seen.number >= 2 else 0)
+
+    provider.answer = interrupt_the_third
+    process = shop.start("rubric", "test", "rubric.yaml", "--budget", "1", "--concurrency", "1", "--json")
+    outcome = wait_for(process)
+    assert (outcome.code, outcome.json["stops"]) == (3, ["Interrupted."])
+    assert 2 <= outcome.json["anchors"]["right"] <= len(provider.seen) < 9

@@ -40,10 +40,12 @@ def diff_json(diff: RubricDiff, dimensions: dict[str, DimensionDiff]) -> dict[st
 
 def print_diff(out: Console, diff: RubricDiff, dimensions: dict[str, DimensionDiff], decision: Decision) -> None:
     if decision != "pass":
-        why = "Agreement with people fell." if decision == "fail" else "Verdicts are missing: this is only a part."
+        why = "Agreement with people fell." if decision == "fail" else "Verdicts are missing."
         out.print(styled(f"{decision.upper()}  {why}", f"bold {STATUS_STYLES[decision]}"))
     flips = sum(len(one.flips) for one in dimensions.values())
-    headline = f"{counted(flips, 'flip')} on the replies of run {diff.record.manifest.id}."
+    is_unjudged = decision == "incomplete" and all(one.unmeasured == one.replies for one in dimensions.values())
+    found = "Nothing was measured" if is_unjudged else counted(flips, "flip")
+    headline = f"{found} on the replies of run {diff.record.manifest.id}."
     out.print(styled(headline if dimensions else "No dimension was changed or added, so there is nothing to judge."))
     for change in ("unchanged", "removed"):
         if names := [name for name, its in diff.changes.items() if its == change]:
@@ -68,9 +70,9 @@ def _tally(one: DimensionDiff) -> str:
 def _dimension_lines(diff: RubricDiff, name: str, one: DimensionDiff) -> Iterator[str]:
     if one.agreement:
         yield from _agreement_lines(one.agreement)
-    elif diff.changes[name] == "changed":
+    elif diff.changes[name] == "changed" and one.replies and not one.unmeasured:
         yield (
-            "Agreement with people: not measured, as no labelled reply but anchors has a verdict under both versions. "
+            "Agreement with people: not measured. It needs labelled replies that are not anchors. "
             f"Label some with: judge review {diff.record.manifest.id}"
         )
     for flip in one.flips[:_MOST_FLIPS]:
@@ -89,7 +91,7 @@ def _agreement_lines(change: AgreementChange) -> Iterator[str]:
     yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, 'reply', 'replies')}{anchors}."
     if change.gained or change.lost:
         p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
-        yield f"{change.gained:,} now agree and {change.lost:,} no longer do. {_NOISE[change.verdict]} ({p_value})."
+        yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {_NOISE[change.verdict]} ({p_value})."
 
 
 def _flip_lines(flip: Flip) -> Iterator[str]:
