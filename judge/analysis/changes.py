@@ -9,7 +9,7 @@ from judge.core.wording import some_of
 from judge.store.manifest import JudgeInfo
 from judge.store.record import RunRecord
 
-_SETTINGS = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
+_SETTINGS: dict[str, Any] = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
 
 
 @dataclass(frozen=True, slots=True)

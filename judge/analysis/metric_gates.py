@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from judge.analysis.gates import TOLERANCE, Gate
 from judge.analysis.metrics import latency_metrics, pass_metrics, retrieval_metrics, timings
+from judge.analysis.tally import is_unanswered
 from judge.core.estimate import Estimate
 from judge.core.gate_settings import LATENCY_METRICS, RETRIEVAL_METRICS, Bounds
 from judge.core.grade import UNMEASURED, Decision, Result
@@ -45,7 +46,7 @@ def _at_best(
     if name in LATENCY_METRICS:
         clock, q = LATENCY_METRICS[name]
         values = [value for case in timings(record, results, clock).values() for value in case]
-        values += [math.inf if is_high else 0.0] * sum(map(_is_unanswered, results))
+        values += [math.inf if is_high else 0.0] * sum(map(is_unanswered, results))
         return (quantile(values, q) or seen).value
     if name in RETRIEVAL_METRICS:
         missing = len({result.case for result in results if _lacks_retrieval(record, result)})
@@ -54,10 +55,6 @@ def _at_best(
         return seen.value
     settled = [_settled(result, stopped, is_high) for result in results]
     return (pass_metrics(record, settled)[name] or seen).value
-
-
-def _is_unanswered(result: Result) -> bool:
-    return result.grades["answered"].status in UNMEASURED
 
 
 def _lacks_retrieval(record: RunRecord, result: Result) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from judge.analysis.changes import Changes
-from judge.analysis.tally import by_case
+from judge.analysis.tally import by_case, is_unanswered
 from judge.core.digests import digest
-from judge.core.grade import UNMEASURED, Grade, Result
+from judge.core.grade import Grade, Result
 from judge.store.record import RunRecord
 
 Cause = Literal["judge", "inputs", "check"]
@@ -80,7 +80,7 @@ def _unlike_grades(a: RunRecord, b: RunRecord, changes: Changes) -> dict[str, st
 
 
 def _answered(results: Iterable[Result]) -> list[Result]:
-    return [result for result in results if result.grades["answered"].status not in UNMEASURED]
+    return [result for result in results if not is_unanswered(result)]
 
 
 def _without_unlike(pair: Pair, pairing: Pairing) -> Pair:

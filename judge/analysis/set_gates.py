@@ -1,12 +1,14 @@
 """Holds a run's results against the gates of its set, and against its baseline."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from judge.analysis.baseline import BaselineOutcome
 from judge.analysis.gates import Gate, rate_gate
 from judge.analysis.metric_gates import metric_gates
-from judge.core.expect import CRITERIA
+from judge.analysis.tally import is_unanswered
+from judge.core.case import Case
+from judge.core.expect import CHECK_NAMES, CRITERIA
 from judge.core.gate_settings import GateSettings, TagGate
 from judge.core.grade import Grade, Result, combine
 from judge.core.wording import counted, some_of
@@ -85,12 +87,21 @@ class _Scope:
             self._gates.not_applied[self._prefix + key] = _NOT_JUDGED
             return
         graded = [result for result in self._results if any(g.is_named_in(names) for g in result.grades.values())]
-        if not graded:
-            self._add(Gate(key, "incomplete", None, threshold, f"not measured: no result has a {name} grade"))
-        elif counting := [r for r in graded if any(g.is_named_in(names) and not g.known for g in r.grades.values())]:
-            self._hold_rate(key, threshold, counting, lambda grade: grade.is_named_in(names))
-        else:
+        counting = [r for r in graded if any(g.is_named_in(names) and not g.known for g in r.grades.values())]
+        if counting:
+            self._hold_rate(key, threshold, [*counting, *self._owed(name)], lambda grade: grade.is_named_in(names))
+        elif graded:
             self._gates.not_applied[self._prefix + key] = "every case that has it lists it under known_failures"
+        else:
+            self._add(Gate(key, "incomplete", None, threshold, f"not measured: no result has a {name} grade"))
+
+    def _owed(self, name: str) -> Iterator[Result]:
+        """The results that lack this grade only for want of a reply. They are undecided, not absent."""
+        owed = Grade(name, "check", "skipped")
+        for result in self._results:
+            is_lacking = is_unanswered(result) and not any(g.is_named_in((name,)) for g in result.grades.values())
+            if is_lacking and _may_yield(self._record.inputs.cases[result.case], owed):
+                yield Result(result.case, result.repeat, {name: owed})
 
     def _hold_rate(self, key: str, least: float, results: Iterable[Result], counts: Callable[[Grade], bool]) -> None:
         stopped = self._stopped
@@ -116,3 +127,13 @@ class _Scope:
             detail = f"{gate.detail}; calibration has stopped the judge on {some_of(stopped)}"
             gate = replace(gate, status="incomplete", detail=detail)
         self._gates.applied.append(replace(gate, name=self._prefix + gate.name))
+
+
+def _may_yield(case: Case, grade: Grade) -> bool:
+    """Whether a dimension applies, or the index is checked, only the reply would have told."""
+    key = "language" if grade.base_name == "reply_language" else grade.base_name
+    if grade.is_named_in(case.known_failures):
+        return False
+    if grade.base_name not in {*CHECK_NAMES, CRITERIA} - {"current_index"}:
+        return True
+    return any(key in expect.to_json() for expect in (case.expect, *(turn.expect for turn in case.turns)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judge.core.estimate import Estimate, estimate_json
-from judge.core.grade import Grade, Result
+from judge.core.grade import UNMEASURED, Grade, Result
 from judge.stats.intervals import clustered_rate
 
 Outcomes = tuple[int, int, int, int]
@@ -80,6 +80,11 @@ def by_case(results: Iterable[Result]) -> dict[str, list[Result]]:
     for result in results:
         cases[result.case].append(result)
     return dict(cases)
+
+
+def is_unanswered(result: Result) -> bool:
+    """The agent failed, the run stopped short of the case, or the case is stale."""
+    return result.grades["answered"].status in UNMEASURED
 
 
 def dimension_of(grade: Grade) -> str | None:

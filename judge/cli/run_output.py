@@ -42,7 +42,7 @@ def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
     require_tags(output.by, golden_set.cases)
     if output.files:
         inputs = set_inputs(golden_set.folder, golden_set.written, golden_set.places.values())
-        require_writable(output.files, [*inputs, *map(Path, filter(None, (options.replies, options.baseline)))])
+        require_writable(output.files, [*inputs, *(Path(file) for file in (options.replies, options.baseline) if file)])
     if dry_run:
         _print_forecast(job.dry_run(), output.as_json)
         raise typer.Exit(ExitCode.PASS)

@@ -72,7 +72,8 @@ def _row(report: CaseReport) -> tuple[str, str, str, str]:
 
 
 def _tags(run: Run) -> str:
-    groups = [(f"{name}={value}", g.overall) for name, values in run.tags.items() for value, g in values.items()]
+    public = {tag for case in run.record.inputs.cases.values() if not case.holdout for tag in case.tags.items()}
+    groups = [(f"{name}={value}", run.tags[name][value].overall) for name, value in sorted(public)]
     # By the upper bound, so that one failure in a group of one does not head the list.
     weak = sorted((g for g in groups if g[1].failed), key=lambda group: getattr(group[1].rate, "high", 1))
     rows = [(tag, *run_facts.rate_cells(tally)) for tag, tally in weak]

@@ -12,8 +12,8 @@ _COLUMNS = ("case", "repeat", "status", "severe", "reasons", "message", "reply",
 
 
 def results_csv(run: Run) -> str:
-    grades = list(dict.fromkeys(name for result in run.results for name in result.grades))
-    scored = list(dict.fromkeys(g.name for result in run.results for g in result.grades.values() if g.score))
+    grades = sorted({name for result in run.results for name in result.grades})
+    scored = sorted({grade.name for result in run.results for grade in result.grades.values() if grade.score})
     tags = sorted({name for case in run.record.inputs.cases.values() if not case.holdout for name in case.tags})
     judge = run.record.manifest.judge
     about = {"judge": judge.model, "judge_caveats": " ".join(phrases.judge_caveats(judge))} if judge else {}

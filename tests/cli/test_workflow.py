@@ -1,0 +1,55 @@
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from judge.cli.workflow import workflow_text
+from tests.support.outcomes import spelled_set
+from tests.support.shop import REPOSITORY
+
+JOBS = yaml.safe_load(workflow_text("shop"))["jobs"]
+
+
+def run_step(shop, job):
+    """The job's `judge run` step, as the runner's shell would run it."""
+    [script] = [step["run"] for step in JOBS[job]["steps"] if "judge run" in step.get("run", "")]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"GOLDEN_SET": "shop", "PATH": path, "ANTHROPIC_API_KEY": ""}
+    return subprocess.run(["bash", "-e", "-c", script], cwd=shop.root, env=env, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the workflow runs on Linux")
+def test_the_pull_request_step_blocks_only_new_failures_once_there_is_a_baseline(shop):
+    spelled_set(shop, "+-")
+    assert run_step(shop, "checks").returncode == 1
+    shop.judge("baseline")
+    assert run_step(shop, "checks").returncode == 0
+    assert {path.name for path in (shop.root / "judge-reports").iterdir()} == {"junit.xml", "report.html"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the workflow runs on Linux")
+def test_a_lost_key_is_an_error_at_night(shop, provider):
+    spelled_set(shop, "+", judge={"api_base": provider.url})
+    shutil.copy(REPOSITORY / "budgets.toml", shop.root)
+    night = run_step(shop, "nightly")
+    assert (night.returncode, provider.seen) == (2, []) and "ANTHROPIC_API_KEY" in night.stderr
+
+
+def test_pull_requests_get_no_secret_and_the_nights_state_is_saved_after_a_failure():
+    assert "secrets." not in str(JOBS["checks"])
+    restore, save = (step for step in JOBS["nightly"]["steps"] if step.get("uses", "").startswith("actions/cache"))
+    assert save["if"].startswith("always()") and save["with"]["path"] == restore["with"]["path"]
+
+
+def test_judge_is_never_installed_by_name():
+    name = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]["name"]
+    assert not [line for line in workflow_text("shop").splitlines() if "pip install" in line and name in line]
+
+
+def test_any_folder_name_stays_one_value():
+    assert yaml.safe_load(workflow_text('sets/my: "shop" #1'))["env"]["GOLDEN_SET"] == 'sets/my: "shop" #1'
