@@ -62,6 +62,9 @@ class TicketColumns:
     customer_roles: tuple[str, ...]
     """The values of the role column that mean the customer. With any, an unknown value means support."""
     customer_roles_setting: str
+    support_roles: tuple[str, ...] = ()
+    """Further values that mean support."""
+    zone: Setting | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,10 @@ class TicketMessage:
     text: str
     place: Place
     sent_at: datetime | None = None
+    role: str = ""
+    """As the export has it, which may tell a bot from a person."""
+    row: Row | None = None
+    """Its own cells, where a message has any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,20 +153,21 @@ def _grouped(table: Table, column: str, columns: TicketColumns) -> list[Ticket]:
 def _messages(table: Table, columns: TicketColumns) -> list[TicketMessage]:
     """One for each row."""
     text, authors = _required(table, columns, "message"), _authors(table, columns)
-    times = timestamps(table, _column(table, columns, "time") or "", columns.date_order)
+    times = timestamps(table, _column(table, columns, "time") or "", columns.date_order, columns.zone)
+    role = _required(table, columns, "role")
     for name in _PRIVATE.keys() & table.columns.keys():
         authors = [
             "note" if flag is _PRIVATE[name] else author
             for author, flag in zip(authors, yes_nos(table, name), strict=True)
         ]
     return [
-        TicketMessage(author, row.text(text), row.place, time)
+        TicketMessage(author, row.text(text), row.place, time, row.text(role), row)
         for row, author, time in zip(table.rows, authors, times, strict=True)
     ]
 
 
 def _authors(table: Table, columns: TicketColumns) -> list[Author]:
-    column = _required(table, columns, "role")
+    column, text = _required(table, columns, "role"), _required(table, columns, "message")
     roles = [row.text(column) for row in table.rows]
     if column == "inbound" and not columns.customer_roles:
         roles = ["" if flag is None else "inbound" if flag else "outbound" for flag in yes_nos(table, column)]
@@ -170,6 +178,9 @@ def _authors(table: Table, columns: TicketColumns) -> list[Author]:
     for row, role in zip(table.rows, roles, strict=True):
         if author := known[role] or (others if role else None):
             authors.append(author)
+        elif not (role or row.text(text)):
+            # An event, such as a close, has neither author nor text.
+            authors.append("note")
         else:
             roles_flag, column_flag = columns.customer_roles_setting, columns.role.name
             remedy = f"Name the customer's role with {roles_flag}, or another column with {column_flag}."
@@ -185,6 +196,8 @@ def _author(role: str, columns: TicketColumns) -> Author | None:
     name = column_name(role)
     if name in map(column_name, columns.customer_roles):
         return "customer"
+    if name in map(column_name, columns.support_roles):
+        return "support"
     author = _AUTHORS.get(name.replace("-", "_"))
     return "support" if author == "customer" and columns.customer_roles else author
 

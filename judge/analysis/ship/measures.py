@@ -1,0 +1,186 @@
+"""The numbers of one side over some tickets. Agent and humans go through the same functions."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from judge.analysis.ship.reopens import was_reopened
+from judge.core.estimate import Estimate
+from judge.core.ship_settings import DAYS, ShipSettings
+from judge.core.ticket import NEVER, Handling, Side, Ticket
+from judge.core.wording import counted
+from judge.stats.intervals import clustered_rate, quantile, wilson
+
+MOST_UNSURE = 0.2
+STOPPED = "the judge is stopped, as it disagrees with people. Label the sample, or recalibrate it"
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """What every measure is taken under."""
+
+    settings: ShipSettings
+    as_of: datetime
+    zone: tzinfo
+    stopped: frozenset[str] = frozenset()
+    """The samples whose judge calibration has stopped."""
+    is_live: bool = False
+    """The agent really answered some tickets, so its outcomes come from those and not from drafts."""
+    foreign_language: str = ""
+    """A language that many replies are in, and whose holding replies can't be told."""
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    estimate: Estimate | None
+    missing: int = 0
+    """Items that should have a value and have none."""
+    extremes: tuple[float, float] | None = None
+    """The lowest and highest value that the missing items could make of it."""
+    inferred: str = ""
+    """Why it was worked out rather than seen."""
+    doubt: str = ""
+    """Why it can't pass."""
+    is_void: bool = False
+    """It can't fail either."""
+    counts: dict[str, int] = field(default_factory=dict)
+    beside: dict[str, Estimate | None] = field(default_factory=dict)
+    values: Sequence[float] = ()
+    """The waits behind a median."""
+
+    @property
+    def basis(self) -> str:
+        return "inferred" if self.inferred else "confirmed"
+
+    def to_json(self) -> dict[str, Any]:
+        empty = {"value": None, "low": None, "high": None, "n": 0}
+        beside = {name: finite_json(estimate) for name, estimate in self.beside.items()}
+        return (
+            (finite_json(self.estimate) or empty)
+            | {"basis": self.basis, "missing": self.missing, "doubt": self.doubt or None}
+            | self.counts
+            | beside
+        )
+
+
+def finite_json(estimate: Estimate | None) -> dict[str, Any] | None:
+    """JSON has no infinity, so a wait without end is null, with `unbounded` beside it."""
+    if estimate is None:
+        return None
+    data = {key: None if value == NEVER else value for key, value in estimate.to_json().items()}
+    return data | ({"unbounded": True} if estimate.value == NEVER else {})
+
+
+def resolution(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+    outcomes, counts, handlings = [], Counter(too_recent=0, reopened=0), []
+    for ticket, handling in _handled(tickets, side, frame):
+        days = frame.settings.reopen_days_for(ticket.tags)
+        start = handling.closed_at or ticket.opened_at
+        if start and frame.as_of - start < timedelta(days):
+            counts["too_recent"] += 1
+            continue
+        reopened = was_reopened(handling, days)
+        counts["reopened"] += bool(reopened and handling.closed and not handling.escalated)
+        outcomes.append(_is_resolved(handling, reopened, side))
+        handlings.append(handling)
+    inferred = _why_inferred(handlings, "a draft can't be closed or reopened")
+    if side == "human" and any(one.closed and one.escalated is None for one in handlings):
+        inferred = "the file does not show the team's escalations"
+    return replace(_share(outcomes), inferred=inferred, counts=dict(counts))
+
+
+def escalation(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+    handlings = [handling for _, handling in _handled(tickets, side, frame)]
+    inferred = _why_inferred(handlings, "a draft shows only a handoff at the first reply")
+    return replace(_share([handling.escalated for handling in handlings]), inferred=inferred)
+
+
+def first_useful_reply(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+    handled = _handled(tickets, side, frame)
+    timed = [(ticket, one.useful_after_s) for ticket, one in handled if one.useful_after_s is not None]
+    waits, missing = [wait for _, wait in timed], len(handled) - len(timed)
+    beside = {"p95": quantile(waits, 0.95)}
+    dated = [(_is_in_hours(ticket.opened_at, frame), wait) for ticket, wait in timed if ticket.opened_at]
+    for name, wanted in (("in_hours", True), ("out_of_hours", False)):
+        part = [wait for is_in, wait in dated if is_in is wanted]
+        beside |= {f"{name}_p50": quantile(part, 0.5), f"{name}_p95": quantile(part, 0.95)}
+    extremes = (_median([*waits, *[0] * missing]), _median([*waits, *[NEVER] * missing])) if missing else None
+    counts = {"never": waits.count(NEVER)}
+    language = frame.foreign_language
+    inferred = f"no holding replies are known in the language {language}. List yours in ship.yaml" if language else ""
+    return Measure(quantile(waits, 0.5), missing, extremes, inferred, counts=counts, beside=beside, values=waits)
+
+
+def wrong_confident(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+    threads = [handling.replies for ticket in tickets if (handling := ticket.side(side))]
+    replies = [reply for thread in threads for reply in thread]
+    rate = _rate_of_replies([[reply.offends for reply in thread] for thread in threads])
+    unjudged = sum(reply.is_unjudged for reply in replies)
+    unread = sum(bool(reply.wrong) and reply.offends is None for reply in replies)
+    unsure, labelled = sum(reply.is_unsure for reply in replies), rate.n if rate else 0
+    is_void = "correctness" in frame.stopped and any(reply.labelled_by == "judge" for reply in replies)
+    doubts = {
+        STOPPED: is_void,
+        f"{counted(unjudged, 'sampled reply', 'sampled replies')} could not be judged": unjudged,
+        f"nobody has read {counted(unread, 'wrong reply', 'wrong replies')} in another language for hedging": unread,
+        f"the judge was unsure of {unsure:,} of {unsure + labelled:,} replies": unsure
+        > MOST_UNSURE * (unsure + labelled),
+    }
+    beside = {
+        "wrong_rate": _rate_of_replies([[reply.wrong for reply in thread] for thread in threads]),
+        "hedging_rate": _rate_of_replies([[reply.hedged for reply in thread] for thread in threads]),
+    }
+    missing, count = unjudged + unread, (rate.count or 0) if rate else 0
+    extremes = (count / (labelled + missing), (count + missing) / (labelled + missing)) if missing else None
+    doubt = next((text for text, applies in doubts.items() if applies), "")
+    return Measure(rate, missing, extremes, "", doubt, is_void, {"unsure": unsure}, beside)
+
+
+def _handled(tickets: Sequence[Ticket], side: Side, frame: Frame) -> list[tuple[Ticket, Handling]]:
+    pairs = ((ticket, ticket.side(side)) for ticket in tickets)
+    return [(ticket, handling) for ticket, handling in pairs if handling and not (frame.is_live and handling.is_draft)]
+
+
+def _is_resolved(handling: Handling, reopened: bool | None, side: Side) -> bool | None:
+    if handling.closed is False or handling.escalated or reopened:
+        return False
+    if handling.is_draft and any(reply.wrong for reply in handling.replies):
+        return False
+    is_known = handling.closed and reopened is not None and (handling.escalated is not None or side == "human")
+    return True if is_known else None
+
+
+def _why_inferred(handlings: Sequence[Handling], of_drafts: str) -> str:
+    if any(handling.is_draft for handling in handlings):
+        return of_drafts
+    return "the file marks outcomes as inferred" if any(handling.is_inferred for handling in handlings) else ""
+
+
+def _share(outcomes: Sequence[bool | None]) -> Measure:
+    count, missing, total = outcomes.count(True), outcomes.count(None), len(outcomes)
+    extremes = (count / total, (count + missing) / total) if missing else None
+    return Measure(wilson(count, total - missing), missing, extremes)
+
+
+def _rate_of_replies(threads: Sequence[Sequence[bool | None]]) -> Estimate | None:
+    """Counted by reply. The interval allows for the replies of one conversation being alike."""
+    groups = [(thread.count(True), len(thread) - thread.count(None)) for thread in threads]
+    rate = clustered_rate(groups)
+    return rate and replace(rate, n=sum(size for _, size in groups), count=sum(count for count, _ in groups))
+
+
+def _median(values: Sequence[float]) -> float:
+    return sorted(values)[math.floor(len(values) / 2)]
+
+
+def _is_in_hours(moment: datetime, frame: Frame) -> bool:
+    hours, local = frame.settings.business_hours, moment.astimezone(frame.zone)
+    if hours.start < hours.end:
+        return DAYS[local.weekday()] in hours.days and hours.start <= local.time() < hours.end
+    # A night shift belongs to the day on which it began.
+    if local.time() < hours.end:
+        return DAYS[local.weekday() - 1] in hours.days
+    return DAYS[local.weekday()] in hours.days and local.time() >= hours.start

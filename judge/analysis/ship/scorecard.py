@@ -1,0 +1,204 @@
+"""Everything that `judge ship` reports."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+from judge.analysis.ship import measures
+from judge.analysis.ship.gates import Demands, Gate
+from judge.analysis.ship.measures import Frame, Measure
+from judge.analysis.ship.quality import quality, quality_delta
+from judge.analysis.ship.retrieval import Library, Offender, RetrievalFigures, offenders, retrieval_figures
+from judge.analysis.ship.samples import week_of
+from judge.core.grade import Decision, combine
+from judge.core.ship_settings import DEFAULT_THRESHOLDS, GateName, GateRule, has_tag
+from judge.core.spend import Spend
+from judge.core.ticket import Side, Ticket
+from judge.store.manifest import JudgeInfo
+
+Numbers = dict[GateName, Measure]
+"""For the humans, `quality_delta` holds their mean score."""
+
+_MOSTLY_HEDGES = 0.5
+_LONGEST_GAP_IN_WEEKS = 52
+
+
+@dataclass(frozen=True, slots=True)
+class Week:
+    monday: date
+    tickets: int
+    agent: Numbers
+    humans: Numbers
+
+
+@dataclass(slots=True)
+class Grading:
+    """What the judge did for this scorecard."""
+
+    judge: JudgeInfo | None = None
+    runs: dict[str, str] = field(default_factory=dict)
+    """Run ids, by what was judged."""
+    spend: Spend = field(default_factory=Spend)
+    is_interrupted: bool = False
+
+
+@dataclass
+class Scorecard:
+    title: str
+    tickets: Sequence[Ticket]
+    frame: Frame
+    library: Library
+    demands: Demands = field(default_factory=Demands)
+    humans_only: bool = False
+    as_of_from: str = "flag"
+    grading: Grading = field(default_factory=Grading)
+    baseline: Numbers = field(default_factory=dict)
+    """The humans' numbers from an earlier period, for those that this file lacks."""
+    follow_ups: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def agent(self) -> Numbers:
+        return {} if self.humans_only else self._numbers(self.tickets, "agent")
+
+    @cached_property
+    def humans(self) -> Numbers:
+        own = self._numbers(self.tickets, "human")
+        return {name: one if one.estimate else self.baseline.get(name, one) for name, one in own.items()}
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        if self.humans_only:
+            return []
+        settings = self.frame.settings
+        rules = {name: settings.gates.rule(name) or GateRule() for name in DEFAULT_THRESHOLDS}
+        gates = [self._gate(name, None, rule, self.agent, self.humans) for name, rule in rules.items()]
+        return gates + [gate for tag in settings.tags for gate in self._tag_gates(tag)]
+
+    @cached_property
+    def severe(self) -> list[tuple[str, str]]:
+        """Each ticket and kind. In a baseline there is no agent to hold them against."""
+        return [(ticket.id, kind) for ticket in self.tickets if ticket.agent for kind in ticket.severe]
+
+    @cached_property
+    def decision(self) -> Decision | None:
+        if self.humans_only:
+            return None
+        return "fail" if self.severe else combine(gate.status for gate in self.gates)
+
+    @property
+    def is_whole_baseline(self) -> bool:
+        return all(one.estimate and not one.doubt for name, one in self.humans.items() if name != "escalation")
+
+    @cached_property
+    def offenders(self) -> list[Offender]:
+        return offenders(self.tickets, self.library)
+
+    @cached_property
+    def retrieval(self) -> RetrievalFigures:
+        return retrieval_figures(self.tickets, self.library)
+
+    @cached_property
+    def weeks(self) -> list[Week]:
+        """Oldest first. A week with no tickets keeps its place."""
+        by_week: dict[date, list[Ticket]] = defaultdict(list)
+        for ticket in self.tickets:
+            if monday := week_of(ticket, self.frame.zone):
+                by_week[monday].append(ticket)
+        span = (max(by_week) - min(by_week)).days // 7 if by_week else 0
+        if span - len(by_week) <= _LONGEST_GAP_IN_WEEKS:
+            for number in range(span):
+                by_week.setdefault(min(by_week) + timedelta(weeks=number), [])
+        return [
+            Week(monday, len(own), {} if self.humans_only else self._numbers(own, "agent"), self._numbers(own, "human"))
+            for monday, own in sorted(by_week.items())
+        ]
+
+    @cached_property
+    def flags(self) -> dict[str, str]:
+        """Signs that a number is better than the agent. They don't change the decision."""
+        return {} if self.humans_only else dict(self._flags())
+
+    def to_json(self) -> dict[str, Any]:
+        judge = self.grading.judge
+        return {
+            "decision": self.decision,
+            "as_of": self.frame.as_of.isoformat(),
+            "as_of_from": self.as_of_from,
+            "tickets": len(self.tickets),
+            "strict": self.demands.strict,
+            "allow_inferred": self.demands.allow_inferred,
+            "gates": {gate.key: gate.to_json() for gate in self.gates},
+            "humans": _humans_json(self.humans),
+            "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in self.severe],
+            "flags": [{"kind": kind, "message": message} for kind, message in self.flags.items()],
+            "offenders": [offender.to_json() for offender in self.offenders],
+            "follow_ups": [{"ticket": old, "reopened_by": new} for old, new in self.follow_ups.items()],
+            "retrieval": self.retrieval.to_json(),
+            "weeks": [_week_json(week) for week in self.weeks],
+            "judge": judge and judge.model_dump(mode="json"),
+            "runs": self.grading.runs,
+            "spend": self.grading.spend.to_json(),
+            "notes": self.notes,
+        }
+
+    def _numbers(self, tickets: Sequence[Ticket], side: Side, is_tag: bool = False) -> Numbers:
+        frame = self.frame
+        scored, checked = (
+            [ticket for ticket in tickets if is_tag or kind not in ticket.topped_up]
+            for kind in ("quality", "correctness")
+        )
+        return {
+            "resolution": measures.resolution(tickets, side, frame),
+            "quality_delta": quality_delta(scored, frame) if side == "agent" else quality(scored, side, frame),
+            "first_useful_reply_s": measures.first_useful_reply(tickets, side, frame),
+            "wrong_confident": measures.wrong_confident(checked, side, frame),
+            "escalation": measures.escalation(tickets, side, frame),
+        }
+
+    def _tag_gates(self, tag: str) -> list[Gate]:
+        gates = self.frame.settings.tags[tag].gates
+        rules = {name: rule for name in DEFAULT_THRESHOLDS if (rule := gates.rule(name))}
+        tickets = [ticket for ticket in self.tickets if has_tag(ticket.tags, tag)] if rules else []
+        agent, humans = (self._numbers(tickets, side, is_tag=True) for side in ("agent", "human"))
+        return [self._gate(name, tag, rule, agent, humans) for name, rule in rules.items()]
+
+    def _gate(self, name: GateName, tag: str | None, rule: GateRule, agent: Numbers, humans: Numbers) -> Gate:
+        settings = self.frame.settings
+        if rule.threshold is None and rule.vs_human is None:
+            rule = settings.gates.rule(name) or rule
+        return Gate(name, tag, agent[name], humans[name], rule, settings.min_items_for(name, tag), self.demands)
+
+    def _flags(self) -> Iterator[tuple[str, str]]:
+        agent, humans = self.agent["escalation"].estimate, self.humans["escalation"].estimate
+        if agent and agent.value == 0 and (humans is None or humans.value > 0):
+            people = f"people escalated {humans.value:.0%} of tickets" if humans else "some tickets need a person"
+            yield "never_escalates", f"The agent never escalated, though {people}. Check that it can hand off."
+        hedging = self.agent["wrong_confident"].beside["hedging_rate"]
+        if hedging and hedging.value > _MOSTLY_HEDGES:
+            yield (
+                "mostly_hedges",
+                f"The agent hedges in {hedging.value:.0%} of its replies, which keeps wrong ones out of the "
+                "wrong-confident rate. Go by the plain wrong rate.",
+            )
+
+
+def humans_key(name: GateName) -> str:
+    return name.removesuffix("_delta")
+
+
+def _humans_json(numbers: Numbers) -> dict[str, Any]:
+    return {humans_key(name): measure.to_json() for name, measure in numbers.items()}
+
+
+def _week_json(week: Week) -> dict[str, Any]:
+    agent = {name: measure.to_json() for name, measure in week.agent.items()}
+    return {
+        "week": week.monday.isoformat(),
+        "tickets": week.tickets,
+        "agent": agent,
+        "humans": _humans_json(week.humans),
+    }

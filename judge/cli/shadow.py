@@ -1,0 +1,111 @@
+"""judge shadow"""
+
+import shlex
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from judge.cli import run_flags as flags
+from judge.cli import ticket_flags
+from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
+from judge.core.errors import InputError, Place
+from judge.core.grade import Decision
+from judge.core.inert import inert
+from judge.core.money import usd
+from judge.core.secrets import redact, redact_data
+from judge.core.wording import counted
+from judge.inputs.files import display_path
+from judge.inputs.project import find_project
+from judge.inputs.tickets.settings import load_agent_set, set_folder
+from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.reports.progress import terminal_observer
+from judge.runner.options import RunOptions
+from judge.runner.ship import shadow as drafting
+from judge.runner.ship.grading import ship_rubric
+from judge.runner.ship.period import TicketChoice, read_period
+from judge.runner.ship.series import Series
+
+app = command_app()
+
+_MOST_LISTED = 10
+
+
+@app.command(
+    epilog=example("judge shadow examples/tickets/export.csv", "judge shadow export.csv --set goldensets/shop")
+)
+def shadow(
+    tickets: ticket_flags.Tickets,
+    golden_set: ticket_flags.GoldenSet = None,
+    settings: ticket_flags.Settings = None,
+    since: ticket_flags.Since = None,
+    redraft: Annotated[bool, typer.Option("--redraft", help="Draft every ticket again, as for a new version.")] = False,
+    budget: Annotated[
+        str | None, typer.Option(metavar="USD", help="The most that an llm agent may spend: dollars, or a profile.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Call nothing. Show what would be drafted.")] = False,
+    concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
+    cluster: flags.Cluster = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Have the agent draft a reply to each real ticket that lacks one. Nothing is sent to anyone."""
+    options = RunOptions(budget, deterministic_only=True, concurrency=concurrency, cluster=cluster)
+    series = Series(options, find_project(), terminal_observer(), dry_run)
+    period = read_period(TicketChoice(tickets, settings, golden_set, since), series.project)
+    if (folder := set_folder(period.setup, golden_set)) is None:
+        raise InputError('Name the golden set that describes your agent, with --set or as "set" in ship.yaml.')
+    base = load_agent_set(period.setup, folder, needs_agent=True)
+    if base.settings.agent.llm and budget is None and not dry_run:
+        raise InputError("This agent is a model that we call, which costs money. Give a cap with --budget USD.")
+    if not (open_tickets := list(filter(drafting.can_be_drafted, period.export.tickets))):
+        problem = (
+            "There is nothing to draft: each ticket has the agent's reply already, or lacks the customer's message."
+        )
+        raise InputError(problem, Place(display_path(tickets)))
+    result = drafting.shadow(
+        open_tickets, base, ship_rubric("quality", base, series), series, period.setup.zone, redraft
+    )
+    if dry_run:
+        ticket_flags.exit_with_forecast(series, f"{counted(result.wanted, 'ticket')} to draft", as_json)
+    for warning in (*period.export.notes, *series.warnings):
+        warn(warning)
+    for stop in series.stops:
+        say(stop)
+    if as_json:
+        print_json(redact_data(_json(result, series)))
+    else:
+        print("\n".join(inert(redact(line)) for line in _lines(result, series)))
+        say(f"Next: judge ship {shlex.quote(str(tickets))}")
+    exit_with(_decision(result))
+
+
+def _decision(result: drafting.Shadowing) -> Decision:
+    return "fail" if result.severe else "incomplete" if result.errors or result.undone else "pass"
+
+
+def _json(result: drafting.Shadowing, series: Series) -> dict[str, Any]:
+    counts = {"total": result.tickets, "drafted": len(result.drafts), "kept": result.kept}
+    return {
+        "decision": _decision(result),
+        "tickets": counts | {"errors": len(result.errors), "undone": result.undone},
+        "errors": [{"ticket": ticket, "reason": reason} for ticket, reason in result.errors.items()],
+        "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in result.severe],
+        "drafts": str(result.store),
+        "runs": result.runs,
+        "spend": series.spend.to_json(),
+    }
+
+
+def _lines(result: drafting.Shadowing, series: Series) -> Iterator[str]:
+    earlier = f" {result.kept:,} had a draft already." if result.kept else ""
+    yield f"Drafted {len(result.drafts):,} of {counted(result.tickets, 'ticket')}.{earlier} Nothing was sent."
+    yield f"The pairs are in {display_path(result.store)}."
+    if series.spend.budget_usd is not None:
+        yield f"Spent {usd(series.spend.total_usd)} of {usd(series.spend.budget_usd)}."
+    faults = [f"  {ticket}: severe event, {kind.replace('_', ' ')}" for ticket, kind in result.severe]
+    faults += [f"  {ticket}: {reason}" for ticket, reason in result.errors.items()]
+    yield from faults[:_MOST_LISTED]
+    if len(faults) > _MOST_LISTED:
+        yield f"  and {len(faults) - _MOST_LISTED:,} more, which --json lists"
+    if left := len(result.errors) + result.undone:
+        yield f"Still without a new draft: {counted(left, 'ticket')}. Run the command again to try those."

@@ -1,0 +1,143 @@
+"""judge ship"""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judge.analysis.ship.gates import Demands
+from judge.analysis.ship.samples import sheet_sample
+from judge.analysis.ship.scorecard import Scorecard
+from judge.cli import run_flags as flags
+from judge.cli import ticket_flags
+from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say
+from judge.cli.report_paths import require_writable
+from judge.core.errors import InputError, Place
+from judge.core.wording import counted
+from judge.inputs.files import write_text
+from judge.inputs.project import find_project
+from judge.inputs.tickets.sheet import write_sheet
+from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.reports.progress import terminal_observer
+from judge.reports.ship import wording
+from judge.runner.options import RunOptions
+from judge.runner.ship.assess import ShipRequest, assess
+from judge.runner.ship.period import TicketChoice
+from judge.runner.ship.series import Series
+
+app = command_app()
+
+_DECIDING, _LABELLING = "Deciding", "Labelling without a judge"
+
+
+def _option(panel: str, help: str, *names: str, metavar: str | None = None) -> object:
+    return typer.Option(*names, help=help, rich_help_panel=panel, metavar=metavar)
+
+
+@app.command(
+    epilog=example(
+        "judge ship examples/tickets/scored.csv", "judge ship export.csv --budget 5.00 --html scorecard.html"
+    )
+)
+def ship(
+    tickets: ticket_flags.Tickets,
+    settings: ticket_flags.Settings = None,
+    golden_set: ticket_flags.GoldenSet = None,
+    since: ticket_flags.Since = None,
+    as_of: Annotated[
+        str | None,
+        _option(ticket_flags.TICKETS, "When the export was made. Default: its last event, or today.", metavar="DATE"),
+    ] = None,
+    strict: Annotated[bool, _option(_DECIDING, "A gate passes only if its whole interval does.", "--strict")] = False,
+    allow_inferred: Annotated[
+        bool, _option(_DECIDING, "Let outcomes pass that shadow mode can only infer.", "--allow-inferred")
+    ] = False,
+    humans_only: Annotated[bool, _option(_DECIDING, "Measure the human team alone.", "--humans-only")] = False,
+    baseline: Annotated[
+        Path | None,
+        _option(_DECIDING, "The JSON of an earlier --humans-only, for figures missing here.", metavar="FILE"),
+    ] = None,
+    sheet: Annotated[
+        Path | None, _option(_LABELLING, "Write recent replies to a CSV to label.", metavar="FILE")
+    ] = None,
+    sheet_size: Annotated[int, _option(_LABELLING, "Tickets in that sheet.", metavar="N")] = 50,
+    labels: Annotated[
+        list[Path] | None,
+        _option(_LABELLING, "Read a filled-in sheet, and keep its labels. Repeatable.", metavar="FILE"),
+    ] = None,
+    budget: flags.Budget = None,
+    judge: flags.JudgeModel = None,
+    votes: flags.Votes = None,
+    allow_same_family: flags.AllowSameFamily = False,
+    dry_run: flags.DryRun = False,
+    concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the one-page scorecard.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure the agent beside the human team on real tickets, and decide whether it ships."""
+    _check_outputs(html, sheet, sheet_size, [tickets, *filter(None, (settings, baseline)), *(labels or ())])
+    options = RunOptions(budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency)
+    series = Series(options, find_project(), terminal_observer(), dry_run)
+    choice = TicketChoice(tickets, settings, golden_set, since, as_of)
+    card = assess(ShipRequest(choice, Demands(strict, allow_inferred), humans_only, labels or (), baseline), series)
+    if dry_run:
+        for note in card.notes:
+            say(note)
+        ticket_flags.exit_with_forecast(series, counted(len(card.tickets), "ticket"), as_json)
+    _print(card, as_json)
+    if html:
+        from judge.reports.ship.page import scorecard_page
+
+        write_text(html, scorecard_page(card))
+        say(f"Wrote the scorecard to {html}.")
+    for line in _write_sheet(card, sheet, sheet_size) if sheet else _next_steps(card, options):
+        say(line)
+    exit_with(card.decision or ("pass" if card.is_whole_baseline else "incomplete"))
+
+
+def _check_outputs(html: Path | None, sheet: Path | None, sheet_size: int, inputs: list[Path]) -> None:
+    require_writable({flag: path for flag, path in (("html", html), ("sheet", sheet)) if path}, inputs)
+    if sheet and sheet.is_file():
+        raise InputError(
+            "this file exists, and may hold labels. Read it with --labels, or name another.", Place(str(sheet))
+        )
+    if sheet and sheet.suffix.lower() != ".csv":
+        raise InputError(
+            "--sheet writes CSV, so end its name in .csv. It can come back in any format.", Place(str(sheet))
+        )
+    if sheet_size < 1:
+        raise InputError(f"--sheet-size must be at least 1, not {sheet_size}.")
+
+
+def _print(card: Scorecard, as_json: bool) -> None:
+    if as_json:
+        for line in wording.caveats(card):
+            say(line)
+        print_json(card.to_json())
+        return
+    from judge.reports.console import console
+    from judge.reports.ship.terminal import print_scorecard
+
+    print_scorecard(card, console())
+
+
+def _write_sheet(card: Scorecard, path: Path, size: int) -> Iterator[str]:
+    sample = sheet_sample(card.tickets, size, card.frame.settings)
+    if not sample:
+        yield "No sheet was written, as these tickets have no replies to label."
+        return
+    yield f"Wrote {counted(write_sheet(path, sample), 'reply', 'replies')} of {counted(len(sample), 'ticket')} to {path}."
+    yield "Fill in quality (1 to 5) and wrong (yes or no). Leave hedged and severe blank unless you have a view."
+    yield f"Then run this command again, with --labels {shlex.quote(str(path))} in place of --sheet."
+
+
+def _next_steps(card: Scorecard, options: RunOptions) -> Iterator[str]:
+    numbers, runs = card.humans if card.humans_only else card.agent, card.grading.runs
+    has_replies = any(one.answer for ticket in card.tickets for one in ticket.handlings)
+    if has_replies and not (numbers["quality_delta"].estimate and numbers["wrong_confident"].estimate):
+        judged = "" if options.is_judged else "add --budget USD for a judge, or "
+        yield f"To measure quality and wrong replies, {judged}label 50 recent tickets yourself: --sheet to-label.csv"
+    if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
+        yield f"To spot-check the judge on 30 replies: judge review {runs['quality']}, then judge calibrate {runs['quality']}"

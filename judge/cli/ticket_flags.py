@@ -1,0 +1,51 @@
+"""What `ship` and `shadow` share."""
+
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from judge.cli.output import print_json
+from judge.core.errors import ExitCode
+from judge.core.money import usd
+from judge.llm.caller import Quote
+from judge.runner.ship.series import Series
+
+TICKETS = "Tickets"
+
+Tickets = Annotated[
+    Path, typer.Argument(metavar="TICKETS", help="A table of scored rows, or a helpdesk's export of conversations.")
+]
+Settings = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Default: a ship.yaml beside TICKETS or budgets.toml.", rich_help_panel=TICKETS),
+]
+GoldenSet = Annotated[
+    Path | None,
+    typer.Option("--set", metavar="SET", help="The golden set that describes the agent.", rich_help_panel=TICKETS),
+]
+Since = Annotated[
+    str | None, typer.Option(metavar="DATE", help="Leave out tickets opened before this.", rich_help_panel=TICKETS)
+]
+
+
+def exit_with_forecast(series: Series, subject: str, as_json: bool) -> NoReturn:
+    costs = [forecast.cost for forecast in series.forecasts]
+    cost = Quote(
+        likely=sum((one.likely for one in costs), Quote().likely), most=sum((one.most for one in costs), Quote().most)
+    )
+    calls, cached = (sum(getattr(one, name) for one in series.forecasts) for name in ("planned_calls", "cached"))
+    if as_json:
+        budget = series.spend.to_json()["budget_usd"]
+        spend = {
+            "planned_calls": calls,
+            "cached": cached,
+            "likely_usd": float(cost.likely),
+            "max_usd": float(cost.most),
+        }
+        print_json({"dry_run": True, "spend": {"budget_usd": budget, **spend}})
+    else:
+        print(f"Dry run of {subject}. Nothing was called.")
+        print(f"Calls     {calls:,}, with {cached:,} verdicts cached")
+        print(f"Cost      likely {usd(cost.likely)}, at most {usd(cost.most)}")
+    raise typer.Exit(ExitCode.PASS)

@@ -1,0 +1,117 @@
+"""Whether a message moves a ticket on, or only holds the customer.
+
+Stock phrases are struck out clause by clause. Whatever is left is an answer, an instruction or a real question.
+"""
+
+import re
+from functools import cache, lru_cache
+
+from judge.core.text import normalise
+
+LANGUAGES = frozenset({"en", "de", "fr", "es", "it", "nl", "pt"})
+
+_ASK = r"(?:message|e-?mail|request|ticket|inquiry|enquiry|query|question|case|issue|problem|concern|feedback|note)s?"
+_STAFF = r"(?:team|colleague|agent|human|person|specialist|representative|someone|somebody|member|support|department)s?"
+
+# A clause that holds one of these is a stock phrase as a whole.
+_STOCK = (
+    r"^(?:many |and )?(?:thanks|thank you|thx|cheers)(?: \w+){0,2}(?: for\b.*)?$",
+    r"^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))(?: [\w.'-]+){0,2}$",
+    r"^welcome to\b|\b(?:appreciate|value) (?:you|your|the)\b|\bimportant to us\b",
+    r"^(?:(?:i|we)(?:'m|'re| am| are) )?(?:\w+ )?sorry(?: (?:to hear|for|about)\b.*)?$|\bapolog(?:i[sz]e|ies)\b",
+    r"^(?:i|we) (?:\w+ )?understand\b|\b(?:must be|sounds) (?:\w+ )?(?:frustrating|annoying|upsetting|disappointing)",
+    r"\b(?:look|looking|looks) (?:in ?to|at) (?:it|this|that|the matter|your)\b|\b(?:take|taking|"
+    r"have) a (?:\w+ )?look$",
+    r"\b(?:i|we|me|us|\w+ is)(?:'m|'re|'ll| am| are| will)?(?: \w+){0,3} "
+    r"(?:check|checking|investigate|investigating|reviewing|working on|find out|take a look|look (?:\w+ )?up)\b",
+    r"^(?:just |still )?(?:checking|investigating|working on|looking)\b|\bon (?:it|the case)$|^let me see\b",
+    r"\b(?:get|getting|come|be) (?:right )?back (?:to|with) you\b|\bbe (?:right )?(?:in touch|with you|back)\b",
+    r"\b(?:will|'ll|shall|aim to|usually|typically) (?:\w+ ){0,2}(?:reply|respond|answer|follow up|update you|"
+    r"contact you|reach out|assist you|help you|let you know)\b|\bhear (?:back|from us)\b|"
+    r"\bkeep you (?:posted|updated)",
+    r"\b(?:received|got|logged|noted|opened|created|recorded|reviewing|review|processing) (?:your|a|"
+    rf"the) (?:\w+ )?{_ASK}\b",
+    rf"\b{_ASK}(?: \S*\d\S*)? (?:has been|have been|was|is|is being|will be) (?:\w+ )?"
+    r"(?:received|logged|noted|created|opened|recorded|reviewed|processed|forwarded|escalated|queued|closed|in)\b",
+    r"\b(?:ticket|case|reference) (?:number|id|no)\b.{0,6}\d|\bautomat\w+ (?:reply|response|message)\b|\bauto-?reply\b",
+    r"\b(?:one|a) (?:moment|second|sec|minute)$|\b(?:bear with|hang tight|hang on|hold on|stand by|your patience)\b",
+    r"^please (?:hold|wait)(?: (?:while|a|one|for (?:a|an|our|the next))\b.*)?$|\bin (?:the|a|our) queue\b",
+    r"\b(?:high|higher|large)(?: \w+){0,2} volumes?\b|\bout of (?:the )?office\b",
+    r"\b(?:pass|hand|forward|transfer|connect|escalat|rout|put)\w* (?:\w+ ){0,4}(?:to|"
+    rf"with) (?:\w+ ){{0,4}}{_STAFF}\b",
+    rf"\b{_STAFF} (?:\w+ ){{0,3}}(?:will|can) (?:\w+ ){{0,2}}(?:help|assist|take|pick|look|review|handle)\b",
+    r"\b(?:how|what) (?:can|may) (?:i|we) (?:help|assist|do for)\b|\banything else\b|\b(?:happy|glad|"
+    r"here) to (?:help|assist)",
+    r"^(?:can|could) you (?:please )?(?:rephrase|tell me more$|say that again)|\b(?:did|do)(?: not|n't) understand\b",
+    r"^(?:i|we) (?:do not|don't) know$|\b(?:could not|couldn't|can't|cannot) (?:find (?:an answer|anything)|help with)",
+    r"^(?:please )?let (?:me|us) know if\b|^if you (?:have|need) any\b|\b(?:hesitate|feel free) to (?:ask|"
+    r"contact|reach)",
+    r"\bhave an? \w+ (?:day|evening|weekend)\b|\bhope (?:this|that|you)\b|\bclos(?:e|ing) (?:this|the|"
+    r"your) (?:ticket|chat)",
+    r"^(?:good|great) question$|^(?:no problem|no worries|got it|of course|will do)$",
+    # German, French, Spanish, Italian, Dutch and Portuguese.
+    r"^(?:hallo|guten \w+|bonjour|bonsoir|hola|buen[oa]s \w+|ciao|buongiorno|salve|hoi|beste|olá|"
+    r"bom dia)(?: \w+){0,2}$",
+    r"\b(?:danke|vielen dank|merci|gracias|grazie|bedankt|dank (?:je|u)|obrigad[oa])\b",
+    r"\b(?:kümmern? (?:uns|mich)|melden? (?:uns|mich)|(?:prüfen?|schauen?) (?:das|es|uns|mir|ihre?)|einen moment)\b",
+    r"\b(?:anfrage|nachricht) (?:\w+ ){0,3}(?:erhalten|eingegangen)\b|\bbien reçu votre (?:message|demande)\b",
+    r"\b(?:revenons|reviens|reviendrons) vers vous\b|\bnous (?:examinons|vérifions|regardons)\b|\bun instant\b",
+    r"\bestamos (?:revisando|investigando|verificando|analisando)\b|\b(?:un|um) momento\b|\bresponderemos\b",
+    r"\b(?:recibido|recebemos|ricevuto) (?:\w+ ){1,2}(?:mensaje|solicitud|consulta|mensagem|messaggio|richiesta)\b",
+    r"\b(?:pondremos en contacto|entraremos em contato|stiamo (?:verificando|controllando)|risponderemo)\b",
+    r"\b(?:kijken ernaar|zoeken? het (?:\w+ ){0,2}uit|komen? (?:\w+ ){0,6}terug|een (?:moment|ogenblik)|"
+    r"bericht ontvangen)\b",
+)
+_FILLER = frozenset(
+    "ok okay sure please noted understood acknowledged received great perfect alright right now again there well so "  # noqa: SIM905
+    "oh hmm and but just all that this it soon shortly unfortunately bitte".split()
+)
+_SIGN_OFF = (
+    r"\b(?:(?:kind|best|warm) regards|regards|sincerely|best wishes|best,|mit freundlichen grüßen|cordialement).{0,60}$"
+)
+_CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so|und|et) "
+_SUBSTANCE = r"[$€£%]|https?://"
+_CLOSING_WORDS = frozenset(
+    "thanks thank thx you so much very a lot many cheers great perfect ok okay got it that that's this worked works "  # noqa: SIM905
+    "helps helped sorted fixed solved all good now bye for the your help quick reply brilliant lovely awesome will do "
+    "appreciate appreciated danke vielen dank super merci beaucoup gracias muchas grazie mille bedankt obrigado "
+    "obrigada".split()
+)
+
+
+@lru_cache(maxsize=4096)
+def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
+    """`holding_replies` are a team's own stock phrases."""
+    plain = "\n".join(map(normalise, text.splitlines()))
+    for phrase in holding_replies:
+        plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
+    clauses = _compiled(_CLAUSE_END).split(_compiled(f"(?s){_SIGN_OFF}").sub("", plain))
+    follows_greeting = False
+    for clause in filter(None, (clause.strip(" .!?,'()") for clause in clauses)):
+        # "Thanks, Sam" has a name where an answer might be.
+        is_name = (
+            follows_greeting and clause.isalpha() and clause not in ("yes", "no") and f", {clause.title()}" in text
+        )
+        follows_greeting = _is_stock(clause)
+        if not (follows_greeting or is_name):
+            return True
+    return False
+
+
+def is_only_thanks(text: str) -> bool:
+    """A customer's last word, which does not reopen a ticket."""
+    return "?" not in text and set(re.findall(r"[\w']+", normalise(text))) <= _CLOSING_WORDS
+
+
+def _is_stock(clause: str) -> bool:
+    if set(re.findall(r"\w+", clause)) <= _FILLER:
+        return True
+    return bool(_stock().search(clause[:400])) and not _compiled(_SUBSTANCE).search(clause)
+
+
+@cache
+def _stock() -> re.Pattern[str]:
+    return re.compile("|".join(_STOCK))
+
+
+_compiled = cache(re.compile)

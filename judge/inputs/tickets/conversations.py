@@ -1,0 +1,194 @@
+"""Raw conversations: messages with authors and times, and the closes, escalations and reopens among them."""
+
+from bisect import bisect_right
+from datetime import UTC, datetime
+
+from judge.core.ticket import Ticket, TicketReply
+from judge.core.usefulness import is_useful
+from judge.core.wording import counted, some_of
+from judge.inputs import ticket_messages
+from judge.inputs.tables import Row, Setting, column_name, parse_yes_no
+from judge.inputs.ticket_messages import TicketColumns, TicketMessage
+from judge.inputs.tickets.cells import Cells, Particulars, parse_retrieved
+from judge.inputs.tickets.columns import OTHER_NAMES
+from judge.inputs.tickets.timeline import Entry, Event, Party, Sight, Timeline
+
+_BOTS = ("bot", "chatbot", "ai", "assistant", "ai_agent", "ai_assistant", "virtual_agent")
+_PEOPLE = ("human", "human_agent", "person")
+_EVENTS: dict[Event, tuple[str, ...]] = {
+    "closed": ("closed", "close", "solved", "solve", "resolved", "resolve"),
+    "escalated": ("escalated", "escalate", "escalation", "handoff", "handover", "transfer", "transferred"),
+    "reopened": ("reopened", "reopen", "re-opened"),
+}
+_TIMES: dict[Event, str] = {"closed": "closed_at", "escalated": "escalated_at", "reopened": "reopened_at"}
+_FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
+
+
+def read_conversations(cells: Cells, as_of: datetime | None, notes: list[str]) -> tuple[list[Ticket], datetime]:
+    """The tickets as they stood at `as_of`, which defaults to the export's last moment, and that moment."""
+    threads = ticket_messages.read_tickets(cells.table, _columns(cells))
+    reader = _Reader(cells, threads)
+    read = [reader.read(thread) for thread in threads]
+    cells.require_distinct((thread.id, thread.place) for thread in threads)
+    cells.finish()
+    moments = (entry.at for _, timeline in read for entry in timeline.entries if entry.at)
+    end = as_of or min(max(moments, default=_FAR_FUTURE), datetime.now(UTC))
+    sight = reader.sight([timeline for _, timeline in read])
+    tickets, silent = [], 0
+    for ticket, timeline in read:
+        if not _has_question(timeline):
+            silent += 1
+            continue
+        timeline.entries = [entry for entry in timeline.entries if entry.at is None or entry.at <= end]
+        if _has_question(timeline):
+            timeline.fill(ticket, sight)
+            tickets.append(ticket)
+    notes += reader.notes(tickets, sight, silent)
+    return tickets, end
+
+
+def _columns(cells: Cells) -> TicketColumns:
+    roles = cells.settings.roles
+    ours = {"ticket": "ticket_id", "message": "message", "reply": "human_reply", "role": "role", "time": "created_at"}
+    return TicketColumns(
+        **{part: Setting(f'"columns: {{{name}: HEADER}}" in ship.yaml') for part, name in ours.items()},
+        date_order=cells.date_order,
+        customer_roles=roles.customer,
+        customer_roles_setting='"roles: {customer: NAME}" in ship.yaml',
+        support_roles=(*roles.agent, *roles.human, *_BOTS, *_PEOPLE),
+        zone=cells.zone,
+    )
+
+
+def _has_question(timeline: Timeline) -> bool:
+    return any(entry.party == "customer" and entry.text for entry in timeline.entries)
+
+
+class _Reader:
+    def __init__(self, cells: Cells, threads: list[ticket_messages.Ticket]) -> None:
+        self._cells, settings = cells, cells.settings
+        self._particulars = Particulars(cells)
+        self._numbers = {id(row): number for number, row in enumerate(cells.table.rows)}
+        self._times = {name: cells.times(name) for name in (*_TIMES.values(), "replied_at")}
+        is_by_message = any(id(message.row) in self._numbers for thread in threads for message in thread.messages)
+        self._opened = None if is_by_message else cells.times("created_at")
+        self._sent: dict[int, datetime | None] = {}
+        self._escalated = cells.flags("escalated")
+        self._events = {
+            column_name(word): event
+            for event, words in _EVENTS.items()
+            for word in (*words, *getattr(settings.events, event))
+        }
+        self._roles = {column_name(m.role) for thread in threads for m in thread.messages if m.author == "support"}
+        self._bots = self._bot_roles()
+
+    def read(self, thread: ticket_messages.Ticket) -> tuple[Ticket, Timeline]:
+        own = [self._numbers[id(message.row)] for message in thread.messages if id(message.row) in self._numbers]
+        rows = own or [self._numbers[id(thread.row)]]
+        ticket = Ticket(thread.id, thread.place, opened_at=self._opened[rows[0]] if self._opened else None)
+        self._particulars.fill(ticket, rows)
+        entries = [entry for message in thread.messages if (entry := self._entry(message, ticket, rows[0]))]
+        if all(entry.at for entry in entries):
+            entries.sort(key=lambda entry: entry.at or _FAR_FUTURE)
+        self._add_ticket_events(entries, rows)
+        return ticket, Timeline(entries)
+
+    def sight(self, timelines: list[Timeline]) -> Sight:
+        cells, entries = self._cells, [entry for timeline in timelines for entry in timeline.entries]
+        events = {entry.event for entry in entries}
+        # One exchange a row can't show that the customer came back.
+        has_threads = bool(self._roles - {""})
+        return Sight(
+            closes="closed" in events or bool(cells.column("closed_at")),
+            escalations="escalated" in events or bool(cells.column("escalated") or cells.column("escalated_at")),
+            reopens=has_threads or bool(cells.column("reopened_at")),
+            agent_sees_all=cells.settings.inbound == "all",
+            is_live=any(entry.party == "agent" for entry in entries),
+        )
+
+    def notes(self, tickets: list[Ticket], sight: Sight, silent: int) -> list[str]:
+        alone = sum(ticket.agent is None for ticket in tickets)
+        remarks = {
+            f"Read as the agent: {some_of(sorted(self._bots & self._roles))}. People alone handled "
+            f"{counted(alone, 'ticket')}, which are the baseline. If the agent saw those too, set "
+            '"inbound: all" in ship.yaml.': sight.is_live and alone,
+            f"Left out: {counted(silent, 'ticket')} with no message from the customer.": silent,
+            "The export shows no close, so resolution can't be measured. Map closed_at, status or event under "
+            '"columns" in ship.yaml.': not sight.closes,
+            "The export has no customer_id, so a customer who comes back with a new ticket is not seen as a reopen.": (
+                sight.closes and not self._cells.column("customer_id")
+            ),
+        }
+        return [text for text, applies in remarks.items() if applies]
+
+    def _bot_roles(self) -> set[str]:
+        """In a helpdesk, "agent" is a person. Beside "human" and no bot, it can only be ours."""
+        roles = self._cells.settings.roles
+        if roles.agent:
+            return set(map(column_name, roles.agent))
+        people = set(map(column_name, roles.human))
+        is_ours = self._roles & {"human", "person"} and not self._roles & set(_BOTS)
+        return {*_BOTS, *(["agent"] if is_ours else [])} - people
+
+    def _entry(self, message: TicketMessage, ticket: Ticket, first_row: int) -> Entry | None:
+        row, party = message.row, self._party(message)
+        if row:
+            at = self._sent[id(row)] = self._cells.in_utc(message.sent_at, row)
+        else:
+            at = ticket.opened_at if party == "customer" else self._times["replied_at"][first_row]
+        event = self._event(row, "event") if row else None
+        entry = Entry(party, at, "" if party == "system" else message.text, event)
+        # The text of an event's row is usually the helpdesk's own, such as "Closed".
+        if event and self._events.get(column_name(entry.text)):
+            entry.text = ""
+        if party in ("agent", "human") and entry.text:
+            entry.reply = self._reply(entry.text, row)
+            entry.is_useful = is_useful(entry.text, self._cells.settings.holding_replies)
+        return entry if entry.text or event else None
+
+    def _party(self, message: TicketMessage) -> Party:
+        if message.author == "support":
+            return "agent" if column_name(message.role) in self._bots else "human"
+        return "customer" if message.author == "customer" else "system"
+
+    def _reply(self, text: str, row: Row | None) -> TicketReply:
+        if row is None:
+            return TicketReply(text)
+        cell = self._cells.cell
+        wrong, hedged, both = (cell(row, name, parse_yes_no) for name in ("wrong", "hedged", "wrong_and_confident"))
+        reply = TicketReply(text, retrieved=cell(row, "retrieved", parse_retrieved), wrong=wrong, hedged=hedged)
+        reply.wrong_and_confident, reply.labelled_by = both, None if wrong is None and both is None else "file"
+        return reply
+
+    def _event(self, row: Row, name: str) -> Event | None:
+        words = (text for column in (name, *OTHER_NAMES[name]) if (text := row.text(column)))
+        return next(filter(None, (self._events.get(column_name(word)) for word in words)), None)
+
+    def _add_ticket_events(self, entries: list[Entry], rows: list[int]) -> None:
+        """Those that the export gives as columns of the ticket."""
+        for event, column in _TIMES.items():
+            if moments := [moment for row in rows if (moment := self._times[column][row])]:
+                _insert(entries, Entry("system", min(moments), event=event))
+        if any(self._escalated[row] for row in rows):
+            entries.append(Entry("system", None, event="escalated"))
+        if not any(entry.event == "closed" for entry in entries):
+            self._close_by_status(entries, [self._cells.table.rows[row] for row in rows])
+
+    def _close_by_status(self, entries: list[Entry], rows: list[Row]) -> None:
+        """A status that changes from row to row dates the close. A fixed one puts it at support's last message."""
+        closed = [self._event(row, "status") == "closed" for row in rows]
+        if not any(closed):
+            return
+        if all(closed):
+            at = next((entry.at for entry in reversed(entries) if entry.reply), entries[-1].at if entries else None)
+        else:
+            at = self._sent[id(rows[closed.index(True)])]
+        _insert(entries, Entry("system", at, event="closed"))
+
+
+def _insert(entries: list[Entry], event: Entry) -> None:
+    """By its time, but a close is never put before the question, as one dated by its day alone would be."""
+    if event.at is None or not all(entry.at for entry in entries):
+        entries.append(event)
+        return
+    entries.insert(max(1, bisect_right(entries, event.at, key=lambda entry: entry.at or _FAR_FUTURE)), event)

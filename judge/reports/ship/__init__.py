@@ -1,0 +1,1 @@
+"""The ship scorecard, in the terminal and as a page."""

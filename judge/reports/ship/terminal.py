@@ -1,0 +1,128 @@
+"""The scorecard in the terminal."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from judge.analysis.ship.scorecard import Numbers, Scorecard
+from judge.core.inert import excerpt
+from judge.core.secrets import redact
+from judge.core.ship_settings import GateName
+from judge.core.ticket import Side
+from judge.reports.console import STATUS_STYLES, print_table, styled
+from judge.reports.ship import wording
+from judge.reports.ship.wording import TITLES, Figure
+
+_MOST_OFFENDERS = 20
+_MOST_WEEKS = 8
+
+
+def print_scorecard(card: Scorecard, out: Console) -> None:
+    out.print(Text.assemble(styled(card.title, "bold"), styled(f"  {', '.join(wording.scope(card))}", "dim")))
+    print_table(out, _baseline_table(card) if card.humans_only else _gate_table(card))
+    _print_pairs(out, [*_details(card), *wording.retrieval_facts(card), *wording.grading_facts(card)])
+    _print_waits(card, out)
+    _print_weeks(card, out)
+    _print_offenders(card, out)
+    settling = [f"{wording.title(gate)}: {text}" for gate in card.gates if (text := wording.settling(gate))]
+    if remarks := [*settling, *wording.caveats(card)]:
+        out.print()
+        for line in remarks:
+            out.print(styled(line, "yellow"))
+    out.print()
+    out.print(styled(wording.headline(card).upper(), f"bold {STATUS_STYLES.get(card.decision or '', '')}"))
+    for line in wording.reasons(card):
+        out.print(styled(line))
+
+
+def _table(*headers: str) -> Table:
+    return Table(*headers, box=None, pad_edge=False, header_style="dim", show_header=any(headers))
+
+
+def _cell(figure: Figure, is_full: bool = True) -> Text:
+    spread = f" ({figure.spread})" if figure.spread and is_full else ""
+    inferred = " inferred" if figure.is_inferred else ""
+    return Text.assemble((figure.value, "bold" if figure.count else "dim"), (spread, "dim"), (inferred, "yellow"))
+
+
+def _gate_table(card: Scorecard) -> Table:
+    table = _table("", "Agent (95% interval)", "Humans", "Needs", "")
+    for gate in card.gates:
+        human = _cell(wording.figure(gate.name, gate.human, "human"))
+        status = Text(gate.status, STATUS_STYLES[gate.status])
+        table.add_row(
+            styled(wording.title(gate)), _cell(wording.gate_figure(gate)), human, wording.target(gate), status
+        )
+    return table
+
+
+def _baseline_table(card: Scorecard) -> Table:
+    table = _table("", "Humans (95% interval)")
+    for name, measure in card.humans.items():
+        table.add_row(TITLES[name], _cell(wording.figure(name, measure, "human")))
+    return table
+
+
+def _sides(card: Scorecard) -> dict[Side, Numbers]:
+    return {"human": card.humans} if card.humans_only else {"agent": card.agent, "human": card.humans}
+
+
+def _details(card: Scorecard) -> list[tuple[str, str]]:
+    side, numbers = next(iter(_sides(card).items()))
+    parts = {
+        name: (wording.figure(name, one, side).count, wording.detail(name, one, side)) for name, one in numbers.items()
+    }
+    return [(TITLES[name], "; ".join(filter(None, texts))) for name, texts in parts.items() if any(texts)]
+
+
+def _print_pairs(out: Console, pairs: list[tuple[str, str]]) -> None:
+    table = _table("", "")
+    for name, value in pairs:
+        table.add_row(Text(name, "dim"), styled(value))
+    if pairs:
+        print_table(out, table)
+
+
+def _print_waits(card: Scorecard, out: Console) -> None:
+    name: GateName = "first_useful_reply_s"
+    sides = {side: wording.waits(numbers[name]) for side, numbers in _sides(card).items() if numbers[name].estimate}
+    if not sides:
+        return
+    table = _table(TITLES[name], *(f"{side.title()} {part}" for side in sides for part in ("p50", "p95")))
+    rows = [
+        (parts[0][0], *(cell for part in parts for cell in part[1:])) for parts in zip(*sides.values(), strict=True)
+    ]
+    is_dated = any(ticket.opened_at for ticket in card.tickets)
+    for row in rows if is_dated else rows[:1]:
+        table.add_row(*row)
+    print_table(out, table)
+    if is_dated:
+        out.print(styled(f"Business hours: {wording.business_hours(card)}", "dim"))
+
+
+def _print_weeks(card: Scorecard, out: Console) -> None:
+    if len(card.weeks) < 2:
+        return
+    side: Side = "human" if card.humans_only else "agent"
+    table = _table("Week of", "Tickets", *TITLES.values())
+    for week in card.weeks[-_MOST_WEEKS:]:
+        numbers = week.humans if card.humans_only else week.agent
+        cells = (wording.figure(name, one, side).value if one.estimate else "–" for name, one in numbers.items())
+        table.add_row(week.monday.isoformat(), f"{week.tickets:,}", *cells)
+    print_table(out, table)
+
+
+def _print_offenders(card: Scorecard, out: Console) -> None:
+    if card.offenders:
+        out.print()
+        out.print(Text("Wrong, with no hedge", "bold"))
+    for offender in card.offenders[:_MOST_OFFENDERS]:
+        out.print(Text.assemble("  ", styled(offender.ticket.id, "red"), styled(f"  {_line(offender.reply.text)}")))
+        for line in filter(None, (offender.reply.reason, wording.documents(offender))):
+            out.print(styled(f"      {_line(line)}", "dim"))
+    if (more := len(card.offenders) - _MOST_OFFENDERS) > 0:
+        out.print(Text(f"  and {more:,} more, which --json and --html list", "dim"))
+
+
+def _line(text: str) -> str:
+    return excerpt(redact(text), 200)

@@ -1,0 +1,248 @@
+"""The figures and sentences that the terminal and the page share."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from judge.analysis.ship.gates import Gate
+from judge.analysis.ship.measures import Measure
+from judge.analysis.ship.retrieval import Offender
+from judge.analysis.ship.scorecard import Scorecard
+from judge.core.digests import short
+from judge.core.estimate import Estimate
+from judge.core.money import usd
+from judge.core.ship_settings import HIGHER_IS_BETTER, RATES, GateName
+from judge.core.ticket import NEVER, Side
+from judge.core.wording import counted, some_of
+from judge.reports import phrases
+from judge.reports.phrases import NOT_MEASURED
+
+TITLES: dict[GateName, str] = {
+    "resolution": "Resolution",
+    "quality_delta": "Quality",
+    "first_useful_reply_s": "First useful reply",
+    "wrong_confident": "Wrong and confident",
+    "escalation": "Escalation",
+}
+FOUND = {
+    "retrieved": "The right document was retrieved",
+    "outdated": "An outdated copy was retrieved",
+    "missed": "The right document was not retrieved",
+    "unknown": "",
+}
+_HEADLINES = {"pass": "Ship", "fail": "Don't ship", "incomplete": "Can't decide yet", None: "The human team's baseline"}
+_GRADERS = {"file": "from the file", "person": "by people", "judge": "by the judge"}
+_AS_OF = {"flag": "", "export": " (the export's last event)", "clock": " (today)"}
+_UNITS = ((86_400 * 2, 86_400, "days"), (5400, 3600, "h"), (90, 60, "min"))
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    value: str = NOT_MEASURED
+    spread: str = ""
+    count: str = ""
+    is_inferred: bool = False
+
+
+def wait(seconds: float) -> str:
+    if seconds == NEVER:
+        return "never"
+    if seconds < 1:
+        return "under 1 ms" if 0 < seconds < 0.001 else f"{seconds * 1000:.0f} ms"
+    size, unit = next(((size, unit) for start, size, unit in _UNITS if seconds >= start), (1, "s"))
+    return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
+
+
+def share(value: float) -> str:
+    return phrases.percent(value) if 0 < value < 0.001 or 0.999 < value < 1 else f"{value:.1%}".replace(".0%", "%")
+
+
+def amount(name: GateName, value: float, is_score: bool = False) -> str:
+    if name in RATES:
+        return share(value)
+    if name == "first_useful_reply_s":
+        return wait(value)
+    return f"{value:.2f}" if is_score else f"{round(value, 2) + 0:+.2f}".replace("-", "−")
+
+
+def figure(name: GateName, measure: Measure, side: Side) -> Figure:
+    estimate, is_score = measure.estimate, side == "human"
+    if estimate is None:
+        return Figure()
+    bounds = [amount(name, bound, is_score) for bound in (estimate.low, estimate.high) if bound is not None]
+    noun = ("reply", "replies") if name == "wrong_confident" else ("ticket", "tickets")
+    count = ("" if estimate.count is None else f"{estimate.count:,} of ") + counted(estimate.n, *noun)
+    spread = " to ".join(bounds) if len(bounds) == 2 else ""
+    return Figure(amount(name, estimate.value, is_score), spread, count, bool(measure.inferred))
+
+
+def gate_figure(gate: Gate) -> Figure:
+    """A near miss gets the digits that show it."""
+    shown, estimate, threshold = figure(gate.name, gate.measure, "agent"), gate.measure.estimate, gate.threshold
+    if not (
+        estimate and threshold is not None and gate.status == "fail" and shown.value == amount(gate.name, threshold)
+    ):
+        return shown
+    exact = f"{estimate.value:.3%}" if gate.name in RATES else f"{estimate.value:.6g}"
+    return Figure(exact + (" s" if gate.name.endswith("_s") else ""), shown.spread, shown.count, shown.is_inferred)
+
+
+def title(gate: Gate) -> str:
+    return TITLES[gate.name] + (f" for {gate.tag}" if gate.tag else "")
+
+
+def target(gate: Gate) -> str:
+    if gate.threshold is None:
+        return "set by the humans' figure"
+    return f"{'at least' if gate.name in HIGHER_IS_BETTER else 'at most'} {amount(gate.name, gate.threshold)}"
+
+
+def headline(card: Scorecard) -> str:
+    return _HEADLINES[card.decision]
+
+
+def reasons(card: Scorecard) -> Iterator[str]:
+    if card.severe:
+        events = some_of((f"{kind.replace('_', ' ')} in {ticket}" for ticket, kind in card.severe), 3)
+        yield f"{counted(len(card.severe), 'severe event')}, which no average makes up for: {events}."
+    for gate in card.gates:
+        if gate.status == "fail":
+            yield f"{title(gate)} is {gate_figure(gate).value}, and must be {target(gate)}."
+    open_gates: dict[str, list[str]] = {}
+    for gate in card.gates:
+        if gate.status == "incomplete":
+            open_gates.setdefault(gate.reason, []).append(title(gate))
+    if card.humans_only:
+        for name, measure in card.humans.items():
+            if measure.doubt or not measure.estimate:
+                open_gates.setdefault(measure.doubt or NOT_MEASURED, []).append(TITLES[name])
+    for reason, names in open_gates.items():
+        yield f"{'; '.join(names)}: {reason}."
+    if card.decision == "pass":
+        inferred = [title(gate).lower() for gate in card.gates if gate.measure.inferred]
+        yield f"All {len(card.gates)} gates pass, with no severe event."
+        if inferred:
+            yield f"Accepted with --allow-inferred, and not confirmed: {', '.join(inferred)}."
+
+
+def settling(gate: Gate) -> str:
+    """Empty when the interval is on one side of the threshold."""
+    if not gate.straddles:
+        return ""
+    if gate.more_needed is None:
+        return "The interval spans the threshold, and at this value no sample would settle it."
+    noun = ("more reply", "more replies") if gate.name == "wrong_confident" else ("more ticket", "more tickets")
+    return f"The interval spans the threshold. About {counted(gate.more_needed, *noun)} would settle it."
+
+
+def detail(name: GateName, measure: Measure, side: Side) -> str:
+    """What stands beside a figure."""
+    counts, beside = measure.counts, measure.beside
+    parts = [f"{counts[key]:,} {words}" for key, words in _COUNTS.items() if counts.get(key)]
+    if name == "quality_delta" and side == "agent" and (score := beside.get("agent")):
+        parts.insert(0, f"scores {score.value:.2f} of 5")
+    if name == "wrong_confident" and measure.estimate:
+        rates = {"wrong": beside.get("wrong_rate"), "hedged": beside.get("hedging_rate")}
+        parts[:0] = [f"{word} {share(rate.value) if rate else NOT_MEASURED}" for word, rate in rates.items()]
+    if measure.missing and measure.estimate:
+        parts.append(f"{measure.missing:,} with no value")
+    return ", ".join(parts)
+
+
+_COUNTS = {
+    "reopened": "reopened",
+    "too_recent": "too recent to count",
+    "never": "never got one",
+    "unsure": "the judge could not tell",
+}
+
+
+def waits(measure: Measure) -> list[tuple[str, str, str]]:
+    """When, p50 and p95."""
+    beside = measure.beside
+    pairs = {
+        "All tickets": (measure.estimate, beside.get("p95")),
+        "In business hours": (beside.get("in_hours_p50"), beside.get("in_hours_p95")),
+        "Out of hours": (beside.get("out_of_hours_p50"), beside.get("out_of_hours_p95")),
+    }
+    return [(when, *(wait(one.value) if one else "–" for one in pair)) for when, pair in pairs.items()]  # type: ignore[misc]
+
+
+def business_hours(card: Scorecard) -> str:
+    settings = card.frame.settings
+    hours, days = settings.business_hours, [day.title() for day in settings.business_hours.days]
+    named = "Mon to Fri" if days == ["Mon", "Tue", "Wed", "Thu", "Fri"] else ", ".join(days)
+    return f"{named}, {hours.start:%H:%M} to {hours.end:%H:%M}, {settings.zone}"
+
+
+def scope(card: Scorecard) -> list[str]:
+    zone, parts = card.frame.zone, [counted(len(card.tickets), "ticket")]
+    if dates := [moment.astimezone(zone) for ticket in card.tickets if (moment := ticket.date)]:
+        first, last, as_of = min(dates), max(dates), card.frame.as_of.astimezone(zone)
+        parts += [f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}"]
+        parts += [f"as of {as_of.day} {as_of:%b %Y, %H:%M}{_AS_OF[card.as_of_from]}"]
+    if any(ticket.agent and ticket.agent.is_draft for ticket in card.tickets):
+        parts.append("with shadow drafts" if card.frame.is_live else "shadow mode")
+    return parts
+
+
+def rate(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return NOT_MEASURED
+    return f"{share(estimate.value)} ({phrases.percent_interval(estimate)}), {estimate.count:,} of {estimate.n:,}"
+
+
+def retrieval_facts(card: Scorecard) -> list[tuple[str, str]]:
+    figures = card.retrieval
+    if figures.hit is None:
+        return []
+    outdated = f"; {figures.outdated:,} had an outdated copy" if figures.outdated else ""
+    return [
+        (f"Retrieval: right document in the first {figures.k}", rate(figures.hit) + outdated),
+        ("Generation: wrong with the right document", rate(figures.wrong_when_retrieved)),
+        ("Wrong without it", rate(figures.wrong_when_missed)),
+    ]
+
+
+def documents(offender: Offender) -> str:
+    def named(hashes: dict[str, str | None]) -> str:
+        return some_of(
+            (f"{name} ({short(one.removeprefix('sha256:'))})" if one else name for name, one in hashes.items()), 3
+        )
+
+    got = f"got {named(offender.retrieved) or 'nothing'}" if offender.reply.retrieved is not None else ""
+    if offender.found == "unknown":
+        return f"The right document is not known; {got}" if got else ""
+    return f"{FOUND[offender.found]}: needed {named(offender.right)}, {got}"
+
+
+def grading_facts(card: Scorecard) -> list[tuple[str, str]]:
+    handlings = [handling for ticket in card.tickets for handling in ticket.handlings]
+    graders = {
+        "Scores": Counter(handling.scored_by for handling in handlings),
+        "Correctness": Counter(reply.labelled_by for handling in handlings for reply in handling.replies),
+    }
+    facts = [
+        (name, ", ".join(f"{counts[key]:,} {words}" for key, words in _GRADERS.items() if counts[key]))  # type: ignore[index]
+        for name, counts in graders.items()
+    ]
+    if judge := card.grading.judge:
+        by_trust: dict[str, list[str]] = {}
+        for dimension, trust in judge.trust.items():
+            by_trust.setdefault(trust, []).append(dimension)
+        spend = card.grading.spend
+        facts += [
+            ("Judge", phrases.judge_line(judge)),
+            ("Trust", "; ".join(f"{trust}: {', '.join(names)}" for trust, names in by_trust.items())),
+            (
+                "Cost",
+                f"{usd(spend.total_usd)}, {counted(spend.calls, 'call')}, {counted(spend.cached, 'cached verdict')}",
+            ),
+        ]
+    return [(name, value) for name, value in facts if value]
+
+
+def caveats(card: Scorecard) -> list[str]:
+    judge = card.grading.judge
+    overridden = [line for line in phrases.judge_caveats(judge) if judge and line.startswith("Family")]
+    return [*card.flags.values(), *overridden, *card.notes]

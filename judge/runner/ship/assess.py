@@ -1,0 +1,196 @@
+"""From a file of tickets to a scorecard."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+
+from judge.analysis.ship import labelling
+from judge.analysis.ship.drafts import drafted_handling
+from judge.analysis.ship.gates import Demands
+from judge.analysis.ship.measures import Frame, Measure
+from judge.analysis.ship.retrieval import Library
+from judge.analysis.ship.scorecard import Grading, Numbers, Scorecard, humans_key
+from judge.core.errors import InputError, did_you_mean
+from judge.core.golden_set import GoldenSet
+from judge.core.language import detect_language
+from judge.core.money import usd
+from judge.core.ship_settings import DEFAULT_THRESHOLDS, has_tag
+from judge.core.ticket import Ticket
+from judge.core.usefulness import LANGUAGES
+from judge.core.wording import counted, some_of
+from judge.inputs.golden_set import SET_FILES
+from judge.inputs.tickets.baseline import read_baseline
+from judge.inputs.tickets.settings import load_agent_set, set_folder
+from judge.inputs.tickets.sheet import read_sheet
+from judge.runner.plan import set_location
+from judge.runner.ship.grading import SampleJudge, ship_rubric
+from judge.runner.ship.period import Period, TicketChoice, read_period
+from judge.runner.ship.series import Series
+from judge.runner.ship.shadow import can_be_drafted
+from judge.store.drafts import Draft, DraftStore
+from judge.store.labels import LabelStore
+
+_LANGUAGE_SAMPLE = 200
+_MOST_FOREIGN = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class ShipRequest:
+    choice: TicketChoice
+    demands: Demands = field(default_factory=Demands)
+    humans_only: bool = False
+    labels: Sequence[Path] = ()
+    baseline: Path | None = None
+
+
+def assess(request: ShipRequest, series: Series) -> Scorecard:
+    period = read_period(request.choice, series.project)
+    setup, export, notes = period.setup, period.export, period.export.notes
+    baseline = _baseline(request.baseline, notes)
+    is_live = any(ticket.agent for ticket in export.tickets)
+    folder = set_folder(setup, request.choice.golden_set)
+    if request.humans_only:
+        export.tickets = _without_agent(export.tickets)
+    else:
+        folder = _attach_drafts(period, folder, series, is_live)
+    base = replace(load_agent_set(setup, folder), folder=_label_folder(setup.folder))
+    tickets = export.tickets
+    _label(tickets, request.labels, base, series, notes)
+    judge = SampleJudge(base, setup.settings, setup.zone, series, notes)
+    if series.options.is_judged:
+        judge.judge(tickets)
+    notes += _remarks(period, base, series, judge.grading)
+    language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
+    return Scorecard(
+        title=setup.settings.name or request.choice.path.stem,
+        tickets=tickets,
+        frame=Frame(setup.settings, export.as_of, setup.zone, frozenset(judge.stopped), is_live, language),
+        library=Library(base),
+        demands=request.demands,
+        humans_only=request.humans_only,
+        as_of_from=export.as_of_from,
+        grading=judge.grading,
+        baseline=baseline,
+        follow_ups=period.follow_ups,
+        notes=notes,
+    )
+
+
+def _without_agent(tickets: Sequence[Ticket]) -> list[Ticket]:
+    if own := [replace(ticket, agent=None) for ticket in tickets if ticket.human]:
+        return own
+    raise InputError('The agent answered every ticket, so there is no baseline. Check "roles" in ship.yaml.')
+
+
+def _label_folder(folder: Path) -> Path:
+    """Never a golden set's own, whose labels and runs are about other things."""
+    return folder / "ship" if any((folder / name).is_file() for name in SET_FILES) else folder
+
+
+def _attach_drafts(period: Period, folder: Path | None, series: Series, is_live: bool) -> Path | None:
+    """Returns the folder of the set whose drafts they are."""
+    tickets, notes = [ticket for ticket in period.export.tickets if can_be_drafted(ticket)], period.export.notes
+    location, drafts = _find_drafts(tickets, folder, series)
+    if not drafts:
+        if not is_live:
+            notes.append(
+                "The agent has no replies here. Draft them with judge shadow, name its role under "
+                '"roles" in ship.yaml, or measure the team alone with --humans-only.'
+            )
+        return folder
+    for ticket in tickets:
+        draft = drafts.get(ticket.id)
+        if draft or not is_live:
+            ticket.agent = drafted_handling(ticket, draft, period.setup.settings.holding_replies)
+            ticket.severe += draft.severe if draft else ()
+    if not is_live and (lacking := len(tickets) - len(drafts)):
+        notes.append(
+            f"No draft yet for {counted(lacking, 'ticket')}. Run judge shadow, or narrow the period with --since."
+        )
+    if len(versions := {draft.agent for draft in drafts.values()}) > 1:
+        notes.append(f"The drafts are by {len(versions)} versions of the agent. judge shadow --redraft renews them.")
+    drafters = series.project.root / location
+    return drafters if any((drafters / name).is_file() for name in SET_FILES) else None
+
+
+def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, series: Series) -> tuple[str, dict[str, Draft]]:
+    """By ticket. With no set named, those of the one set that has drafted any of these tickets."""
+    store = DraftStore(series.project.home)
+    found = {}
+    for location in ([set_location(folder, series.project)] if folder else store.sets()) if tickets else ():
+        stored = store.read(location, series.warnings)
+        if drafts := {
+            ticket.id: draft for ticket in tickets if stored and (draft := stored.get(ticket.request_digest()))
+        }:
+            found[location] = drafts
+    if len(found) > 1:
+        raise InputError(f"Several agents have drafted these tickets: {some_of(found)}. Choose one with --set.")
+    return next(iter(found.items()), ("", {}))
+
+
+def _label(
+    tickets: Sequence[Ticket], sheets: Sequence[Path], base: GoldenSet, series: Series, notes: list[str]
+) -> None:
+    store = LabelStore.of_set(base.folder, series.project)
+    labels = store.read(series.warnings)
+    if sheets:
+        items = {t.reply_id(reply) for t in tickets for one in t.handlings for reply in one.replies}
+        read = [read_sheet(path, items) for path in sheets]
+        latest = {(one.case, one.dimension, one.rater): (one.value, one.reason) for one in labels}
+        new = [
+            one
+            for own, _ in read
+            for one in own
+            if latest.get((one.case, one.dimension, one.rater)) != (one.value, one.reason)
+        ]
+        labels += new if series.is_dry else store.add(new)
+        series.observer.note(
+            f"{counted(len(new), 'new label')} {'read' if series.is_dry else f'kept in {store.path}'}."
+        )
+        if strays := sum(count for _, count in read):
+            notes.append(f"Not counted: {counted(strays, 'labelled row')} about replies outside these tickets.")
+    if labels:
+        labelling.apply_labels(tickets, labels, list(ship_rubric("quality", base, series).dimensions))
+    labelling.classify_hedging(tickets)
+
+
+def _baseline(path: Path | None, notes: list[str]) -> Numbers:
+    if path is None:
+        return {}
+    figures = read_baseline(path)
+    notes.append(f"Where these tickets lack a figure for the human team, it is from {path.name}.")
+    return {
+        name: Measure(figure[0], inferred="the baseline's figure is inferred" if figure[1] else "")
+        for name in DEFAULT_THRESHOLDS
+        if (figure := figures.get(humans_key(name)))
+    }
+
+
+def _foreign_language(tickets: Sequence[Ticket]) -> str:
+    texts = [one.answer.text for ticket in tickets for one in ticket.handlings if one.answer]
+    sample = texts[:: len(texts) // _LANGUAGE_SAMPLE + 1]
+    foreign = Counter(code for text in sample if (code := detect_language(text, "en")) and code not in LANGUAGES)
+    return foreign.most_common(1)[0][0] if foreign.total() > _MOST_FOREIGN * len(sample) else ""
+
+
+def _remarks(period: Period, base: GoldenSet, series: Series, grading: Grading) -> Iterator[str]:
+    export, settings = period.export, period.setup.settings
+    yield from (*series.stops, *series.warnings)
+    if to_finish := grading.spend.to_finish_usd:
+        yield f"Finishing the judging would cost about {usd(to_finish)} more. Verdicts so far are cached."
+    for tag in settings.tags:
+        if not any(has_tag(ticket.tags, tag) for ticket in export.tickets):
+            known = {f"{name}={value}" for ticket in export.tickets for name, value in ticket.tags.items()}
+            yield f'No ticket has the tag "{tag}" of ship.yaml.{did_you_mean(tag, known)}'
+    named = {name for ticket in export.tickets for name in ticket.evidence}
+    if base.knowledge and (unknown := sorted(named - base.knowledge.keys())):
+        yield f"Named as evidence, but not in knowledge/: {some_of(unknown)}."
+    closes = [one.closed_at for ticket in export.tickets for one in ticket.handlings if one.closed_at]
+    if export.as_of_from == "clock" and closes:
+        stale = export.as_of - max(closes) > timedelta(1)
+        yield (
+            "Reopen windows are counted up to today, so this result can change from day to day. Give the day of the "
+            "export with --as-of" + (": it can't show reopens that came after it was made." if stale else ".")
+        )

@@ -1,0 +1,205 @@
+"""Puts the samples to the judge: one run for correctness, one for hedging in other languages, one for quality."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import cached_property
+
+from judge.agents.base import Agent
+from judge.agents.knowledge_search import KnowledgeSearch
+from judge.analysis.ship import labelling
+from judge.analysis.ship.samples import correctness_sample, quality_sample
+from judge.analysis.ship.scorecard import Grading
+from judge.core.case import Case, Message
+from judge.core.conversation import Conversation, Exchange
+from judge.core.golden_set import Defaults, GoldenSet
+from judge.core.model_settings import AUTO, EMBEDDED
+from judge.core.reply import Reply, Retrieved
+from judge.core.rubric import Rubric
+from judge.core.ship_settings import ShipSettings
+from judge.core.ticket import Ticket, TicketReply
+from judge.core.wording import counted
+from judge.grading.choice import choose_judge, with_model
+from judge.grading.families import Lineage
+from judge.inputs.rubric import find_rubric, load_rubric
+from judge.runner.judge_setup import agent_lineage
+from judge.runner.plan import Source, set_location
+from judge.runner.ship.series import Series, with_cases
+from judge.store.manifest import AgentInfo
+from judge.store.reader import list_runs
+
+_RUN_PREFIX = "ship-"
+_SEARCHED_DOCUMENTS = 3
+_TEAMS_REPLY = "what the support team told this customer"
+
+
+@dataclass(frozen=True, slots=True)
+class _Item:
+    ticket: Ticket
+    reply: TicketReply
+    evidence: tuple[Retrieved, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.ticket.reply_id(self.reply)
+
+
+class _Recorded(Agent):
+    def __init__(self, items: Sequence[_Item]) -> None:
+        self._items = {item.id: item for item in items}
+
+    async def start(self) -> None:
+        """There is nothing to start."""
+
+    async def close(self) -> None:
+        """There is nothing to close."""
+
+    def warnings(self) -> list[str]:
+        return []
+
+    async def converse(self, case: Case, repeat: int) -> Conversation:
+        item = self._items[case.id]
+        return Conversation(
+            case.id, repeat, (Exchange(case.message, Reply(text=item.reply.text, retrieved=item.evidence)),)
+        )
+
+
+@dataclass
+class SampleJudge:
+    base: GoldenSet
+    """With the folder that labels and calibrations are kept in."""
+    settings: ShipSettings
+    zone: tzinfo
+    series: Series
+    notes: list[str]
+    grading: Grading = field(default_factory=Grading)
+    stopped: set[str] = field(default_factory=set)
+    _needs_earlier: bool = False
+
+    def judge(self, tickets: Sequence[Ticket]) -> None:
+        """Whatever the file or a person has graded is not asked again."""
+        self.grading.spend = self.series.spend
+        if not any(ticket.message for ticket in tickets):
+            self.notes.append('The judge was not asked, as the file has no "message" column with what customers wrote.')
+        elif self._has_llm_judge(tickets):
+            self._judge_correctness(correctness_sample(tickets, self.settings, self.zone))
+            self._judge_quality(quality_sample(tickets, self.settings))
+        self.grading.is_interrupted = self.series.is_interrupted
+
+    def _has_llm_judge(self, tickets: Sequence[Ticket]) -> bool:
+        if not any(ticket.agent for ticket in tickets):
+            people = self.base.settings.agent.model_copy(update={"llm": None, "model": None, "family": "none"})
+            self.base = replace(self.base, settings=self.base.settings.model_copy(update={"agent": people}))
+        settings = with_model(self.base.settings.judge, self.series.options.judge)
+        lenient = settings.model_copy(update={"allow_same_family": True})
+        choice = choose_judge(lenient, agent_lineage(self.base), self.series.project.budgets)
+        if choice.settings.model != EMBEDDED or (settings.model == AUTO and self._earlier_judge):
+            self._needs_earlier = choice.settings.model == EMBEDDED
+            return True
+        why = f"{choice.why.capitalize()}, and the" if choice.why else "The"
+        self.notes.append(f"{why} embedded judge can't score from 1 to 5 or tell a wrong reply. Nothing was judged.")
+        return False
+
+    @cached_property
+    def _earlier_judge(self) -> Lineage | None:
+        """Its verdicts are in the cache, so they can be read with no key."""
+        location = set_location(self.base.folder, self.series.project)
+        for _, manifest in list_runs(self.series.project.home):
+            info = manifest.golden_set
+            if manifest.judge and info.name.startswith(_RUN_PREFIX) and info.folder == location:
+                return Lineage(manifest.judge.model, manifest.judge.family)
+        return None
+
+    def _judge_correctness(self, sample: Sequence[Ticket]) -> None:
+        items = [item for ticket in sample for item in self._to_check(ticket)]
+        unlabelled = [item for item in items if item.reply.labelled_by is None]
+        blind = [item for item in unlabelled if not item.evidence]
+        for item in blind:
+            item.reply.is_unsure = True
+        if blind:
+            self.notes.append(
+                f"The judge had nothing to check {counted(len(blind), 'reply', 'replies')} against. "
+                "Put your help articles in the set's knowledge/ folder, or label them in a sheet."
+            )
+        for item, grades in self._run("correctness", [item for item in unlabelled if item.evidence]):
+            labelling.apply_correctness(item.reply, grades)
+        foreign = [replace(item, evidence=()) for item in items if item.reply.hedged is None]
+        for item, grades in self._run("hedging", foreign):
+            labelling.apply_hedging(item.reply, grades)
+
+    def _judge_quality(self, sample: Sequence[Ticket]) -> None:
+        # Both replies get the same evidence, so that nothing but their text tells them apart.
+        pending = {
+            id(handling.answer): (handling, _Item(ticket, handling.answer, self._evidence(ticket)))
+            for ticket in sample
+            if any(one.answer and one.quality is None for one in ticket.handlings)
+            for handling in ticket.handlings
+            if handling.answer
+        }
+        for item, grades in self._run("quality", [item for _, item in pending.values()]):
+            labelling.apply_quality(pending[id(item.reply)][0], grades)
+
+    def _to_check(self, ticket: Ticket) -> Iterator[_Item]:
+        teams = ticket.human.answer if ticket.human else None
+        for handling in ticket.handlings:
+            beside = (Retrieved(id=_TEAMS_REPLY, text=teams.text),) if teams and handling is ticket.agent else ()
+            for reply in handling.replies:
+                if reply.text:
+                    yield _Item(ticket, reply, (*self._evidence(ticket, reply.message), *beside))
+
+    def _evidence(self, ticket: Ticket, message: str = "") -> tuple[Retrieved, ...]:
+        """Today's documents, not the agent's copies of them: an outdated one must not vouch for a reply."""
+        knowledge, replies = self.base.knowledge or {}, ticket.agent.replies if ticket.agent else []
+        documents = [knowledge[name] for name in ticket.evidence if name in knowledge]
+        if knowledge and not documents:
+            documents = self._search.best(f"{ticket.message} {message}", _SEARCHED_DOCUMENTS)
+        texts = [(document.id, document.text) for document in documents]
+        if not knowledge:
+            texts += [(item.id, item.text) for reply in replies for item in reply.retrieved or () if item.text]
+        texts += [(lookup.id, lookup.text) for reply in replies for lookup in reply.lookups]
+        return tuple(Retrieved(id=name, text=text) for name, text in dict.fromkeys(texts))
+
+    @cached_property
+    def _search(self) -> KnowledgeSearch:
+        return KnowledgeSearch((self.base.knowledge or {}).values())
+
+    def _run(self, name: str, items: Sequence[_Item]) -> Iterator[tuple[_Item, labelling.Grades]]:
+        run = self.series.run(self._source(name, items)) if items else None
+        grades: dict[str, labelling.Grades] = {}
+        if run and (judge := run.record.manifest.judge):
+            self.grading.runs[name] = run.record.manifest.id
+            earlier = self.grading.judge.trust if self.grading.judge else {}
+            self.grading.judge = judge.model_copy(update={"trust": earlier | judge.trust})
+            self.stopped |= {"quality" if name == "quality" else "correctness"} if judge.stopped else set()
+            for result in run.results:
+                grades[result.case] = {key: grade for key, grade in result.grades.items() if grade.layer == "judge"}
+        return ((item, grades.get(item.id, {})) for item in items)
+
+    def _source(self, name: str, items: Sequence[_Item]) -> Source:
+        by_id = dict(sorted(((item.id, item) for item in items), key=lambda entry: entry[0]))
+        cases, places = (
+            [self._case(item) for item in by_id.values()],
+            {key: one.ticket.place for key, one in by_id.items()},
+        )
+        changes = {"name": _RUN_PREFIX + name, "version": "", "rubric": name, "as_of": None, "defaults": Defaults()}
+        golden_set = with_cases(replace(self.base, knowledge=None), cases, places, tools={}, **changes)
+        lineage = agent_lineage(self.base)
+        return Source(
+            golden_set,
+            ship_rubric(name, self.base, self.series),
+            agent=_Recorded(items),
+            agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
+            preferred_judge=self._earlier_judge if self._needs_earlier else None,
+        )
+
+    def _case(self, item: _Item) -> Case:
+        ticket, reply = item.ticket, item.reply
+        day = ticket.opened_at.astimezone(self.zone).date() if ticket.opened_at else None
+        dated = [Message(role="system", content=f"This conversation began on {day}.")] if day else []
+        history = (*dated, *ticket.history, *reply.history)
+        return Case(id=item.id, message=reply.message or ticket.message, history=history, tags=ticket.tags)
+
+
+def ship_rubric(name: str, base: GoldenSet, series: Series) -> Rubric:
+    """The project's own rubrics/NAME.yaml, else ours."""
+    return load_rubric(find_rubric(name, base.folder, series.project))
