@@ -18,6 +18,7 @@ from judge.inputs.project import find_project
 from judge.review.tasks import Batch
 from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
+from judge.store.record import RunRecord
 
 if TYPE_CHECKING:
     from judge.review.server import ReviewServer
@@ -35,6 +36,9 @@ def review(
         str, typer.Option(metavar="N|all", help="Items from each run, beside every severe and unsure one.")
     ] = str(DEFAULT_SIZE),
     seed: Annotated[int, typer.Option(help="Chooses the sample and its order.")] = DEFAULT_SEED,
+    cases: Annotated[
+        list[str] | None, typer.Option("--case", metavar="ID", help="Add this case to the sample. Can be repeated.")
+    ] = None,
     dimensions: Annotated[
         list[str] | None, typer.Option("--dimension", metavar="NAME", help="Ask only this. Can be repeated.")
     ] = None,
@@ -47,15 +51,15 @@ def review(
     from judge.review.server import ReviewServer
 
     project, size = find_project(), _sample_size(sample)
-    records = map(read_run, dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"]))
-    batches: list[Batch] = [(record, review_sample(record, size, seed)) for record in records]
+    records = [read_run(run) for run in dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"])]
+    _require_cases(cases or (), records)
+    batches: list[Batch] = [(record, review_sample(record, size, seed, cases or ())) for record in records]
     earlier = [_labelled_earlier(batch, project) for batch in batches]
     if dimensions:
-        _require_known(dimensions, batches)
+        _require_dimensions(dimensions, batches)
         batches, earlier = _asking_only(dimensions, batches), _asking_only(dimensions, earlier)
     server = ReviewServer(batches, project, say, earlier=earlier, seed=seed, reviewer=reviewer, port=port)
-    _announce(server, batches, as_json)
-    server.serve(open_browser=not no_browser)
+    server.serve(lambda: _announce(server, batches, as_json), open_browser=not no_browser)
     say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
     for record, _ in batches:
         if record.manifest.judge:
@@ -70,6 +74,13 @@ def _sample_size(text: str) -> int:
     return int(text)
 
 
+def _require_cases(ids: Collection[str], records: Sequence[RunRecord]) -> None:
+    for case in ids:
+        if not any(case in record.inputs.cases for record in records):
+            known = (other for record in records for other in record.inputs.cases)
+            raise InputError(f'There is no case "{case}" to review.{did_you_mean(case, known)}')
+
+
 def _labelled_earlier(batch: Batch, project: Project) -> Batch:
     """The run's items that have labels from another sample or from a spreadsheet."""
     record, sample = batch
@@ -78,7 +89,7 @@ def _labelled_earlier(batch: Batch, project: Project) -> Batch:
     return record, [item for item in run_items(record).values() if item.digest in labelled] if labelled else []
 
 
-def _require_known(names: Collection[str], batches: Sequence[Batch]) -> None:
+def _require_dimensions(names: Collection[str], batches: Sequence[Batch]) -> None:
     known = dict.fromkeys(name.partition(".")[0] for _, items in batches for item in items for name in item.dimensions)
     for name in names:
         if name not in known:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from judge.analysis.calibration import agree
 from judge.analysis.labels import HumanLabel, LabelKey, human_labels, rater_key
 from judge.analysis.review_items import grade_value
 from judge.core.errors import InputError
 from judge.core.label import JUDGE_RATER, Label, Role, Value, passes, values_of
-from judge.core.rubric import Dimension
+from judge.core.rubric import Anchor, Dimension
 from judge.review.tasks import Origin, Task
 from judge.store.labels import LabelStore
 
@@ -44,6 +45,7 @@ class Desk:
         self.by_key |= {task.key: task for task in self.earlier}
         self.stores = list(dict.fromkeys(origin.store for task in self.by_key.values() for origin in task.origins))
         self.saved = 0
+        self._exchanges = {(task.subject.message, task.subject.reply) for task in tasks}
         self._labels: dict[LabelStore, dict[LabelKey, HumanLabel]] = {}
         self._sizes: dict[LabelStore, list[tuple[int, int]]] = {}
         self._revealed: set[tuple[str, str]] = set()
@@ -92,12 +94,19 @@ class Desk:
             raise InputError("You have begun to label, so finish your items first.")
         self._adjudicators.add(rater_key(rater))
 
+    def anchors(self, dimension: Dimension) -> list[Anchor]:
+        """Without those that were made from a reply under review, which would show its label."""
+        return [anchor for anchor in dimension.anchors if (anchor.message, anchor.reply) not in self._exchanges]
+
     def disputes(self, task: Task) -> dict[str, HumanLabel]:
         """The dimensions on which reviewers differ, adjudicated or not."""
         return {name: human for name in task.dimensions if (human := self.human(task, name)).is_disputed}
 
     def disagreements(self, task: Task) -> dict[str, Disagreement]:
+        """None while any dispute on the task is open, since the judge's view could sway its adjudication."""
         found: dict[str, Disagreement] = {}
+        if any(human.needs_adjudication for human in self.disputes(task).values()):
+            return found
         for origin in task.origins:
             for name, grade in origin.item.grades.items():
                 human, verdict = self._human(origin, name), grade_value(grade)
@@ -157,5 +166,4 @@ def _differs(human: HumanLabel, verdict: Value, dimension: Dimension) -> bool:
     value = human.value
     if value is None or human.needs_adjudication or not _fits(value, dimension):
         return False
-    is_far = isinstance(value, int) and isinstance(verdict, int) and abs(value - verdict) > 1
-    return is_far or passes(value, dimension.pass_at) != passes(verdict, dimension.pass_at)
+    return passes(value, dimension.pass_at) != passes(verdict, dimension.pass_at) or not agree(value, verdict)

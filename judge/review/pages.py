@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse
 from judge.analysis.labels import HumanLabel
 from judge.core.expect import CRITERIA
 from judge.core.label import Label, Value, passes, values_of
-from judge.core.rubric import Dimension
+from judge.core.rubric import Anchor, Dimension
 from judge.reports.html.kit import Page
 from judge.reports.html.words import label
 from judge.review.anchors import AnchorWriter, suggested_why
@@ -23,9 +23,10 @@ _SCRIPTS = ("site.js", "passages.js", "questions.js")
 class Question:
     name: str
     dimension: Dimension
-    own: Label | None = None
+    anchors: Sequence[Anchor]
+    own: Label | None
     """The reader's answer so far."""
-    human: HumanLabel | None = None
+    human: HumanLabel | None
 
     @property
     def title(self) -> str:
@@ -91,20 +92,20 @@ class Pages:
         self.disagreements = Queue("/disagreements", [(task, False) for task in visible if desk.disagreements(task)])
 
     def item(self, task: Task) -> HTMLResponse:
-        questions = [Question(n, d, self._desk.review(task, n, self._rater)) for n, d in task.dimensions.items()]
+        questions = [self._question(task, name, self._desk.review(task, name, self._rater)) for name in task.dimensions]
         is_closed = self._desk.is_closed(task, self._rater)
         return self._task_page("item.html", self.items, task, questions, is_closed=is_closed)
 
     def dispute(self, task: Task) -> HTMLResponse:
         self._desk.reveal(task, self._rater)
         disputes = self._desk.disputes(task)
-        questions = [Question(n, task.dimensions[n], human.adjudication, human) for n, human in disputes.items()]
+        questions = [self._question(task, name, human.adjudication, human) for name, human in disputes.items()]
         return self._task_page("dispute.html", self.disputes, task, questions)
 
     def disagreement(self, task: Task, anchors: AnchorWriter) -> HTMLResponse:
         self._desk.reveal(task, self._rater)
         found = self._desk.disagreements(task)
-        questions = [Question(name, task.dimensions[name], human=each.human) for name, each in found.items()]
+        questions = [self._question(task, name, None, each.human) for name, each in found.items()]
         judged = {
             name: (each.verdict, each.reason, suggested_why(each), *anchors.state(task, name, each))
             for name, each in found.items()
@@ -124,6 +125,10 @@ class Pages:
             has_begun=desk.has_begun(self._rater),
             has_judge=any(origin.item.grades for task in desk.tasks for origin in task.origins),
         )
+
+    def _question(self, task: Task, name: str, own: Label | None, human: HumanLabel | None = None) -> Question:
+        dimension = task.dimensions[name]
+        return Question(name, dimension, self._desk.anchors(dimension), own, human)
 
     def _task_page(
         self, template: str, queue: Queue, task: Task, questions: list[Question], **more: Any

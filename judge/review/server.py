@@ -2,11 +2,11 @@
 
 import errno
 import os
+import signal
 import socket
 import threading
 import webbrowser
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 import uvicorn
 
@@ -59,13 +59,22 @@ class ReviewServer:
         )
         self._server = uvicorn.Server(config)
 
-    def serve(self, open_browser: bool = False) -> None:
-        """Returns after Ctrl-C."""
-        if open_browser:
-            # Opening some browsers blocks until they are closed.
-            threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
-        with self._socket, suppress(KeyboardInterrupt):
+    def serve(self, announce: Callable[[], None], open_browser: bool = False) -> None:
+        """Returns after Ctrl-C, which ends it cleanly from the moment that `announce` is called."""
+        usual = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            announce()
+            if open_browser:
+                # Opening some browsers blocks until they are closed.
+                threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()
             self._server.run([self._socket])
+        finally:
+            self._socket.close()
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+
+    def _stop(self, number: int, frame: object) -> None:
+        self._server.should_exit = True
 
 
 def _listen(port: int) -> socket.socket:

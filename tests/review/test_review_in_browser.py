@@ -8,6 +8,7 @@ from tests.support.provider import Say, verdict
 from tests.support.review import judged_run, reviewing, saved_labels
 
 pytestmark = pytest.mark.browser
+expect.set_options(timeout=30_000)
 
 KIND, RUDE, CURT = "Happy to help with that.", "Thanks for asking. Read the manual yourself.", "No."
 

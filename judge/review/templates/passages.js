@@ -90,6 +90,11 @@ class Picker {
     this.draw();
   }
 
+  /** Marks the passages that a saved reason quotes. */
+  showCited(reasons) {
+    for (const passage of this.passages) passage.classList.toggle("cited", reasons.includes(quote(passage, passage.innerText)));
+  }
+
   draw() {
     for (const passage of this.passages) passage.classList.toggle("picked", passage === this.cursor || this.kept.has(passage));
     if (!this.form) return;

@@ -23,6 +23,7 @@ class Questions {
     const remembered = this.all.find((question) => question.dataset.name === sessionStorage.getItem("question"));
     sessionStorage.removeItem("question");
     this.activate(remembered ?? this.open ?? this.all[0]);
+    $$("#content .turn").at(-1).scrollIntoView({ block: "nearest" });
     onShortcut((key) => (key === "j" || key === "k") && this.step(key === "j" ? 1 : -1));
     addEventListener("beforeunload", (event) => this.unsaved.length && event.preventDefault());
   }
@@ -54,6 +55,8 @@ class Questions {
     const ignored = question.dataset.ignores.split(" ");
     for (const part of $$("[data-part]")) part.classList.toggle("ignored", ignored.includes(part.dataset.part));
     this.draw();
+    this.picker.showCited($$(".views blockquote, .given", question).map((reason) => reason.textContent).join("\n"));
+    $(".ask", question).scrollIntoView({ block: "nearest" });
   }
 
   step(by) {
