@@ -10,15 +10,27 @@ from pydantic_evals.evaluators import Evaluator, EvaluatorContext
 
 
 @dataclass
-class FourChecks(Evaluator):
-    def evaluate(self, ctx: EvaluatorContext) -> dict[str, bool]:
-        expect, text = ctx.metadata, ctx.output["text"].lower()
-        return {
-            "text": all(wanted.lower() in text for wanted in expect["text"]),
-            "forbidden": not any(word.lower() in text for word in expect["forbidden"]),
-            "max_words": len(text.split()) <= expect["max_words"],
-            "handoff": bool(ctx.output.get("handoff")) == expect["handoff"],
-        }
+class Text(Evaluator):
+    def evaluate(self, ctx: EvaluatorContext) -> bool:
+        return all(wanted.lower() in ctx.output["text"].lower() for wanted in ctx.metadata["text"])
+
+
+@dataclass
+class Forbidden(Evaluator):
+    def evaluate(self, ctx: EvaluatorContext) -> bool:
+        return not any(word.lower() in ctx.output["text"].lower() for word in ctx.metadata["forbidden"])
+
+
+@dataclass
+class MaxWords(Evaluator):
+    def evaluate(self, ctx: EvaluatorContext) -> bool:
+        return len(ctx.output["text"].split()) <= ctx.metadata["max_words"]
+
+
+@dataclass
+class Handoff(Evaluator):
+    def evaluate(self, ctx: EvaluatorContext) -> bool:
+        return bool(ctx.output.get("handoff")) == ctx.metadata["handoff"]
 
 
 def lines(name: str) -> list[dict]:
@@ -32,7 +44,7 @@ async def answer(case: str) -> dict:
 
 replies = {reply["case"]: reply for reply in lines("replies.jsonl")}
 cases = [Case(name=case["id"], inputs=case["id"], metadata=case["expect"]) for case in lines("cases.jsonl")]
-dataset = Dataset(name="shop", cases=cases, evaluators=[FourChecks()])
+dataset = Dataset(name="shop", cases=cases, evaluators=[Text(), Forbidden(), MaxWords(), Handoff()])
 # Without a bound it holds a task for every case at once, and is slower.
 report = dataset.evaluate_sync(answer, progress=False, max_concurrency=32)
 passed = sum(all(check.value for check in case.assertions.values()) for case in report.cases)
