@@ -20,6 +20,7 @@ from judge.runner.pipeline import execute
 from judge.runner.plan import Plan, Source, make_plan
 from judge.runner.regrade import regrade_source
 from judge.runner.resume import adopt, judge_so_far, latest_unfinished, resumed_options
+from judge.runner.trust import refresh_trust
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 
@@ -89,6 +90,7 @@ def open_run(reference: str | Path, project: Project) -> Run:
         # It was killed, or is still going, so only the ledger knows what it has spent.
         manifest.spend = spend_of(project, manifest.id).to_json() | {"budget_usd": manifest.spend.get("budget_usd")}
         manifest.stops = ["The run was killed, or is still going."]
+    refresh_trust(manifest, project)
     return Run(record)
 
 
