@@ -92,12 +92,13 @@ class AnchorWriter:
     def _reference(self, record: RunRecord) -> str:
         """A run may have been judged by another rubric than its set's, so the name has to match."""
         today, name = self._set(record), record.manifest.rubric.name
-        for reference in filter(None, (today and today.settings.rubric, record.inputs.settings.get("rubric"), name)):
+        then: str = record.inputs.settings.get("rubric") or name
+        for reference in (today.settings.rubric if today else then, then, name):
             path = None
             with suppress(InputError):
                 path = find_rubric(reference, self._folder(record), self._project)
             if path and load_rubric(path).name == name:
-                return str(reference)
+                return reference
         raise InputError(f'The rubric "{name}" is no longer where the set says. Put it back, or regrade the run.')
 
     def _set(self, record: RunRecord) -> GoldenSet | None:

@@ -138,8 +138,8 @@ class Pages:
         return self._page(template, queue, **context, **more)
 
     def _page(self, template: str, queue: Queue | None, **context: Any) -> HTMLResponse:
-        views = {"items": self.items, "disputes": self.disputes, "disagreements": self.disagreements}
-        return render(template, queue=queue, reviewer=self._rater, can_switch=self._can_switch, **views, **context)
+        context |= {"items": self.items, "disputes": self.disputes, "disagreements": self.disagreements}
+        return render(template, queue=queue, reviewer=self._rater, can_switch=self._can_switch, **context)
 
 
 def _seconds(labels: Sequence[Label | None]) -> float:
