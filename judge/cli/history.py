@@ -8,7 +8,9 @@ import typer
 
 from judge.analysis.history import History, figures_of, split_into_series
 from judge.analysis.summary import Run
-from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
+from judge.cli.report_files import report_files, write_reports
+from judge.cli.report_paths import require_writable, set_inputs
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.inputs.project import find_project
@@ -32,9 +34,10 @@ def history(
     as_json: JsonFlag = False,
 ) -> None:
     """Plot a set's pass rate over its runs, marking where the set, rubric or judge changed."""
-    found = _read_history(folder.parent if folder.name == "set.yaml" else folder, find_project())
-    if html:
-        _write_page(found, html)
+    folder, files = folder.parent if folder.name == "set.yaml" else folder, report_files(html, None)
+    require_writable(files, [*set_inputs(folder, {}, ()), *folder.glob("*.jsonl"), *folder.glob("cases.*")])
+    found = _read_history(folder, find_project())
+    is_written = write_reports(files, lambda _: _render(found), f"judge history {folder}")
     for warning in found.warnings:
         warn(warning)
     if as_json:
@@ -45,6 +48,7 @@ def history(
         print_history(found, console(), everything)
     else:
         say(f"This set has no runs yet. Make one with: judge run {folder}")
+    exit_with("pass" if is_written else "incomplete")
 
 
 def _read_history(folder: Path, project: Project) -> History:
@@ -78,11 +82,7 @@ def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator
     cache.save()
 
 
-def _write_page(found: History, path: Path) -> None:
+def _render(found: History) -> str:
     from judge.reports.html import history_page
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(history_page(found), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"can't be written: {error.strerror}. Name another file.", Place(str(path))) from error
+    return history_page(found)

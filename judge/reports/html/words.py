@@ -65,7 +65,7 @@ def gate_name(name: str) -> str:
     kind, _, rest = name.partition(".")
     if kind == "grades":
         return grade_name(rest)
-    return rest.rpartition(".")[0] if kind == "metrics" else _GATES.get(name, name)
+    return label(rest.rpartition(".")[0]) if kind == "metrics" else _GATES.get(name, name)
 
 
 def without_folders(text: str) -> str:
