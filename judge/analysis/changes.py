@@ -107,7 +107,8 @@ def _judge_name(judge: JudgeInfo | None) -> str:
 
 def _agent_name(record: RunRecord) -> str:
     agent = record.manifest.agent
-    return f"{agent.kind} ({agent.model})" if agent.model else agent.kind
+    function = record.inputs.settings["agent"].get("python") if agent.kind == "python" else None
+    return " ".join(filter(None, (agent.kind, function, agent.model and f"({agent.model})")))
 
 
 def _pair_json(pair: tuple[Any, Any] | None) -> dict[str, Any] | None:

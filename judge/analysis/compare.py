@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from statistics import median
 from typing import Any, Literal
 
 from judge.analysis.changes import Changes, changes_between
 from judge.analysis.gates import SevereEvent
+from judge.analysis.latency_change import LatencyChange, latency_change
 from judge.analysis.metrics import timings
 from judge.analysis.pairing import Flip, Pair, pair_up
 from judge.analysis.summary import Run
@@ -15,9 +15,7 @@ from judge.analysis.tally import Outcomes, Tally, dimension_of, outcomes, outcom
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Grade, Result
 from judge.stats.distributions import ALPHA
-from judge.stats.intervals import quantile
 from judge.stats.paired import cases_needed, holm, paired_test
-from judge.stats.quantiles import clustered_quantile
 
 Verdict = Literal["better", "worse", "cannot_tell"]
 
@@ -86,21 +84,6 @@ class CaseChange:
     def to_json(self) -> dict[str, Any]:
         reasons = {grade.name: grade.reason for grade in self.grades}
         return {"a": self.a.to_json(), "b": self.b.to_json(), "failed": reasons}
-
-
-@dataclass(frozen=True, slots=True)
-class LatencyChange:
-    """In milliseconds, over the cases that both runs timed. Each pair is A, then B."""
-
-    p50: tuple[Estimate, Estimate]
-    p95: tuple[Estimate, Estimate]
-    difference: Estimate
-    """The median of each case's change, B minus A."""
-
-    def to_json(self) -> dict[str, Any]:
-        sides = zip("ab", self.p50, self.p95, strict=True)
-        quantiles = {side: {"p50_ms": p50.to_json(), "p95_ms": p95.to_json()} for side, p50, p95 in sides}
-        return {**quantiles, "difference_ms": self.difference.to_json()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,7 +205,7 @@ def compare(a: Run, b: Run) -> Comparison:
         grades_left_out=pairing.grades_left_out,
         cases_needed=needed,
         cases_needed_for=size,
-        latency=_latency(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
+        latency=latency_change(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
         cost=(_cost(a), _cost(b)),
     )
 
@@ -284,15 +267,6 @@ def _side(run: Run, results: Sequence[Result], status: str) -> CaseSide:
     shown = next(result for result in results if result.status == status)
     reply = run.record.conversations[shown.case, shown.repeat].exchanges[-1].reply
     return CaseSide(sum(result.status == "pass" for result in results), len(results), shown, reply.text)
-
-
-def _latency(then: Mapping[str, list[float]], now: Mapping[str, list[float]]) -> LatencyChange | None:
-    shared = [case for case in now if case in then]
-    a50, b50, a95, b95 = (
-        clustered_quantile([side[case] for case in shared], q) for q in (0.5, 0.95) for side in (then, now)
-    )
-    difference = quantile((median(now[case]) - median(then[case]) for case in shared), 0.5)
-    return LatencyChange((a50, b50), (a95, b95), difference) if a50 and b50 and a95 and b95 and difference else None
 
 
 def _cost(run: Run) -> Cost:

@@ -30,6 +30,8 @@ def explanation(comparison: Comparison) -> Iterator[str]:
     overall = comparison.overall
     if comparison.new_severe:
         yield "A new severe event makes it worse, whatever the rates say."
+    if comparison.unmeasured:
+        yield f"This says nothing of {counted(len(comparison.unmeasured), 'case')} that one run could not measure."
     if overall is None:
         return
     test = "a paired test over cases" if comparison.has_repeats else "McNemar's exact test"

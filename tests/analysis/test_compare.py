@@ -74,6 +74,7 @@ def test_edited_added_and_unanswered_cases_are_named_and_left_out(shop):
     result = compared(shop, "+++", "-!--", cases=edits).json
     assert result["changes"]["cases"] == {"added": ["c3"], "removed": [], "edited": ["c0"]}
     assert (result["left_out"]["unmeasured"], result["regressed"], result["compared"]) == (["c1"], ["c2"], 1)
+    assert "says nothing of 1 case" in compare(shop).out
 
 
 def test_nothing_to_compare_is_incomplete_and_has_no_p_value(shop):
