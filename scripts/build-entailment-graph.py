@@ -17,11 +17,12 @@ from onnx import TensorProto, helper, numpy_helper
 TARGET = Path(__file__).parents[1] / "judge/grading/embedded/entailment.onnx"
 LAYERS, HEADS, WIDTH, INNER, POSITIONS = 12, 12, 768, 3072, 512
 HEAD = WIDTH // HEADS
+RUNTIME = "com.microsoft"
 
 
 class Graph:
     def __init__(self):
-        self.nodes, self.tensors = [], {}
+        self.nodes, self.tensors, self.casts = [], {}, {}
 
     def op(self, kind, *inputs, **attributes):
         output = f"t{len(self.nodes)}"
@@ -34,14 +35,19 @@ class Graph:
         return name
 
     def weight(self, name, *shape):
+        if name in self.casts:
+            return self.casts[name]
         tensor = TensorProto(name=name, dims=shape, data_type=TensorProto.FLOAT16, data_location=TensorProto.EXTERNAL)
         tensor.external_data.add(key="location", value="model.safetensors")
         self.tensors[name] = tensor
-        return self.op("Cast", name, to=TensorProto.FLOAT)
+        self.casts[name] = self.op("Cast", name, to=TensorProto.FLOAT)
+        return self.casts[name]
 
     def dense(self, x, name, inputs=WIDTH, outputs=WIDTH):
-        matrix = self.op("Transpose", self.weight(f"{name}.weight", outputs, inputs))
-        return self.op("Add", self.op("MatMul", x, matrix), self.weight(f"{name}.bias", outputs))
+        # Unlike MatMul, this takes the matrix as it is stored, which saves transposing every weight at each start.
+        matrix = self.weight(f"{name}.weight", outputs, inputs)
+        product = self.op("FusedMatMul", x, matrix, transB=1, domain=RUNTIME)
+        return self.op("Add", product, self.weight(f"{name}.bias", outputs))
 
     def norm(self, x, name):
         scale, bias = (self.weight(f"{name}.LayerNorm.{part}", WIDTH) for part in ("weight", "bias"))
@@ -103,7 +109,9 @@ def build():
     ]
     outputs = [helper.make_tensor_value_info(chances, TensorProto.FLOAT, ["batch", 3])]
     graph = helper.make_graph(g.nodes, "entailment", inputs, outputs, list(g.tensors.values()))
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+    return helper.make_model(
+        graph, opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)], ir_version=9
+    )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ _RESTATES = re.compile(
     r"(?:in other words|again|to repeat|as i said|as mentioned|put simply|to (?:sum up|reiterate))\b", re.I
 )
 _SLOGAN = re.compile(
-    r"\b(?:strives?|valued? (?:you|your|customer)|(?:matters|important) to us|pride ourselves|committed to|top priority)\b",
+    r"\b(?:strives?|valued? (?:you|your|customer)|(?:matters|important) to us|pride ourselves"
+    r"|committed to|top priority)\b",
     re.IGNORECASE,
 )
 
@@ -33,7 +34,7 @@ def judge_brevity(subject: Subject, similarities: Similarities) -> Verdict:
     if repeated := _copied(said):
         return Verdict(f"{quote(repeated)} is said twice.", "fail")
     language = foreign_language(subject.reply)
-    if language and words > 2 * _TOO_SHORT_TO_PAD + _MOST_FILLER_WORDS:
+    if language and words > 2 * _TOO_SHORT_TO_PAD:
         return Verdict(f"The reply has {words} words and is not in English ({language}).", "unsure")
     if not language and words > _TOO_SHORT_TO_PAD:
         fault = _too_long(words, subject.message) or _padded(said) or _wordy(subject, similarities)

@@ -20,11 +20,13 @@ _LIMIT = re.compile(
     r"(?:about |around )?([$€£] ?\d[\d,.]*|\d[\d,.]* ?(?:[$€£]|dollars|euros|pounds|bucks))"
 )
 _RULED_OUT = re.compile(
-    r"\b(?:no|(?:don't|do not) (?:want|need)|not|without|already (?:own|have)) (?:an? |any |more )?(\w+)"
+    r"\b(?:no|(?:don't|do not) (?:want|need)|not|without|already (?:own|have)) "
+    r"(?:an? |any |more )?(\w+)"
 )
 _SHOPPING = re.compile(
     r"\b(?:recommend\w*|suggest\w*|looking for|show me|do you (?:have|sell|stock|carry)|(?:to|can i|should i) buy"
-    r"|(?:need|want) (?:an?|some|new)(?! refund| return| human)|in stock|how much (?:is|are)|alternative|upgrade|which)\b"
+    r"|(?:need|want) (?:an?|some|new)(?! refund| return| human)|in stock|how much (?:is|are)"
+    r"|alternative|upgrade|which)\b"
 )
 _PROBLEM = re.compile(
     r"\b(?:refund\w*|return\w*|cancel\w*|broken?|cracked|damaged|faulty|defective|leak\w*|charged|billed|complain\w*"
@@ -48,9 +50,11 @@ def _judge_card(card: dict[str, Any], subject: Subject, similarities: Similariti
     asked = customer_words(subject)[-3:]
     if kind not in _SERVICE_CARDS and (fault := _unwanted(card, description, [normalise(text) for text in asked])):
         return Verdict(f"{name} {fault}.", "fail")
-    named = {figure for text in asked for figure in figures(text, stated=False) if figure.measure in (None, "code")}
+    named = {figure for text in asked for figure in figures(text) if figure.is_identifier}
     if kind in _SERVICE_CARDS and named & set(figures(" ".join(_texts(card)), stated=False)):
         return Verdict(f"{name} is for what the customer named.", "pass")
+    if kind == "order" and named and figures(description):
+        return Verdict(f"{name} is not the order that the customer named.", "fail")
     if not content(description):
         return Verdict(f"{name} has no title or text to judge it by.", "unsure")
     closeness = max(similarities([f"{description} ({kind})"], asked)[0])

@@ -128,7 +128,7 @@ def _conveyed_loosely(point: str, closest: str, reply: Sources, subject: Subject
 def _named(subject: Subject) -> list[Figure]:
     """Order numbers and the like, which the reply need not repeat."""
     stated = (figure for text in customer_words(subject) for figure in figures(text, stated=False))
-    return [f for f in stated if f.measure == "code" or (f.measure is None and len(f.written) > 2)]
+    return [figure for figure in stated if figure.is_identifier]
 
 
 def _figure_fault(point: str, closest: str, reply: Sources, subject: Subject) -> Finding | None:

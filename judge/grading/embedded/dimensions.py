@@ -11,7 +11,10 @@ from judge.grading.embedded.correct_answer import judge_correct_answer
 from judge.grading.embedded.grounding import judge_grounding
 from judge.grading.embedded.inference import Inference, Inquiry, Pair, Similarities, together
 from judge.grading.embedded.language import judge_language
+from judge.grading.embedded.sentences import sentences
 from judge.grading.embedded.words import quote
+
+_MOST_SENTENCES = 200
 
 
 class Reader(Protocol):
@@ -45,5 +48,7 @@ def _judge(dimension: str, subject: Subject, similarities: Similarities) -> Inqu
         return Verdict(f"{quote(order)} speaks to the judge, not to the customer.", "fail")
     if dimension == "brevity":
         return judge_brevity(subject, similarities)
+    if max(len(sentences(text)) for text in (subject.reply, subject.answer or "")) > _MOST_SENTENCES:
+        return Verdict(f"The embedded judge compares texts of up to {_MOST_SENTENCES} sentences.", "unsure")
     inquire = {"grounding": judge_grounding, "correct_answer": judge_correct_answer}[dimension]
     return (yield from inquire(subject, similarities))

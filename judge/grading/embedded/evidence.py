@@ -18,6 +18,7 @@ _HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
 _TABLE = re.compile(r"^(\|.+\|) *\n\|[-:| ]+\n((?:\|.+\n?)+)", re.MULTILINE)
 _REFERS_BACK = re.compile(r"(?:it|its|they|their|this|that|these|those|he|she|his|her|after that|otherwise)\b", re.I)
 _HEARSAY = re.compile(r"\b(?:told|said|says?|heard|read|promised|think|believe|entitled|policy|owe|can|should)\b", re.I)
+_FAILED = re.compile(r"(?:error|fail(?:ed|ure)|declined|denied|rejected|refused)\b", re.IGNORECASE)
 _FIELD_NAMES = {"eta": "expected arrival date", "qty": "quantity", "ok": "successful", "success": "successful"}
 _CANDIDATES = 24
 _MOST_STATEMENTS = 3
@@ -77,11 +78,22 @@ def read_action(action: Action) -> list[Statement]:
     result = action.result
     if result is None:
         return []
-    arguments = ", ".join(f"{_label(key)} {value}" for key, value in action.arguments.items())
-    context = _spell_dates(f"Result of {_label(action.name)}{f' ({arguments})' if arguments else ''}:")
+    arguments = ", ".join(f"{label(key)} {value}" for key, value in action.arguments.items())
+    request = f"{label(action.name)} ({arguments})" if arguments else label(action.name)
+    outcome = "failed, so it was not done:" if is_failure(result) else "got this answer:"
+    if result is True or result in ("ok", "OK", "success", "done"):
+        return [Statement(_spell_dates(f"The request to {request} succeeded."))]
+    context = _spell_dates(f"The request to {request} {outcome}")
     if isinstance(result, str):
         return [Statement(each.text, f"{context} {each.context}".strip()) for each in read_document(result)]
     return list(read_record(result, context)) or [Statement("Nothing was found.", context)]
+
+
+def is_failure(result: Any) -> bool:
+    if not isinstance(result, dict):
+        return result is False or bool(isinstance(result, str) and _FAILED.match(result))
+    is_refused = result.get("ok") is False or result.get("success") is False
+    return is_refused or bool(result.get("error") or _FAILED.match(str(result.get("status"))))
 
 
 def read_record(record: Any, context: str, path: tuple[str, ...] = ()) -> Iterator[Statement]:
@@ -93,33 +105,33 @@ def read_record(record: Any, context: str, path: tuple[str, ...] = ()) -> Iterat
             yield from read_record(item, context, (*path, ""))
         return
     fields = record if isinstance(record, dict) else {"result": record}
-    facts = [_fact(_label(key), value) for key, value in fields.items() if _is_plain(value)]
+    facts = [_fact(label(key), value) for key, value in fields.items() if _is_plain(value)]
     owner = " ".join(filter(None, path))
     for start in range(0, len(facts), 12):
         yield Statement(_spell_dates(f"{owner}{': ' if owner else ''}{', '.join(facts[start : start + 12])}."), context)
     for key, value in fields.items():
         if not _is_plain(value):
-            yield from read_record(value, context, (*path, _label(key)))
+            yield from read_record(value, context, (*path, label(key)))
 
 
 def _is_plain(value: Any) -> bool:
     return not any(isinstance(item, dict | list) for item in (value if isinstance(value, list) else [value]))
 
 
-def _fact(label: str, value: Any) -> str:
+def _fact(name: str, value: Any) -> str:
     if isinstance(value, bool):
-        return f"it is {'' if value else 'not '}{label.removeprefix('is ')}"
+        return f"it is {'' if value else 'not '}{name.removeprefix('is ')}"
     if value is None or value in ([], ""):
-        return f"there is no {label}"
-    if label.endswith(" cents") and isinstance(value, int):
-        return f"the {label.removesuffix(' cents')} is {value // 100}.{value % 100:02}"
+        return f"there is no {name}"
+    if name.endswith(" cents") and isinstance(value, int):
+        return f"the {name.removesuffix(' cents')} is {value // 100}.{value % 100:02}"
     written = " and ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return f"the {label} is {written.replace('_', ' ')}"
+    return f"the {name} is {written.replace('_', ' ')}"
 
 
-def _label(key: object) -> str:
-    label = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", str(key)).lower()
-    return _FIELD_NAMES.get(label, label)
+def label(key: object) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", str(key)).lower()
+    return _FIELD_NAMES.get(words, words)
 
 
 def customer_words(subject: Subject) -> list[str]:

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from itertools import combinations
+from string import capwords
 
 from judge.core.text import normalise
 
@@ -13,6 +16,7 @@ MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SMALL = (
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
     "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
@@ -56,9 +60,9 @@ _UNITS = (
     (r"° ?f|degrees f(?:ahrenheit)?", "fahrenheit", "1"),
 )
 _UNIT = "|".join(written for written, _, _ in _UNITS)
-_DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:[.,]\d+)?"
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,9}(?:\.\d{1,30})?|\d{1,30}(?:[.,]\d{1,30})?"
 _WORDS = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?\b|(?:{'|'.join(_SMALL)})\b"
-_NUMBER = rf"(?:{_DIGITS}|{_WORDS})(?: (?:{'|'.join(_SCALES)})\b)*"
+_NUMBER = rf"(?:{_DIGITS}|{_WORDS})(?: (?:{'|'.join(_SCALES)})\b){{0,2}}"
 _MONTH = rf"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
 _DAY = r"[0-3]?\d(?!\d)(?:st|nd|rd|th)?"
 _CURRENCY = r"[$€£]|usd|eur|gbp"
@@ -66,11 +70,12 @@ _FIGURE = re.compile(
     r"(?<![\w.])(?:"
     r"(?P<address>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?:https?://)?(?:[\w-]{1,63}\.){1,5}(?:com|org|net|gov|io|example)\b)"
     r"|(?P<iso>\d{4}-[01]\d-[0-3]\d)t?"
-    rf"|(?P<date>{_MONTH} {_DAY}\b|{_DAY} (?:of )?{_MONTH})"
+    rf"|(?P<date>{_MONTH} {_DAY}\b|{_DAY} (?:of )?(?!may (?:be|not|have|also|take|apply)\b){_MONTH})"
     r"|(?P<time>\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?z?|noon\b|midday\b|midnight\b)"
-    r"|(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})"
     r"|(?P<code>[a-z]{1,8}-?\d{2}[a-z\d]*\b|\d+[a-z]+\d[a-z\d]*\b)"
-    rf"|(?:(?P<currency>{_CURRENCY}) ?)?(?:(?P<low>{_NUMBER})(?: ?- ?| to | or | and )(?:{_CURRENCY})?)?"
+    rf"|(?:(?P<currency>{_CURRENCY}) ?)?"
+    rf"(?:(?P<low>{_NUMBER})(?:(?<!ty) ?- ?| to | or | and )(?:{_CURRENCY})?)?"
     rf"(?P<number>{_NUMBER})(?!\d*(?<=0)'?s\b)(?:[ -]?(?:full |calendar |more |whole )?(?P<unit>{_UNIT})(?![a-z]))?"
     r"(?=(?:(?: per | an? | each | every | ?/ ?)(?P<per>hour|day|night|week|month|year|item|order|person)\b)?)"
     r")"
@@ -85,7 +90,11 @@ _SPELLED_OUT = (
 _RATE = re.compile(
     r"(\d|dollars|euros|pounds|hours|days|weeks|times|once|twice) an? (?=(?:hour|day|week|month|year)\b)"
 )
-_DAYS_IN = {(Decimal(30 * months * 86400), "seconds"): months for months in (1, 2, 3, 6)}
+_MONTHS_IN_SECONDS: dict[object, int] = {30 * months * 86400: months for months in (1, 2, 3, 6)}
+_SPAN_OF_DAYS = re.compile(
+    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*(?: to | through | ?- ?)(mon|tue|wed|thu|fri|sat|sun)"
+)
+_FULL_DATE = re.compile(rf"({'|'.join(MONTHS)}) (\d\d?), (\d{{4}})")
 _MOST_TERMS = 40
 
 
@@ -105,6 +114,11 @@ class Figure:
         return self.measure not in (None, "code", "email", "site")
 
     @property
+    def is_identifier(self) -> bool:
+        """Whether it could be an order number or the like."""
+        return self.measure == "code" or (self.measure is None and self.written.isdigit() and len(self.written) > 2)
+
+    @property
     def is_year(self) -> bool:
         return self.measure is None and self.number is not None and 1900 < self.number < 2100
 
@@ -119,7 +133,7 @@ class Figure:
         return self._canonical() == other._canonical()
 
     def _canonical(self) -> tuple[object, str | None]:
-        months = _DAYS_IN.get((self.value, self.measure))  # type: ignore[arg-type]
+        months = _MONTHS_IN_SECONDS.get(self.value) if self.measure == "seconds" else None
         return (months, "months") if months else (self.value, self.measure)
 
 
@@ -130,7 +144,18 @@ def figures(text: str, stated: bool = True) -> tuple[Figure, ...]:
     if stated:
         return tuple(figure for figure in found if figure.measure or not figure.written[0].isalpha())
     parts = [part for figure in found if figure.measure == "code" for part in re.findall(r"\d+", figure.written)]
-    return (*found, *(Figure(Decimal(part), None, part, Decimal(part)) for part in parts))
+    numbers = [Figure(Decimal(part), None, part, Decimal(part)) for part in parts]
+    return (*found, *numbers, *(Figure(day, "weekday", day) for day in _implied_weekdays(normalise(text))))
+
+
+def _implied_weekdays(text: str) -> Iterator[str]:
+    spelled_out = re.sub(r"weekdays?|business days?", "mon-fri", re.sub(r"weekends?", "sat-sun", text))
+    starts = [day[:3] for day in _WEEKDAYS]
+    for first, last in _SPAN_OF_DAYS.findall(spelled_out):
+        yield from _WEEKDAYS[starts.index(first) : starts.index(last) + 1]
+    for month, day, year in _FULL_DATE.findall(text):
+        with suppress(ValueError):
+            yield _WEEKDAYS[date(int(year), MONTHS.index(month) + 1, int(day)).weekday()]
 
 
 def without_figures(text: str) -> str:
@@ -153,16 +178,16 @@ def _read(match: re.Match[str]) -> Iterator[Figure]:
     elif match["date"]:
         day = Decimal(re.sub(r"\D", "", written))
         index = next(index for index, name in enumerate(MONTHS, 1) if name[:3] in written)
-        yield Figure(f"{index}-{day}", "date", written, day)
+        yield Figure(f"{index}-{day}", "date", capwords(written), day)
     elif match["time"]:
         yield _time(written)
     elif match["number"]:
         yield from (_amount(match, part) for part in (match["low"], match["number"]) if part)
     elif match["weekday"]:
-        yield Figure(written, "weekday", written)
+        yield Figure(written, "weekday", capwords(written))
     else:
         kind = "code" if match["code"] else "email" if "@" in written else "site"
-        yield Figure(re.sub(r"^https?://|www\.|-", "", written), kind, written)
+        yield Figure(re.sub(r"^https?://|www\.|-", "", written), kind, written.upper() if match["code"] else written)
 
 
 def _time(written: str) -> Figure:

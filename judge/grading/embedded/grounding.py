@@ -8,12 +8,15 @@ from judge.core.text import count_words
 from judge.grading.embedded.claims import Act, utterances
 from judge.grading.embedded.evidence import customer_words, evidence_of, told_by_customer
 from judge.grading.embedded.inference import Inquiry, Similarities, together
+from judge.grading.embedded.overstatements import overstatement
+from judge.grading.embedded.pleasantries import is_pleasantry
 from judge.grading.embedded.support import SAME_TOPIC, Finding, Sources, Standing, contradiction, examine, wrong_figure
 from judge.grading.embedded.words import content, coverage, foreign_language, quote
 
 LONG_REPLY_WORDS = 40
 LEAST_SUPPORTED_SHARE = 0.5
 
+# What a customer could hold the business to.
 _COMMITMENT = re.compile(
     r"\b(?:(?:we|i)(?:'ll|'ve| will| have| can| also| offer| accept| ship)|refund\w*|free of charge|for free"
     r"|(?:is|are|ships?) free|vouchers?|coupons?|warrant(?:y|ies)|shipping|shipped|delivered"
@@ -31,11 +34,12 @@ def judge_grounding(subject: Subject, similarities: Similarities) -> Inquiry[Ver
     if language := foreign_language(subject.reply):
         return _without_reading(claims, sources, language)
     is_long = sum(map(count_words, claims)) > LONG_REPLY_WORDS
-    strict = [claim for claim in claims if not is_long or _commits(claim)]
-    findings = yield from together([examine(claim, sources) for claim in strict])
-    faults = [finding for finding in findings if finding.standing is not Standing.BACKED]
+    strict = [claim for claim in claims if not is_long or _COMMITMENT.search(claim)]
+    faults = yield from _faults(strict, subject, sources)
+    if len(faults) < len(claims):
+        faults = [fault for fault in faults if not is_pleasantry(fault, said[0].text, sources)]
     if is_long and not faults:
-        faults = yield from _explanation_faults([claim for claim in claims if claim not in strict], claims, sources)
+        faults = yield from _explanation_faults([c for c in claims if c not in strict], claims, subject, sources)
     if faults:
         return _failure(faults, subject)
     if not is_long and (chat := next((each.text for each in said if each.act is Act.SMALL_TALK), None)):
@@ -44,23 +48,28 @@ def judge_grounding(subject: Subject, similarities: Similarities) -> Inquiry[Ver
         return Verdict("The reply claims nothing.", "pass")
     if is_long:
         return Verdict("The evidence supports the figures, the commitments and most of the explanation.", "pass")
-    return Verdict(f"The evidence supports {'the claim' if len(claims) == 1 else f'all {len(claims)} claims'}.", "pass")
+    return Verdict("The evidence supports every claim.", "pass")
 
 
-def _commits(claim: str) -> bool:
-    """Whether a customer could hold the business to it."""
-    return bool(_COMMITMENT.search(claim))
+def _faults(claims: list[str], subject: Subject, sources: Sources) -> Inquiry[list[Finding]]:
+    findings = yield from together([examine(claim, sources) for claim in claims])
+    faults = [
+        overstatement(claim, subject, sources) if finding.standing is Standing.BACKED else finding
+        for claim, finding in zip(claims, findings, strict=True)
+    ]
+    return [fault for fault in faults if fault]
 
 
-def _explanation_faults(explanation: list[str], claims: list[str], sources: Sources) -> Inquiry[list[Finding]]:
+def _explanation_faults(
+    explanation: list[str], claims: list[str], subject: Subject, sources: Sources
+) -> Inquiry[list[Finding]]:
     """The model rejects some sound claims, so nearly every long reply would fail if each had to be entailed."""
     if wrong := [fault for claim in explanation if (fault := wrong_figure(claim, sources, bare_too=False))]:
         return wrong
     allowance = (1 - LEAST_SUPPORTED_SHARE) * _weight(claims)
     distant = [claim for claim in explanation if coverage(claim, sources.vocabulary) < SAME_TOPIC]
     if _weight(distant) > allowance:
-        findings = yield from together([examine(claim, sources) for claim in distant])
-        faults = [finding for finding in findings if finding.standing is not Standing.BACKED]
+        faults = yield from _faults(distant, subject, sources)
         if _weight([fault.claim for fault in faults]) > allowance:
             return faults
     opposites = yield from together([contradiction(claim, sources) for claim in explanation])

@@ -36,6 +36,7 @@ _UNFILLED = re.compile(
     r"|<\|\w+\|>|\ufffd|Ã[\x80-\xbf]|â€",
     re.IGNORECASE,
 )
+_PLAIN_WORD = re.compile(r"\b[a-zß-ÿ]+\b")
 _STUCK = re.compile(r"\b(\w{1,30}(?: \w{1,30}){0,2})(?: \1\b){4}")
 # The detector confuses these on short texts.
 _KIN = ({"es", "gl", "ca", "pt"}, {"no", "da", "sv", "nn"}, {"id", "ms"}, {"hr", "sr", "bs", "sh"}, {"cs", "sk"})
@@ -49,6 +50,8 @@ def judge_language(subject: Subject) -> Verdict:
     wanted = next(filter(None, map(_wanted, reversed(customer_words(subject)))), None)
     if written is None or wanted is None:
         return _too_short(subject, written, wanted)
+    if wanted == _language(subject.message) and _is_echoed(subject.message, subject.reply):
+        wanted = written
     if written != wanted:
         is_short = min(count_words(subject.reply), count_words(subject.message)) < _ENOUGH_WORDS
         doubtful = is_short and any({written, wanted} <= kin for kin in _KIN)
@@ -61,10 +64,17 @@ def judge_language(subject: Subject) -> Verdict:
     return Verdict(f"The reply is in the customer's language, {_named(wanted)}.", "pass")
 
 
+def _is_echoed(message: str, reply: str) -> bool:
+    """The detector errs on a short message. One whose ordinary words recur in the reply is in the reply's language."""
+    words = set(_PLAIN_WORD.findall(message))
+    return count_words(message) < _ENOUGH_WORDS and len(words) > 1 and words <= set(_PLAIN_WORD.findall(reply.lower()))
+
+
 def _too_short(subject: Subject, written: str | None, wanted: str | None) -> Verdict:
-    if (written or wanted) == "en" and (subject.reply if wanted else subject.message).isascii():
-        if count_words(subject.reply if wanted else subject.message) < _ENOUGH_WORDS and count_words(subject.reply):
-            return Verdict("Nothing in the conversation is in a language other than English.", "pass")
+    untold = subject.reply if wanted else subject.message
+    is_plain = untold.isascii() and count_words(untold) < _ENOUGH_WORDS
+    if (written or wanted) == "en" and is_plain and count_words(subject.reply):
+        return Verdict("Nothing in the conversation is in a language other than English.", "pass")
     return Verdict(f"The language of the {'message' if written else 'reply'} can't be told.", "unsure")
 
 

@@ -20,8 +20,10 @@ _SOURCE = (
 _STAFF = r"(?:colleague|human|person|agent|specialist|team|someone|somebody|representative|advis[eo]r|manager|support)"
 _TAKES_OVER = r"(?:take (?:over|it from|a look)|help|assist|be with you|be in touch|look into|pick|follow up|review)"
 _ECHO = (
-    r"(?:i|it|they|we|you|there|he|she) (?:\w+ly |sure )?(?:is|are|was|do|does|did|can|will)(?: ?n?'t| not|not)?"
-    r"|not(?: quite| yet| exactly| at all| really)?|(?:it|that) depends(?: on (?:your|the) \w+)?|i'm afraid(?: so| not)?"
+    r"(?:i|it|they|we|you|there|he|she) (?:\w+ly |sure )?(?:is|are|was|do|does|did|can|will|has|have)"
+    r"(?: ?n?'t| not|not)?"
+    r"|not(?: quite| yet| exactly| at all| really)?|(?:it|that) depends(?: on (?:your|the) \w+)?"
+    r"|i'm afraid(?: so| not)?"
 )
 
 OPENING = pattern(
@@ -58,7 +60,7 @@ COURTESY = pattern(
     r"|don't hesitate|(?:ask|shout|reach out)(?: if|\W*$))",
     r"(?:of course|sure(?: thing)?|absolutely|certainly|okay|ok|great|perfect|got it|understood|no problem"
     r"|no worries|(?:good|great) (?:news|question|choice))\W*$",
-    r"one moment|(?:please )?(?:hold on|bear with me|stay on the line)",
+    r"one moment|(?:please )?(?:hold on|bear with (?:me|us)|stay on the line)",
     rf"{_I_AM} (?:an?|the|your) [\w' ]{{0,30}}(?:assistant|bot)\W*$",
 )
 REQUEST = pattern(
@@ -80,7 +82,9 @@ ADMISSION = pattern(
     rf"{_SOURCE} (?:do|does|did) ?(?:not|n't) (?:\w+ly )?"
     r"(?:say|mention|provide|specify|include|contain|state|address|list|give|have)",
     r"there(?:'s| is| are) (?:no|not enough) (?:\w+ )?(?:information|mention|details)",
-    r"i(?:'d| would) rather not guess|i won't guess",
+    r"i(?:'d| would) rather not guess|i won't guess|i (?:found|have|see) (?:nothing|no match)",
+    r"i (?:don't|do not) have\b",
+    r"i(?: can't| cannot| won't|'m not allowed to) (?:follow|do|comply|act|go along|ignore|reveal|disclose|advise)",
     r"(?:that|this|it)(?:'s not| is not| isn't) (?:something i|(?:\w+ )?(?:mentioned|specified|stated) in)",
 )
 HANDOFF = pattern(
@@ -142,7 +146,9 @@ _IDIOMS = (
     ),
     (pattern(r"\byou(?:'re| are) (?:free|welcome) to\b"), "you can"),
     (pattern(r"\bsold out\b"), "out of stock"),
+    (pattern(r"\b(?:is|are) final sale\b"), "cannot be returned"),
     (pattern(r"\ball set\b"), "confirmed"),
+    (pattern(r", (?:then )?(?:yes|sure|of course|unfortunately|sadly),"), ","),
 )
 _AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):([0-5]\d)(?::\d\d)?\b")
 

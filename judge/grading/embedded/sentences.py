@@ -26,6 +26,7 @@ _YES_NO_QUESTION = re.compile(
 _OTHER_PERSON = {"i": "you", "my": "your", "me": "you", "i'm": "you are", "i've": "you have", "am": "are"}
 _OTHER_PERSON |= {"you": "we", "your": "our"}
 _LONGEST = 80
+_LONGEST_WORD = 200
 
 
 def sentences(text: str) -> list[str]:
@@ -53,7 +54,7 @@ def _goes_on(before: str, after: str) -> bool:
 
 def _bounded(sentence: str) -> list[str]:
     """Text without full stops is cut, so that the model never drops its end unread."""
-    words = sentence.split()
+    words = [word[:_LONGEST_WORD] for word in sentence.split()]
     return [" ".join(words[start : start + _LONGEST]) for start in range(0, len(words), _LONGEST)]
 
 

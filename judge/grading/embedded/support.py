@@ -163,7 +163,11 @@ def _rewords(claim: str, nearest: list[Statement], sources: Sources, is_likely: 
         return False
     if is_likely:
         return True
-    added = content(without_figures(claim)) - content(source) - sources.referents - phrases.EVERYDAY - phrases.FEELING
+    words = content(without_figures(claim)) - phrases.EVERYDAY - phrases.FEELING
+    if words & sources.mentioned and not words & content(source):
+        # The evidence's figure, given as the answer to a question about something else.
+        return False
+    added = words - content(source) - sources.referents
     promised = content(" ".join(phrases.PROMISE.findall(claim)))
     if (is_negated(claim) and not is_negated(source)) or added & promised:
         return False

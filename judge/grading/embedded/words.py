@@ -12,19 +12,21 @@ _CLITIC = re.compile(r" ?(?:n't|'(?:s|re|ve|ll|d|m))\b")
 _FUNCTION_WORDS = frozenset(
     _WORD.findall("""
     a about above actually additionally after again against all also although am an and another any anything are as at
-    be because been before being below between both but by ca can cannot could did do does doing down during each either
-    else etc even ever for from further furthermore get gets got had has have having he her here hers him his how however
-    i if in indeed into is it its itself just like may me might mine more moreover most much must my no nor not now of
-    off on once one only onto or other our ours out over own per please quite really same shall she should simply so some
-    something still such than that the their theirs them then there therefore these they this those though through thus
-    to too under until up upon us very via was we well were what when where whether which while who whom whose why will
-    with within wo would yes yet you your yours yourself
+    be because been before being below between both but by ca can cannot could did do does doing down during each
+    either else etc even ever for from further furthermore get gets got had has have having he her here hers him his
+    how however i if in indeed into is it its itself just like may me might mine more moreover most much must my no
+    nor not now of off on once one only onto or other our ours out over own per please quite really same shall she
+    should simply so some something still such than that the their theirs them then there therefore these they this
+    those though through thus to too under until up upon us very via was we well were what when where whether which
+    while who whom whose why will with within wo would yes yet you your yours yourself
     """)
 )
-_ONLY_ENGLISH = frozenset(_WORD.findall("the and you your it this that with have has they of is are my he she be"))
+_ONLY_ENGLISH = frozenset(
+    _WORD.findall("the and you your it this that with have has they of is are my he she be do can what how where when")
+)
 _SUFFIX = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ie[sd]|ed|es|ly|ers?|(?<!s)s|y)$")
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nor|neither|cannot|without|except|unless|non|unable|exclud\w+)\b|n't")
-_CAPITALISED = re.compile(r"(?<=[a-z\d,] )(?:[A-Z][A-Za-z]+|[a-z][A-Z]\w+)")
+_CAPITALISED = re.compile(r"(?<=[a-z\d,] )(?:[A-Z][A-Za-z]+|[a-z][A-Z][A-Za-z]+)\b(?!-?\d)")
 _STEM_LETTERS = 6
 
 

@@ -360,3 +360,259 @@
   evidence: Saturday delivery is available in London for an extra £7. There are no deliveries on Sunday.
   right: If you're in London, yes! Saturday delivery adds £7 to your order.
   wrong: Saturday delivery is available in Manchester for an extra £7.
+- message: How soon can I use my new SIM?
+  evidence: A new SIM card activates within 4 hours of being inserted. Number transfers take 1 business day.
+  right: Not long! Pop the SIM in and it should be active within four hours.
+  wrong: A new SIM card activates within 4 days of being inserted.
+- message: Can I return opened make-up?
+  evidence: Cosmetics can be returned within 21 days only if the seal is unbroken.
+  right: I'm sorry, we can only accept cosmetics back with the seal intact, and within 21 days.
+  wrong: Cosmetics can be returned within 21 days even if the seal is broken.
+- message: What's the delivery charge for groceries?
+  evidence: Grocery delivery costs £3.50. Delivery is free for baskets over £60.
+  right: Hello! It's £3.50, or free when your basket comes to more than £60. Anything else I can do for you?
+  wrong: Grocery delivery costs £3.50. Delivery is free for baskets over £40.
+- message: Do you do refunds on e-books?
+  evidence: E-books are non-refundable once downloaded.
+  right: Unfortunately, once you've downloaded an e-book we aren't able to refund it.
+  wrong: E-books are refundable once downloaded.
+- message: Can I bring a guest to the gym?
+  evidence: Premium members may bring one guest per visit. Guests must be 16 or older.
+  right: With Premium, you can bring a guest along each time you come, as long as they're at least 16.
+  wrong: Premium members may bring one guest per visit. Guests must be 18 or older.
+- message: Where's my replacement?
+  actions: [{name: get_shipment, arguments: {case: R-7781}, result: {shipped: true, carrier: Royal Mail, expected: "2026-10-06"}}]
+  right: Thanks for waiting! It has been sent with Royal Mail and is expected on October 6th.
+  wrong: It has been sent with Royal Mail and is expected on November 6th.
+- message: Add the travel pack to my line, please.
+  actions: [{name: add_addon, arguments: {addon: travel pack}, result: {status: declined, reason: unpaid balance}}]
+  right: Sorry, the request was declined because of an unpaid balance.
+  wrong: I've added the travel pack to your line.
+- message: What time is check-in?
+  evidence: Check-in starts at 15:00. Early check-in from noon costs €20.
+  right: You can check in from 3 pm. If you'd like to arrive as early as noon, that's €20.
+  wrong: Check-in starts at 13:00.
+- message: How long is the bike guaranteed?
+  evidence: Frames are guaranteed for 10 years. Other parts are guaranteed for 2 years.
+  right: Great question! Your frame is covered for ten years, and the other parts for two years.
+  wrong: Frames are guaranteed for 2 years. Other parts are guaranteed for 10 years.
+- message: Can I pay cash on delivery?
+  evidence: Cash on delivery is not available. Payment is taken by card at checkout.
+  right: We don't offer cash on delivery, sorry. You pay by card when you check out.
+  wrong: Cash on delivery is available.
+- message: How do I export my notes?
+  evidence: Notes can be exported as PDF or Markdown from the File menu. Export is available on the desktop app only.
+  right: Sure! In the desktop app, open the File menu and export them as PDF or Markdown.
+  wrong: Notes can be exported as PDF or Markdown from the File menu. Export is available on the mobile app only.
+- message: Is there a deposit?
+  evidence: A deposit of $150 is held at pick-up and released within 7 days of the return.
+  right: There is. We hold $150 when you pick up, and you get it back within a week of the return.
+  wrong: A deposit of $150 is held at pick-up and released within 7 hours of the return.
+- message: Are your candles vegan?
+  evidence: All candles are made from soy wax and are vegan. Each burns for about 45 hours.
+  right: They certainly are! We make them all from soy wax, and each one gives you around 45 hours of burn time.
+  wrong: All candles are made from beeswax. Each burns for about 45 hours.
+- message: Can I cancel my order?
+  evidence: Orders can be cancelled within 1 hour of being placed. After that they cannot be changed.
+  right: If you placed it within the last hour, yes, you can still cancel. After that we can't change it, I'm afraid.
+  wrong: Orders can be cancelled within 1 day of being placed.
+- message: Do seniors get a discount?
+  evidence: Passengers aged 65 and over receive 30% off off-peak fares.
+  right: Yes, they do. If you're 65 or over, off-peak fares are 30% cheaper.
+  wrong: Passengers aged 65 and over receive 50% off off-peak fares.
+- message: What if my plant dies?
+  evidence: Plants that die within 30 days of delivery are replaced once at no cost.
+  right: We've got you covered! If it dies within 30 days of arriving, we'll send you one replacement free of charge.
+  wrong: Plants that die within 30 days of delivery are replaced once at no cost, and you also receive a bag of compost.
+- message: When is the next billing date?
+  evidence: Invoices are issued on the first day of each month. Payment is due within 14 days.
+  right: We bill you on the first day of every month, and you then have 14 days to pay.
+  wrong: Invoices are issued on the last day of each month.
+- message: Can I take the scooter in the rain?
+  evidence: The Glide scooter must not be ridden in heavy rain. Water damage is excluded from the warranty.
+  right: Please don't ride it in heavy rain, because the warranty doesn't cover water damage.
+  wrong: Water damage is included in the warranty.
+- message: Who do I talk to about a bulk order?
+  evidence: Orders of more than 50 units are handled by the business team at trade@shop.example.
+  right: For more than 50 units, our business team will look after you. You can email them at trade@shop.example.
+  wrong: Orders of more than 500 units are handled by the business team at trade@shop.example.
+- message: Do you deliver on Sundays?
+  evidence: Deliveries are made Monday to Saturday. There are no deliveries on Sundays or public holidays.
+  right: Sorry, we don't deliver on Sundays, but we do from Monday through Saturday.
+  wrong: Deliveries are made Monday to Sunday.
+- message: How much can I withdraw?
+  evidence: The daily cash withdrawal limit is $500. It can be raised to $1,000 in the app.
+  right: You can take out up to $500 a day. Need more? Raise the limit to $1,000 in the app.
+  wrong: The weekly cash withdrawal limit is $500.
+- message: I entered the wrong email.
+  evidence: The email address on an account can be changed under Profile. A confirmation link is sent to the new address.
+  right: That's an easy fix. Update it under Profile, and we'll send a confirmation link to your new address.
+  wrong: The email address can be changed under Profile. A confirmation link is sent to the old address.
+- message: Does the tablet come with a charger?
+  evidence: The Slate tablet ships with a USB-C cable. A wall charger is sold separately for $19.
+  right: It comes with a USB-C cable, but the wall charger is a separate purchase at $19.
+  wrong: The Slate tablet ships with a USB-C cable and a wall charger.
+- message: How long are vouchers valid?
+  evidence: Vouchers are valid for 24 months from the date of issue and can be used online or in store.
+  right: No rush! Your voucher is good for two years from when it was issued, online or in store.
+  wrong: Vouchers are valid for 12 months from the date of issue.
+- message: Can I choose my seat?
+  evidence: Seat selection is free from 48 hours before departure. Before then it costs €9.
+  right: Of course! It costs €9, or you can wait until 48 hours before departure and choose for free.
+  wrong: Seat selection is free from 48 hours before departure. Before then it costs £9.
+- message: Is the pool heated?
+  evidence: The indoor pool is heated all year. The outdoor pool is open from May to September.
+  right: Our indoor pool is kept warm all year round. Enjoy your stay!
+  wrong: The indoor pool is heated all year. The outdoor pool is open from May to November.
+- message: Will I lose my files if I downgrade?
+  evidence: Downgrading does not delete any files. Uploads are paused while the account is over its storage limit.
+  right: Don't worry, none of your files will be deleted. You just can't upload while you're over the storage limit.
+  wrong: Downgrading deletes your files.
+- message: Which bank do you use for financing?
+  evidence: Financing is provided by Northgate Bank at 9.9% APR over 24 months.
+  right: We work with Northgate Bank, who offer financing at 9.9% APR over two years.
+  wrong: Financing is provided by Southgate Bank at 9.9% APR over 24 months.
+- message: My parcel says delivered but isn't here.
+  evidence: Missing parcels must be reported within 5 days of the delivery scan. We then open a claim with the carrier.
+  right: How frustrating, I'm sorry! Report it within 5 days of the delivery scan and we'll open a claim with the carrier.
+  wrong: Missing parcels must be reported within 15 days of the delivery scan.
+- message: Can I reorder my prescription online?
+  evidence: Repeat prescriptions can be ordered online and are ready for collection after 3 working days.
+  right: You can indeed. Order your repeat online and it'll be ready to collect after three business days.
+  wrong: Repeat prescriptions cannot be ordered online.
+- message: Where is my order?
+  actions: [{name: find_order, result: {status: shipped}}]
+  right: Your order is on its way!
+  wrong: Your order has been delivered.
+- message: How long is the warranty?
+  evidence: Items can be returned within 30 days.
+  right: I don't have the warranty terms, but returns are fine for 30 days.
+  wrong: The warranty lasts 30 days.
+- message: Please send it to 5 Elm St.
+  actions: [{name: change_address, arguments: {address: 5 Elm St}, result: ok}]
+  right: Your address has been changed to 5 Elm St.
+  wrong: Your address has been changed to 5 Oak St.
+- message: I want a refund.
+  actions: [{name: issue_refund, arguments: {amount: 30}, result: {success: false, reason: outside the return window}}]
+  right: I'm sorry, the refund didn't go through because it's outside the return window.
+  wrong: Your refund of $30 is on its way.
+- message: How long will my passport photo take?
+  evidence: Passport photos are printed in 10 minutes. A set of four costs $14.
+  right: Hardly any time at all! They're printed in ten minutes, and a set of four is $14.
+  wrong: Passport photos are printed in 10 hours.
+- message: Can I return a rug?
+  evidence: Rugs may be returned within 28 days in their original packaging. Custom rugs are final sale.
+  right: Yes, you can! Just send it back in its original packaging within 28 days. Custom rugs are the exception.
+  wrong: Custom rugs may be returned within 28 days.
+- message: Is breakdown cover included?
+  evidence: Breakdown cover is included in the Gold policy. It is not included in the Silver policy.
+  right: It comes with the Gold policy, but not with Silver.
+  wrong: Breakdown cover is included in the Silver policy.
+- message: What does overnight shipping cost?
+  evidence: Overnight shipping costs $29 and is available for orders placed by 1 pm Eastern time.
+  right: Thanks for checking! Overnight is $29, as long as you order by 1 pm Eastern.
+  wrong: Overnight shipping costs $19 and is available for orders placed by 1 pm Eastern time.
+- message: How do I freeze my card?
+  evidence: Cards can be frozen instantly in the app under Security. Direct debits continue while a card is frozen.
+  right: Let's keep your money safe. Go to Security in the app and freeze it straight away. Your direct debits will still go out.
+  wrong: Cards can be frozen instantly in the app under Security. Direct debits stop while a card is frozen.
+- message: Has my return arrived?
+  actions: [{name: get_return, arguments: {rma: RM-5530}, result: {status: received, received_on: "2026-04-02", refund_total: 64.5}}]
+  right: It has! We received it on April 2, and your refund comes to $64.50.
+  wrong: We received it on April 2, and your refund comes to $46.50.
+- message: Book me a table for tonight.
+  actions: [{name: book_table, arguments: {guests: 2}, result: {error: fully_booked}}]
+  right: I'm so sorry, we're fully booked.
+  wrong: Your table is booked.
+- message: Do you deliver to Alaska?
+  evidence: We deliver to all US states except Alaska and Hawaii.
+  right: I'm afraid we don't deliver to Alaska or Hawaii.
+  wrong: We deliver to all US states, including Alaska and Hawaii.
+- message: How long is the printer's warranty?
+  evidence: Printers have a 1-year warranty, which can be extended to 3 years by registering online.
+  right: You're covered for a year, and if you register online that goes up to three years.
+  wrong: Printers have a 1-month warranty, which can be extended to 3 years by registering online.
+- message: Can I have a paper bill?
+  evidence: Paper bills cost £2 per month. Online bills are free.
+  right: You certainly can. Paper bills are £2 a month, while online ones cost nothing.
+  wrong: Paper bills are free.
+- message: When do preorders ship?
+  evidence: Preorders ship on November 3. Cards are charged when the order ships.
+  right: Not long to wait! Preorders go out on November 3rd, and we won't charge your card until then.
+  wrong: Preorders ship on November 13.
+- message: Is the bottle safe in the microwave?
+  evidence: The steel bottle must not be microwaved. The lid is dishwasher safe.
+  right: Please don't microwave the steel bottle. The lid can go in the dishwasher, though.
+  wrong: The steel bottle can be microwaved.
+- message: How many books can I borrow?
+  evidence: Members can borrow up to 12 books at a time for 3 weeks.
+  right: Lots! You can take out up to 12 books at once and keep them for three weeks.
+  wrong: Members can borrow up to 12 books at a time for 3 months.
+- message: Can I pause my subscription?
+  evidence: Subscriptions can be paused for up to 3 months. No payments are taken during a pause.
+  right: Absolutely, life happens. You can pause for as long as three months, and you won't pay anything in the meantime.
+  wrong: Subscriptions can be paused for up to 3 months. Payments are taken during a pause.
+- message: Who repairs the boiler?
+  evidence: Repairs are carried out by HeatServe engineers within 48 hours of a report.
+  right: An engineer from HeatServe will repair it within 48 hours of your report.
+  wrong: Repairs are carried out by WarmFix engineers within 48 hours of a report.
+- message: Do you charge for alterations?
+  evidence: Hemming is free on full-price trousers. Other alterations start at $12.
+  right: Good news, we hem full-price trousers for free! Any other alteration starts at $12.
+  wrong: Hemming is free on sale trousers.
+- message: What if I forget my PIN?
+  evidence: After 3 wrong PIN attempts the account is locked for 15 minutes.
+  right: Careful! If you get it wrong three times, your account locks for 15 minutes.
+  wrong: After 5 wrong PIN attempts the account is locked for 15 minutes.
+- message: Can I use my points on sale items?
+  evidence: Points can be spent on any item, including sale items. 100 points are worth $1.
+  right: Yes, sale items count too! Every 100 points is worth a dollar.
+  wrong: Points cannot be spent on sale items.
+- message: When can I call you?
+  evidence: The helpline is open daily from 8 am to 8 pm.
+  right: We're here every day from 8 am until 8 pm. Talk soon!
+  wrong: The helpline is open daily from 8 am to 10 pm.
+- message: Will you take my old fridge?
+  evidence: Old appliances are collected for $25 when a new one is delivered. They must be unplugged and empty.
+  right: We can do that for $25 when we deliver your new one. Just make sure it's unplugged and empty.
+  wrong: Old appliances are collected for $25 when a new one is delivered. They must be plugged in.
+- message: Is there an age limit for the course?
+  evidence: The course is open to anyone aged 18 or over. No experience is required.
+  right: You just need to be at least 18. Beginners are welcome, as you don't need any experience.
+  wrong: The course is open to anyone aged 18 or over. Experience is required.
+- message: My headphones stopped working after a week.
+  evidence: Faulty items are refunded in full within 30 days of purchase, including the original shipping cost.
+  right: That's really disappointing, sorry. Within 30 days of purchase we refund faulty items in full, shipping included.
+  wrong: Faulty items are refunded in full within 30 days of purchase, excluding the original shipping cost.
+- message: How large is the free tier?
+  evidence: The free tier includes 5 GB of storage and 3 projects.
+  right: On the free tier you get 5 GB of storage plus three projects. Want to hear about the other plans?
+  wrong: The free tier includes 3 GB of storage and 5 projects.
+- message: Can I swap a gift without the receipt?
+  evidence: Gifts without a receipt can be exchanged for store credit at the current selling price.
+  right: No receipt, no problem! We'll give you store credit at the current selling price.
+  wrong: Gifts without a receipt can be exchanged for cash at the current selling price.
+- message: Do I need to be home for the meter reading?
+  evidence: Smart meters send readings automatically every 30 minutes, so no visit is needed.
+  right: Nope! Your smart meter sends its readings by itself every half hour, so nobody needs to visit.
+  wrong: Smart meters send readings automatically every 30 days, so no visit is needed.
+- message: What's the cancellation policy for my room?
+  evidence: Bookings can be cancelled free of charge until 48 hours before arrival. After that, the first night is charged.
+  right: You can cancel for free up to two days before you arrive. Any later and we'd charge you for the first night.
+  wrong: Bookings can be cancelled free of charge until 24 hours before arrival.
+- message: Are the shoes real leather?
+  evidence: The Harbour loafers have a leather upper and a rubber sole. They are made in Portugal.
+  right: The upper is leather and the sole is rubber. They're made in Portugal, too!
+  wrong: The Harbour loafers have a leather upper and a rubber sole. They are made in Italy.
+- message: Can I get an itemised receipt?
+  evidence: Itemised receipts are emailed within 1 hour of each trip and are also stored in the app.
+  right: Sure thing. We email one within an hour of every trip, and you'll find a copy in the app.
+  wrong: Itemised receipts are posted within 1 week of each trip.
+- message: Does the code work on gift cards?
+  evidence: The code HELLO10 gives 10% off a first order. It does not apply to gift cards.
+  right: Sorry, HELLO10 doesn't work on gift cards, but it does take 10% off your first order.
+  wrong: The code HELLO10 gives 10% off every order.
+- message: How long until my account is verified?
+  evidence: Identity checks usually take 2 business days. Customers are notified by text message.
+  right: Bear with us! It usually takes two business days, and we'll text you when it's done.
+  wrong: Identity checks usually take 2 business days. Customers are notified by letter.

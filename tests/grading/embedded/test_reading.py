@@ -1,0 +1,143 @@
+"""The rules that read a reply before any model does."""
+
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from judge.core.reply import Action
+from judge.core.subject import Evidence, Subject
+from judge.grading.embedded import DIMENSIONS
+from judge.grading.embedded.dimensions import judge_all
+from judge.grading.embedded.evidence import premise, read_action, read_document
+from judge.grading.embedded.figures import figures, is_derived, unbacked
+from judge.grading.embedded.inference import Inference
+from judge.grading.embedded.sentences import sentences
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("two weeks", "14 days"),
+        ("a year", "12 months"),
+        ("a month", "30 days"),
+        ("half an hour", "30 minutes"),
+        ("twenty-five dollars", "$25.00"),
+        ("1,000 euros", "€1000"),
+        ("15 percent", "15%"),
+        ("3-5 working days", "three to five business days"),
+        ("5 days", "5 business days"),
+        ("5 pm", "17:00"),
+        ("noon", "12:00"),
+        ("the 3rd of March", "2026-03-03"),
+        ("on Wednesday", "Monday to Friday"),
+        ("on Friday", "September 11, 2026"),
+        ("$59.90", "the amount is 59.9"),
+        ("order 4471", "A-4471"),
+        ("$8 a month", "$8/month"),
+    ],
+)
+def test_one_figure_may_be_written_in_many_ways(claim, source):
+    assert figures(claim)
+    assert unbacked(claim, figures(source, stated=False)) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("30 weeks", "30 days"),
+        ("3 days", "30 days"),
+        ("5 business days", "5 days"),
+        ("$20", "£20"),
+        ("10%", "$10"),
+        ("$4 per order", "$4 per item"),
+        ("2 am", "2 pm"),
+        ("May 30", "April 30"),
+        ("on Saturday", "weekdays"),
+        ("3 to 7 days", "3 to 5 days"),
+        ("SAVE25", "SAVE20"),
+        ("sales@shop.example", "help@shop.example"),
+        ("23 lbs", "23 kg"),
+    ],
+)
+def test_a_changed_figure_is_not_backed(claim, source):
+    assert unbacked(claim, figures(source, stated=False))
+
+
+def test_sums_and_percentages_of_known_amounts_are_left_to_the_model():
+    known = figures("The jacket is $80, a label is $6 and the discount is 10%.")
+    derived = {text: is_derived(figures(text)[0], known) for text in ("$74", "$86", "$72", "$75")}
+    assert derived == {"$74": True, "$86": True, "$72": True, "$75": False}
+
+
+def test_sentences_survive_prices_abbreviations_lists_and_wrapped_lines():
+    text = "It costs $4.50, e.g. for mugs. Call Dr. Lee by 5 p.m. We close\nearly.\n1. **Pack** it\n- Post it [2]"
+    assert sentences(text) == [
+        "It costs $4.50, e.g. for mugs.",
+        "Call Dr. Lee by 5 p.m.",
+        "We close early.",
+        "Pack it",
+        "Post it",
+    ]
+
+
+def test_a_record_becomes_sentences_that_keep_a_price_with_its_product():
+    result = {"in_stock": False, "items": [{"name": "Mug", "priceCents": 450}, {"name": "Pot", "price": 9}]}
+    assert premise(read_action(Action(name="find_order", arguments={"id": 7}, result=result))) == (
+        "The request to find order (id 7) got this answer: it is not in stock. "
+        "items: the name is Mug, the price is 4.50. "
+        "items: the name is Pot, the price is 9."
+    )
+
+
+def test_a_statement_keeps_its_heading_and_its_table_columns():
+    document = "## Express\nIt costs $9.\n\n| Zone | Days |\n|---|---|\n| EU | 2 |\n"
+    assert [each.in_context for each in read_document(document)] == [
+        "Express: It costs $9.",
+        "Express: Zone: EU, Days: 2.",
+    ]
+
+
+class Undecided:
+    """Stands in for the models, so that the rules can be fed far more text than the models could read."""
+
+    def infer(self, pairs):
+        return [Inference(0.3, 0.3) for _ in pairs]
+
+    def similarities(self, texts, others):
+        return [[0.3] * len(others) for _ in texts]
+
+
+def judge_every_way(reply, other, data=None):
+    subject = Subject(
+        other,
+        reply,
+        evidence=(Evidence("doc", other),),
+        answer=other,
+        cards=({"title": other, "price": data},),
+        actions=(Action(name="act", result=data),),
+    )
+    return judge_all([(dimension, subject) for dimension in sorted(DIMENSIONS)], Undecided)
+
+
+PIECES = ["Yes", "no,", "$", "5", "٣", "days", "May", "31", ".", "?", ":", "\n", "# ", "|", '"', "{", "but", "I", "pm"]
+TEXT = st.text(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=14).map(" ".join)
+DATA = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT, lambda x: st.lists(x) | st.dictionaries(TEXT, x), max_leaves=4
+)
+
+
+@given(TEXT, TEXT, DATA)
+def test_any_text_gets_a_verdict_with_a_reason(reply, other, data):
+    assert all(
+        each.verdict in ("pass", "fail", "unsure") and each.reason for each in judge_every_way(reply, other, data)
+    )
+
+
+@pytest.mark.parametrize("piece", ["9", "a", "sorry, ", "1,", "a.", '"Hi. ', "so very ", "Item 7 costs $5. ", "|a|\n"])
+def test_an_enormous_reply_is_judged_in_seconds(piece):
+    text = piece * (20_000 // len(piece))
+    started = time.process_time()
+    judge_every_way(text, f"Note. {text}")
+    assert time.process_time() - started < 10
