@@ -116,7 +116,7 @@ def _announce(server: "ReviewServer", batches: Sequence[Batch], as_json: bool) -
     if as_json:
         print_json({"url": server.url, "items": len(desk.tasks), "labels": files})
     else:
-        print(server.url, flush=True)
+        print(server.url)
     for damage in (*server.damage, *(line for record, _ in batches for line in record.damage)):
         warn(damage)
     if len({record.manifest.rubric.digest for record, _ in batches}) > 1:

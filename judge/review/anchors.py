@@ -9,6 +9,7 @@ from judge.core.case import Case
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.label import Value
+from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Anchor
 from judge.grading.likeness import Wording
 from judge.inputs.files import display_path
@@ -45,8 +46,7 @@ class AnchorWriter:
             raise InputError(f"{file} has this anchor already.")
         path = add_anchor(reference, self._folder(origin.record), self._project, name, anchor)
         self._tell(f"Added an anchor to {name} in {display_path(path)}.")
-        runs = dict.fromkeys(other.record.manifest.id for other in task.origins)
-        self._tell("Judge again with: " + " and ".join(f"judge regrade {run} --budget USD" for run in runs))
+        self._tell(self._next_step(origin.record))
 
     def state(self, task: Task, name: str, disagreement: Disagreement) -> tuple[str | None, str | None]:
         """The file that has this anchor already, or else why it can't be added."""
@@ -55,6 +55,16 @@ class AnchorWriter:
             return self._file_with(anchor, name, disagreement.origin.record), None
         except InputError as error:
             return None, str(error)
+
+    def _next_step(self, record: RunRecord) -> str:
+        manifest, today = record.manifest, self._set(record)
+        # Regrading goes by the set's own rubric, which is not the one that `ship` or `bench` judges by.
+        if today and self._reference(record) != today.settings.rubric:
+            return "Judge again by repeating the command that made the run."
+        command = f"Judge again with: judge regrade {manifest.id} --budget USD"
+        if manifest.judge and manifest.judge.model == EMBEDDED:
+            return f"The embedded judge does not read anchors. {command} --judge MODEL"
+        return command
 
     def _file_with(self, anchor: Anchor, name: str, record: RunRecord) -> str | None:
         """Goes by the same likeness as `judge rubric check`, so that a click adds no duplicate or contradiction."""

@@ -4,6 +4,7 @@ import errno
 import os
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Iterable
@@ -59,11 +60,12 @@ class ReviewServer:
         )
         self._server = uvicorn.Server(config)
 
-    def serve(self, announce: Callable[[], None], open_browser: bool = False) -> None:
+    def serve(self, announce: Callable[[], None] = lambda: None, open_browser: bool = False) -> None:
         """Returns after Ctrl-C, which ends it cleanly from the moment that `announce` is called."""
         usual = {number: signal.signal(number, self._stop) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
             announce()
+            sys.stdout.flush()
             if open_browser:
                 # Opening some browsers blocks until they are closed.
                 threading.Thread(target=webbrowser.open, args=(self.url,), daemon=True).start()

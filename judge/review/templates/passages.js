@@ -62,7 +62,7 @@ class Picker {
   move(step) {
     const visible = this.passages.filter((passage) => !passage.parentElement.closest("details:not([open])"));
     const from = visible.indexOf(this.last);
-    const reply = visible.findIndex((passage) => passage.closest(".assistant:not(.earlier)"));
+    const reply = visible.indexOf($(".assistant:not(.earlier) > p > .passage") ?? $(".assistant:not(.earlier) .passage"));
     this.cursor = this.last = visible.at(from < 0 ? Math.max(reply, 0) : (from + step) % visible.length);
     this.cursor?.scrollIntoView({ block: "nearest" });
     this.draw();
