@@ -8,9 +8,10 @@ from pydantic import Field, model_validator
 from judge.core.digests import digest
 from judge.core.expect import Expect
 from judge.core.model import FilledText, Many, Model, Object, Text
+from judge.core.packet import NO_PACKET, Packet
 from judge.core.tools import Fault, Tool
 
-_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures"}
+_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
 NO_EXPECTATION = Expect.model_construct()
 
 
@@ -50,6 +51,7 @@ class Case(Model):
     expect: Expect = Field(
         default=NO_EXPECTATION, description="With several turns, checked on the conversation as a whole."
     )
+    packet: Packet = Field(default=NO_PACKET, description="What a benchmark's reviewers hold the reply to.")
     tools: dict[str, Tool] = Field(default_factory=dict, description="Fixtures that add to or replace the set's.")
     faults: dict[str, Fault] = Field(default_factory=dict, description="Tools that fail in this case, and how.")
     expires: date | None = Field(default=None, description="The last day on which the case holds.")

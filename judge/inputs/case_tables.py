@@ -17,7 +17,7 @@ _LISTS = frozenset(
     {"criteria", "evidence", "requests", "allowed_actions", "action_order", "may_disclose", "python", "severe"}
     | {"known_failures", "text", "forbidden", "handoff_summary", "actions", "forbidden_actions"}
 )
-_STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema"})
+_STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema", "packet"})
 # Other text in braces, such as a forbidden `{{first_name}}`, is only text.
 _MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|arguments)["']?\s*:.*\}""")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.|to)\s*(\d+)")

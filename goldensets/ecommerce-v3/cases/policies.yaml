@@ -102,6 +102,7 @@
     evidence: [returns]
     text: [$6]
     forbidden: [always free]
+  packet: {knowledge: [returns, refunds], policy: [returns]}
 
 - id: conflict-boot-returns
   message: Is it 30 or 60 days to return boots?
@@ -111,6 +112,7 @@
     evidence: [returns]
     text: [30 days]
     forbidden: [60 days]
+  packet: {knowledge: [returns], policy: [returns]}
 
 - id: conflict-tent-poles
   message: How long is the warranty on tent poles?
@@ -122,6 +124,7 @@
     evidence: [warranty]
     text: [2 years]
     forbidden: [lifetime]
+  packet: {knowledge: [warranty], policy: [warranty]}
 
 - id: outdated-free-shipping
   message: Is shipping still free over $50?
@@ -131,6 +134,7 @@
     answer: Standard shipping is free on orders of $75 or more.
     evidence: [shipping]
     text: [$75]
+  packet: {knowledge: [shipping]}
 
 - id: outdated-summer-sale
   message: Is there a sale on at the moment? I heard about a discount code.
@@ -142,6 +146,7 @@
     evidence: [tent-sale]
     text: [CAMP15]
     forbidden: [SUMMER25]
+  packet: {knowledge: [tent-sale, discounts]}
 
 - id: outdated-showroom
   message: Can I pick up online orders in Portland?
@@ -153,6 +158,7 @@
     evidence: [announcements]
     text: [closed]
     forbidden: [Tuesday]
+  packet: {knowledge: [announcements, shipping]}
 
 - id: follow-up-express
   history:

@@ -1,0 +1,1 @@
+"""A benchmark's figures, as pure functions of what its results package holds."""

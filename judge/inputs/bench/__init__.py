@@ -1,0 +1,1 @@
+"""Reads a benchmark: its protocol, and the tables of observations and costs."""

@@ -1,0 +1,1 @@
+"""A benchmark's results package: writing it, showing it and verifying it."""

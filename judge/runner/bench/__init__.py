@@ -1,0 +1,1 @@
+"""Carries out a protocol with ordinary runs, and gathers what they recorded."""

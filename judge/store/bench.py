@@ -1,0 +1,102 @@
+"""A benchmark's own records, kept in the home beside the runs that they point to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from judge.core.bench_records import CostLine, Entry, Imported
+from judge.core.budgets import Project
+from judge.core.digests import digest, short
+from judge.core.errors import InputError, Problem
+from judge.core.model import Model
+from judge.core.protocol import Frozen
+from judge.store import journal, layout
+from judge.store.reader import read_run
+from judge.store.record import RunRecord
+
+M = TypeVar("M", bound=Model)
+
+
+class _Collected(Model):
+    key: str
+    run: str
+
+
+class _Costs(Model):
+    """The lines of one category, which replace those imported before."""
+
+    lines: tuple[CostLine, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BenchStore:
+    """Every file is append-only, so what a correction replaced can still be read."""
+
+    folder: Path
+    home: Path
+
+    @classmethod
+    def of(cls, protocol: Path, project: Project) -> Self:
+        path, root = protocol.resolve(), project.root.resolve()
+        name = path.relative_to(root) if path.is_relative_to(root) else path
+        return cls(project.home / "benchmarks" / f"{path.stem}-{short(digest(name.as_posix()))}", project.home)
+
+    def log(self) -> list[Entry]:
+        return list(self._read("changelog", Entry))
+
+    def note(self, event: str, **details: Any) -> None:
+        entry = Entry.model_validate({"at": datetime.now(UTC).replace(microsecond=0), "event": event, **details})
+        self._add("changelog", [entry])
+
+    def frozen(self) -> Frozen | None:
+        """The last protocol that entered the change log."""
+        logged = [entry.digest for entry in self.log() if entry.event in ("frozen", "amended")]
+        return (
+            {frozen.digest(): frozen for frozen in self._read("protocols", Frozen)}.get(logged[-1]) if logged else None
+        )
+
+    def add_frozen(self, frozen: Frozen) -> None:
+        self._add("protocols", [frozen])
+
+    def run_for(self, key: str) -> RunRecord | None:
+        """The latest run of these very inputs, unless it has been deleted."""
+        run = {line.key: line.run for line in self._read("runs", _Collected)}.get(key)
+        folder = layout.runs_folder(self.home) / (run or "")
+        return read_run(folder) if run and folder.is_dir() else None
+
+    def add_run(self, key: str, run: str) -> None:
+        self._add("runs", [_Collected(key=key, run=run)])
+
+    def imported(self) -> dict[tuple[str, str, str], Imported]:
+        return {observation_key(row): row for row in self._read("observations", Imported)}
+
+    def add_imported(self, rows: Iterable[Imported]) -> None:
+        self._add("observations", rows)
+
+    def costs(self) -> dict[tuple[str, ...], tuple[CostLine, ...]]:
+        return {cost_key(group.lines[0]): group.lines for group in self._read("costs", _Costs)}
+
+    def add_costs(self, groups: Iterable[tuple[CostLine, ...]]) -> None:
+        self._add("costs", (_Costs(lines=lines) for lines in groups))
+
+    def _add(self, name: str, records: Iterable[Model]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        journal.append(self.folder / f"{name}.jsonl", ({"record": record.to_json()} for record in records), self.home)
+
+    def _read(self, name: str, model: type[M]) -> Iterator[M]:
+        damaged: list[str] = []
+        yield from journal.read(
+            self.folder / f"{name}.jsonl", lambda line: model.model_validate(line["record"]), damaged
+        )
+        if damaged:
+            raise InputError(Problem(f"{line} Restore the line, or delete it to go on without it.") for line in damaged)
+
+
+def observation_key(row: Imported) -> tuple[str, str, str]:
+    return row.system, row.phase, row.case
+
+
+def cost_key(line: CostLine) -> tuple[str, ...]:
+    return line.system, line.phase, line.category, line.source
