@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from judge.analysis.gates import TOLERANCE, Gate
-from judge.analysis.metrics import latency_metrics, pass_metrics, retrieval_metrics, timings
+from judge.analysis.metrics import pass_metrics, timings
 from judge.analysis.tally import is_unanswered
 from judge.core.estimate import Estimate
 from judge.core.gate_settings import LATENCY_METRICS, RETRIEVAL_METRICS, Bounds
@@ -15,10 +15,9 @@ from judge.store.record import RunRecord
 
 
 def metric_gates(
-    record: RunRecord, results: Sequence[Result], name: str, bounds: Bounds, stopped: Collection[str]
+    record: RunRecord, results: Sequence[Result], name: str, estimate: Estimate | None, bounds: Bounds
 ) -> Iterator[Gate]:
     """One for each bound. It fails only when it would be missed even if everything undecided had gone its way."""
-    estimate = _metric(record, results, name)
     for side, sign, limit in (("min", 1, bounds.min), ("max", -1, bounds.max)):
         if limit is None:
             continue
@@ -28,20 +27,12 @@ def metric_gates(
             continue
         status: Decision = "pass"
         if sign * (estimate.value - limit) < -TOLERANCE:
-            hope = _at_best(record, results, name, estimate, stopped, is_high=sign > 0)
+            hope = _at_best(record, results, name, estimate, is_high=sign > 0)
             status = "fail" if sign * (hope - limit) < -TOLERANCE else "incomplete"
         yield Gate(key, status, estimate.value, limit, f"{_figure(estimate.value)}; {needs}")
 
 
-def _metric(record: RunRecord, results: Sequence[Result], name: str) -> Estimate | None:
-    if name in LATENCY_METRICS:
-        return latency_metrics(record, results)[name]
-    return (retrieval_metrics if name in RETRIEVAL_METRICS else pass_metrics)(record, results).get(name)
-
-
-def _at_best(
-    record: RunRecord, results: Sequence[Result], name: str, seen: Estimate, stopped: Collection[str], is_high: bool
-) -> float:
+def _at_best(record: RunRecord, results: Sequence[Result], name: str, seen: Estimate, is_high: bool) -> float:
     """The highest or lowest value that the metric could have had."""
     if name in LATENCY_METRICS:
         clock, q = LATENCY_METRICS[name]
@@ -53,6 +44,7 @@ def _at_best(
         return (seen.value * seen.n + missing * is_high) / (seen.n + missing)
     if name == "coverage":
         return seen.value
+    stopped = record.manifest.judge.stopped if record.manifest.judge else []
     settled = [_settled(result, stopped, is_high) for result in results]
     return (pass_metrics(record, settled)[name] or seen).value
 

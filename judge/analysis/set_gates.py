@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from judge.analysis.baseline import BaselineOutcome
 from judge.analysis.gates import Gate, rate_gate
 from judge.analysis.metric_gates import metric_gates
+from judge.analysis.metrics import Metrics, measure
 from judge.analysis.tally import is_unanswered
 from judge.core.case import Case
 from judge.core.expect import CHECK_NAMES, CRITERIA
@@ -24,7 +26,10 @@ class Gates:
     """Each name with the reason."""
 
 
-def run_gates(record: RunRecord, results: Sequence[Result], baseline: BaselineOutcome | None) -> Gates:
+def run_gates(
+    record: RunRecord, results: Sequence[Result], baseline: BaselineOutcome | None, metrics: Callable[[], Metrics]
+) -> Gates:
+    """`metrics` gives those of all the results, and is called only if a gate needs them."""
     settings, gates = record.inputs.gate, Gates()
     whole = _Scope(record, results, gates, prefix="")
     if baseline:
@@ -33,7 +38,7 @@ def run_gates(record: RunRecord, results: Sequence[Result], baseline: BaselineOu
         # Where nobody asked for the judged rate, a checks-only run need not explain its absence.
         is_wanted = record.manifest.judge or "min_pass_rate" in settings.model_fields_set
         whole.hold_rates(settings.min_check_rate, settings.min_pass_rate if is_wanted else None)
-    whole.hold_grades_and_metrics(settings)
+    whole.hold_grades_and_metrics(settings, metrics)
     for tag, wanted in settings.tags.items():
         name, _, value = tag.partition("=")
         tagged = [result for result in results if record.inputs.cases[result.case].tags.get(name) == value]
@@ -42,7 +47,7 @@ def run_gates(record: RunRecord, results: Sequence[Result], baseline: BaselineOu
             continue
         scope = _Scope(record, tagged, gates, prefix=f"tags.{tag}.")
         scope.hold_rates(wanted.min_check_rate, wanted.min_pass_rate)
-        scope.hold_grades_and_metrics(wanted)
+        scope.hold_grades_and_metrics(wanted, cache(partial(measure, record, tagged)))
     return gates
 
 
@@ -72,34 +77,38 @@ class _Scope:
         elif pass_rate is not None:
             self._gates.not_applied[f"{self._prefix}min_pass_rate"] = _NOT_JUDGED
 
-    def hold_grades_and_metrics(self, wanted: GateSettings | TagGate) -> None:
+    def hold_grades_and_metrics(self, wanted: GateSettings | TagGate, metrics: Callable[[], Metrics]) -> None:
         for name, threshold in wanted.grades.items():
             self._hold_grade(name, threshold)
         for name, bounds in wanted.metrics.items():
             stopped = self._stopped_among(lambda grade: True) if name.startswith("pass") else []
-            for gate in metric_gates(self._record, self._results, name, bounds, self._stopped):
+            for gate in metric_gates(self._record, self._results, name, metrics().get(name), bounds):
                 self._add(gate, stopped)
 
     def _hold_grade(self, name: str, threshold: float) -> None:
-        key, names = f"grades.{name}", (name,)
+        key = f"grades.{name}"
         is_judged = Grade(name, "judge", "pass").base_name in (*self._record.inputs.rubric.dimensions, CRITERIA)
         if is_judged and not self._judge:
             self._gates.not_applied[self._prefix + key] = _NOT_JUDGED
             return
-        graded = [result for result in self._results if any(g.is_named_in(names) for g in result.grades.values())]
-        counting = [r for r in graded if any(g.is_named_in(names) and not g.known for g in r.grades.values())]
+        # A large run has few distinct names, so each is matched once.
+        named = {grade.name: grade for result in self._results for grade in result.grades.values()}
+        keys = {grade.name for grade in named.values() if grade.is_named_in((name,))}
+        counting = [r for r in self._results if any(k in r.grades and not r.grades[k].known for k in keys)]
         if counting:
-            self._hold_rate(key, threshold, [*counting, *self._owed(name)], lambda grade: grade.is_named_in(names))
-        elif graded:
+            self._hold_rate(
+                key, threshold, [*counting, *self._owed(name, keys)], lambda g: g.name in keys or g.name == name
+            )
+        elif keys:
             self._gates.not_applied[self._prefix + key] = "every case that has it lists it under known_failures"
         else:
             self._add(Gate(key, "incomplete", None, threshold, f"not measured: no result has a {name} grade"))
 
-    def _owed(self, name: str) -> Iterator[Result]:
+    def _owed(self, name: str, keys: set[str]) -> Iterator[Result]:
         """The results that lack this grade only for want of a reply. They are undecided, not absent."""
         owed = Grade(name, "check", "skipped")
         for result in self._results:
-            is_lacking = is_unanswered(result) and not any(g.is_named_in((name,)) for g in result.grades.values())
+            is_lacking = is_unanswered(result) and keys.isdisjoint(result.grades)
             if is_lacking and _may_yield(self._record.inputs.cases[result.case], owed):
                 yield Result(result.case, result.repeat, {name: owed})
 

@@ -67,7 +67,7 @@ class Run:
 
     @cached_property
     def _gates(self) -> Gates:
-        return run_gates(self.record, self.results, self.baseline)
+        return run_gates(self.record, self.results, self.baseline, lambda: self.metrics)
 
     @cached_property
     def severe(self) -> list[SevereEvent]:

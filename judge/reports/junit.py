@@ -7,15 +7,17 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from judge.analysis.summary import Run
 from judge.core.inert import excerpt
 from judge.reports import phrases
-from judge.reports.findings import CaseReport, case_reports, plain, transcript
+from judge.reports.findings import CaseReport, Outcome, case_reports, plain, transcript
 
 _TAGS = {"failed": "failure", "error": "error", "unmeasured": "skipped", "unsure": "skipped", "excused": "skipped"}
+_ACCOUNTED_FOR_BY = {"fail": ("failed",), "incomplete": ("error", "unmeasured", "unsure")}
 
 
 def junit_xml(run: Run) -> str:
     manifest = run.record.manifest
-    tests = [_case_test(run, report) for report in case_reports(run)]
-    tests += _gate_tests(run, {child.tag for test in tests for child in test})
+    reports = list(case_reports(run))
+    tests = [_case_test(run, report) for report in reports]
+    tests += _gate_tests(run, {report.outcome for report in reports})
     counts = Counter(child.tag for test in tests for child in test)
     totals = {
         "tests": len(tests),
@@ -57,12 +59,11 @@ def _case_test(run: Run, report: CaseReport) -> Element:
     return test
 
 
-def _gate_tests(run: Run, shown: set[str]) -> Iterator[Element]:
+def _gate_tests(run: Run, outcomes: set[Outcome]) -> Iterator[Element]:
     """A gate that no case accounts for, such as one on latency, must not leave the file green."""
     for gate in run.gates:
         tag = "failure" if gate.status == "fail" else "error"
-        is_accounted_for = "failure" in shown if gate.status == "fail" else bool(shown)
-        if gate.status != "pass" and not is_accounted_for:
+        if gate.status != "pass" and outcomes.isdisjoint(_ACCOUNTED_FOR_BY[gate.status]):
             test = _element("testcase", classname=f"{run.record.manifest.golden_set.name}.gates", name=gate.name)
             test.append(_element(tag, message=gate.detail, type="gate"))
             yield test

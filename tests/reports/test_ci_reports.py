@@ -62,6 +62,11 @@ def test_a_missed_gate_that_no_case_shows_is_a_test_of_its_own(shop):
     assert junit(shop) == {"a": [], "metrics.latency_p95_ms.max": ["failure"]}
 
 
+def test_a_known_failure_does_not_account_for_a_gate_that_was_never_measured(shop):
+    spelled_run(shop, "-", *ALL, cases={"c0": {"known_failures": ["text"]}}, gate={"metrics": {"mrr": {"min": 0.5}}})
+    assert junit(shop) == {"c0": ["skipped"], "metrics.mrr.min": ["error"]}
+
+
 def test_the_table_has_a_row_for_each_result(shop):
     spelled_run(shop, ["+-"], *ALL, cases={"c0": {"tags": {"risk": "high"}}})
     cells = [(row["case"], row["repeat"], row["grade:text"], row["reply"], row["tag:risk"]) for row in rows(shop)]
