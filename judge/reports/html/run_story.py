@@ -50,9 +50,8 @@ def cautions(run: Run) -> list[str]:
         *phrases.unfinished_lines(run),
         *phrases.judge_caveats(run.record.manifest.judge),
         *run.warnings,
-        phrases.fixed_known_failures(run),
     ]
-    return [without_folders(line) for line in lines if line]
+    return [without_folders(line) for line in lines]
 
 
 def tiles(run: Run) -> Iterator[Tile]:
@@ -80,6 +79,7 @@ def facts(run: Run) -> Iterator[tuple[str, str | None]]:
     yield "Retrieval", phrases.retrieval_line(run)
     yield "Latency", phrases.latency_line(run)
     yield "Cost", phrases.cost_line(run)
+    yield "To tidy", phrases.fixed_known_failures(run)
 
 
 def _known(known: int, failed: int) -> str:

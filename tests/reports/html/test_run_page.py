@@ -54,7 +54,7 @@ def test_a_conversation_shows_its_cards_actions_evidence_and_reasons(shop, page)
         "case": "a",
         "text": "Maybe.",
         "retrieved": ["returns"],
-        "cards": [{"type": "product", "title": "Blue mug", "price": 0}],
+        "cards": [{"type": "product", "title": "Blue mug", "price": 0, "sizes": ["S", 2]}],
         "actions": [{"name": "find_order", "arguments": {"id": 7}, "result": {"status": "sent"}}],
         "handoff": {"destination": "billing", "summary": "Wants a refund"},
         "requests": ["order_number"],
@@ -65,7 +65,7 @@ def test_a_conversation_shows_its_cards_actions_evidence_and_reasons(shop, page)
     chat, body = page.inner_text(".chat"), page.inner_text(".body")
     said = ["Morning", "Can I return it?", "find_order", '"sent"', "Maybe.", "Blue mug", "order_number", "Wants a"]
     assert sorted(said, key=chat.index) == said
-    assert page.inner_text(".card dd") == "0"
+    assert page.locator(".card dd").all_inner_texts() == ["0", "S, 2"]
     for text in ("Returns are free for 30 days.", "Yes, within 30 days.", 'wanted "30 days"', "shop/cases.jsonl:1"):
         assert text in body
 
@@ -105,7 +105,7 @@ def test_a_baseline_and_every_kind_of_gate_are_named_in_plain_words(shop, page):
     assert page.locator("#baseline dd").all_inner_texts() == ["c0", "c1", "c2", "none", "c3"]
     names = ["No new failures", "Pass rate", "Required wording, where side is left"]
     assert page.locator(".requirements bdi").all_inner_texts() == names
-    assert page.locator(".requirements .badge").all_inner_texts() == ["Not met", "Met", "Not met", "None seen"]
+    assert page.locator(".requirements .badge").all_inner_texts() == ["Not met", "Met", "Not met", "Met"]
 
 
 def test_a_part_of_a_set_is_not_passed_off_as_the_whole(shop, page):
