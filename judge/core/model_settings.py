@@ -21,7 +21,7 @@ class ModelSettings(Model):
     temperature: Amount | None = Field(default=0, description="Left out for a model that rejects it.")
     reasoning_effort: str | None = None
     client: Literal["litellm", "direct"] = "litellm"
-    timeout: Seconds = Field(default=120, description="Seconds for one request, from start to last byte.")
+    timeout: Seconds = Field(default=60, description="Seconds for one request, from start to last byte.")
     deadline: Seconds = Field(
         default=600, description="Seconds for one call, with its retries and the waits between them."
     )

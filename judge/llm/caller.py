@@ -150,7 +150,7 @@ class Caller:
             async with asyncio.timeout(allowed):
                 completion = await self.client.send(chat.messages, parameters)
         except TimeoutError as error:
-            raise ProviderFault(Kind.LOST, f"timed out after {allowed:.3g} s") from error
+            raise ProviderFault(Kind.LOST, f"timed out after {allowed:.3g} s. If it is just slow, raise its timeout") from error
         finally:
             attempts.deadline -= time.monotonic() - started
         return replace(completion, seconds=time.monotonic() - started)
