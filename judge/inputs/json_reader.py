@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections import Counter
 from typing import Any
 
 from judge.core.errors import InputError, Place
 from judge.core.inert import excerpt
-from judge.core.limits import MAX_NESTING
 from judge.core.model import Bare
 from judge.inputs.located import LocatedDict, LocatedList
+from judge.inputs.strict_json import RepeatedKeyError, StrictJson, TooDeepError
 from judge.inputs.tree_builder import TOO_DEEP, TreeBuilder
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s,:\[\]{}"]++|[\[\]{}\n]')
@@ -25,18 +24,8 @@ def _word_or_number(token: str) -> Any:
     return _WORDS[token] if token in _WORDS else Bare(token)
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise InputError(f'duplicate key "{excerpt(key)}". Keep one of them.')
-    return mapping
-
-
 _skim = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len, strict=False).raw_decode
-_decode = json.JSONDecoder(
-    parse_int=Bare, parse_float=Bare, parse_constant=_word_or_number, object_pairs_hook=_unique_keys, strict=False
-).decode
+_decode = StrictJson(allow_controls=True).parse
 
 
 def parse_json_value(text: str, place: Place) -> Any:
@@ -45,23 +34,13 @@ def parse_json_value(text: str, place: Place) -> Any:
         value = _decode(text)
     except json.JSONDecodeError as error:
         raise InputError(_explain(error), place) from None
-    except RecursionError:
+    except TooDeepError:
         raise InputError(TOO_DEEP, place) from None
-    except InputError as error:
-        raise InputError(str(error), place) from None
-    if text.count("{") + text.count("[") > MAX_NESTING and _is_too_deep(value):
-        raise InputError(TOO_DEEP, place)
+    except RepeatedKeyError as error:
+        raise InputError(f'duplicate key "{excerpt(error.key)}". Keep one of them.', place) from None
     if "\\u" in text and _SURROGATE_ESCAPE.search(text) and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise InputError(_HALF_CHARACTER, place)
     return value
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        level = [child for children in nested for child in children]
-    return any(isinstance(item, dict | list) for item in level)
 
 
 def _explain(error: json.JSONDecodeError) -> str:

@@ -7,57 +7,35 @@ from typing import Any, TextIO
 
 from judge.core.errors import InputError, Place, Problem
 from judge.core.limits import MAX_NESTING
-from judge.core.model import Bare
+from judge.inputs.strict_json import RepeatedKeyError, StrictJson
 from judge.inputs.tables.table import Row, column_name, quoted, raise_any
 
 _SPACE = re.compile(r"[ \t\n\ufeff]*")
 _SEPARATORS = re.compile(r"[ \t\n,:]*")
-_TOO_DEEP = f"is nested more than {MAX_NESTING} levels deep"
 _LIST_KEYS = frozenset(
     {"cases", "data", "goldens", "items", "labels", "records", "replies", "results", "rows", "samples", "tickets"}
 )
+_JSON = StrictJson()
 
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    data = dict(pairs)
-    if len(data) < len(pairs):
-        last = {key: index for index, (key, _) in enumerate(pairs)}
-        repeated = next(key for index, (key, _) in enumerate(pairs) if last[key] != index)
-        raise ValueError(f"has the key {quoted(repeated)} twice")
-    return data
-
-
-def _constant(name: str) -> Bare | None:
-    # Data frames write NaN for a missing value.
-    return None if name == "NaN" else Bare(name)
-
-
-_DECODER = json.JSONDecoder(parse_int=Bare, parse_float=Bare, parse_constant=_constant, object_pairs_hook=_object)
-
-
-def parse_json(text: str) -> Any:
-    """JSON with its numbers as typed. Raises ValueError, for a repeated key or endless nesting too."""
-    value, end = _value_at(text, len(text) - len(text.lstrip()))
-    if text[end:].strip():
-        raise json.JSONDecodeError("Extra data", text, end)
-    return value
+parse_json = _JSON.parse
+"""JSON with its numbers as typed. Raises ValueError, for a repeated key or endless nesting too."""
 
 
 def json_rows(text: TextIO, file: str, spellings: dict[str, str]) -> Iterator[Row]:
     """Good rows as they are read, then an `InputError` for the bad ones. `spellings` collects the columns."""
     problems: list[Problem] = []
     values = _line_values(text, file, problems) if _is_json_lines(text, file) else _document_values(text.read(), file)
-    names: dict[tuple[str, ...], list[str]] = {}
+    names: dict[tuple[str, ...], tuple[str, ...]] = {}
     for place, value in values:
         if not isinstance(value, dict):
             problems.append(Problem(f'{quoted(value)} is not a row. Write each as {{"column": "value"}}.', place))
             continue
         keys = tuple(value)
         if keys not in names:
-            names[keys] = [column_name(key) for key in keys]
+            names[keys] = tuple(map(column_name, keys))
             for key in keys:
                 spellings.setdefault(column_name(key), key)
-        cells = dict(zip(names[keys], value.values(), strict=True))
+        cells = value if names[keys] == keys else dict(zip(names[keys], value.values(), strict=True))
         if len(cells) < len(value):
             problems.append(Problem("Two keys of this row differ only in case or spaces. Keep one.", place))
         else:
@@ -156,11 +134,11 @@ def _by_columns(value: Any) -> list[dict[str, Any]]:
 def _start_of(key: str, text: str, brace: int) -> int:
     position = brace + 1
     while True:
-        name, end = _DECODER.raw_decode(text, _skip(_SEPARATORS, text, position))
+        name, end = _JSON.value_at(text, _skip(_SEPARATORS, text, position))
         position = _skip(_SEPARATORS, text, end)
         if name == key:
             return position
-        position = _DECODER.raw_decode(text, position)[1]
+        position = _JSON.value_at(text, position)[1]
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -170,32 +148,20 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _located_value(text: str, start: int) -> tuple[Any, int]:
     try:
-        return _value_at(text, start)
+        return _JSON.value_at(text, start)
     except json.JSONDecodeError:
         raise
     except ValueError as error:
-        raise json.JSONDecodeError(f"it {error}", text, start) from None
+        raise json.JSONDecodeError(f"it {_excess(error)}", text, start) from None
 
 
-def _value_at(text: str, start: int) -> tuple[Any, int]:
-    try:
-        value, end = _DECODER.raw_decode(text, start)
-    except RecursionError:
-        raise ValueError(_TOO_DEEP) from None
-    if text.count("{", start, end) + text.count("[", start, end) > MAX_NESTING and _is_too_deep(value):
-        raise ValueError(_TOO_DEEP)
-    return value, end
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
-        level = [child for child in children if isinstance(child, dict | list)]
-    return bool(level)
+def _excess(error: ValueError) -> str:
+    if isinstance(error, RepeatedKeyError):
+        return f"has the key {quoted(error.key)} twice"
+    return f"is nested more than {MAX_NESTING} levels deep"
 
 
 def _fault(error: ValueError) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"This is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
-    return f"This JSON {error}."
+    return f"This JSON {_excess(error)}."
