@@ -37,7 +37,7 @@ _NOTHING = {
 }
 
 
-@app.command(epilog=example("judge labels export latest --rater ana", "judge labels export latest --disputed"))
+@app.command(epilog=example("judge labels export latest --rater reviewer-a", "judge labels export latest --disputed"))
 def export(
     reference: RunArgument = "latest",
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV file. Default: labels-RUN.csv.")] = None,
