@@ -12,6 +12,8 @@ from judge.core.estimate import estimate_json
 from judge.store.figures import Figures
 from judge.store.manifest import Manifest
 
+SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -78,10 +80,12 @@ class History:
     series: list[Series]
     """The whole set's first, then the filtered ones, most recently run first."""
     warnings: Sequence[str] = ()
+    unread: int = 0
+    """Older runs that were not asked for."""
 
     @property
     def runs(self) -> int:
-        return sum(len(series.entries) for series in self.series)
+        return self.unread + sum(len(series.entries) for series in self.series)
 
     def to_json(self) -> dict[str, Any]:
         return {"set": self.name, "series": [one.to_json() for one in self.series], "warnings": list(self.warnings)}
@@ -100,13 +104,15 @@ def figures_of(run: Run) -> Figures:
     )
 
 
+def series_key(manifest: Manifest) -> SeriesKey:
+    chosen = manifest.selection
+    return manifest.judge is not None, tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags))), chosen.holdout
+
+
 def split_into_series(runs: Iterable[tuple[Manifest, Figures]]) -> list[Series]:
-    groups: dict[tuple[bool, tuple[str, ...], tuple[str, ...], bool], list[tuple[Manifest, Figures]]]
-    groups = defaultdict(list)
+    groups: dict[SeriesKey, list[tuple[Manifest, Figures]]] = defaultdict(list)
     for manifest, figures in sorted(runs, key=lambda run: run[0].created):
-        chosen = manifest.selection
-        ids, tags = tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags)))
-        groups[manifest.judge is not None, ids, tags, chosen.holdout].append((manifest, figures))
+        groups[series_key(manifest)].append((manifest, figures))
     return sorted((Series(*key, _entries(group)) for key, group in groups.items()), key=_rank)
 
 

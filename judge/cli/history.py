@@ -1,12 +1,13 @@
 """judge history"""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from judge.analysis.history import History, figures_of, split_into_series
+from judge.analysis.history import History, SeriesKey, figures_of, series_key, split_into_series
 from judge.analysis.summary import Run
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
 from judge.cli.report_files import report_files, write_reports
@@ -15,7 +16,7 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.inputs.project import find_project
 from judge.reports.console import console
-from judge.reports.history import caveats, print_history
+from judge.reports.history import MOST_RUNS, caveats, print_history
 from judge.runner.plan import set_location
 from judge.store.figures import FigureCache, Figures
 from judge.store.manifest import Manifest
@@ -36,7 +37,7 @@ def history(
     """Plot a set's pass rate over its runs, marking where the set, rubric or judge changed."""
     folder, files = folder.parent if folder.name == "set.yaml" else folder, report_files(html, None)
     require_writable(files, [*set_inputs(folder, {}, ()), *folder.glob("*.jsonl"), *folder.glob("cases.*")])
-    found = _read_history(folder, find_project())
+    found = _read_history(folder, find_project(), wants_all=everything or as_json or bool(html))
     is_written = write_reports(files, lambda _: _render(found), f"judge history {folder}")
     for warning in found.warnings:
         warn(warning)
@@ -51,7 +52,7 @@ def history(
     exit_with("pass" if is_written else "incomplete")
 
 
-def _read_history(folder: Path, project: Project) -> History:
+def _read_history(folder: Path, project: Project, wants_all: bool) -> History:
     warnings: list[str] = []
     stored, location = list_runs(project.home, warnings), set_location(folder, project)
     runs = [run for run in stored if run[1].golden_set.folder == location]
@@ -60,8 +61,18 @@ def _read_history(folder: Path, project: Project) -> History:
         raise InputError(
             f"is not a golden set, and no run was of it.{hint} `judge runs` lists them.", Place(str(folder))
         )
-    series = split_into_series(_with_figures(runs, project, warnings))
-    return History(runs[0][1].golden_set.name if runs else folder.resolve().name, series, warnings)
+    wanted = runs if wants_all else _latest(runs)
+    series = split_into_series(_with_figures(wanted, project, warnings))
+    name = runs[0][1].golden_set.name if runs else folder.resolve().name
+    return History(name, series, warnings, unread=len(runs) - len(wanted))
+
+
+def _latest(newest_first: Runs) -> Runs:
+    """What the terminal plots of each series, and the run before, from which a change is told."""
+    by_series: dict[SeriesKey, Runs] = defaultdict(list)
+    for run in newest_first:
+        by_series[series_key(run[1])].append(run)
+    return [run for runs in by_series.values() for run in runs[: MOST_RUNS + 1]]
 
 
 def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator[tuple[Manifest, Figures]]:

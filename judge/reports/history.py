@@ -10,7 +10,7 @@ from judge.core.wording import counted, some_of
 from judge.reports import phrases
 from judge.reports.console import STATUS_STYLES, styled
 
-_MOST_RUNS = 20
+MOST_RUNS = 20
 _MOST_SERIES = 4
 _WIDTH = 21
 _LEFT = " " * len("2026-01-31 12:00  1a2b3c  ")
@@ -60,7 +60,7 @@ def print_history(history: History, out: Console, everything: bool = False) -> N
     out.print(Text.assemble(styled(history.name, "bold"), f": {counted(history.runs, 'run')}"))
     shown = 0
     for series in history.series[: None if everything else _MOST_SERIES]:
-        entries = series.entries[0 if everything else -_MOST_RUNS :]
+        entries = series.entries[0 if everything else -MOST_RUNS :]
         shown += len(entries)
         out.print()
         for line in _series_lines(series, entries):
