@@ -1,5 +1,6 @@
 """The `judge` command: finds the subcommand, and turns every error into a message and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -15,6 +16,7 @@ from judge.cli.output import say
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
 from judge.core.version import VERSION
+from judge.reports.ci_logs import commands_defused
 
 # Each module has a Typer `app`. Only the one in use is imported, which keeps start-up quick.
 _COMMANDS = {
@@ -53,6 +55,10 @@ class _LazyGroup(TyperGroup):
 
     def invoke(self, ctx: Any) -> Any:
         secrets.remember_environment()
+        with commands_defused():
+            return self._invoke_explained(ctx)
+
+    def _invoke_explained(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
         except (typer.Exit, typer.Abort, typer.TyperException):
@@ -103,4 +109,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console in a legacy code page must not crash on a customer's emoji.
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="judge")
+    # Imports and cases make many objects and little garbage. At the default of 700 they are rescanned all the time.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="judge")
+    finally:
+        # Spares the interpreter its last searches for garbage, in memory that is about to go anyway.
+        gc.freeze()

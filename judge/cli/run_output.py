@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
@@ -19,11 +19,12 @@ from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
-from judge.reports.ci_logs import commands_defused
 from judge.reports.progress import terminal_observer
-from judge.runner.dry_run import Forecast
 from judge.runner.jobs import Job
 from judge.runner.pipeline import INTERRUPTED
+
+if TYPE_CHECKING:
+    from judge.runner.dry_run import Forecast
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,12 +80,11 @@ def print_result(run: Run, as_json: bool, everything: bool = False, by: Sequence
 
 def _present(run: Run, output: Output) -> bool:
     """Whether every report was written. They come first, as a reader such as `head` may close the output."""
-    with commands_defused():
-        is_reported = write_reports(output.files, partial(render_run, run), f"judge report {run.id}")
-        add_to_step_summary(partial(render_run, run, "markdown"))
-        if output.debug:
-            _print_traces(run)
-        print_result(run, output.as_json, by=output.by)
+    is_reported = write_reports(output.files, partial(render_run, run), f"judge report {run.id}")
+    add_to_step_summary(partial(render_run, run, "markdown"))
+    if output.debug:
+        _print_traces(run)
+    print_result(run, output.as_json, by=output.by)
     if output.annotations or (output.annotations is None and os.environ.get("GITHUB_ACTIONS") == "true"):
         print_annotations(run, output.as_json)
     return is_reported
@@ -96,7 +96,7 @@ def _print_traces(run: Run) -> None:
             say(f"The agent failed on {conversation.case}:\n{conversation.trace}")
 
 
-def _print_forecast(forecast: Forecast, as_json: bool) -> None:
+def _print_forecast(forecast: "Forecast", as_json: bool) -> None:
     for note in (*phrases.judge_caveats(forecast.judge), *forecast.notes):
         say(note)
     if as_json:

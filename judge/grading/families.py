@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from judge.core.golden_set import GoldenSet
+from judge.inputs.environment import has_reference
+
 NO_LLM = "none"
 
 _MAKERS = {
@@ -25,7 +28,7 @@ _MAKERS = {
     "nvidia": r"nemotron",
     "huggingface": r"smollm",
 }
-_PATTERNS = {maker: re.compile(rf"(?<![a-z])(?:{names})") for maker, names in _MAKERS.items()}
+_PATTERNS = {maker: rf"(?<![a-z])(?:{names})" for maker, names in _MAKERS.items()}
 _OTHER_NAMES = {"open ai": "openai", "facebook": "meta", "mistralai": "mistral", "aws": "amazon", "x.ai": "xai"}
 
 
@@ -33,10 +36,10 @@ def families_in_name(model: str) -> tuple[str, ...]:
     """Who made a model, whatever route serves it. A distilled model has two families; an unknown one has none."""
     name = model.lower()
     # An Azure deployment is called whatever its owner chose.
-    if name.startswith("azure/"):
+    if name.startswith("azure/") or name in ("", NO_LLM):
         return ()
     name = name.partition("/")[2] or name
-    found = [(match.start(), maker) for maker, pattern in _PATTERNS.items() if (match := pattern.search(name))]
+    found = [(match.start(), maker) for maker, pattern in _PATTERNS.items() if (match := re.search(pattern, name))]
     return tuple(maker for _, maker in sorted(found))
 
 
@@ -60,6 +63,12 @@ class Lineage:
     @property
     def family(self) -> str | None:
         return NO_LLM if self.is_no_llm else next(iter(self.families), None)
+
+
+def agent_lineage(golden_set: GoldenSet) -> Lineage:
+    agent = golden_set.settings.agent
+    model, family = (None if has_reference(text or "") else text for text in (agent.llm or agent.model, agent.family))
+    return Lineage(model, family)
 
 
 def family_conflict(agent: Lineage, judge: Lineage) -> str | None:

@@ -5,7 +5,6 @@ import re
 from typing import BinaryIO
 
 from judge.core.errors import InputError, Place
-from judge.inputs.code_pages import guess_code_page
 
 _CHUNK_BYTES = 2**20
 _SAMPLE_BYTES = 2**16
@@ -33,6 +32,8 @@ def detect_encoding(file: BinaryIO, place: Place) -> str:
     if bad_line is None:
         return declared or "utf-8"
     if declared is None:
+        from judge.inputs.code_pages import guess_code_page
+
         file.seek(0)
         if code_page := guess_code_page(file.read()):
             return code_page

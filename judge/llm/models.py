@@ -1,11 +1,16 @@
-"""Every model of one run, under one budget."""
+"""Every model of one run, under one budget.
+
+Every run has its `Models`, and most open none. So the machinery of a call is imported only where it is first needed.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from judge.core.budgets import Project
 from judge.core.errors import IncompleteError, InputError
@@ -13,18 +18,15 @@ from judge.core.model_settings import ModelSettings
 from judge.core.money import usd
 from judge.core.secrets import remember
 from judge.core.spend import Spend
-from judge.llm.budget import BudgetGate
-from judge.llm.cache import AnswerCache
-from judge.llm.cached_model import CachedModel
-from judge.llm.caller import Caller
-from judge.llm.catalog import price_of, provider_of
-from judge.llm.chat import Purpose
-from judge.llm.direct_client import DirectClient
-from judge.llm.keys import find_key, key_variables, lacks_key
-from judge.llm.ledger import Ledger, ledger_path
-from judge.llm.litellm_client import LiteLLMClient
-from judge.llm.prices import Price
-from judge.llm.wire import Client
+
+if TYPE_CHECKING:
+    from judge.llm.budget import BudgetGate
+    from judge.llm.cache import AnswerCache
+    from judge.llm.cached_model import CachedModel
+    from judge.llm.chat import Purpose
+    from judge.llm.ledger import Ledger
+    from judge.llm.prices import Price
+    from judge.llm.wire import Client
 
 DEFAULT_CONCURRENCY = 8
 _ROLES = {"judge": "The judge", "agent": "The llm agent", "customer": "The simulated customer"}
@@ -48,9 +50,6 @@ class Models:
     ) -> None:
         limit = project.budgets.limits.run_usd
         self.budget = budget if budget is None or limit is None else min(budget, limit)
-        self.cache = AnswerCache(project.home)
-        if budget is not None:
-            _require_readable_state(project, self.cache)
         self.opened: list[CachedModel] = []
         self.requires_keys = True
         self.remote_client: Callable[[ModelSettings, Purpose, Price], Client] | None = None
@@ -58,7 +57,10 @@ class Models:
         self._project, self._run_id, self._concurrency = project, run_id, concurrency
         self._ledger: Ledger | None = None
         self._gate: BudgetGate | None = None
+        self._cache: AnswerCache | None = None
         self._warnings: list[str] = []
+        if budget is not None:
+            _require_readable_state(project, self.cache)
         if budget is not None and limit is not None and budget > limit:
             self._warnings.append(f"The budget is {usd(limit)}, not {usd(budget)}: run_usd in budgets.toml caps it.")
 
@@ -71,9 +73,22 @@ class Models:
         if self._gate and self._ledger:
             self._gate.shutdown()
             self._ledger.close()
-        self.cache.close()
+        if self._cache:
+            self._cache.close()
+
+    @property
+    def cache(self) -> AnswerCache:
+        if self._cache is None:
+            from judge.llm.cache import AnswerCache
+
+            self._cache = AnswerCache(self._project.home)
+        return self._cache
 
     def open(self, settings: ModelSettings, purpose: Purpose, access: Access | None = None) -> CachedModel:
+        from judge.llm.cached_model import CachedModel
+        from judge.llm.caller import Caller
+        from judge.llm.catalog import price_of
+
         access = access or Access(settings.api_base)
         if self.budget is None:
             flags = (
@@ -124,10 +139,13 @@ class Models:
 
     def warnings(self) -> list[str]:
         overbilled = [self._gate.closed] if self._gate and self._gate.closed else []
-        return [*self._warnings, *overbilled, *self.cache.warnings]
+        return [*self._warnings, *overbilled, *(self._cache.warnings if self._cache else ())]
 
     def _open_gate(self) -> BudgetGate:
         if self._gate is None:
+            from judge.llm.budget import BudgetGate
+            from judge.llm.ledger import Ledger, ledger_path
+
             limits, home = self._project.budgets.limits, self._project.home
             has_calendar_limit = limits.day_usd is not None or limits.month_usd is not None
             if has_calendar_limit and os.environ.get("CI") and not ledger_path(home).exists():
@@ -142,6 +160,8 @@ class Models:
 
 def spend_of(project: Project, run_id: str) -> Spend:
     """What the ledger holds for a run, calls lost in flight included."""
+    from judge.llm.ledger import Ledger, ledger_path
+
     spend = Spend()
     if not ledger_path(project.home).exists():
         return spend
@@ -158,6 +178,8 @@ def spend_of(project: Project, run_id: str) -> Spend:
 
 def _require_readable_state(project: Project, cache: AnswerCache) -> None:
     """A newer format is bad input, to be found before the agent is called. Damage is dealt with when it is met."""
+    from judge.llm.ledger import Ledger, ledger_path
+
     cache.require_readable()
     if ledger_path(project.home).exists():
         with suppress(IncompleteError):
@@ -165,12 +187,16 @@ def _require_readable_state(project: Project, cache: AnswerCache) -> None:
 
 
 def _require_route(settings: ModelSettings, purpose: Purpose) -> None:
+    from judge.llm.catalog import provider_of
+
     model = settings.model
     if settings.client == "litellm" and not provider_of(model):
         raise InputError(f'{_ROLES[purpose]} "{model}" names no provider. For your own server, write "openai/{model}".')
 
 
 def _require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
+    from judge.llm.keys import key_variables, lacks_key
+
     if lacks_key(settings) and not price.is_free:
         variable = key_variables(settings.model)[0]
         free_way = ", or use --budget 0 for cached verdicts only, or --judge embedded" if purpose == "judge" else ""
@@ -178,6 +204,10 @@ def _require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> Non
 
 
 def local_client(settings: ModelSettings, price: Price) -> Client:
+    from judge.llm.direct_client import DirectClient
+    from judge.llm.keys import find_key
+    from judge.llm.litellm_client import LiteLLMClient
+
     remember(find_key(settings) or "")
     if settings.client == "direct":
         return DirectClient(settings)

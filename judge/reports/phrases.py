@@ -7,7 +7,6 @@ from judge.core.estimate import Estimate
 from judge.core.model_settings import EMBEDDED
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.grading.local_judge import EMBEDDED_NOTE
 from judge.store.manifest import JudgeInfo
 
 NOT_MEASURED = "not measured"
@@ -74,6 +73,8 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
     if judge and judge.family_rule_overridden:
         yield "Family rule overridden: the judge may be of the same family as the agent, and favour it."
     if judge and judge.model == EMBEDDED:
+        from judge.grading.local_judge import EMBEDDED_NOTE
+
         yield EMBEDDED_NOTE
 
 
@@ -131,7 +132,8 @@ def fixed_known_failures(run: Run) -> str | None:
     statuses: dict[tuple[str, str], set[str]] = {}
     for result in run.results:
         for grade in result.grades.values():
-            if grade.known:
+            # What one judge passes, another may still fail.
+            if grade.known and grade.layer != "judge":
                 statuses.setdefault((result.case, grade.base_name), set()).add(grade.status)
     fixed = [f"{case} ({name})" for (case, name), seen in statuses.items() if seen == {"pass"}]
     return f"Listed under known_failures, but passing in this run: {some_of(fixed)}." if fixed else None

@@ -1,28 +1,29 @@
-"""The ways in to the pipeline, which the command line and the Python API share."""
+"""The ways in to the pipeline, which the command line and the Python API share.
+
+What only one of them needs is imported there, so that a plain run starts quickly.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
-from judge.core.errors import InputError, Problem
-from judge.core.golden_set import GoldenSet
+from judge.core.errors import InputError
 from judge.core.rubric import Rubric
-from judge.inputs.golden_set import read_draft
 from judge.inputs.rubric import load_set_and_rubric
-from judge.inputs.selection import has_tag, tag_hint
 from judge.llm.models import spend_of
-from judge.runner.dry_run import Forecast, forecast
 from judge.runner.lanes import run_blocking
 from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
 from judge.runner.pipeline import execute
 from judge.runner.plan import Plan, Source, make_plan
-from judge.runner.regrade import regrade_source
 from judge.runner.resume import adopt, judge_so_far, latest_unfinished, resumed_options
-from judge.runner.trust import refresh_trust
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
+
+if TYPE_CHECKING:
+    from judge.runner.dry_run import Forecast
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,9 @@ class Job:
             observer.note(f"The judge is {judge.model}: auto took it because {judge.why}.")
         return run_blocking(execute(plan, observer, self.resumed))
 
-    def dry_run(self) -> Forecast:
+    def dry_run(self) -> "Forecast":
+        from judge.runner.dry_run import forecast
+
         return run_blocking(forecast(self._plan(is_dry=True, show_progress=False), self.resumed))
 
     def _plan(self, is_dry: bool, show_progress: bool) -> Plan:
@@ -58,13 +61,14 @@ def set_job(folder: Path, options: RunOptions, project: Project, resume: bool = 
     if resumed:
         options = resumed_options(options, resumed.manifest)
     golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
-    _require_gated_tags(golden_set)
     return Job(Source(golden_set, rubric), options, project, resumed)
 
 
 def regrade_job(
     reference: str | Path, options: RunOptions, project: Project, resume: bool = False, rubric: Rubric | None = None
 ) -> Job:
+    from judge.runner.regrade import regrade_source
+
     record = read_run(find_run(reference, project.home))
     if resume and record.manifest.regrade_of and record.manifest.state != "finished":
         # `latest` is by now the stopped regrade itself.
@@ -76,14 +80,12 @@ def regrade_job(
     if resumed:
         options = resumed_options(options, resumed.manifest)
     options = replace(options, repeats=options.repeats or manifest.repeats)
-    source = regrade_source(record, options, project, rubric)
-    # The run's own copy of a lost set has only the cases that were selected.
-    if source.golden_set.folder.is_dir():
-        _require_gated_tags(source.golden_set)
-    return Job(source, options, project, resumed)
+    return Job(regrade_source(record, options, project, rubric), options, project, resumed)
 
 
 def open_run(reference: str | Path, project: Project) -> Run:
+    from judge.runner.trust import refresh_trust
+
     record = read_run(find_run(reference, project.home))
     manifest = record.manifest
     if manifest.state == "running":
@@ -92,15 +94,3 @@ def open_run(reference: str | Path, project: Project) -> Run:
         manifest.stops = ["The run was killed, or is still going."]
     refresh_trust(manifest, project)
     return Run(record)
-
-
-def _require_gated_tags(golden_set: GoldenSet) -> None:
-    """A gate on a tag that no case has would never fail."""
-    cases = golden_set.cases
-    if unknown := [tag for tag in golden_set.settings.gate.tags if not any(has_tag(case, tag) for case in cases)]:
-        # A loaded set keeps no lines of single keys.
-        place_of = read_draft(golden_set.folder, needs_agent=False).parsed.place_of
-        raise InputError(
-            Problem(f'no case has the tag "{tag}" of this gate.{tag_hint(cases, tag)}', place_of(("gate", "tags", tag)))
-            for tag in unknown
-        )

@@ -45,12 +45,6 @@ class ReadyJudge:
     info: JudgeInfo
 
 
-def agent_lineage(golden_set: GoldenSet) -> Lineage:
-    agent = golden_set.settings.agent
-    model, family = (None if has_reference(text or "") else text for text in (agent.llm or agent.model, agent.family))
-    return Lineage(model, family)
-
-
 def request_of(golden_set: GoldenSet, agent: Lineage, recorded: Lineage | None = None) -> JudgeRequest:
     written: dict[str, Any] = golden_set.written.get("judge") or {}
     return JudgeRequest(

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 from judge.core.grade import Grade
 from judge.core.rubric import Dimension
 from judge.core.subject import Verdict
 from judge.grading.base import Judge, Outcome, Question, Sample
-from judge.grading.recorded import RecordedVerdicts
+from judge.grading.recorded import RecordedVerdicts, verdict_line
 from judge.grading.votes import grade_of
 from judge.llm.chat import CallSkipped
 from judge.runner.lanes import run_lanes
@@ -52,6 +53,12 @@ class Judging:
         if id(dimension) not in self._digests:
             self._digests[id(dimension)] = dimension, dimension.digest()
         return self._digests[id(dimension)][1]
+
+    def verdict_lines(self, judged: Judged) -> list[dict[str, Any]]:
+        """What a run stores of the samples that got a verdict."""
+        dimension = self.dimension_digest(judged.question.dimension)
+        pairs = zip(judged.samples, judged.outcomes, strict=True)
+        return [verdict_line(sample, outcome, dimension) for sample, outcome in pairs if isinstance(outcome, Verdict)]
 
     async def _lane(self, queue: Iterator[Question], keep: Callable[[Judged], None]) -> None:
         is_over = False

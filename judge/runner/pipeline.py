@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING
 
 from judge.agents.replay import ReplayAgent
 from judge.analysis.summary import Run
@@ -16,17 +17,17 @@ from judge.core.errors import IncompleteError
 from judge.core.grade import Grade, Result
 from judge.core.model_settings import EMBEDDED
 from judge.core.spend import Spend
-from judge.core.subject import Verdict
-from judge.grading.base import Question
-from judge.grading.recorded import verdict_line
 from judge.llm.models import spend_of
 from judge.llm.threads import in_background
-from judge.runner.judging import Judged, Judging
 from judge.runner.lanes import run_lanes, until_interrupted
 from judge.runner.observer import Observer
 from judge.runner.plan import Plan
 from judge.store.record import RunRecord
 from judge.store.writer import RunWriter, create_run, save_manifest
+
+if TYPE_CHECKING:
+    from judge.grading.base import Question
+    from judge.runner.judging import Judged, Judging
 
 INTERRUPTED = "The run was interrupted."
 _NOT_JUDGED_YET = "The run stopped before this was judged."
@@ -106,16 +107,18 @@ class _Pipeline:
         await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue))
 
     async def _replay(self, agent: ReplayAgent) -> None:
-        for number, key in enumerate(self._record.planned(), 1):
-            if _needs_answer(self._record, key):
-                case = self._plan.inputs.cases[key[0]]
-                conversation = agent.recorded(case, key[1])
+        cases, record = self._plan.inputs.cases, self._record
+        todo = (key for key in record.planned() if _needs_answer(record, key))
+        # One step at a time over a batch is much quicker than all the steps for one case at a time.
+        while not self._is_stopping and (batch := list(islice(todo, _REPLAYS_BETWEEN_PAUSES))):
+            conversations = [agent.recorded(cases[case], repeat) for case, repeat in batch]
+            for conversation in conversations:
                 self._writer.add_conversation(conversation)
-                self._check(case, conversation)
-            if number % _REPLAYS_BETWEEN_PAUSES == 0:
-                await asyncio.sleep(0)
-                if self._is_stopping:
-                    break
+            self._writer.flush()
+            grades = [self._plan.checker.grade(cases[one.case], one) for one in conversations]
+            for conversation, its_grades in zip(conversations, grades, strict=True):
+                self._keep_checks(cases[conversation.case], conversation, its_grades)
+            await asyncio.sleep(0)
         self._writer.flush()
 
     async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
@@ -141,7 +144,7 @@ class _Pipeline:
                 grades[question.grade] = mark(waiting, case)
         self._writer.add_checks((case.id, conversation.repeat), grades)
 
-    async def _judge_all(self, judging: Judging) -> None:
+    async def _judge_all(self, judging: "Judging") -> None:
         self._writer.flush()
         grades = (grade for result in self._record.graded.values() for grade in result.grades.values())
         total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
@@ -150,20 +153,17 @@ class _Pipeline:
         questions = takewhile(lambda _: not self._is_stopping, self._open_questions())
         await judging.run(questions, lambda judged: self._keep_verdict(judging, judged))
 
-    def _open_questions(self) -> Iterator[Question]:
+    def _open_questions(self) -> Iterator["Question"]:
         for case in self._plan.shuffled_cases():
             for repeat in range(self._record.manifest.repeats):
                 if (result := self._record.graded.get((case.id, repeat))) and is_unfinished(result):
                     questions = self._plan.questions(case, self._record.conversations[case.id, repeat])
                     yield from (question for question in questions if _is_open(result.grades[question.grade]))
 
-    def _keep_verdict(self, judging: Judging, judged: Judged) -> None:
+    def _keep_verdict(self, judging: "Judging", judged: "Judged") -> None:
         question = judged.question
-        dimension = judging.dimension_digest(question.dimension)
-        pairs = zip(judged.samples, judged.outcomes, strict=True)
-        lines = [verdict_line(sample, outcome, dimension) for sample, outcome in pairs if isinstance(outcome, Verdict)]
         grade = mark(judged.grade, self._plan.inputs.cases[question.case])
-        self._writer.add_judged((question.case, question.repeat), grade, lines)
+        self._writer.add_judged((question.case, question.repeat), grade, judging.verdict_lines(judged))
         self._writer.flush()
         self._observer.advance(self._plan.models.spent)
 

@@ -1,9 +1,10 @@
 """Everything that a run needs, loaded and checked before anything is called."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -18,26 +19,21 @@ from judge.core.conversation import Conversation
 from judge.core.digests import digest
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import EMBEDDED
-from judge.core.rubric import Dimension, Rubric
+from judge.core.rubric import Rubric
 from judge.core.version import VERSION
-from judge.grading.base import Question
-from judge.grading.families import Lineage
-from judge.grading.local_judge import LocalJudge
-from judge.grading.questions import criteria_of, questions_of
-from judge.grading.recorded import read_recorded
+from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.selection import select_cases
-from judge.llm.budget import parse_budget
 from judge.llm.models import Models
 from judge.runner.baselines import baseline_warnings, find_baseline
-from judge.runner.judge_setup import agent_lineage, open_judge, request_of
-from judge.runner.judging import Judging
 from judge.runner.options import RunOptions
 from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, RubricInfo, Selection, SetInfo
 from judge.store.record import RunInputs
 from judge.store.writer import new_run_id
 
 if TYPE_CHECKING:
+    from judge.grading.base import Question
     from judge.runner.cluster.remote import Cluster
+    from judge.runner.judging import Judging
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +50,7 @@ class Source:
     """What `auto` takes, ahead of the judge of verdicts.jsonl."""
     regrade_of: str | None = None
     warnings: tuple[str, ...] = ()
+    wrap_agent: Callable[[Agent], Agent] | None = None
 
 
 @dataclass(slots=True)
@@ -65,7 +62,7 @@ class Plan:
     agent: Agent
     checker: Checker
     models: Models
-    judging: Judging | None
+    judging: "Judging | None"
     concurrency: int
     warnings: list[str] = field(default_factory=list)
     cluster: "Cluster | None" = None
@@ -79,7 +76,9 @@ class Plan:
     def stale_reason(self, case: Case) -> str | None:
         return stale_reason(case, self.golden_set, self.manifest.today)
 
-    def questions(self, case: Case, conversation: Conversation) -> Iterator[Question]:
+    def questions(self, case: Case, conversation: Conversation) -> Iterator["Question"]:
+        from judge.grading.questions import questions_of
+
         as_of = self.golden_set.settings.as_of
         return questions_of(case, conversation, self.inputs.rubric, self.inputs.knowledge, as_of)
 
@@ -96,18 +95,23 @@ def make_plan(
     run_id, today = (resumed.id, resumed.today) if resumed else (new_run_id(now), now.date())
     cases = source.cases or select_cases(golden_set.cases, options.cases, options.tags, options.holdout)
     baseline_name, baseline = find_baseline(options.baseline, project, resumed)
-    budget = None if options.budget is None else parse_budget(options.budget, project)
-    models = Models(project, budget, run_id, options.concurrency)
+    models = Models(project, _budget(options, project), run_id, options.concurrency)
     models.requires_keys = not is_dry
     cluster = _cluster(options.cluster, golden_set, models) if options.cluster and not is_dry else None
     if cluster and not (source.agent or options.replies):
         agent = cluster.agent(cases, models)
     else:
         agent = source.agent or build_agent(golden_set, cases, models, options.replies)
+    agent = source.wrap_agent(agent) if source.wrap_agent else agent
     agent_info = source.agent_info or _agent_info(golden_set, options)
-    judging, judge_info = _judging(source, cases, agent_info, project, models, options, show_progress)
-    if cluster and judging and isinstance(judging.judge, LocalJudge):
-        judging.judge.spread(cluster.judge_embedded, options.concurrency)
+    judging, judge_info = None, None
+    if options.is_judged:
+        # A checks-only run does not wait for the import of the judge layer.
+        from judge.runner.plan_judging import plan_judging, spread_judging
+
+        judging, judge_info = plan_judging(source, cases, agent_info, project, models, options, show_progress)
+        if cluster:
+            spread_judging(judging, cluster, options.concurrency)
     places = {case.id: golden_set.places[case.id] for case in cases}
     inputs = RunInputs(
         golden_set.written, {case.id: case for case in cases}, places, golden_set.knowledge, source.rubric, baseline
@@ -153,32 +157,12 @@ def _cluster(address: str, golden_set: GoldenSet, models: Models) -> "Cluster":
     return cluster
 
 
-def _judging(
-    source: Source,
-    cases: tuple[Case, ...],
-    agent: AgentInfo,
-    project: Project,
-    models: Models,
-    options: RunOptions,
-    show_progress: bool,
-) -> tuple[Judging | None, JudgeInfo | None]:
-    if not options.is_judged:
-        return None, None
-    recorded = read_recorded(source.golden_set.folder)
-    lineage = Lineage(agent.model, agent.family)
-    request = request_of(source.golden_set, lineage, source.preferred_judge or recorded.judge)
-    ready = open_judge(request, _dimensions(source.rubric, cases), project, models, options, show_progress)
-    votes = 1 if ready.info.model == EMBEDDED else options.votes or 1
-    explains_misses = ready.info.model != EMBEDDED and (models.budget == 0 or recorded.judge is not None)
-    return Judging(ready.judge, votes, recorded, explains_misses), ready.info
+def _budget(options: RunOptions, project: Project) -> Decimal | None:
+    if options.budget is None:
+        return None
+    from judge.llm.budget import parse_budget
 
-
-def _dimensions(rubric: Rubric, cases: tuple[Case, ...]) -> dict[str, Dimension]:
-    dimensions = dict(rubric.dimensions)
-    for case in cases:
-        for expect in (case.expect, *(turn.expect for turn in case.turns)):
-            dimensions |= {f'the criteria of "{case.id}"': one for one in criteria_of(expect).values()}
-    return dimensions
+    return parse_budget(options.budget, project)
 
 
 def _agent_info(golden_set: GoldenSet, options: RunOptions) -> AgentInfo:

@@ -16,12 +16,11 @@ from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
 from judge.core.rubric import Rubric
 from judge.core.wording import counted, some_of
-from judge.grading.families import Lineage
+from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.golden_set import SET_FILES
 from judge.inputs.rubric import find_rubric, load_rubric, load_set_and_rubric
 from judge.inputs.selection import select_cases
 from judge.inputs.set_settings import parse_settings
-from judge.runner.judge_setup import agent_lineage
 from judge.runner.options import RunOptions
 from judge.runner.plan import Source
 from judge.store import layout

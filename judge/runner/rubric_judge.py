@@ -10,13 +10,13 @@ from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
 from judge.core.secrets import remember
 from judge.core.wording import some_of
 from judge.grading.choice import with_model
-from judge.grading.families import NO_LLM, Lineage
+from judge.grading.families import NO_LLM, Lineage, agent_lineage
 from judge.grading.recorded import RecordedVerdicts, read_recorded
 from judge.inputs.credentials import credentials_in
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import load_set
 from judge.inputs.rubric_files import sets_using
-from judge.runner.judge_setup import JudgeRequest, agent_lineage, request_of
+from judge.runner.judge_setup import JudgeRequest, request_of
 from judge.runner.options import RunOptions
 from judge.runner.regrade import regrade_source
 from judge.store.record import RunRecord
