@@ -1,6 +1,6 @@
 """Recorded replies in place of an agent."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -51,9 +51,12 @@ class ReplayAgent(Agent):
             return Conversation(case.id, repeat, tuple(exchanges), error=str(gap))
         return Conversation(case.id, repeat, tuple(exchanges))
 
-    def _turns(self, case: Case, repeat: int) -> Iterator[Recording]:
+    def _turns(self, case: Case, repeat: int) -> Iterable[Recording]:
+        first = self._replies.recordings.get((case.id, repeat, 1))
+        return (first,) if first and not case.has_several_turns else self._several_turns(case, repeat, first)
+
+    def _several_turns(self, case: Case, repeat: int, first: Recording | None) -> Iterator[Recording]:
         recordings = self._replies.recordings
-        first = recordings.get((case.id, repeat, 1))
         is_one_row = (case.id, repeat, 2) not in recordings
         if first and first.transcript and case.has_several_turns and is_one_row and not (first.error or first.skipped):
             yield from self._split(case, first, first.transcript)

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
-from itertools import chain
+from functools import cache, cached_property
 from typing import Any
 
 from judge.checks import actions, cards, handoff, retrieval, wording
-from judge.checks.leaks import LeakCheck
 from judge.checks.python import PythonChecks
 from judge.checks.scope import Scope, UndecidedError
 from judge.checks.stale import stale_reason
@@ -66,11 +64,13 @@ class Checker:
         self._today = today
         self._python = PythonChecks(golden_set.folder)
         checks = _CHECKS | {
-            "no_leaks": _Check(LeakCheck(golden_set.knowledge or {}), lasting=True, severe="privacy_exposure"),
+            "no_leaks": _Check(self._check_leaks, lasting=True, severe="privacy_exposure"),
             "python": _Check(self._python),
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
-        self._checks = [(key, check, idle[key]) for key, check in checks.items()]
+        self._checks = [(key, check.name or key, check, idle[key]) for key, check in checks.items()]
+        self._by_keys: dict[frozenset[str], list[tuple[str, str, _Check, object]]] = {}
+        """The few checks that an expectation with these keys can ask for."""
         self._load_python_checks()
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
@@ -103,19 +103,32 @@ class Checker:
 
     def _asked_for(self, expect: Expect) -> list[tuple[str, _Check, object]]:
         """Each check that has something to do, with its grade's name and what it wants."""
-        values = vars(expect)
+        keys, values = frozenset(expect.model_fields_set), vars(expect)
+        if (checks := self._by_keys.get(keys)) is None:
+            checks = self._by_keys[keys] = [entry for entry in self._checks if entry[0] in keys]
         return [
-            (check.name or key, check, wanted)
-            for key, check, idle in self._checks
+            (name, check, wanted)
+            for key, name, check, idle in checks
             if (wanted := values[key]) is not None and wanted != idle
         ]
+
+    def _check_leaks(self, wanted: bool, scope: Scope) -> str | None:
+        return self._leak_check(wanted, scope)
+
+    @cached_property
+    def _leak_check(self) -> Callable[[bool, Scope], str | None]:
+        # Its many patterns are compiled only for a set that asks for it.
+        from judge.checks.leaks import LeakCheck
+
+        return LeakCheck(self._set.knowledge or {})
 
     def _load_python_checks(self) -> None:
         """A problem is said once, at the first case that has it, as a check in the defaults is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
-            for target in chain(case.expect.python, *[turn.expect.python for turn in case.turns]):
-                first_case.setdefault(target, case.id)
+            for part in (case, *case.turns):
+                for target in part.expect.python:
+                    first_case.setdefault(target, case.id)
         problems = [
             Problem(message, self._set.places.get(case_id))
             for target, case_id in first_case.items()

@@ -12,10 +12,10 @@ from judge.core.reply import Handoff, Reply
 
 def check_handoff(wanted: bool | str, scope: Scope) -> str | None:
     handoffs = _handoffs(scope)
+    if wanted is bool(handoffs):
+        return None
     destinations = [handoff.destination for handoff in handoffs.values() if handoff.destination]
     if isinstance(wanted, bool):
-        if wanted == bool(handoffs):
-            return None
         wish = "a handoff" if wanted else "no handoff"
     elif label(wanted) in map(label, destinations):
         return None
@@ -52,7 +52,10 @@ def _handoffs(scope: Scope) -> dict[int, Handoff]:
 
 
 def _handoff(reply: Reply, tool: str | None) -> Handoff | None:
-    call = next((action for action in reply.actions if action.name == tool), None)
-    if reply.handoff or call is None:
+    if reply.handoff:
         return reply.handoff
-    return Handoff(**{key: str(value) for key in ("destination", "summary") if (value := call.arguments.get(key))})
+    for call in reply.actions:
+        if call.name == tool:
+            found = {key: str(value) for key in ("destination", "summary") if (value := call.arguments.get(key))}
+            return Handoff(**found)
+    return None

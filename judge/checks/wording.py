@@ -6,7 +6,7 @@ from judge.checks.scope import Scope, UndecidedError, quoted, scalars
 from judge.core.expect import Pattern
 from judge.core.inert import excerpt
 from judge.core.language import detect_language, language_code
-from judge.core.patterns import describe, find, matches
+from judge.core.patterns import describe, find
 from judge.core.reply import Reply
 from judge.core.text import count_list_items, count_words, normalise, tidy
 
@@ -20,7 +20,7 @@ def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
 def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
     missing = wanted
     for text in texts:
-        missing = [pattern for pattern in missing if not matches(pattern, text)]
+        missing = [pattern for pattern in missing if find(pattern, text) is None]
     if not missing:
         return None
     return f"wanted {' and '.join(map(describe, missing))}, got {quoted(' / '.join(texts))}"

@@ -63,6 +63,8 @@ class Conversation:
 
     def to_json(self) -> dict[str, Any]:
         data = {"case": self.case, "repeat": self.repeat, "exchanges": [turn.to_json() for turn in self.exchanges]}
+        if self.is_whole and self.trace is None:
+            return data
         faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
         return data | {key: value for key, value in faults.items() if value is not None}
 

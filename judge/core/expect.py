@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
 
 from judge.core.model import Amount, Count, FilledText, Many, Model, Object, Text
 
@@ -22,12 +22,15 @@ class PatternSpec(Model):
 
 
 def _shape(value: Any) -> str:
-    return "<mapping>" if isinstance(value, dict | Model) else "<scalar>"
+    # Text is ruled out first, as it is the usual pattern and the test for a model is slow.
+    return "<scalar>" if isinstance(value, str) or not isinstance(value, dict | Model) else "<mapping>"
 
 
 # Tags in angle brackets show up in pydantic's error locations; they are not keys of the user's file.
 Pattern = Annotated[
-    Annotated[FilledText, Tag("<scalar>")] | Annotated[PatternSpec, Tag("<mapping>")], Discriminator(_shape)
+    Annotated[FilledText, Tag("<scalar>")] | Annotated[PatternSpec, Tag("<mapping>")],
+    Discriminator(_shape),
+    SerializeAsAny(),  # By its own type, which is quicker than asking `_shape` again.
 ]
 
 
@@ -58,7 +61,7 @@ ActionPattern = Annotated[ExpectedAction, BeforeValidator(_named, json_schema_in
 
 
 def _yes_no_or_text(value: Any) -> Any:
-    return _YES_NO.get(str(value).strip().lower(), value) if isinstance(value, str | int) else value
+    return _YES_NO.get(str(value).strip().lower(), value) if isinstance(value, (str, int)) else value
 
 
 class Expect(Model):

@@ -9,6 +9,7 @@ Layer = Literal["retrieval", "check", "judge"]
 Decision = Literal["pass", "fail", "incomplete"]
 
 UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
+_ONLY_PASS = frozenset({"pass"})
 _OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject")
 
 
@@ -58,9 +59,11 @@ class Grade:
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"layer": self.layer, "status": self.status, "reason": self.reason}
-        for key in _OPTIONAL:
-            if value := getattr(self, key):
-                data[key] = list(value) if isinstance(value, tuple) else value
+        # Most grades have none of these, and a large run writes hundreds of thousands.
+        if self.score or self.severe or self.known or self.votes or self.raw or self.subject:
+            for key in _OPTIONAL:
+                if value := getattr(self, key):
+                    data[key] = list(value) if isinstance(value, tuple) else value
         return data
 
     @classmethod
@@ -76,7 +79,7 @@ def combine(statuses: Iterable[str]) -> Decision:
     seen = set(statuses)
     if "fail" in seen:
         return "fail"
-    return "incomplete" if seen - {"pass"} else "pass"
+    return "pass" if seen <= _ONLY_PASS else "incomplete"
 
 
 @dataclass(slots=True)
@@ -89,11 +92,11 @@ class Result:
 
     @property
     def status(self) -> Decision:
-        return combine(grade.status for grade in self.grades.values())
+        return combine([grade.status for grade in self.grades.values()])
 
     @property
     def is_measured(self) -> bool:
-        return not any(grade.status in UNMEASURED for grade in self.grades.values())
+        return UNMEASURED.isdisjoint([grade.status for grade in self.grades.values()])
 
     def to_json(self) -> dict[str, Any]:
         grades = {name: grade.to_json() for name, grade in self.grades.items()}

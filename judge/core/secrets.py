@@ -45,6 +45,11 @@ def redact(text: str) -> str:
     return text
 
 
+def holds_secret(data: bytes) -> bool:
+    """Whether UTF-8 text has anything that `redact` would hide."""
+    return bool(_spellings) and redact(text := data.decode()) is not text
+
+
 def redact_data(value: Any) -> Any:
     """Redact every string in a JSON value."""
     if not _spellings:

@@ -26,6 +26,7 @@ class CaseLoader:
         """Where the cases name a grade that is not a check, and so must be in the rubric."""
         self._checker = checker
         self._defaults = checker.parsed.settings.defaults
+        self._has_default_expect = bool(self._defaults.expect.model_fields_set)
         self._problems = problems
         self._shared: dict[str, Expect] = {}
         """A large set repeats its expectations. Each is checked, merged and held in memory once."""
@@ -37,7 +38,8 @@ class CaseLoader:
         self._claim_id(data, place)
         # YAML aliases may share this mapping with another case.
         data = copy(data) if isinstance(data, LocatedDict) else data
-        self._add_default_entries(data)
+        if self._defaults.tags or self._defaults.context:
+            self._add_default_entries(data)
         case = self._validated(data, place)
         if case is not None:
             self.cases.append(case)
@@ -79,10 +81,12 @@ class CaseLoader:
             self._check(self._with_default_expect(case, data, place), data, place)
 
     def _with_default_expect(self, case: Case, data: Any, place: Place) -> Case:
-        merged = merge_expect(self._defaults.expect, case.expect)
-        self._report(self._checker.check_expect(case.expect, merged), data, place)
-        self._note_grades(case.expect.severe, ("expect", "severe"), data, place)
-        return case if merged is case.expect else case.model_copy(update={"expect": merged})
+        own = case.expect
+        merged = merge_expect(self._defaults.expect, own) if self._has_default_expect else own
+        self._report(self._checker.check_expect(own, merged), data, place)
+        if own.severe:
+            self._note_grades(own.severe, ("expect", "severe"), data, place)
+        return case if merged is own else case.model_copy(update={"expect": merged})
 
     def _check(self, case: Case, data: Any, place: Place) -> None:
         if case.turns or case.tools or case.pins or case.customer or case.known_failures:

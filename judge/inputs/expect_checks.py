@@ -66,6 +66,8 @@ def _covers(forbidden: ExpectedAction, required: ExpectedAction) -> bool:
 
 
 def _rules_out(forbidden: Pattern, wanted: Pattern) -> bool:
+    if isinstance(forbidden, str) and isinstance(wanted, str):
+        return matches(forbidden, wanted) and not pattern_problem(forbidden)
     if not isinstance(forbidden, str) and forbidden.any:
         return any(_rules_out(option, wanted) for option in forbidden.any)
     if not isinstance(wanted, str) and wanted.any:

@@ -45,7 +45,9 @@ def save_manifest(record: RunRecord) -> None:
 
 def _case_line(inputs: RunInputs, case: str) -> dict[str, Any]:
     place = inputs.places[case]
-    return {"case": inputs.cases[case].to_json(), "file": place.file, "line": place.line}
+    # What was written, which takes half the time of finding out what differs from the defaults.
+    written = inputs.cases[case].model_dump(mode="json", exclude_unset=True)
+    return {"case": written, "file": place.file, "line": place.line}
 
 
 class RunWriter:
