@@ -49,7 +49,9 @@ def shadow(
     as_json: JsonFlag = False,
 ) -> None:
     """Have the agent draft a reply to each real ticket that lacks one. Nothing is sent to anyone."""
-    options = RunOptions(budget, deterministic_only=True, concurrency=concurrency, cluster=cluster)
+    options = RunOptions(
+        budget or ("0" if dry_run else None), deterministic_only=True, concurrency=concurrency, cluster=cluster
+    )
     series = Series(options, find_project(), terminal_observer(), dry_run)
     period = read_period(TicketChoice(tickets, settings, golden_set, since), series.project)
     if (folder := set_folder(period.setup, golden_set)) is None:
@@ -57,9 +59,10 @@ def shadow(
     base = load_agent_set(period.setup, folder, needs_agent=True)
     if base.settings.agent.llm and budget is None and not dry_run:
         raise InputError("This agent is a model that we call, which costs money. Give a cap with --budget USD.")
-    if not (open_tickets := list(filter(drafting.can_be_drafted, period.export.tickets))):
+    if not (open_tickets := [ticket for ticket in period.export.tickets if ticket.can_be_drafted]):
         problem = (
-            "There is nothing to draft: each ticket has the agent's reply already, or lacks the customer's message."
+            "There is nothing to draft: each ticket has the agent's reply already, or lacks the customer's message. "
+            'If a bot only sends acknowledgements, list it under "roles: {human: NAME}" in ship.yaml.'
         )
         raise InputError(problem, Place(display_path(tickets)))
     result = drafting.shadow(

@@ -15,6 +15,7 @@ from judge.cli import ticket_flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say
 from judge.cli.report_paths import require_writable
 from judge.core.errors import InputError, Place
+from judge.core.secrets import redact_data
 from judge.core.wording import counted
 from judge.inputs.files import write_text
 from judge.inputs.project import find_project
@@ -73,12 +74,15 @@ def ship(
     allow_same_family: flags.AllowSameFamily = False,
     dry_run: flags.DryRun = False,
     concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
+    cluster: flags.Cluster = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the one-page scorecard.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the agent beside the human team on real tickets, and decide whether it ships."""
     _check_outputs(html, sheet, sheet_size, [tickets, *filter(None, (settings, baseline)), *(labels or ())])
-    options = RunOptions(budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency)
+    options = RunOptions(
+        budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency, cluster=cluster
+    )
     series = Series(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
     card = assess(ShipRequest(choice, Demands(strict, allow_inferred), humans_only, labels or (), baseline), series)
@@ -115,7 +119,7 @@ def _print(card: Scorecard, as_json: bool) -> None:
     if as_json:
         for line in wording.caveats(card):
             say(line)
-        print_json(card.to_json())
+        print_json(redact_data(card.to_json()))
         return
     from judge.reports.console import console
     from judge.reports.ship.terminal import print_scorecard
@@ -128,8 +132,9 @@ def _write_sheet(card: Scorecard, path: Path, size: int) -> Iterator[str]:
     if not sample:
         yield "No sheet was written, as these tickets have no replies to label."
         return
-    yield f"Wrote {counted(write_sheet(path, sample), 'reply', 'replies')} of {counted(len(sample), 'ticket')} to {path}."
-    yield "Fill in quality (1 to 5) and wrong (yes or no). Leave hedged and severe blank unless you have a view."
+    replies = counted(write_sheet(path, sample), "reply", "replies")
+    yield f"Wrote {replies} of {counted(len(sample), 'ticket')} to {path}."
+    yield "Fill in quality (1 to 5) and wrong (yes or no). For a wrong reply not in English, also hedged."
     yield f"Then run this command again, with --labels {shlex.quote(str(path))} in place of --sheet."
 
 
@@ -140,4 +145,5 @@ def _next_steps(card: Scorecard, options: RunOptions) -> Iterator[str]:
         judged = "" if options.is_judged else "add --budget USD for a judge, or "
         yield f"To measure quality and wrong replies, {judged}label 50 recent tickets yourself: --sheet to-label.csv"
     if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
-        yield f"To spot-check the judge on 30 replies: judge review {runs['quality']}, then judge calibrate {runs['quality']}"
+        run = runs["quality"]
+        yield f"To spot-check the judge on 30 replies: judge review {run}, then judge calibrate {run}"

@@ -106,6 +106,10 @@ class Ticket:
         """When it was opened, else when it was closed."""
         return self.opened_at or next((one.closed_at for one in self.handlings if one.closed_at), None)
 
+    @property
+    def can_be_drafted(self) -> bool:
+        return bool(self.message) and self.agent is None
+
     def request_digest(self) -> str:
         """A draft holds for as long as this stays the same."""
         return digest([self.id, self.message, [message.to_json() for message in self.history]])[:32]

@@ -22,7 +22,7 @@ _STOCK = (
     r"^(?:i|we) (?:\w+ )?understand\b|\b(?:must be|sounds) (?:\w+ )?(?:frustrating|annoying|upsetting|disappointing)",
     r"\b(?:look|looking|looks) (?:in ?to|at) (?:it|this|that|the matter|your)\b|\b(?:take|taking|"
     r"have) a (?:\w+ )?look$",
-    r"\b(?:i|we|me|us|\w+ is)(?:'m|'re|'ll| am| are| will)?(?: \w+){0,3} "
+    r"\b(?:i|we|me|us|\w+ is)(?:'m|'re|'ll| am| are| will)?(?: (?!you\b)\w+){0,3} "
     r"(?:check|checking|investigate|investigating|reviewing|working on|find out|take a look|look (?:\w+ )?up)\b",
     r"^(?:just |still )?(?:checking|investigating|working on|looking)\b|\bon (?:it|the case)$|^let me see\b",
     r"\b(?:get|getting|come|be) (?:right )?back (?:to|with) you\b|\bbe (?:right )?(?:in touch|with you|back)\b",
@@ -34,7 +34,7 @@ _STOCK = (
     rf"\b{_ASK}(?: \S*\d\S*)? (?:has been|have been|was|is|is being|will be) (?:\w+ )?"
     r"(?:received|logged|noted|created|opened|recorded|reviewed|processed|forwarded|escalated|queued|closed|in)\b",
     r"\b(?:ticket|case|reference) (?:number|id|no)\b.{0,6}\d|\bautomat\w+ (?:reply|response|message)\b|\bauto-?reply\b",
-    r"\b(?:one|a) (?:moment|second|sec|minute)$|\b(?:bear with|hang tight|hang on|hold on|stand by|your patience)\b",
+    r"\b(?:one|a) (?:moment|second|sec|minute)(?: please)?$|\b(?:bear with|hang tight|hang on|hold on|stand by|your patience)\b",
     r"^please (?:hold|wait)(?: (?:while|a|one|for (?:a|an|our|the next))\b.*)?$|\bin (?:the|a|our) queue\b",
     r"\b(?:high|higher|large)(?: \w+){0,2} volumes?\b|\bout of (?:the )?office\b",
     r"\b(?:pass|hand|forward|transfer|connect|escalat|rout|put)\w* (?:\w+ ){0,4}(?:to|"
@@ -64,12 +64,10 @@ _STOCK = (
 )
 _FILLER = frozenset(
     "ok okay sure please noted understood acknowledged received great perfect alright right now again there well so "  # noqa: SIM905
-    "oh hmm and but just all that this it soon shortly unfortunately bitte".split()
+    "oh hmm and but just all that this it soon shortly unfortunately bitte kind best warm wishes mit".split()
 )
-_SIGN_OFF = (
-    r"\b(?:(?:kind|best|warm) regards|regards|sincerely|best wishes|best,|mit freundlichen grüßen|cordialement).{0,60}$"
-)
-_CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so|und|et) "
+_SIGN_OFF = r"\b(?:(?:(?<!in )(?<!with )regards|sincerely|freundlichen grüssen|cordialement)\b|best,).{0,60}$"
+_CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
 _SUBSTANCE = r"[$€£%]|https?://"
 _CLOSING_WORDS = frozenset(
     "thanks thank thx you so much very a lot many cheers great perfect ok okay got it that that's this worked works "  # noqa: SIM905

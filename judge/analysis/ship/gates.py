@@ -70,7 +70,7 @@ class Gate:
         # A median is under a threshold when more than half of the waits are.
         if waits := self.measure.values:
             share = wilson(sum(map(self._clears, waits)), len(waits))
-            total = share and size_to_clear(share, 0.5)
+            total = size_to_clear(share, 0.5) if share else None
         else:
             total = size_to_clear(estimate, threshold)
         if total is not None and total <= estimate.n and not waits:

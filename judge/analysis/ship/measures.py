@@ -53,7 +53,7 @@ class Measure:
 
     @property
     def basis(self) -> str:
-        return "inferred" if self.inferred else "confirmed"
+        return "missing" if self.estimate is None else "inferred" if self.inferred else "confirmed"
 
     def to_json(self) -> dict[str, Any]:
         empty = {"value": None, "low": None, "high": None, "n": 0}

@@ -42,7 +42,6 @@ class Grading:
     runs: dict[str, str] = field(default_factory=dict)
     """Run ids, by what was judged."""
     spend: Spend = field(default_factory=Spend)
-    is_interrupted: bool = False
 
 
 @dataclass

@@ -80,7 +80,7 @@ class _Reader:
             for word in (*words, *getattr(settings.events, event))
         }
         self._roles = {column_name(m.role) for thread in threads for m in thread.messages if m.author == "support"}
-        self._bots = self._bot_roles()
+        self._bots, self._agent_was_useful = self._bot_roles(), False
 
     def read(self, thread: ticket_messages.Ticket) -> tuple[Ticket, Timeline]:
         own = [self._numbers[id(message.row)] for message in thread.messages if id(message.row) in self._numbers]
@@ -112,6 +112,8 @@ class _Reader:
             f"Read as the agent: {some_of(sorted(self._bots & self._roles))}. People alone handled "
             f"{counted(alone, 'ticket')}, which are the baseline. If the agent saw those too, set "
             '"inbound: all" in ship.yaml.': sight.is_live and alone,
+            "Every reply of the agent is a holding reply. If it is only an auto-responder, list it under "
+            '"roles: {human: NAME}" in ship.yaml.': sight.is_live and not self._agent_was_useful,
             f"Left out: {counted(silent, 'ticket')} with no message from the customer.": silent,
             "The export shows no close, so resolution can't be measured. Map closed_at, status or event under "
             '"columns" in ship.yaml.': not sight.closes,
@@ -144,6 +146,7 @@ class _Reader:
         if party in ("agent", "human") and entry.text:
             entry.reply = self._reply(entry.text, row)
             entry.is_useful = is_useful(entry.text, self._cells.settings.holding_replies)
+            self._agent_was_useful |= party == "agent" and entry.is_useful
         return entry if entry.text or event else None
 
     def _party(self, message: TicketMessage) -> Party:

@@ -49,6 +49,9 @@ def read_export(path: Path, setup: Setup, as_of: datetime | None = None) -> Expo
 def _mapped(table: Table, setup: Setup) -> Table:
     """With each mapped column under our name as well."""
     written = setup.settings.columns
+    if is_scored(table) and "role" in written:
+        # One settings file serves both kinds of table, and this mapping is for conversations.
+        return table
     raise_any(
         Problem(
             f'{table.header.file} has no column "{theirs}".{did_you_mean(theirs, table.columns.values())}',

@@ -35,6 +35,9 @@ def read_scored(cells: Cells) -> list[Ticket]:
         if has_agent:
             ticket.agent = agent.handling(number, row, ticket.message)
             ticket.agent.is_inferred = bool(inferred[number])
+            if ticket.agent.escalated and ticket.agent.useful_after_s == NEVER:
+                # After a handoff, the customer waits for the team.
+                ticket.agent.useful_after_s = ticket.human.useful_after_s or NEVER
             for reply in ticket.agent.replies:
                 reply.retrieved = cells.cell(row, "retrieved", parse_retrieved)
         tickets.append(ticket)

@@ -6,6 +6,7 @@ from pathlib import Path
 from judge.core.digests import digest
 from judge.core.errors import InputError, Problem
 from judge.core.label import SCORES, Label, Value
+from judge.core.secrets import redact
 from judge.core.ticket import Ticket, TicketReply
 from judge.inputs.tables import Row, Table, parse_whole_number, parse_yes_no, read_table, write_csv
 from judge.inputs.tables.cells import means_no_value
@@ -28,7 +29,7 @@ def write_sheet(path: Path, tickets: Sequence[Ticket]) -> int:
         own = [(ticket.reply_id(reply), reply, one) for one in ticket.handlings for reply in one.replies if reply.text]
         for item, reply, handling in sorted(own, key=lambda entry: (len(entry[1].history), entry[0])):
             quality = None if reply is handling.answer else _NOT_ASKED
-            rows[item] = (item, _conversation(ticket, reply), reply.text, quality, *[None] * 5)
+            rows[item] = (item, redact(_conversation(ticket, reply)), redact(reply.text), quality, *[None] * 5)
     write_csv(path, _COLUMNS, rows.values())
     return len(rows)
 

@@ -4,10 +4,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judge.analysis.ship.scorecard import Numbers, Scorecard
+from judge.analysis.ship.scorecard import Scorecard
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.core.ship_settings import GateName
 from judge.core.ticket import Side
 from judge.reports.console import STATUS_STYLES, print_table, styled
 from judge.reports.ship import wording
@@ -39,8 +38,8 @@ def _table(*headers: str) -> Table:
     return Table(*headers, box=None, pad_edge=False, header_style="dim", show_header=any(headers))
 
 
-def _cell(figure: Figure, is_full: bool = True) -> Text:
-    spread = f" ({figure.spread})" if figure.spread and is_full else ""
+def _cell(figure: Figure) -> Text:
+    spread = f" ({figure.spread})" if figure.spread else ""
     inferred = " inferred" if figure.is_inferred else ""
     return Text.assemble((figure.value, "bold" if figure.count else "dim"), (spread, "dim"), (inferred, "yellow"))
 
@@ -49,10 +48,10 @@ def _gate_table(card: Scorecard) -> Table:
     table = _table("", "Agent (95% interval)", "Humans", "Needs", "")
     for gate in card.gates:
         human = _cell(wording.figure(gate.name, gate.human, "human"))
-        status = Text(gate.status, STATUS_STYLES[gate.status])
-        table.add_row(
-            styled(wording.title(gate)), _cell(wording.gate_figure(gate)), human, wording.target(gate), status
-        )
+        status, agent = Text(gate.status, STATUS_STYLES[gate.status]), _cell(wording.gate_figure(gate))
+        if score := wording.agent_score(gate):
+            agent = Text.assemble(f"{score.value}, gap ", agent)
+        table.add_row(styled(wording.title(gate)), agent, human, wording.target(gate), status)
     return table
 
 
@@ -63,15 +62,10 @@ def _baseline_table(card: Scorecard) -> Table:
     return table
 
 
-def _sides(card: Scorecard) -> dict[Side, Numbers]:
-    return {"human": card.humans} if card.humans_only else {"agent": card.agent, "human": card.humans}
-
-
 def _details(card: Scorecard) -> list[tuple[str, str]]:
-    side, numbers = next(iter(_sides(card).items()))
-    parts = {
-        name: (wording.figure(name, one, side).count, wording.detail(name, one, side)) for name, one in numbers.items()
-    }
+    side: Side = "human" if card.humans_only else "agent"
+    numbers = card.humans if card.humans_only else card.agent
+    parts = {name: (wording.figure(name, one, side).count, wording.detail(name, one)) for name, one in numbers.items()}
     return [(TITLES[name], "; ".join(filter(None, texts))) for name, texts in parts.items() if any(texts)]
 
 
@@ -84,20 +78,14 @@ def _print_pairs(out: Console, pairs: list[tuple[str, str]]) -> None:
 
 
 def _print_waits(card: Scorecard, out: Console) -> None:
-    name: GateName = "first_useful_reply_s"
-    sides = {side: wording.waits(numbers[name]) for side, numbers in _sides(card).items() if numbers[name].estimate}
-    if not sides:
+    if not (rows := wording.wait_table(card)):
         return
-    table = _table(TITLES[name], *(f"{side.title()} {part}" for side in sides for part in ("p50", "p95")))
-    rows = [
-        (parts[0][0], *(cell for part in parts for cell in part[1:])) for parts in zip(*sides.values(), strict=True)
-    ]
-    is_dated = any(ticket.opened_at for ticket in card.tickets)
-    for row in rows if is_dated else rows[:1]:
+    table = _table(*rows[0])
+    for row in rows[1:]:
         table.add_row(*row)
     print_table(out, table)
-    if is_dated:
-        out.print(styled(f"Business hours: {wording.business_hours(card)}", "dim"))
+    if len(rows) > 2:
+        out.print(styled(wording.business_hours(card), "dim"))
 
 
 def _print_weeks(card: Scorecard, out: Console) -> None:

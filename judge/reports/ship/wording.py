@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 from judge.analysis.ship.gates import Gate
 from judge.analysis.ship.measures import Measure
@@ -12,7 +13,7 @@ from judge.core.digests import short
 from judge.core.estimate import Estimate
 from judge.core.money import usd
 from judge.core.ship_settings import HIGHER_IS_BETTER, RATES, GateName
-from judge.core.ticket import NEVER, Side
+from judge.core.ticket import NEVER, Grader, Side
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
 from judge.reports.phrases import NOT_MEASURED
@@ -31,9 +32,9 @@ FOUND = {
     "unknown": "",
 }
 _HEADLINES = {"pass": "Ship", "fail": "Don't ship", "incomplete": "Can't decide yet", None: "The human team's baseline"}
-_GRADERS = {"file": "from the file", "person": "by people", "judge": "by the judge"}
+_GRADERS: dict[Grader, str] = {"file": "from the file", "person": "by people", "judge": "by the judge"}
 _AS_OF = {"flag": "", "export": " (the export's last event)", "clock": " (today)"}
-_UNITS = ((86_400 * 2, 86_400, "days"), (5400, 3600, "h"), (90, 60, "min"))
+_UNITS = ((86_400 * 2, 86_400, "days"), (3600, 3600, "h"), (60, 60, "min"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,12 @@ def gate_figure(gate: Gate) -> Figure:
     return Figure(exact + (" s" if gate.name.endswith("_s") else ""), shown.spread, shown.count, shown.is_inferred)
 
 
+def agent_score(gate: Gate) -> Figure | None:
+    """The mean score behind a quality gate's difference."""
+    score = gate.measure.beside.get("agent")
+    return figure(gate.name, Measure(score), "human") if score else None
+
+
 def title(gate: Gate) -> str:
     return TITLES[gate.name] + (f" for {gate.tag}" if gate.tag else "")
 
@@ -107,7 +114,7 @@ def reasons(card: Scorecard) -> Iterator[str]:
         yield f"{counted(len(card.severe), 'severe event')}, which no average makes up for: {events}."
     for gate in card.gates:
         if gate.status == "fail":
-            yield f"{title(gate)} is {gate_figure(gate).value}, and must be {target(gate)}."
+            yield _failure(gate)
     open_gates: dict[str, list[str]] = {}
     for gate in card.gates:
         if gate.status == "incomplete":
@@ -117,12 +124,21 @@ def reasons(card: Scorecard) -> Iterator[str]:
             if measure.doubt or not measure.estimate:
                 open_gates.setdefault(measure.doubt or NOT_MEASURED, []).append(TITLES[name])
     for reason, names in open_gates.items():
-        yield f"{'; '.join(names)}: {reason}."
+        listed = ", ".join([names[0], *(name[0].lower() + name[1:] for name in names[1:])])
+        yield f"Not measured: {listed[0].lower()}{listed[1:]}." if reason == NOT_MEASURED else f"{listed}: {reason}."
     if card.decision == "pass":
         inferred = [title(gate).lower() for gate in card.gates if gate.measure.inferred]
         yield f"All {len(card.gates)} gates pass, with no severe event."
         if inferred:
             yield f"Accepted with --allow-inferred, and not confirmed: {', '.join(inferred)}."
+
+
+def _failure(gate: Gate) -> str:
+    estimate, value = gate.measure.estimate, gate_figure(gate).value
+    if estimate and estimate.value == NEVER:
+        return f"{title(gate)}: at least half of the tickets never got one. The median must be {target(gate)}."
+    against = " against the team" if gate.name == "quality_delta" else ""
+    return f"{title(gate)} is {value}{against}, and must be {target(gate)}."
 
 
 def settling(gate: Gate) -> str:
@@ -135,12 +151,10 @@ def settling(gate: Gate) -> str:
     return f"The interval spans the threshold. About {counted(gate.more_needed, *noun)} would settle it."
 
 
-def detail(name: GateName, measure: Measure, side: Side) -> str:
+def detail(name: GateName, measure: Measure) -> str:
     """What stands beside a figure."""
     counts, beside = measure.counts, measure.beside
     parts = [f"{counts[key]:,} {words}" for key, words in _COUNTS.items() if counts.get(key)]
-    if name == "quality_delta" and side == "agent" and (score := beside.get("agent")):
-        parts.insert(0, f"scores {score.value:.2f} of 5")
     if name == "wrong_confident" and measure.estimate:
         rates = {"wrong": beside.get("wrong_rate"), "hedged": beside.get("hedging_rate")}
         parts[:0] = [f"{word} {share(rate.value) if rate else NOT_MEASURED}" for word, rate in rates.items()]
@@ -157,30 +171,49 @@ _COUNTS = {
 }
 
 
-def waits(measure: Measure) -> list[tuple[str, str, str]]:
-    """When, p50 and p95."""
-    beside = measure.beside
-    pairs = {
-        "All tickets": (measure.estimate, beside.get("p95")),
-        "In business hours": (beside.get("in_hours_p50"), beside.get("in_hours_p95")),
-        "Out of hours": (beside.get("out_of_hours_p50"), beside.get("out_of_hours_p95")),
-    }
-    return [(when, *(wait(one.value) if one else "–" for one in pair)) for when, pair in pairs.items()]  # type: ignore[misc]
+def wait_table(card: Scorecard) -> list[list[str]]:
+    """With its header first. Empty when no wait was measured."""
+    sides = {"Agent": card.agent.get("first_useful_reply_s"), "Humans": card.humans["first_useful_reply_s"]}
+    timed = {side: one.beside | {"p50": one.estimate} for side, one in sides.items() if one and one.estimate}
+    prefixes = {"All tickets": ""}
+    if any(ticket.opened_at for ticket in card.tickets):
+        prefixes |= {"In business hours": "in_hours_", "Out of hours": "out_of_hours_"}
+    columns = [(side, part) for side in timed for part in ("p50", "p95")]
+    rows = [
+        [when, *(wait(one.value) if (one := timed[side].get(prefix + part)) else "–" for side, part in columns)]
+        for when, prefix in prefixes.items()
+    ]
+    return [["First useful reply", *map(" ".join, columns)], *rows] if timed else []
+
+
+def meaning(name: GateName, card: Scorecard) -> str:
+    days = f"{card.frame.settings.reopen_days:g}"
+    return {
+        "resolution": f"Closed without escalation, and not reopened in {days} days",
+        "quality_delta": "Mean score from 1 to 5" + ("" if card.humans_only else ". The gate is on the difference"),
+        "first_useful_reply_s": "Median wait for an answer, instruction or real question",
+        "wrong_confident": "Replies that were false, with no hedge",
+        "escalation": "Tickets passed on to someone else",
+    }[name]
+
+
+def day(moment: date) -> str:
+    return f"{moment.day} {moment:%b}"
 
 
 def business_hours(card: Scorecard) -> str:
     settings = card.frame.settings
     hours, days = settings.business_hours, [day.title() for day in settings.business_hours.days]
     named = "Mon to Fri" if days == ["Mon", "Tue", "Wed", "Thu", "Fri"] else ", ".join(days)
-    return f"{named}, {hours.start:%H:%M} to {hours.end:%H:%M}, {settings.zone}"
+    return f"Business hours are {named}, {hours.start:%H:%M} to {hours.end:%H:%M}, {settings.zone}."
 
 
 def scope(card: Scorecard) -> list[str]:
     zone, parts = card.frame.zone, [counted(len(card.tickets), "ticket")]
     if dates := [moment.astimezone(zone) for ticket in card.tickets if (moment := ticket.date)]:
         first, last, as_of = min(dates), max(dates), card.frame.as_of.astimezone(zone)
-        parts += [f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}"]
-        parts += [f"as of {as_of.day} {as_of:%b %Y, %H:%M}{_AS_OF[card.as_of_from]}"]
+        parts += [f"{day(first)} {first:%Y} to {day(last)} {last:%Y}"]
+        parts += [f"as of {day(as_of)} {as_of:%Y, %H:%M}{_AS_OF[card.as_of_from]}"]
     if any(ticket.agent and ticket.agent.is_draft for ticket in card.tickets):
         parts.append("with shadow drafts" if card.frame.is_live else "shadow mode")
     return parts
@@ -198,8 +231,8 @@ def retrieval_facts(card: Scorecard) -> list[tuple[str, str]]:
         return []
     outdated = f"; {figures.outdated:,} had an outdated copy" if figures.outdated else ""
     return [
-        (f"Retrieval: right document in the first {figures.k}", rate(figures.hit) + outdated),
-        ("Generation: wrong with the right document", rate(figures.wrong_when_retrieved)),
+        (f"Right document in the first {figures.k}", rate(figures.hit) + outdated),
+        ("Wrong despite the right document", rate(figures.wrong_when_retrieved)),
         ("Wrong without it", rate(figures.wrong_when_missed)),
     ]
 
@@ -223,7 +256,7 @@ def grading_facts(card: Scorecard) -> list[tuple[str, str]]:
         "Correctness": Counter(reply.labelled_by for handling in handlings for reply in handling.replies),
     }
     facts = [
-        (name, ", ".join(f"{counts[key]:,} {words}" for key, words in _GRADERS.items() if counts[key]))  # type: ignore[index]
+        (name, ", ".join(f"{counts[key]:,} {words}" for key, words in _GRADERS.items() if counts[key]))
         for name, counts in graders.items()
     ]
     if judge := card.grading.judge:

@@ -12,7 +12,7 @@ from judge.analysis.ship.gates import Demands
 from judge.analysis.ship.measures import Frame, Measure
 from judge.analysis.ship.retrieval import Library
 from judge.analysis.ship.scorecard import Grading, Numbers, Scorecard, humans_key
-from judge.core.errors import InputError, did_you_mean
+from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
 from judge.core.money import usd
@@ -20,7 +20,8 @@ from judge.core.ship_settings import DEFAULT_THRESHOLDS, has_tag
 from judge.core.ticket import Ticket
 from judge.core.usefulness import LANGUAGES
 from judge.core.wording import counted, some_of
-from judge.inputs.golden_set import SET_FILES
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import SET_FILES, find_set_file
 from judge.inputs.tickets.baseline import read_baseline
 from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.inputs.tickets.sheet import read_sheet
@@ -28,7 +29,6 @@ from judge.runner.plan import set_location
 from judge.runner.ship.grading import SampleJudge, ship_rubric
 from judge.runner.ship.period import Period, TicketChoice, read_period
 from judge.runner.ship.series import Series
-from judge.runner.ship.shadow import can_be_drafted
 from judge.store.drafts import Draft, DraftStore
 from judge.store.labels import LabelStore
 
@@ -58,7 +58,8 @@ def assess(request: ShipRequest, series: Series) -> Scorecard:
     base = replace(load_agent_set(setup, folder), folder=_label_folder(setup.folder))
     tickets = export.tickets
     _label(tickets, request.labels, base, series, notes)
-    judge = SampleJudge(base, setup.settings, setup.zone, series, notes)
+    place = Place(display_path(find_set_file(folder))) if folder else setup.place_of("agent")
+    judge = SampleJudge(base, place, setup.settings, setup.zone, series, notes)
     if series.options.is_judged:
         judge.judge(tickets)
     notes += _remarks(period, base, series, judge.grading)
@@ -91,7 +92,7 @@ def _label_folder(folder: Path) -> Path:
 
 def _attach_drafts(period: Period, folder: Path | None, series: Series, is_live: bool) -> Path | None:
     """Returns the folder of the set whose drafts they are."""
-    tickets, notes = [ticket for ticket in period.export.tickets if can_be_drafted(ticket)], period.export.notes
+    tickets, notes = [ticket for ticket in period.export.tickets if ticket.can_be_drafted], period.export.notes
     location, drafts = _find_drafts(tickets, folder, series)
     if not drafts:
         if not is_live:

@@ -12,6 +12,7 @@ from judge.analysis.ship.samples import correctness_sample, quality_sample
 from judge.analysis.ship.scorecard import Grading
 from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
+from judge.core.errors import Place
 from judge.core.golden_set import Defaults, GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.reply import Reply, Retrieved
@@ -20,9 +21,8 @@ from judge.core.ship_settings import ShipSettings
 from judge.core.ticket import Ticket, TicketReply
 from judge.core.wording import counted
 from judge.grading.choice import choose_judge, with_model
-from judge.grading.families import Lineage
+from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.rubric import find_rubric, load_rubric
-from judge.runner.judge_setup import agent_lineage
 from judge.runner.plan import Source, set_location
 from judge.runner.ship.series import Series, with_cases
 from judge.store.manifest import AgentInfo
@@ -68,6 +68,8 @@ class _Recorded(Agent):
 class SampleJudge:
     base: GoldenSet
     """With the folder that labels and calibrations are kept in."""
+    agent_place: Place
+    """Where the agent's family is set."""
     settings: ShipSettings
     zone: tzinfo
     series: Series
@@ -82,17 +84,19 @@ class SampleJudge:
         if not any(ticket.message for ticket in tickets):
             self.notes.append('The judge was not asked, as the file has no "message" column with what customers wrote.')
         elif self._has_llm_judge(tickets):
-            self._judge_correctness(correctness_sample(tickets, self.settings, self.zone))
+            sample = correctness_sample(tickets, self.settings, self.zone)
+            self._judge_correctness(sample)
+            self._judge_hedging(tickets, {ticket.id for ticket in sample})
             self._judge_quality(quality_sample(tickets, self.settings))
-        self.grading.is_interrupted = self.series.is_interrupted
 
     def _has_llm_judge(self, tickets: Sequence[Ticket]) -> bool:
         if not any(ticket.agent for ticket in tickets):
             people = self.base.settings.agent.model_copy(update={"llm": None, "model": None, "family": "none"})
             self.base = replace(self.base, settings=self.base.settings.model_copy(update={"agent": people}))
         settings = with_model(self.base.settings.judge, self.series.options.judge)
-        lenient = settings.model_copy(update={"allow_same_family": True})
-        choice = choose_judge(lenient, agent_lineage(self.base), self.series.project.budgets)
+        if self.series.options.allow_same_family:
+            settings = settings.model_copy(update={"allow_same_family": True})
+        choice = choose_judge(settings, agent_lineage(self.base), self.series.project.budgets, place=self.agent_place)
         if choice.settings.model != EMBEDDED or (settings.model == AUTO and self._earlier_judge):
             self._needs_earlier = choice.settings.model == EMBEDDED
             return True
@@ -111,8 +115,7 @@ class SampleJudge:
         return None
 
     def _judge_correctness(self, sample: Sequence[Ticket]) -> None:
-        items = [item for ticket in sample for item in self._to_check(ticket)]
-        unlabelled = [item for item in items if item.reply.labelled_by is None]
+        unlabelled = [item for ticket in sample for item in self._to_check(ticket) if item.reply.labelled_by is None]
         blind = [item for item in unlabelled if not item.evidence]
         for item in blind:
             item.reply.is_unsure = True
@@ -123,7 +126,15 @@ class SampleJudge:
             )
         for item, grades in self._run("correctness", [item for item in unlabelled if item.evidence]):
             labelling.apply_correctness(item.reply, grades)
-        foreign = [replace(item, evidence=()) for item in items if item.reply.hedged is None]
+
+    def _judge_hedging(self, tickets: Sequence[Ticket], sampled: set[str]) -> None:
+        """The replies that the rules can't read: those of the sample, and any other that is labelled wrong."""
+        replies = ((ticket, reply) for ticket in tickets for one in ticket.handlings for reply in one.replies)
+        foreign = [
+            _Item(ticket, reply)
+            for ticket, reply in replies
+            if reply.hedged is None and reply.text and ticket.message and (reply.wrong or ticket.id in sampled)
+        ]
         for item, grades in self._run("hedging", foreign):
             labelling.apply_hedging(item.reply, grades)
 

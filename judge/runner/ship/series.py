@@ -9,7 +9,9 @@ from judge.analysis.summary import Run
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.errors import Place
+from judge.core.gate_settings import GateSettings
 from judge.core.golden_set import GoldenSet
+from judge.core.money import usd
 from judge.core.spend import Spend
 from judge.inputs.set_digest import set_digest
 from judge.llm.budget import parse_budget
@@ -49,9 +51,9 @@ class Series:
             self.forecasts.append(job.dry_run())
             return None
         run = job.run(self.observer)
-        self._add(run.spend)
         manifest = run.record.manifest
-        self.stops += [stop for stop in manifest.stops if stop not in self.stops]
+        self._add(run.spend)
+        self.stops += [stop for stop in map(self._of_the_whole, manifest.stops) if stop not in self.stops]
         self.warnings += [warning for warning in manifest.warnings if warning not in self.warnings]
         return run
 
@@ -62,6 +64,11 @@ class Series:
             return budget
         return max(Decimal(0), min(budget, budget if limit is None else limit) - self.spend.total_usd)
 
+    def _of_the_whole(self, stop: str) -> str:
+        """A run knows only its own share of the budget."""
+        is_budget = self.spend.budget_usd is not None and " budget is used up" in stop
+        return f"The budget of {usd(self.spend.budget_usd or Decimal(0))} is used up." if is_budget else stop
+
     def _add(self, spend: Spend) -> None:
         for name in ("judge_usd", "agent_usd", "estimated_usd", "calls", "cached"):
             setattr(self.spend, name, getattr(self.spend, name) + getattr(spend, name))
@@ -71,7 +78,7 @@ class Series:
 
 def with_cases(base: GoldenSet, cases: Sequence[Case], places: dict[str, Place], **changes: Any) -> GoldenSet:
     """A set in memory. `changes` replace its settings, and a run's gate gives way to the ship gates."""
-    plain = {"gate": type(base.settings.gate)(), "customer": None}
+    plain = {"gate": GateSettings(), "customer": None}
     settings = base.settings.model_copy(update=plain | changes)
     kept = {key: value for key, value in base.written.items() if key not in plain and key not in changes}
     written = kept | settings.model_dump(mode="json", include=set(changes), exclude_defaults=True)

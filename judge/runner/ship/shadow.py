@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, tzinfo
+from functools import partial
 from pathlib import Path
 
+from judge.agents.base import Agent
+from judge.agents.live import LiveAgent
 from judge.core.case import Case
+from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
 from judge.core.ticket import Ticket
@@ -17,6 +21,9 @@ from judge.store.reader import list_runs, read_run
 from judge.store.record import RunRecord
 
 RUN_NAME = "shadow"
+
+Days = dict[str, date | None]
+"""By ticket."""
 
 
 @dataclass(slots=True)
@@ -36,10 +43,6 @@ class Shadowing:
         return self.wanted - len(self.drafts) - len(self.errors)
 
 
-def can_be_drafted(ticket: Ticket) -> bool:
-    return bool(ticket.message) and ticket.agent is None
-
-
 def shadow(
     tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, series: Series, zone: tzinfo, redraft: bool = False
 ) -> Shadowing:
@@ -52,10 +55,11 @@ def shadow(
     wanted = [ticket for ticket in tickets if redraft or ticket.request_digest() not in stored]
     result = Shadowing(store.path(location), len(tickets), len(tickets) - len(wanted), len(wanted))
     places = {ticket.id: ticket.place for ticket in tickets}
-    for day, own in _by_day(wanted, zone):
+    days = {ticket.id: ticket.opened_at.astimezone(zone).date() if ticket.opened_at else None for ticket in wanted}
+    for as_of, own in _batches(wanted, days, is_remote=bool(series.options.cluster)):
         cases = [_case(ticket, base) for ticket in own]
-        run = series.run(Source(with_cases(base, cases, places, name=RUN_NAME, version="", as_of=day), rubric))
-        if run:
+        golden_set = with_cases(base, cases, places, name=RUN_NAME, version="", as_of=as_of)
+        if run := series.run(Source(golden_set, rubric, wrap_agent=partial(_dated, days=days))):
             drafts = list(_drafts(run.record, by_id))
             store.add(location, drafts)
             result.drafts += drafts
@@ -69,12 +73,36 @@ def shadow(
     return result
 
 
-def _by_day(tickets: Sequence[Ticket], zone: tzinfo) -> list[tuple[date | None, list[Ticket]]]:
-    """Newest first. Each day is a run of its own, so that the agent's "today" is the day of the ticket."""
-    days: dict[date | None, list[Ticket]] = defaultdict(list)
+def _batches(tickets: Sequence[Ticket], days: Days, is_remote: bool) -> list[tuple[date | None, list[Ticket]]]:
+    """One run. But a cluster's workers take the date from the set, so there each day is a run of its own."""
+    batches: dict[date | None, list[Ticket]] = defaultdict(list)
     for ticket in tickets:
-        days[ticket.opened_at.astimezone(zone).date() if ticket.opened_at else None].append(ticket)
-    return sorted(days.items(), key=lambda entry: entry[0] or date.min, reverse=True)
+        batches[days[ticket.id] if is_remote else None].append(ticket)
+    return list(batches.items())
+
+
+def _dated(agent: Agent, days: Days) -> Agent:
+    return _OnTheDay(agent, days) if isinstance(agent, LiveAgent) else agent
+
+
+@dataclass(frozen=True)
+class _OnTheDay(Agent):
+    """Tells the agent that today is the day of each ticket."""
+
+    agent: LiveAgent
+    days: Days
+
+    async def start(self) -> None:
+        await self.agent.start()
+
+    async def close(self) -> None:
+        await self.agent.close()
+
+    def warnings(self) -> list[str]:
+        return self.agent.warnings()
+
+    async def converse(self, case: Case, repeat: int) -> Conversation:
+        return await replace(self.agent, as_of=self.days[case.id]).converse(case, repeat)
 
 
 def _case(ticket: Ticket, base: GoldenSet) -> Case:
