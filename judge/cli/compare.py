@@ -11,7 +11,6 @@ from judge.cli.output import JsonFlag, command_app, example, exit_with, print_js
 from judge.cli.report_files import add_to_step_summary, report_files, write_reports
 from judge.cli.report_paths import require_writable, run_inputs
 from judge.inputs.project import find_project
-from judge.reports.ci_logs import commands_defused
 from judge.reports.comparison_facts import caveats
 from judge.reports.comparison_markdown import comparison_markdown
 from judge.reports.comparison_terminal import print_comparison
@@ -37,10 +36,9 @@ def compare_runs(
     a, b = open_run(first, project), open_run(second, project)
     require_writable(files, run_inputs(b.record, project))
     comparison = compare(a, b)
-    with commands_defused():
-        is_reported = write_reports(files, partial(_render, comparison), f"judge compare {a.id} {b.id}")
-        add_to_step_summary(partial(comparison_markdown, comparison))
-        _print(comparison, as_json, everything)
+    is_reported = write_reports(files, partial(_render, comparison), f"judge compare {a.id} {b.id}")
+    add_to_step_summary(partial(comparison_markdown, comparison))
+    _print(comparison, as_json, everything)
     if comparison.verdict == "worse":
         exit_with("fail")
     exit_with("pass" if comparison.compared and is_reported else "incomplete")

@@ -10,7 +10,6 @@ from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_w
 from judge.cli.report_files import print_annotations, render_run, report_files, write_reports
 from judge.cli.report_paths import require_writable, run_inputs
 from judge.inputs.project import find_project
-from judge.reports.ci_logs import commands_defused
 from judge.runner.jobs import open_run
 
 app = command_app()
@@ -32,15 +31,14 @@ def report(
     project, files = find_project(), report_files(html, markdown, junit, csv)
     run = open_run(reference, project)
     require_writable(files, run_inputs(run.record, project))
-    with commands_defused():
-        for damage in run.record.damage:
-            warn(damage)
-        if not write_reports(files, partial(render_run, run), f"judge report {run.id}"):
-            exit_with("incomplete")
-        if as_json:
-            written = {name: str(path) for name, path in files.items()}
-            print_json({"run": str(run.folder), "decision": run.decision, "written": written})
-        elif not (files or annotations):
-            print(render_run(run, "markdown"), end="")
+    for damage in run.record.damage:
+        warn(damage)
+    if not write_reports(files, partial(render_run, run), f"judge report {run.id}"):
+        exit_with("incomplete")
+    if as_json:
+        written = {name: str(path) for name, path in files.items()}
+        print_json({"run": str(run.folder), "decision": run.decision, "written": written})
+    elif not (files or annotations):
+        print(render_run(run, "markdown"), end="")
     if annotations:
         print_annotations(run, as_json)

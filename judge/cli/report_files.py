@@ -72,7 +72,8 @@ def add_to_step_summary(render: Callable[[], str]) -> None:
 
 def print_annotations(run: Run, as_json: bool) -> None:
     from judge.reports.annotations import annotations
+    from judge.reports.ci_logs import print_command
 
     # GitHub reads commands from both streams.
     for line in annotations(run, Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
-        print(line, file=sys.stderr if as_json else sys.stdout)
+        print_command(line, sys.stderr if as_json else sys.stdout)

@@ -11,7 +11,6 @@ from judge.cli.run_output import print_result, require_tags
 from judge.core.errors import InputError, did_you_mean
 from judge.inputs.project import find_project
 from judge.reports.case_view import print_case
-from judge.reports.ci_logs import commands_defused
 from judge.reports.console import console
 from judge.runner.jobs import open_run
 
@@ -30,11 +29,10 @@ def show(
     """Show a stored run, or one case with its conversation, evidence and grades."""
     run = open_run(reference, find_project())
     require_tags(by or (), run.record.inputs.cases.values())
-    with commands_defused():
-        if case_id is None:
-            print_result(run, as_json, everything, by or ())
-        else:
-            _show_case(run, case_id, as_json, context.meta["debug"])
+    if case_id is None:
+        print_result(run, as_json, everything, by or ())
+    else:
+        _show_case(run, case_id, as_json, context.meta["debug"])
 
 
 def _show_case(run: Run, case_id: str, as_json: bool, with_traces: bool) -> None:

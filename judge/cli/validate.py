@@ -20,7 +20,6 @@ from judge.core.secrets import redact
 from judge.inputs.golden_set import Draft, read_draft
 from judge.inputs.project import find_project
 from judge.inputs.rubric import draft_rubric
-from judge.inputs.selection import has_tag, tag_hint
 
 app = command_app()
 
@@ -98,9 +97,6 @@ def _warnings(golden_set: GoldenSet, replay: ReplayAgent | None) -> Iterator[Pro
         yield from problems
     yield from map(Problem, expiry_warnings(golden_set.cases, golden_set, today))
     yield from map(Problem, replay.warnings() if replay else ())
-    for tag in golden_set.settings.gate.tags:
-        if not any(has_tag(case, tag) for case in golden_set.cases):
-            yield Problem(f'There is a gate for "{tag}", but no case has that tag.{tag_hint(golden_set.cases, tag)}')
     for case in golden_set.cases:
         if reason := stale_reason(case, golden_set, today):
             yield Problem(f'"{case.id}" is stale: {reason}.', golden_set.places[case.id])

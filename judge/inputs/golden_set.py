@@ -1,17 +1,19 @@
 """Loads a golden set's folder, and reports every problem of every file at once."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from judge.core.case import Case
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import Document, GoldenSet
 from judge.inputs.case_files import CaseReader
 from judge.inputs.case_loader import CaseLoader
 from judge.inputs.files import display_path
 from judge.inputs.knowledge import load_knowledge
+from judge.inputs.selection import has_tag, tag_hint
 from judge.inputs.set_checks import SetChecker
 from judge.inputs.set_digest import set_digest
 from judge.inputs.set_settings import ParsedSettings, parse_settings, unreadable_settings
@@ -71,7 +73,18 @@ def read_draft(folder: Path, needs_agent: bool = True) -> Draft:
                 problems.append(Problem(f"Stopped at {place}, after {len(problems):,} problems. Fix those first."))
                 break
             loader.add(data, place)
+    # A case that could not be read may be the one with the tag.
+    if not problems:
+        problems += _idle_tag_gates(parsed, loader.cases)
     return Draft(folder, parsed, loader, knowledge, problems, warnings)
+
+
+def _idle_tag_gates(parsed: ParsedSettings, cases: Sequence[Case]) -> Iterator[Problem]:
+    """A gate on a tag that no case has would never fail."""
+    for tag in parsed.settings.gate.tags:
+        if not any(has_tag(case, tag) for case in cases):
+            message = f'no case has the tag "{tag}" of this gate.{tag_hint(cases, tag)}'
+            yield Problem(message, parsed.place_of(("gate", "tags", tag)))
 
 
 def find_set_file(path: Path) -> Path:

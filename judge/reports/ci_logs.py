@@ -24,17 +24,22 @@ def commands_defused() -> Iterator[None]:
         yield
 
 
+def print_command(line: str, stream: TextIO) -> None:
+    """A command of our own, which the CI system is meant to obey."""
+    print(line, file=stream.original if isinstance(stream, _Defusing) else stream)
+
+
 def _for_a_log(stream: TextIO) -> TextIO:
     return stream if stream.isatty() else cast(TextIO, _Defusing(stream))
 
 
 class _Defusing:
     def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+        self.original = stream
 
     def write(self, text: str) -> int:
-        self._stream.write(defused(text))
+        self.original.write(defused(text))
         return len(text)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.original, name)

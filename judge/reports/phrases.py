@@ -79,16 +79,16 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
 
 
 def retrieval_line(run: Run) -> str | None:
-    mrr = run.metrics["mrr"]
+    mrr = run.retrieval["mrr"]
     if mrr is None:
         return None
-    rates = {name: run.metrics[name] for name in ("hit@1", "hit@5", "recall@5")}
+    rates = {name: run.retrieval[name] for name in ("hit@1", "hit@5", "recall@5")}
     parts = [f"{name} {percent(rate.value)} ({percent_interval(rate)})" for name, rate in rates.items() if rate]
     return ", ".join([f"MRR {mrr.value:.2f} ({mrr.low:.2f}–{mrr.high:.2f})", *parts])
 
 
 def latency_line(run: Run) -> str:
-    p50, p95, first_text = (run.metrics[name] for name in ("latency_p50_ms", "latency_p95_ms", "first_text_p50_ms"))
+    p50, p95, first_text = (run.latency[name] for name in ("latency_p50_ms", "latency_p95_ms", "first_text_p50_ms"))
     if p50 is None or p95 is None:
         return NOT_MEASURED
     turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)

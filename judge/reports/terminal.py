@@ -94,9 +94,14 @@ def _print_failures(run: Run, out: Console, limit: int | None) -> None:
         return
     failures.sort(key=lambda failure: (failure[2] is not None, failure[1].layer == "judge"))
     table = list_table()
-    for result, grade, excuse in failures[:limit]:
-        name = styled(f"{grade.name} ({excuse})", "dim") if excuse else styled(grade.name, "red")
-        table.add_row(styled(_label(run, result)), name, styled(excerpt(grade.reason, _reason_limit(out, limit))))
+    shown = failures[:limit]
+    names = [f"{grade.name} ({excuse})" if excuse else grade.name for _, grade, excuse in shown]
+    taken = max(map(len, names)) + max(len(_label(run, result)) for result, _, _ in shown) + 7
+    # On a screen each failure gets one line, so that the decision stays in sight.
+    room = max(30, out.width - taken) if out.is_terminal and limit else 400
+    for (result, grade, excuse), name in zip(shown, names, strict=True):
+        reason = styled(excerpt(grade.reason, room))
+        table.add_row(styled(_label(run, result)), styled(name, "dim" if excuse else "red"), reason)
     excused = Counter(excuse for _, _, excuse in failures if excuse)
     title = counted(len(failures), "failed grade") + "".join(f", {n:,} of them {why}" for why, n in excused.items())
     print_table(out, table, styled(title, "bold"))
@@ -132,10 +137,6 @@ def _print_undecided(run: Run, out: Console, limit: int | None) -> None:
 def _print_more(run: Run, out: Console, rows: int, limit: int | None) -> None:
     if limit is not None and rows > limit:
         out.print(styled(f"  and {rows - limit:,} more: judge show {run.id[-6:]} --all", "dim"))
-
-
-def _reason_limit(out: Console, limit: int | None) -> int:
-    return 110 if out.is_terminal and limit else 400
 
 
 def _grades_with(run: Run, statuses: set[str]) -> Iterator[tuple[Result, Grade]]:

@@ -26,10 +26,10 @@ def test_problems_of_set_cases_rubric_and_replies_come_at_once(shop):
 
 def test_warnings_leave_the_set_valid(shop):
     cases = [CASES[0] | {"expires": "2020-01-01"}, CASES[1]]
-    shop.golden_set(cases, REPLIES[:1], judge={"api_key": "${NOT_SET}"}, gate={"tags": {"risk=high": {}}})
+    shop.golden_set(cases, REPLIES[:1], judge={"api_key": "${NOT_SET}"})
     result = shop.judge("validate", "shop", "--json")
-    assert (result.code, len(result.json["warnings"])) == (0, 4)
-    for words in ("NOT_SET", '"a" is stale', "has no reply", 'gate for "risk=high"'):
+    assert (result.code, len(result.json["warnings"])) == (0, 3)
+    for words in ("NOT_SET", '"a" is stale', "has no reply"):
         assert words in result.err
 
 
