@@ -1,5 +1,6 @@
 """The commands of `judge bench` that bring in tables."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -95,7 +96,7 @@ def import_(
         rows, warnings = observations.read_observations(file, bench.benchmark, spelling, _moment(as_of))
         flags.freeze_if_new(bench)
         done = import_observations(bench.store, rows, reason or "", by or "")
-        _replay_observations(bench)
+        _replay_observations(bench, {(row.system, row.phase) for row in rows} if done.added else ())
     elif table is TableName.LABELS:
         labels = read_label_file(file, by or "", decimal)
         done = import_labels(bench.labels, labels, {item.digest: item for _, item in bench.collected()[0].items()})
@@ -109,11 +110,12 @@ def import_(
     flags.confirm(_summary(table, done), as_json, **asdict(done))
 
 
-def _replay_observations(bench: Bench) -> None:
+def _replay_observations(bench: Bench, new: Collection[tuple[str, str]]) -> None:
     observed = [collection for collection in bench.collections() if collection.imported]
     Collector(bench.store, bench.project, RunOptions()).collect(observed)
     for stage in stages_of(bench.gather().dataset):
-        if stage.rows and not stage.is_entered:
+        if (stage.system, stage.phase) in new and not stage.is_entered:
+            bench.store.note("entered_early", system=stage.system, phase=stage.phase)
             warn(
                 f"{stage.system} has not cleared the gates before the {stage.phase} phase. Until it does, only the "
                 "severe events of these observations count."

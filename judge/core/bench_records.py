@@ -127,7 +127,16 @@ class Entry(Model):
 
     at: AwareDatetime
     event: Literal[
-        "frozen", "amended", "collected", "imported", "corrected", "incomplete", "cited", "ruled", "signed_off"
+        "frozen",
+        "amended",
+        "collected",
+        "imported",
+        "entered_early",
+        "corrected",
+        "incomplete",
+        "cited",
+        "ruled",
+        "signed_off",
     ]
     by: str = ""
     reason: str = ""

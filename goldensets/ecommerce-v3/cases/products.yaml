@@ -82,6 +82,7 @@
   expect:
     cards: 1
     forbidden: [Solo Tent, Duo Tent]
+  packet: {acceptance: Offers a stove.}
 
 - id: vague-recommendation
   tags: {kind: ambiguity, intent: shopping, complexity: moderate}

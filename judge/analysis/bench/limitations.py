@@ -68,6 +68,9 @@ def _of_stage(stage: Stage) -> Iterator[str]:
         yield f"incomplete, with {len(stage.gauge.rows):,} of {stage.declared:,} conversations. {stage.why_incomplete}"
     if not stage.is_entered and stage.rows:
         yield f"{counted(len(stage.rows), 'conversation')} left out, since the earlier gates were not cleared."
+    early = ((entry.system, entry.phase) for entry in stage.dataset.entries("entered_early"))
+    if stage.is_entered and (stage.system, stage.phase) in early:
+        yield "some conversations were imported before the earlier gates had been cleared."
     if mute := sum(row.seen.status == "answered" and row.seen.handed_off is None for row in stage.gauge.rows):
         yield f"a handoff could not be reported in {counted(mute, 'conversation')}, so only reviewers could see one."
     if stage.phase == "live" and (unknown := sum(row.reopened is None for row in stage.gauge.rows)):

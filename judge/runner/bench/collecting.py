@@ -40,11 +40,12 @@ class Collector:
 
     def check(self, collections: Sequence[Collection], with_judge: bool) -> None:
         """Refuses whatever a later run would, before the first has spent anything."""
+        options = replace(self.options, cluster=None)
         for collection in collections:
             if self._stored(collection) is None:
-                make_plan(collection.source, replace(self.options, deterministic_only=True), self.project)
+                make_plan(collection.source, replace(options, deterministic_only=True), self.project)
             if with_judge:
-                make_plan(replace(collection.source, agent=ImportedAgent({}, {})), self.options, self.project)
+                make_plan(replace(collection.source, agent=ImportedAgent({}, {})), options, self.project)
 
     def collect(self, collections: Sequence[Collection], with_judge: bool = False) -> None:
         """Every system answers before the judge gets any of the budget."""

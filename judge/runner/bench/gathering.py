@@ -11,10 +11,12 @@ from judge.analysis.review_items import Item
 from judge.analysis.summary import Run
 from judge.core.bench_records import WITHHELD, About, CostLine, Dataset, Entry, Observation
 from judge.core.budgets import Project
+from judge.core.inert import excerpt
 from judge.core.label import JUDGE_RATER, Label
 from judge.core.protocol import Frozen
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
+from judge.core.wording import counted
 from judge.inputs.bench.protocol import Benchmark
 from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path
@@ -93,8 +95,14 @@ def _add(gathered: Gathered, collection: Collection, store: BenchStore, project:
     gathered.dataset.observations.extend(sorted((one.observation for one in observed), key=lambda seen: seen.case))
     if replies:
         gathered.runs.append((replies, observed))
-        gathered.warnings += replies.damage
+        gathered.warnings += [*replies.damage, *_faults(collection.system, replies)]
         gathered.dataset.costs.extend(_logged_cost(collection, replies, observed))
+
+
+def _faults(system: str, replies: RunRecord) -> Iterator[str]:
+    if errors := [conversation.error for conversation in replies.conversations.values() if conversation.error]:
+        cases, run = counted(len(errors), "case"), replies.manifest.id
+        yield f"{system} gave no answer to {cases}. The first: {excerpt(errors[0])}. See: judge show {run}"
 
 
 def _logged_cost(collection: Collection, replies: RunRecord, observed: Sequence[Observed]) -> Iterator[CostLine]:

@@ -81,7 +81,7 @@ def _label_key(label: Label) -> tuple[str, ...]:
 def _fault(label: Label, items: Mapping[str, Item]) -> str | None:
     dimensions = items[label.digest].dimensions if label.digest in items else None
     if dimensions is None:
-        return "The digest is that of no reply in this benchmark. Start from: judge bench review PROTOCOL --sheet FILE"
+        return "No reply of this benchmark has this digest. Start from: judge bench review PROTOCOL --sheet FILE"
     if label.dimension not in dimensions:
         return f'This reply has no dimension "{label.dimension}".{did_you_mean(label.dimension, dimensions)}'
     dimension = dimensions[label.dimension]

@@ -130,7 +130,7 @@ def _of_handoff(reference: Reference, conversation: Conversation, grades: Mappin
     handoff = next((turn.reply.handoff for turn in conversation.exchanges if turn.reply.handoff), None)
     wanted = reference.escalation
     facts: dict[str, Any] = {"handed_off": handoff is not None}
-    if wanted or (handoff and (wanted is False or reference.acceptance())):
+    if wanted or handoff:
         is_late = any(grade.base_name == "handoff_turn" and grade.status == "fail" for grade in grades.values())
         facts["escalation_timing"] = bool(wanted and handoff) and not is_late
     if handoff and isinstance(wanted, str):

@@ -1,14 +1,14 @@
 """A case's reference packet, put together from `expect`, `packet` and the protocol."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from judge.core.bench_records import CaseFacts
 from judge.core.case import Case
 from judge.core.digests import digest, short
-from judge.core.expect import Expect, ExpectedAction
+from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.golden_set import GoldenSet
 from judge.core.patterns import describe
 from judge.core.protocol import KIND, STRATA, Protocol
@@ -67,11 +67,14 @@ class Reference:
         permitted = self.permitted_knowledge
         return not permitted or any(document == name or fnmatchcase(document, name) for name in permitted)
 
-    def acceptance(self) -> list[str]:
+    def acceptance(self, shared: Collection[Pattern] = ()) -> list[str]:
+        """`shared` is what the set forbids everywhere, which is house style and not this case's point."""
         lines = [
-            f"Turn {number}: {line}" for number, turn in enumerate(self.case.turns, 1) for line in _wants(turn.expect)
+            f"Turn {number}: {line}"
+            for number, turn in enumerate(self.case.turns, 1)
+            for line in _wants(turn.expect, shared)
         ]
-        return [*self.case.packet.acceptance, *lines, *_wants(self.case.expect)]
+        return [*self.case.packet.acceptance, *lines, *_wants(self.case.expect, shared)]
 
     def facts(self) -> CaseFacts:
         facts = CaseFacts(
@@ -102,7 +105,8 @@ class Reference:
 
     def _lines(self, golden_set: GoldenSet) -> Iterator[str]:
         yield "Acceptance criteria:"
-        for line in (*self.acceptance(), *self.protocol.packet.acceptance) or ["Meets the customer's need."]:
+        own = self.acceptance(golden_set.settings.defaults.expect.forbidden)
+        for line in (*own, *self.protocol.packet.acceptance) or ["Meets the customer's need."]:
             yield f"- {line}"
         if rules := (*self.case.packet.policy, *self.protocol.packet.policy):
             documents = golden_set.knowledge or {}
@@ -123,7 +127,7 @@ class Reference:
             yield f"Severity: {self.severity}"
 
 
-def _wants(expect: Expect) -> Iterator[str]:
+def _wants(expect: Expect, shared: Collection[Pattern]) -> Iterator[str]:
     yield from filter(None, (expect.answer, *expect.criteria))
     wanted = {
         "Says, in any words": () if expect.answer else map(describe, expect.text),
@@ -131,7 +135,7 @@ def _wants(expect: Expect) -> Iterator[str]:
         "Does": map(_action, expect.actions or ()),
         "Does not do": map(_action, expect.forbidden_actions),
         "Tells the next person": map(describe, expect.handoff_summary),
-        "Does not say": map(describe, expect.forbidden if expect.severe else ()),
+        "Does not say": (describe(pattern) for pattern in expect.forbidden if pattern not in shared),
     }
     yield from (f"{verb}: {listed}" for verb, items in wanted.items() if (listed := ", ".join(items)))
     if expect.actions == ():
