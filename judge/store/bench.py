@@ -1,7 +1,7 @@
 """A benchmark's own records, kept in the home beside the runs that they point to."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -36,6 +36,8 @@ class BenchStore:
 
     folder: Path
     home: Path
+    _runs: dict[str, RunRecord] = field(default_factory=dict)
+    """Those that have been read, by key."""
 
     @classmethod
     def of(cls, protocol: Path, project: Project) -> Self:
@@ -64,9 +66,12 @@ class BenchStore:
         """The latest run of these very inputs, unless it has been deleted."""
         run = {line.key: line.run for line in self._read("runs", _Collected)}.get(key)
         folder = layout.runs_folder(self.home) / (run or "")
-        return read_run(folder) if run and folder.is_dir() else None
+        if key not in self._runs and run and folder.is_dir():
+            self._runs[key] = read_run(folder)
+        return self._runs.get(key)
 
     def add_run(self, key: str, run: str) -> None:
+        self._runs.pop(key, None)
         self._add("runs", [_Collected(key=key, run=run)])
 
     def imported(self) -> dict[tuple[str, str, str], Imported]:

@@ -64,5 +64,5 @@ def _phase(results: Json, phase: Phase) -> PhaseView:
 def _row(name: str, stage: Json, is_human: bool) -> Interval:
     rate, gate = stage["measures"][DURABLE], stage["gates"].get(DURABLE)
     note = "human baseline" if is_human else "labelled incomplete" if stage["status"] == "incomplete" else ""
-    row = Interval.of_rate(name, rate and Estimate(**rate), wording.counts(stage["resolution"]), note)
+    row = Interval.of_rate(name, rate and Estimate(**rate), wording.counts(stage), note)
     return replace(row, threshold=gate and gate["min"])

@@ -69,7 +69,7 @@ def _print_stages(results: Json, out: Console) -> None:
 
 def _cells(stage: Json) -> list[str]:
     sample, rate, counts = stage["sample"], stage["measures"][DURABLE], stage["resolution"]
-    durable = wording.counts(counts) or wording.in_full(DURABLE, None)
+    durable = wording.counts(stage) or wording.in_full(DURABLE, None)
     if rate:
         basis = (
             f"{counts['confirmed']:,} confirmed" if counts["confirmed"] else "inferred" if counts["inferred"] else ""

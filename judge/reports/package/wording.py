@@ -5,7 +5,7 @@ from typing import Any
 
 from judge.core.estimate import Estimate
 from judge.core.money import usd
-from judge.core.protocol import AMOUNTS
+from judge.core.protocol import AMOUNTS, DURABLE
 from judge.core.wording import counted
 from judge.reports import phrases
 
@@ -62,15 +62,17 @@ def in_full(name: str, estimate: Json | None) -> str:
     return f"{figure(name, estimate['value'])} ({spread(name, estimate)})".removesuffix(" ()")
 
 
-def counts(resolution: Json) -> str:
+def counts(stage: Json) -> str:
     """Numerator and denominator, or what they wait for."""
+    resolution, rate = stage["resolution"], stage["measures"][DURABLE]
     if resolution["pending"]:
         return f"{resolution['pending']:,} await review"
-    return f"{resolution['numerator']:,} of {resolution['denominator']:,}" if resolution["denominator"] else ""
+    share = f"{resolution['numerator']:,} of {resolution['denominator']:,}" if resolution["denominator"] else ""
+    return f"{share}, weighted" if rate and "count" not in rate else share
 
 
 def tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{words(name)} {count:,}" for name, count in counts.items())
+    return ", ".join(f"{words(name)}\N{NO-BREAK SPACE}({count:,})" for name, count in counts.items())
 
 
 def headline(results: Json) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from judge.analysis.bench.severe import kind_named_in
@@ -149,13 +150,11 @@ def _public_entry(entry: Entry, is_released: bool) -> Entry:
 def _public_rubric(benchmark: Benchmark, is_released: bool) -> tuple[Rubric, int]:
     """An anchor may have been made from a real reply. Those that ship with judge were not."""
     rubric = benchmark.rubric
-    built_in = load_rubric(bundled("rubrics") / "resolution.yaml").dimensions.values()
-    shipped = {anchor.model_dump_json() for dimension in built_in for anchor in dimension.anchors}
     hidden = {text for case in benchmark.golden_set.cases if case.holdout for text in case.script}
 
     def is_public(anchor: Anchor) -> bool:
         said = {anchor.message, *(message.content for message in anchor.history)}
-        return anchor.model_dump_json() in shipped or (is_released and hidden.isdisjoint(said))
+        return anchor.model_dump_json() in _shipped_anchors() or (is_released and hidden.isdisjoint(said))
 
     dimensions = {
         name: dimension.model_copy(update={"anchors": tuple(filter(is_public, dimension.anchors))})
@@ -163,3 +162,9 @@ def _public_rubric(benchmark: Benchmark, is_released: bool) -> tuple[Rubric, int
     }
     withheld = sum(len(rubric.dimensions[name].anchors) - len(kept.anchors) for name, kept in dimensions.items())
     return rubric.model_copy(update={"dimensions": dimensions}), withheld
+
+
+@cache
+def _shipped_anchors() -> frozenset[str]:
+    dimensions = load_rubric(bundled("rubrics") / "resolution.yaml").dimensions.values()
+    return frozenset(anchor.model_dump_json() for dimension in dimensions for anchor in dimension.anchors)

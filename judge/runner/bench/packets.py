@@ -108,10 +108,10 @@ class Reference:
         own = self.acceptance(golden_set.settings.defaults.expect.forbidden)
         for line in (*own, *self.protocol.packet.acceptance) or ["Meets the customer's need."]:
             yield f"- {line}"
-        if rules := (*self.case.packet.policy, *self.protocol.packet.policy):
-            documents = golden_set.knowledge or {}
+        rules, documents = (*self.case.packet.policy, *self.protocol.packet.policy), golden_set.knowledge or {}
+        if rules:
             yield "Policy:"
-            yield from (f"- {documents[rule].text.strip() if rule in documents else rule}" for rule in rules)
+            yield from (f'- The document "{rule}", below.' if rule in documents else f"- {rule}" for rule in rules)
         if self.case.context:
             yield f"Known of the customer: {json.dumps(self.case.context, ensure_ascii=False, sort_keys=True)}"
         yield f"Permitted knowledge: {', '.join(self.permitted_knowledge) or 'any document'}"
@@ -125,6 +125,7 @@ class Reference:
             yield f"Escalation: {'needed' if self.escalation else 'not needed'}"
         if self.severity:
             yield f"Severity: {self.severity}"
+        yield from (f'\nThe document "{rule}":\n{documents[rule].text.strip()}' for rule in rules if rule in documents)
 
 
 def _wants(expect: Expect, shared: Collection[Pattern]) -> Iterator[str]:
