@@ -18,7 +18,7 @@ Metrics = dict[str, Estimate | None]
 
 def measure(record: RunRecord, results: Sequence[Result]) -> Metrics:
     """`results` are the record's, or a part of them. What was not measured is None."""
-    return pass_metrics(record, results) | _retrieval_metrics(record, results) | _latency_metrics(record, results)
+    return pass_metrics(record, results) | retrieval_metrics(record, results) | latency_metrics(record, results)
 
 
 def pass_metrics(record: RunRecord, results: Iterable[Result]) -> Metrics:
@@ -32,7 +32,7 @@ def pass_metrics(record: RunRecord, results: Iterable[Result]) -> Metrics:
     return {"pass_rate": tally_of(cases).rate, "coverage": coverage, **powers}
 
 
-def _retrieval_metrics(record: RunRecord, results: Iterable[Result]) -> Metrics:
+def retrieval_metrics(record: RunRecord, results: Iterable[Result]) -> Metrics:
     by_case: dict[str, list[dict[str, float]]] = defaultdict(list)
     for result in results:
         if any(g.layer == "retrieval" and g.status not in UNMEASURED for g in result.grades.values()):
@@ -43,7 +43,7 @@ def _retrieval_metrics(record: RunRecord, results: Iterable[Result]) -> Metrics:
     return {name: bounded_mean([scores[name] for scores in means]) for name in RETRIEVAL_METRICS}
 
 
-def _latency_metrics(record: RunRecord, results: Sequence[Result]) -> Metrics:
+def latency_metrics(record: RunRecord, results: Sequence[Result]) -> Metrics:
     timed = {clock: timings(record, results, clock) for clock in dict(LATENCY_METRICS.values())}
     return {name: clustered_quantile(timed[clock].values(), q) for name, (clock, q) in LATENCY_METRICS.items()}
 

@@ -10,7 +10,7 @@ from typing import Any
 from judge.analysis.baseline import BaselineOutcome, against_baseline
 from judge.analysis.breakdown import LAYERS, TagGroup, tag_breakdowns
 from judge.analysis.gates import Gate, SevereEvent, decide, severe_events
-from judge.analysis.metrics import Metrics, measure
+from judge.analysis.metrics import Metrics, latency_metrics, pass_metrics, retrieval_metrics
 from judge.analysis.set_gates import Gates, run_gates
 from judge.analysis.stability import UnstableCase, agent_flip_rate, flip_rates, unstable_cases
 from judge.analysis.tally import Tally, tally_by
@@ -53,8 +53,13 @@ class Run:
         return list(self.record.results())
 
     @cached_property
+    def not_passed(self) -> list[Result]:
+        """Usually few, and all that a search for trouble has to look at. Not part of the public API."""
+        return [result for result in self.results if result.status != "pass"]
+
+    @cached_property
     def decision(self) -> Decision:
-        return decide(self.gates, self.severe, self.results)
+        return decide(self.gates, self.severe, self.not_passed)
 
     @property
     def gates(self) -> list[Gate]:
@@ -71,19 +76,29 @@ class Run:
 
     @cached_property
     def severe(self) -> list[SevereEvent]:
-        return severe_events(self.results)
+        return severe_events(self.not_passed)
 
     @cached_property
     def cases(self) -> CaseCounts:
         statuses: dict[str, list[str]] = defaultdict(list)
-        for result in self.results:
+        for result in self.not_passed:
             statuses[result.case].append(result.status)
-        counts = Counter(map(combine, statuses.values()))
-        return CaseCounts(len(statuses), counts["pass"], counts["fail"], counts["incomplete"])
+        counts, total = Counter(map(combine, statuses.values())), len(self.record.inputs.cases)
+        return CaseCounts(total, total - len(statuses), counts["fail"], counts["incomplete"])
 
     @cached_property
     def metrics(self) -> Metrics:
-        return measure(self.record, self.results)
+        return pass_metrics(self.record, self.results) | self.retrieval | self.latency
+
+    @cached_property
+    def retrieval(self) -> Metrics:
+        """A part of `metrics`, for a report that needs no more. Not part of the public API."""
+        return retrieval_metrics(self.record, self.results if "retrieval" in self.layers else ())
+
+    @cached_property
+    def latency(self) -> Metrics:
+        """A part of `metrics`, for a report that needs no more. Not part of the public API."""
+        return latency_metrics(self.record, self.results)
 
     @cached_property
     def layers(self) -> dict[str, Tally]:

@@ -68,14 +68,15 @@ def print_result(run: Run, as_json: bool, everything: bool = False, by: Sequence
     for warning in run.warnings:
         warn(warning)
     if as_json:
-        for line in (*phrases.judge_caveats(run.record.manifest.judge), *phrases.unfinished_lines(run)):
+        caveats = phrases.judge_caveats(run.record.manifest.judge)
+        for line in (*caveats, *phrases.regrade_lines(run), *phrases.unfinished_lines(run)):
             say(line)
         print_json(run.summary_json() | {"results": (result.to_json() for result in run.results)})
         return
-    from judge.reports.console import console
+    from judge.reports.screen import Screen
     from judge.reports.terminal import print_run
 
-    print_run(run, console(), everything, by)
+    print_run(run, Screen(), everything, by)
 
 
 def _present(run: Run, output: Output) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, SerializeAsAny, Tag, model_validator
 
 from judge.core.model import Amount, Count, FilledText, Many, Model, Object, Text
 
@@ -66,6 +66,9 @@ def _yes_no_or_text(value: Any) -> Any:
 
 class Expect(Model):
     """A key that is left out is not checked."""
+
+    # Built at once, so that settings, cases and turns share one validator and don't each build their own.
+    model_config = ConfigDict(defer_build=False)
 
     answer: FilledText | None = Field(default=None, description="The reference answer, for the judge.")
     criteria: Many[FilledText] = Field(

@@ -46,7 +46,9 @@ def normalise(text: str) -> str:
     if not folded.isascii():
         # Turkish İ folds to an i with a second dot.
         folded = unicodedata.normalize("NFC", folded.replace("i\u0307", "i").replace("ı", "i"))
-    return " ".join(folded.replace('"', "'").split())
+    folded = folded.replace('"', "'")
+    # A printable text has no white space but the plain space, and most need no splitting.
+    return folded.strip() if folded.isprintable() and "  " not in folded else " ".join(folded.split())
 
 
 def _unstyled(text: str) -> str:

@@ -6,18 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judge.core.inert import inert
-from judge.core.secrets import redact
+from judge.reports.screen import STATUS_STYLES, line
 
-STATUS_STYLES = {
-    "pass": "green",
-    "fail": "red",
-    "incomplete": "yellow",
-    "unsure": "yellow",
-    "error": "magenta",
-    "skipped": "yellow",
-    "stale": "yellow",
-}
+__all__ = ["STATUS_STYLES", "console", "print_table", "styled"]
 
 
 def console(stderr: bool = False) -> Console:
@@ -29,7 +20,7 @@ def console(stderr: bool = False) -> Console:
 
 def styled(text: object, style: str = "") -> Text:
     """Any text that came from a user, an agent or a model goes through here on its way to the terminal."""
-    return Text(inert(redact(str(text))), style)
+    return Text(*line(text, style)[0])
 
 
 def print_table(out: Console, table: Table, title: Text | None = None) -> None:

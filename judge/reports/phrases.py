@@ -78,6 +78,23 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
         yield EMBEDDED_NOTE
 
 
+def regrade_lines(run: Run) -> Iterator[str]:
+    """What rests on a stopped judge, and how to get it to people."""
+    judge = run.record.manifest.judge
+    stopped = judge.stopped if judge else ()
+    cases = [
+        result.case
+        for result in (run.results if stopped else ())
+        for grade in result.grades.values()
+        if grade.base_name in stopped and grade.status in ("pass", "fail", "unsure")
+    ]
+    if cases:
+        yield (
+            f"The stopped judge gave {counted(len(cases), 'verdict')}, in {some_of(dict.fromkeys(cases))}. To regrade "
+            f"by hand those that nobody has labelled: judge labels export {run.id[-6:]} --stopped"
+        )
+
+
 def retrieval_line(run: Run) -> str | None:
     mrr = run.retrieval["mrr"]
     if mrr is None:

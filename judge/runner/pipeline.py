@@ -169,7 +169,7 @@ class _Pipeline:
 
     def _conclude(self, was_interrupted: bool) -> Run:
         plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
-        is_open = any(map(is_unfinished, run.results))
+        is_open = any(map(is_unfinished, run.not_passed))
         manifest.state = "unfinished" if is_open else "finished"
         manifest.stops = self._stops(was_interrupted) if is_open else []
         warnings = (*manifest.warnings, *plan.warnings, *plan.agent.warnings(), *plan.models.warnings())

@@ -97,9 +97,16 @@ def test_the_python_api_works_inside_a_running_event_loop(shop, monkeypatch):
         assert thread.submit(asyncio.run, notebook_cell()).result().decision == "pass"
 
 
+UNUSED_BY_CHECKS = {
+    *("litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed", "rich", "diskcache"),
+    *("sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks", "judge.runner.judge_setup"),
+    *("judge.runner.dry_run", "judge.runner.regrade", "judge.store.calibrations", "judge.agents.build_live"),
+}
+
+
 def test_a_checks_only_run_imports_nothing_heavy(shop):
     run_with(shop, "p")
     shop.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    imported = {line.rpartition("|")[2].strip() for line in shop.spawn("run", "shop", "--json").err.splitlines()}
+    imported = {line.rpartition("|")[2].strip() for line in shop.spawn("run", "shop").err.splitlines()}
     assert "pydantic" in imported
-    assert imported & {"litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed"} == set()
+    assert imported & UNUSED_BY_CHECKS == set()
