@@ -137,11 +137,11 @@ def unfinished_lines(run: Run) -> Iterator[str]:
     yield from manifest.stops
     if spend.to_finish_usd:
         total = usd(spend.total_usd + spend.to_finish_usd)
-        margin = "Allow a little more, as each call first reserves its worst case."
-        yield f"Finishing would cost about {usd(spend.to_finish_usd)} more, {total} in all. {margin}"
+        yield f"Finishing would cost about {usd(spend.to_finish_usd)} more, {total} in all."
     start = f"judge regrade {manifest.regrade_of}" if manifest.regrade_of else f"judge run {manifest.golden_set.folder}"
     checks_only = "" if manifest.judge else " --deterministic-only"
-    budget = "" if spend.budget_usd is None else f"{checks_only} --budget USD (the total for the whole run)"
+    enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"
+    budget = "" if spend.budget_usd is None else f"{checks_only} --budget {enough} (the total for the whole run)"
     yield f"To finish it: {start} --resume{budget}"
 
 

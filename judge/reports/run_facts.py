@@ -56,6 +56,7 @@ def facts(run: Run) -> Iterator[tuple[str, str]]:
         "Latency": [phrases.latency_line(run)],
         "Cost": [phrases.cost_line(run)],
         "Judge": [phrases.judge_line(run.record.manifest.judge)],
+        "Regrade": list(phrases.regrade_lines(run)),
     }
     for label, lines in sections.items():
         yield from (("" if number else label, line) for number, line in enumerate(lines))
