@@ -117,6 +117,8 @@ class Comparison:
     changes: Changes
     unmeasured: list[str]
     """Cases left out because one run has no reply to them, or found them stale."""
+    lost: list[str]
+    """Those of them that A answered and B did not. They may hide a regression, so the comparison is incomplete."""
     undecided: dict[str, list[str]]
     """By case: grades left out because one run has no pass or fail for them."""
     grades_left_out: dict[str, str]
@@ -171,6 +173,7 @@ class Comparison:
             "dimensions": {name: change.to_json() for name, change in self.dimensions.items()},
             "changes": self.changes.to_json(),
             "left_out": {"unmeasured": self.unmeasured, "undecided": self.undecided, "grades": self.grades_left_out},
+            "lost": self.lost,
             "latency": self.latency.to_json() if self.latency else None,
             "cost": {side: cost.to_json() for side, cost in zip("ab", self.cost, strict=True)},
         }
@@ -201,6 +204,7 @@ def compare(a: Run, b: Run) -> Comparison:
         flips=pairing.flips,
         changes=changes,
         unmeasured=pairing.unmeasured,
+        lost=pairing.lost,
         undecided=pairing.undecided,
         grades_left_out=pairing.grades_left_out,
         cases_needed=needed,

@@ -47,6 +47,8 @@ class Pairing:
     flips: list[Flip] = field(default_factory=list)
     unmeasured: list[str] = field(default_factory=list)
     """Cases that are stale, or have no reply, in one of the runs."""
+    lost: list[str] = field(default_factory=list)
+    """Those of them that A answered, and that have no reply in B although they are not stale."""
     undecided: dict[str, list[str]] = field(default_factory=dict)
     """By case: grades that one of the runs skipped, failed to give, or abstained on."""
     grades_left_out: dict[str, str] = field(default_factory=dict)
@@ -60,6 +62,8 @@ def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
         pair = Pair(case, _answered(before[case]), _answered(after[case]))
         if not (pair.a and pair.b):
             pairing.unmeasured.append(case)
+            if pair.a and not _is_stale(after[case]):
+                pairing.lost.append(case)
             continue
         pair = _without_unlike(pair, pairing)
         pairing.pairs.append(_without_flips(pair, a, b, pairing.flips))
@@ -81,6 +85,10 @@ def _unlike_grades(a: RunRecord, b: RunRecord, changes: Changes) -> dict[str, st
 
 def _answered(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if not is_unanswered(result)]
+
+
+def _is_stale(results: Iterable[Result]) -> bool:
+    return any(grade.status == "stale" for result in results for grade in result.grades.values())
 
 
 def _without_unlike(pair: Pair, pairing: Pairing) -> Pair:

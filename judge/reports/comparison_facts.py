@@ -50,6 +50,8 @@ def explanation(comparison: Comparison) -> Iterator[str]:
 def caveats(comparison: Comparison) -> list[str]:
     runs = (comparison.a, comparison.b)
     lines = [caveat for run in runs for caveat in phrases.judge_caveats(run.record.manifest.judge)]
+    if lost := comparison.lost:
+        lines.append(f"Incomplete: B has no reply to {counted(len(lost), 'case')} that A answered ({some_of(lost)}).")
     sets = [run.record.manifest.golden_set.name for run in runs]
     if sets[0] != sets[1]:
         lines.append(f'These are runs of different sets, "{sets[0]}" and "{sets[1]}". Cases are paired by id.')

@@ -163,3 +163,10 @@ def test_changed_knowledge_is_named_and_a_new_retrieval_k_is_not_a_regression(sh
     result = compare(shop, "--json").json
     assert (result["regressed"], result["changes"]["knowledge"]["edited"]) == ([], ["faq"])
     assert result["left_out"]["grades"] == {"evidence": "retrieval_k changed"}
+
+
+@pytest.mark.parametrize(("before", "after", "lost", "code"), [("+++", "+!!", ["c1", "c2"], 3), ("+!!", "+!+", [], 0)])
+def test_an_agent_that_stops_answering_does_not_pass(shop, before, after, lost, code):
+    result = compared(shop, before, after)
+    assert (result.json["lost"], result.json["regressed"], result.code) == (lost, [], code)
+    assert ("B has no reply" in result.err) == bool(lost)
