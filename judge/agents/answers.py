@@ -7,7 +7,7 @@ from typing import Any
 from judge.agents.base import AgentFault
 from judge.agents.completions import chunk_text, completion_parts, streamed_parts
 from judge.agents.expressions import Expression
-from judge.agents.reading import UnreadableReply, describe_error, has_content_key, read_reply
+from judge.agents.reading import CONTENT_KEYS, UnreadableReply, describe_error, has_content_key, read_reply
 from judge.agents.stray_keys import StrayKeys
 from judge.agents.transcripts import call_as_action, unreported_in_chat
 from judge.agents.transport import Answer, Event
@@ -17,6 +17,7 @@ from judge.core.reply import REPORTABLE, Reply
 
 Parts = dict[str, Any]
 _LISTS = ("cards", "retrieved", "requests", "actions")
+_ASIDES = ("ping", "heartbeat", "status", "progress", "typing", "log", "thinking", "thought", "reasoning")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +61,8 @@ class AnswerReader:
         if self._is_chat:
             return completion_parts(data) | mapped
         if self._maps_content:
-            if not has_content_key(mapped):
-                _refuse_error(data)
-            if isinstance(data, str) and not mapped:
+            _refuse_error(data, mapped)
+            if isinstance(data, str) and not any(mapped.values()) and "text" not in mapped:
                 raise UnreadableReply("it is plain text, in which agent.mapping finds nothing")
             return mapped
         if not isinstance(data, str | dict):
@@ -94,10 +94,8 @@ class AnswerReader:
             return {"text": chunk_text(event.data)} | mapped
         if self._maps_content:
             return mapped
-        if isinstance(event.data, str) and event.name not in ("message", "text", "token", "delta", "chunk"):
-            # A "ping" or "status" event is not part of the reply.
-            return mapped
-        return _own_parts(event.data) | mapped
+        own = _own_parts(event.data)
+        return {key: part for key, part in own.items() if key != "text" or not _is_aside(event)} | mapped
 
     def _mapped(self, data: Any, event: str | None = None) -> Parts:
         parts = {}
@@ -124,8 +122,7 @@ class AnswerReader:
         return unreported - {"handoff"} if self._handoff_action and "actions" not in unreported else unreported
 
     def _note_keys(self, parts: Parts) -> None:
-        if not has_content_key(parts):
-            _refuse_error(parts)
+        _refuse_error(parts, parts)
         self._keys.note(parts)
 
     def warnings(self) -> list[str]:
@@ -156,9 +153,20 @@ def _own_parts(data: Any) -> Parts:
     return data if isinstance(data, dict) else {"text": data}
 
 
-def _refuse_error(data: Any) -> None:
-    if isinstance(data, dict) and data.get("error"):
-        raise AgentFault(f"the agent reported an error: {describe_error(data['error'])}")
+def _refuse_error(data: Any, parts: Parts) -> None:
+    """An error beside empty parts, such as `"text": null`, is a fault and not an empty reply."""
+    if not isinstance(data, dict) or any(parts.get(key) for key in CONTENT_KEYS if key != "retrieved"):
+        return
+    if error := data.get("error") or data.get("errors"):
+        first = error[0] if isinstance(error, list) else error
+        raise AgentFault(f"the agent reported an error: {describe_error(first)}")
+
+
+def _is_aside(event: Event) -> bool:
+    """Whether its text is about the agent's work, and not for the customer."""
+    if isinstance(event.data, dict):
+        return any(label in _ASIDES for label in (event.name, event.data.get("type"), event.data.get("event")))
+    return isinstance(event.data, str) and event.name not in ("message", "text", "token", "delta", "chunk")
 
 
 def _piece(text: Any) -> str:
@@ -173,7 +181,9 @@ def _without_repetition(pieces: list[str]) -> list[str]:
     if len(pieces) < 2:
         return pieces
     is_recap = pieces[-1].strip() == "".join(pieces[:-1]).strip()
-    is_cumulative = len(pieces) > 2 and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    # Two single tokens, such as "1" and "10", can start alike by chance.
+    could_grow = len(pieces) > 2 or " " in pieces[-1].strip()
+    is_cumulative = could_grow and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
     return pieces[-1:] if is_recap or (is_cumulative and pieces[0] != pieces[-1]) else pieces
 
 

@@ -1,14 +1,12 @@
 """A web service as the agent."""
 
 import ipaddress
-import math
 import os
 import random
+import re
 import urllib.request
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,11 +23,13 @@ from judge.core.agent_settings import AgentSettings
 from judge.core.inert import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
+from judge.llm.faults import fault_from_response
 
 _ATTEMPTS = 4
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 120
 _REDIRECTS = 5
+_JSON_START = re.compile(r'\s*(\[\s*)?\{[\s"}]')
 # Below servers' own limits. One that drops an idle connection as we reuse it looks as if it had taken the turn.
 _KEEP_ALIVE_SECONDS = 1.0
 
@@ -129,7 +129,7 @@ class HttpTransport(Transport):
             return Answer(None, clock(), events)
         text = await _body_text(response)
         latency_ms = clock()
-        is_plain = response.content_type == "text/plain" and not text.lstrip().startswith(('{"', "{\n", "{ ", "[{"))
+        is_plain = response.content_type == "text/plain" and not _JSON_START.match(text)
         if is_plain or response.status == 204:
             return Answer(text, latency_ms)
         return Answer(parse_answer(text, f" (its Content-Type is {response.content_type})"), latency_ms)
@@ -177,18 +177,10 @@ async def _refusal(response: aiohttp.ClientResponse) -> AgentFault:
     detail = "" if response.content_type == "text/html" else excerpt(redact(text).partition("Traceback")[0], 200)
     message = f"the agent answered HTTP {response.status}{': ' if detail else ''}{detail}"
     if response.status in (429, 503):
-        return _NotTaken(message, text, _retry_after(response.headers.get("Retry-After", "")))
+        return _NotTaken(message, text, fault_from_response(response.status, text, response.headers).retry_after or 0)
     if response.status >= 500 or response.status == 408:
         return _Interrupted(message, raw=text)
     return AgentFault(message + (". Check agent.headers" if response.status in (401, 403) else ""), raw=text)
-
-
-def _retry_after(value: str) -> float:
-    with suppress(ValueError):
-        return float(value) if math.isfinite(float(value)) else 0
-    with suppress(ValueError, TypeError):
-        return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-    return 0
 
 
 def _network_fault(error: Exception, url: URL) -> AgentFault:

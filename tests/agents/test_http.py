@@ -292,6 +292,11 @@ def test_a_chat_stream_is_whole_only_if_it_says_so(talk, serve, rest, told):
         ([{"text": "In 30 days [1]"}], {"stream_end": "close"}),
         ([{"text": "In 30"}, {"text": " days [1]"}, {"type": "done", "text": "In 30 days [1]"}], {}),
         ([{"text": "In"}, {"text": "In 30"}, {"text": "In 30 days [1]"}, DONE], {}),
+        ([{"text": "In 30"}, {"text": "In 30 days [1]"}, DONE], {}),
+        (
+            [{"type": "status", "text": "Wait"}, "event: thinking\n", {"text": "Hm"}, {"text": "In 30 days [1]"}, DONE],
+            {},
+        ),
         (
             ["event: think\n", {"t": "Hm."}, "event: say\n", {"t": "In 30 days [1]"}, {"last": 1}],
             {"mapping": {"text": "event() == 'say' && t"}, "stream_end": "last"},
@@ -319,3 +324,30 @@ def test_lists_add_up_over_a_stream_and_a_handoff_stays(talk, serve):
 )
 def test_a_stream_that_does_not_end_well_is_an_error(talk, serve, response, settings, told):
     assert told in talk(serve(response, **settings)).error
+
+
+@pytest.mark.parametrize(
+    ("body", "mapping"),
+    [
+        ({"text": None, "cards": [], "error": "Index down"}, None),
+        ({"text": "", "retrieved": ["faq"], "error": {"message": "Index down"}}, None),
+        ({"error": "Index down"}, {"text": "answer", "handoff": "next_step == 'human'"}),
+        ({"data": None, "errors": [{"message": "Index down"}]}, {"text": "data.answer"}),
+    ],
+)
+def test_an_error_beside_empty_parts_is_not_an_empty_reply(talk, serve, body, mapping):
+    settings = {"mapping": mapping} if mapping else {}
+    assert talk(serve(answer(body), **settings)).error == "the agent reported an error: Index down"
+
+
+def test_a_reply_that_reached_the_customer_stands_beside_an_error(talk, serve):
+    assert talk(serve(answer({"text": "Sorry.", "error": "Index down"}))).exchanges[0].reply.text == "Sorry."
+
+
+def test_plain_text_is_an_error_even_where_a_mapped_condition_is_false_of_it(talk, serve):
+    mapping = {"text": "answer", "handoff": "next_step == 'human'"}
+    assert "plain text" in talk(serve(raw(b"Back soon", "text/plain"), mapping=mapping)).error
+
+
+def test_json_with_windows_line_ends_is_json_whatever_its_type(talk, serve):
+    assert talk(serve(raw(b'{\r\n  "text": "Hello"\r\n}', "text/plain"))).exchanges[0].reply.text == "Hello"
