@@ -5,6 +5,8 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from judge.core.errors import InputError, Place
+from judge.inputs.files import display_path
 from judge.inputs.importers.chats import ask, ask_after, read_chat
 from judge.inputs.importers.drafts import Draft, Import, Options
 from judge.inputs.importers.records import Record, import_records, is_object_list, mapping, text_list
@@ -18,6 +20,9 @@ _TARGET_UNSAID = (
 
 
 def read(path: Path, options: Options) -> Import:
+    if path.suffix.lower() == ".eval":
+        remedy = "Convert it with `inspect log convert --to json --output-dir DIR FILE`, and import that."
+        raise InputError(f"This is a log in Inspect's packed format. {remedy}", Place(display_path(path)))
     return import_records(path, options, _FIELDS, partial(_fill, options.setting("target").choice("answer", "text")))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import count, product
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from judge.inputs.tables import column_name
 from judge.inputs.tables.table import cell_text, quoted
 
 _MOST_COMBINATIONS = 10_000
+_MOST_ASSERTIONS = 1_000
 _CARRIED_OVER = frozenset({"vars", "assert", "metadata", "description", "providerOutput", "options", "threshold"})
 _OBEYED_OPTIONS = frozenset({"disableVarExpansion", "disableDefaultAsserts"})
 
@@ -130,7 +131,7 @@ def _resolved(variables: dict[str, Any], test: Layer, found: Import) -> dict[str
 
 def _expectations(layer: Layer, found: Import) -> Expectations:
     expectations = []
-    for assertion, data in _assertions(layer.data, Assertion(layer.place, ""), layer.source, found):
+    for assertion, data in _assertions(layer.data, Assertion(layer.place, ""), layer, found, count(1)):
         try:
             expectations.append((assertion, expectation(_with_content(data, layer.source))))
         except ValueError as error:
@@ -149,14 +150,17 @@ def _with_content(data: dict[str, Any], source: Source) -> dict[str, Any]:
 
 
 def _assertions(
-    parent: dict[str, Any], above: Assertion, source: Source, found: Import
+    parent: dict[str, Any], above: Assertion, layer: Layer, found: Import, visits: Iterator[int]
 ) -> Iterator[tuple[Assertion, dict[str, Any]]]:
     """Those under `assert`, with references followed and sets opened."""
     written = parent.get("assert") or []
     for index, item in enumerate(written if isinstance(written, list) else [written]):
         here = Assertion(place_of(parent, ("assert", index), above.place), cell_text(item), (*above.position, index))
+        if next(visits) > _MOST_ASSERTIONS:
+            problem = f"This test has over {_MOST_ASSERTIONS:,} assertions, once its references are followed."
+            raise InputError(f"{problem} Name each assert-set once.", layer.place)
         try:
-            data = _definition(item, source, len(here.position))
+            data = _definition(item, layer.source, len(here.position))
         except ValueError as error:
             found.drop(here, str(error))
             continue
@@ -166,7 +170,7 @@ def _assertions(
                 data,
             )
             continue
-        for member in _assertions(data, here, source, found):
+        for member in _assertions(data, here, layer, found, visits):
             if plain_data(data.get("threshold")) in (None, 1):
                 yield member
             else:

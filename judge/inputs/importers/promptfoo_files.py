@@ -2,8 +2,9 @@
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from judge.inputs.yaml_reader import read_yaml
 
 FILE = "file://"
 
+_MOST_USES = 1_000
 _DOCUMENTS = (".yaml", ".yml", ".json")
 _TEXTS = (".txt", ".md", ".html", ".xml")
 _CODE_FILE = re.compile(r"\.(py|[cm]?[jt]s|rb|sh)(:[\w.:]+)?$")
@@ -38,6 +40,17 @@ class Source:
     """An include must lie in one of these, so that somebody else's config can't pull in a private file."""
     document: Any = None
     includers: tuple[Path, ...] = ()
+    pointers: tuple[str, ...] = ()
+    """The `$ref`s that led to the tests in hand."""
+    followed: Counter[tuple[Path, str]] = field(default_factory=Counter)
+    """How often each reference to tests was followed, in the whole import."""
+
+    def count(self, reference: str, place: Place) -> None:
+        """Lists that each name the next one several times would multiply without end."""
+        self.followed[self.path, reference] += 1
+        if self.followed[self.path, reference] > _MOST_USES:
+            problem = f'"{excerpt(reference)}" is followed over {_MOST_USES:,} times, as references multiply.'
+            raise InputError(f"{problem} Name each list of tests once.", place)
 
     def locate(self, reference: str) -> list[Path]:
         """The files that a reference names. Raises ValueError for what is not read."""
@@ -116,6 +129,8 @@ class Gatherer:
         if isinstance(value, list):
             for index in range(len(value)):
                 yield from self._under(value, index, source, place)
+        elif isinstance(value, dict) and "$ref" in value:
+            yield from self._referred(value, source, place)
         elif isinstance(value, dict) and "path" in value and not value.keys() & _TEST_KEYS:
             yield from self._include(cell_text(value["path"]), source, place)
         elif isinstance(value, dict):
@@ -123,12 +138,29 @@ class Gatherer:
         elif value is not None:
             yield from self._include(cell_text(value), source, place)
 
+    def _referred(self, value: dict[str, Any], source: Source, place: Place) -> Iterator[Layer]:
+        """Keys beside the `$ref` win over those of the test that it names."""
+        pointer = cell_text(value["$ref"])
+        if pointer in source.pointers or len(source.pointers) > MAX_NESTING:
+            raise InputError(f'"{excerpt(pointer)}" refers to itself. Remove this line.', place)
+        try:
+            named = source.content(value)
+        except ValueError as error:
+            self.found.drop(Assertion(place, f"$ref: {pointer}"), str(error))
+            return
+        if isinstance(named, list):
+            source.count(pointer, place)
+        beside = {key: part for key, part in value.items() if key != "$ref"}
+        for layer in self._layers(named, replace(source, pointers=(*source.pointers, pointer)), place):
+            yield replace(layer, data=layer.data | beside, place=place) if beside else replace(layer, place=place)
+
     def _include(self, reference: str, source: Source, place: Place) -> Iterator[Layer]:
         try:
             paths = source.locate(reference)
         except ValueError as error:
             self.found.drop(Assertion(place, reference), str(error))
             return
+        source.count(reference, place)
         includers = (*source.includers, source.path.resolve())
         for path in paths:
             if path.resolve() in includers or len(includers) > MAX_NESTING:

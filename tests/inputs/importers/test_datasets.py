@@ -153,3 +153,8 @@ def test_another_column_can_hold_the_message(shop):
     shop.write("i.csv", "Prompt Text,target\nHi,Hello\n")
     assert "--message" in refused(shop, "inspect", "i.csv")
     assert imported(shop, "inspect", "i.csv", "--message", "prompt text")[1][0]["message"] == "Hi"
+
+
+def test_a_packed_inspect_log_is_told_how_to_convert(shop):
+    shop.write("run.eval", b"PK\x03\x04")
+    assert "inspect log convert" in refused(shop, "inspect", "run.eval")

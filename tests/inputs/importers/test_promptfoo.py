@@ -147,3 +147,32 @@ def test_generated_and_remote_tests_are_listed_and_a_row_with_no_message_is_skip
 )
 def test_a_config_with_no_end_is_refused(shop, config, message):
     assert message in refused(shop, "promptfoo", shop.write("c.yaml", config), "--message", "q")
+
+
+def test_a_test_and_the_default_test_can_be_references(shop):
+    shared = {"test": {"vars": {"q": "Hi"}}, "default": {"assert": [{"type": "not-icontains", "value": "sorry"}]}}
+    tests = [{"$ref": "#/shared/test", "description": "Greeting"}, {"$ref": "#/shared/gone"}]
+    shop.write("p.yaml", {"shared": shared, "defaultTest": {"$ref": "#/shared/default"}, "tests": tests})
+    report, cases = imported(shop, "promptfoo", "p.yaml")
+    assert [(case["id"], case["message"], case["expect"]) for case in cases] == [
+        ("greeting", "Hi", {"forbidden": ["sorry"]})
+    ]
+    assert [item["assertion"] for item in report["dropped"]] == ["$ref: #/shared/gone"]
+
+
+def test_tests_that_refer_to_themselves_are_refused(shop):
+    shop.write("p.yaml", {"tests": [{"$ref": "#/tests"}]})
+    assert "refers to itself" in refused(shop, "promptfoo", "p.yaml")
+
+
+@pytest.mark.parametrize(
+    ("last", "tests"),
+    [
+        ({"type": "contains", "value": "a"}, [{"vars": {"q": "Hi"}, "assert": [{"$ref": "#/l0"}]}]),
+        ({"vars": {"q": "Hi"}}, [{"$ref": "#/l0"}]),
+    ],
+)
+def test_references_that_multiply_are_refused(shop, last, tests):
+    levels = {f"l{n}": [{"$ref": f"#/l{n + 1}"} for _ in range(9)] for n in range(12)}
+    shop.write("p.yaml", {**levels, "l12": [last], "tests": tests})
+    assert "over 1,000" in refused(shop, "promptfoo", "p.yaml")
