@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from judge.analysis.labels import rater_key
 from judge.analysis.observations import fits, is_judge
 from judge.analysis.review_items import Item
 from judge.core.errors import InputError, Problem, did_you_mean
@@ -55,6 +56,20 @@ def table_labels(table: LabelTable) -> Iterator[Label]:
     for row in table.rows:
         suffix = (f"#{row.repeat}" if row.repeat else "") + (f"@{row.turn}" if row.turn else "")
         yield replace(row.label, case=row.label.case + suffix) if suffix else row.label
+
+
+def overruled(table: LabelTable) -> Iterator[Problem]:
+    """With no run, rows that one rater gave to different replies of a case would silently become one."""
+    latest: dict[tuple[str, ...], Label] = {}
+    places = []
+    for row, label in zip(table.rows, table_labels(table), strict=True):
+        key = label.case, label.dimension, label.digest, label.role, rater_key(label.rater)
+        if latest.get(key, label).value != label.value:
+            places.append(row.place)
+        latest[key] = label
+    if places:
+        problem = f"This row overrules an earlier one by the same rater ({counted(len(places), 'row')} in all)."
+        yield Problem(f'{problem} If they are about different replies, add a column "repeat" or "turn".', places[0])
 
 
 class _Finder:

@@ -1,10 +1,12 @@
 """judge calibrate"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from judge.analysis.label_rows import overruled
 from judge.cli.labels import DecimalOption, RaterOption, read_label_file
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, warn
 from judge.core.errors import InputError
@@ -20,6 +22,10 @@ from judge.store.reader import find_run, read_run
 app = command_app()
 
 _PASS_AT = 4
+_NEVER_MEET = (
+    "The judge was not measured: no reply has both its verdict and a person's label. "
+    "Check that both use the same case ids and dimensions."
+)
 
 
 @app.command(epilog=example("judge calibrate latest", "judge calibrate --labels labels.csv"))
@@ -41,14 +47,24 @@ def calibrate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure how far the judge agrees with people, and correct its pass rate. Free."""
-    report = _calibrate(reference, read_label_file(labels, rater, decimal) if labels else None, pass_at)
+    table = read_label_file(labels, rater, decimal, has_scores=pass_at is not None) if labels else None
+    report = _calibrate(reference, table, pass_at)
+    is_unmeasured = report.decision == "pass" and _never_meet(report)
+    if is_unmeasured:
+        report = replace(report, warnings=[*report.warnings, _NEVER_MEET])
     for warning in report.warnings:
         warn(warning)
     if as_json:
         print_json(calibration_json(report))
     else:
         print_calibration(report, console(), everything)
-    exit_with(report.decision)
+    exit_with("incomplete" if is_unmeasured else report.decision)
+
+
+def _never_meet(report: CalibrationReport) -> bool:
+    figures = [finding.figures for finding in report.findings.values()]
+    meet = any(one.n or one.abstentions or one.people.unresolved or one.people.unsure for one in figures)
+    return not meet and any(one.judge_pass_rate for one in figures)
 
 
 def _calibrate(reference: str | None, table: LabelTable | None, pass_at: int | None) -> CalibrationReport:
@@ -60,6 +76,7 @@ def _calibrate(reference: str | None, table: LabelTable | None, pass_at: int | N
     elif found := run_to_calibrate(table, project):
         record = found
     else:
+        table = replace(table, warnings=[*table.warnings, *overruled(table)])
         return calibrate_table(table, _PASS_AT if pass_at is None else pass_at)
     if pass_at is not None:
         raise InputError("--pass-at is for a table with no run. With a run, its rubric says which scores pass.")

@@ -98,8 +98,8 @@ def import_(
     say(f"Next: judge calibrate {done.run[-6:]}")
 
 
-def read_label_file(path: Path, rater: str, decimal: str | None) -> LabelTable:
-    table = read_labels(path, rater.strip(), Setting("--decimal", decimal))
+def read_label_file(path: Path, rater: str, decimal: str | None, has_scores: bool = False) -> LabelTable:
+    table = read_labels(path, rater.strip(), Setting("--decimal", decimal), has_scores)
     if not (table.rows or table.problems):
         raise InputError(
             'No row has a label. Fill in the column "label", and save the file.', Place(display_path(path))

@@ -2,17 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.label import JUDGE_RATER, Label, Role, Value
 from judge.core.wording import counted
 from judge.inputs.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
-from judge.inputs.tables.cells import means_no_value
+from judge.inputs.tables.cells import means_no_value, parse_yes_no
 from judge.inputs.tables.table import cell_text, quoted
 
 T = TypeVar("T")
@@ -46,14 +47,15 @@ class LabelTable:
     """Of the rows that could not be read. They are raised together with what a run finds wrong with the others."""
 
 
-def read_labels(path: Path, rater: str = "", decimal: Setting | None = None) -> LabelTable:
-    """`rater` stands in where a row names none."""
+def read_labels(path: Path, rater: str = "", decimal: Setting | None = None, has_scores: bool = False) -> LabelTable:
+    """`rater` stands in where a row names none. With `has_scores`, 0 and 1 are never taken for fail and pass."""
     table = read_table(path, expected=(*REQUIRED, *OPTIONAL))
     table.require(*(name for name in REQUIRED if not (rater and name == "rater")))
     blank = len(table.rows)
     table.rows[:] = [row for row in table.rows if not means_no_value(row.cells.get("label"))]
     problems: list[Problem] = []
-    rows = list(_rows(table, rater, decimal, problems))
+    rows = _spelled_alike(_rows(table, rater, decimal, problems))
+    rows = rows if has_scores else _with_verdicts(rows)
     problems += _mixed_scales(rows)
     warnings = [*table.warnings, *_misspelt_columns(table), *_missing_weights(rows)]
     return LabelTable(rows, blank - len(table.rows), warnings, problems)
@@ -66,7 +68,7 @@ def _rows(table: Table, rater: str, decimal: Setting | None, problems: list[Prob
     for row, weight, spent, repeat, turn in zip(table.rows, weights, seconds, repeats, turns, strict=True):
         text = _NO_TEXT | {name: cell_text(cell) for name, cell in row.cells.items() if name in _NO_TEXT}
         text["rater"] = text["rater"] or rater
-        value, role = _WORDS.get(text["label"].lower()) or _score(row), _ROLES.get(text["role"].lower() or "reviewer")
+        value, role = _value(row), _ROLES.get(text["role"].lower() or "reviewer")
         faults = list(_faults(text, value, role, {"weight": weight, "seconds": spent}))
         if faults or value is None or role is None:
             problems += (Problem(fault, row.place) for fault in faults)
@@ -88,12 +90,42 @@ def _column(
     return [None] * len(table.rows)
 
 
-def _score(row: Row) -> int | None:
-    try:
+def _value(row: Row) -> Value | None:
+    text = row.text("label").lower()
+    if text in _WORDS:
+        return _WORDS[text]
+    with suppress(ValueError):
         score = parse_whole_number(row.cells["label"])
-    except ValueError:
-        return None
-    return score if abs(score) <= _LARGEST_SCORE else None
+        return score if abs(score) <= _LARGEST_SCORE else None
+    with suppress(ValueError):
+        return "pass" if parse_yes_no(text) else "fail"
+    return None
+
+
+def _spelled_alike(rows: Iterable[LabelRow]) -> list[LabelRow]:
+    """A dimension typed in another letter case takes its first spelling, or its labels would never meet."""
+    spellings: dict[str, str] = {}
+    named = ((row, spellings.setdefault(row.label.dimension.casefold(), row.label.dimension)) for row in rows)
+    return [row if name == row.label.dimension else _changed(row, dimension=name) for row, name in named]
+
+
+def _with_verdicts(rows: list[LabelRow]) -> list[LabelRow]:
+    """Where a dimension's only numbers are 0 and 1, they are fail and pass. As scores they would always agree."""
+    scores: dict[str, set[int]] = defaultdict(set)
+    for row in rows:
+        if isinstance(row.label.value, int):
+            scores[row.label.dimension].add(row.label.value)
+    binary = {name for name, seen in scores.items() if seen in ({0}, {0, 1})}
+    return [
+        _changed(row, value="pass" if row.label.value else "fail")
+        if row.label.dimension in binary and isinstance(row.label.value, int)
+        else row
+        for row in rows
+    ]
+
+
+def _changed(row: LabelRow, **changes: Any) -> LabelRow:
+    return replace(row, label=replace(row.label, **changes))
 
 
 def _faults(
