@@ -1,6 +1,8 @@
 """judge validate"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -47,21 +49,37 @@ def validate(
         print(inert(_summary(golden_set, rubric)))
 
 
+class _NoModel(Exception):
+    """Opening a model takes a key and a price, which are for a run to check."""
+
+
 class _NoModels:
     def open(self, settings: object, purpose: str) -> NoReturn:
-        raise AssertionError("validating opens no model")
+        raise _NoModel
 
 
 def _load(folder: Path) -> tuple[GoldenSet, Rubric, ReplayAgent | None]:
     draft = read_draft(folder)
     rubric = _rubric(draft)
     replay = _replay(draft)
+    draft.problems.extend(_agent_problems(draft))
     golden_set = draft.finish()
     assert rubric is not None, "a missing rubric is one of the draft's problems"
-    if golden_set.settings.agent.kind in ("http", "command") and "agent" not in golden_set.unset:
-        # Building it checks the URL, program, templates and mappings, and starts nothing.
-        build_agent(golden_set, [case for case in golden_set.cases if not case.customer], _NoModels())
     return golden_set, rubric, replay
+
+
+def _agent_problems(draft: Draft) -> Sequence[Problem]:
+    """Building the agent checks its URL, program, templates, mappings and knowledge, and starts nothing."""
+    in_settings = any(found.place and found.place.file == draft.parsed.place.file for found in draft.problems)
+    if in_settings or draft.parsed.settings.agent.replay or "agent" in draft.parsed.unset:
+        return ()
+    golden_set = replace(draft, problems=[]).finish()
+    try:
+        with suppress(_NoModel):
+            build_agent(golden_set, [case for case in golden_set.cases if not case.customer], _NoModels())
+    except InputError as error:
+        return error.problems
+    return ()
 
 
 def _rubric(draft: Draft) -> Rubric | None:

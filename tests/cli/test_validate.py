@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 CASES = [{"id": "a", "message": "Hi"}, {"id": "b", "message": "Hi", "holdout": True}]
 REPLIES = [{"case": "a", "text": "Hello"}, {"case": "b", "text": "Hello"}]
 
@@ -46,3 +48,24 @@ def test_a_wrong_folder_points_to_the_sets_nearby(shop):
     for path in ("shpo", ".", "shop/cases.jsonl"):
         result = shop.judge("validate", path)
         assert (result.code, "Did you mean shop?" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "told"),
+    [
+        ({"http": "localhost:8000"}, "set.yaml:2: agent.http must be a whole URL"),
+        ({"command": ["no-such-program"]}, "set.yaml:2: agent.command: there is no program"),
+        ({"python": "agent.py:answer", "mapping": {"text": "a-b"}}, "set.yaml:4: agent.mapping.text"),
+        ({"llm": "openai/till", "knowledge": "search"}, "set.yaml:3: agent.knowledge is search"),
+    ],
+)
+def test_an_agents_problems_come_with_their_line_beside_those_of_the_cases(shop, agent, told):
+    shop.write("shop/agent.py", "def answer(request): return 'Hi'")
+    shop.golden_set([{"id": "a", "mesage": "Hi"}], agent=agent)
+    outcome = shop.judge("validate", "shop")
+    assert (outcome.code, told in outcome.err, "cases.jsonl:1" in outcome.err) == (2, True, True), outcome.err
+
+
+def test_an_llm_agent_is_valid_with_no_key_or_price(shop):
+    shop.golden_set([{"id": "a", "message": "Hi"}], agent={"llm": "unknown/model"})
+    assert shop.judge("validate", "shop").code == 0
