@@ -10,6 +10,7 @@ import typer
 from judge.cli.output import JsonFlag, command_app, example, print_json
 from judge.cli.starter import starter_files
 from judge.core.errors import InputError, Place
+from judge.core.wording import counted, some_of
 from judge.inputs.bundled import bundled
 
 app = command_app()
@@ -27,7 +28,7 @@ def init(
         Literal["http", "openai", "command", "python", "llm", "replay"] | None,
         typer.Option(help="Start a set for your own agent, in place of the examples."),
     ] = None,
-    name: Annotated[str, typer.Option(help="The name of that set.")] = "my-agent",
+    name: Annotated[str, typer.Option(help="The name of that set, or of the one that the workflow runs.")] = "my-agent",
     workflow: Annotated[bool, typer.Option("--workflow", help="Also write a GitHub Actions workflow.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -36,8 +37,10 @@ def init(
         raise InputError("this is a file. Name a folder, new or existing.", Place(str(folder)))
     if not name.strip(".") or Path(name).name != name:
         raise InputError(f'--name "{name}" must be a plain name, such as my-shop.')
-    golden_set = f"goldensets/{name}" if agent else EXAMPLE
-    files = dict(_bundled_files("budgets.toml", "rubrics", *(() if agent else ("goldensets", "examples"))))
+    own = _own_set(folder, name) if workflow and not agent else None
+    golden_set = own or (f"goldensets/{name}" if agent else EXAMPLE)
+    extras = () if own else ("rubrics",) if agent else ("rubrics", "goldensets", "examples")
+    files = dict(_bundled_files("budgets.toml", *extras))
     if agent:
         files |= {f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name).items()}
     if workflow:
@@ -53,6 +56,17 @@ def init(
         print_json({"folder": str(folder), "set": golden_set, "written": written, "kept": kept})
     else:
         print("\n".join(_next_steps(folder, golden_set, written, kept)))
+
+
+def _own_set(folder: Path, name: str) -> str | None:
+    """Where the user has a set, a workflow that ran the example would stay green whatever their agent did."""
+    files = (path for pattern in ("*/set.y*ml", "goldensets/*/set.y*ml") for path in folder.glob(pattern))
+    examples = {f"goldensets/{path.name}" for path in bundled("goldensets").iterdir()}
+    sets = sorted({path.parent.relative_to(folder).as_posix() for path in files} - examples)
+    chosen = [path for path in sets if Path(path).name == name] or sets
+    if len(chosen) > 1:
+        raise InputError(f"There are several sets: {some_of(sets, 10)}. Say which the workflow runs, with --name.")
+    return next(iter(chosen), None)
 
 
 def _bundled_files(*names: str) -> Iterator[tuple[str, bytes]]:
@@ -71,8 +85,11 @@ def _is_taken(folder: Path, file: str) -> bool:
 
 
 def _next_steps(folder: Path, golden_set: str, written: list[str], kept: list[str]) -> Iterator[str]:
-    yield f"Wrote {len(written)} files to {folder}." + (f" Kept {len(kept)} that were there already." if kept else "")
-    if golden_set != EXAMPLE:
+    where = "this folder" if folder == Path() else folder
+    yield f"Wrote {counted(len(written), 'file')} to {where}." + (f" Kept {len(kept)} already there." if kept else "")
+    if _WORKFLOW in written:
+        yield f'{_WORKFLOW} runs {golden_set}, at night within the profile "nightly" of budgets.toml.'
+    if golden_set != EXAMPLE and f"{golden_set}/set.yaml" in written:
         yield f"Point {golden_set}/set.yaml at your agent, and put your own cases in cases.yaml."
     yield "\nNext:"
     if folder.resolve() != Path.cwd().resolve():

@@ -53,3 +53,21 @@ def test_judge_is_never_installed_by_name():
 
 def test_any_folder_name_stays_one_value():
     assert yaml.safe_load(workflow_text('sets/my: "shop" #1'))["env"]["GOLDEN_SET"] == 'sets/my: "shop" #1'
+
+
+def test_the_workflow_runs_the_users_own_set_and_brings_no_example(shop):
+    spelled_set(shop, "+")
+    assert shop.judge("init", ".", "--workflow", "--json").json["written"] == [".github/workflows/judge.yml"]
+    assert yaml.safe_load((shop.root / ".github/workflows/judge.yml").read_text("utf-8"))["env"]["GOLDEN_SET"] == "shop"
+
+
+def test_among_several_sets_the_workflows_must_be_named(shop):
+    spelled_set(shop, "+")
+    shutil.copytree(shop.root / "shop", shop.root / "goldensets/returns")
+    assert shop.judge("init", ".", "--workflow").code == 2
+    assert shop.judge("init", ".", "--workflow", "--name", "returns", "--json").json["set"] == "goldensets/returns"
+
+
+def test_with_only_the_examples_the_workflow_runs_the_first(shop):
+    shop.judge("init", ".")
+    assert shop.judge("init", ".", "--workflow", "--json").json["set"] == "goldensets/ecommerce-v3"
