@@ -17,10 +17,7 @@ _ROLES = {"customer": "user", "support": "assistant"}
 
 
 def read(path: Path, options: Options) -> Import:
-    found = Import()
-    names = ("ticket", "message", "reply", "role", "time", "date_order")
-    settings = {name: options.setting(name) for name in names}
-    columns = TicketColumns(**settings, customer_roles=options.customer_role, customer_roles_setting="--customer-role")
+    found, columns = Import(), _columns(options)
     named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
     known = KNOWN_COLUMNS.union(map(column_name, named))
     table = read_source(path, options, known, found)
@@ -43,6 +40,12 @@ def read(path: Path, options: Options) -> Import:
     found.replaced = dict(pseudonyms.counts)
     found.warn(NOT_CAUGHT)
     return found
+
+
+def _columns(options: Options) -> TicketColumns:
+    names = ("ticket", "message", "reply", "role", "time", "date_order")
+    ticket, message, reply, role, time, date_order = map(options.setting, names)
+    return TicketColumns(ticket, message, reply, role, time, date_order, options.customer_role, "--customer-role")
 
 
 def _texts(tickets: list[Ticket], table: Table) -> Iterator[str]:
