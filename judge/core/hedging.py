@@ -35,7 +35,7 @@ _POLITE = (
 )
 _NEGATED = r"(?:\bnot|n't|\bno|\bnever|\bnothing|\bwithout)(?: (?:just|merely|only|at all|a|any))* '?$"
 _DOUBT_WORDS = ("maybe", "perhaps", "probably", "unsure", "uncertain", "unclear", "a guess", "might")
-_ENGLISH = r"\b(?:the|you|your|it's|i'm|with|and|this|that|are|within|from)\b"
+_ENGLISH = r"\b(?:the|you|your|it's|i'm|with|and|this|that|are|within|from|it|can|have|our|please|days)\b"
 
 
 @lru_cache(maxsize=4096)

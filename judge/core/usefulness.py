@@ -34,7 +34,8 @@ _STOCK = (
     rf"\b{_ASK}(?: \S*\d\S*)? (?:has been|have been|was|is|is being|will be) (?:\w+ )?"
     r"(?:received|logged|noted|created|opened|recorded|reviewed|processed|forwarded|escalated|queued|closed|in)\b",
     r"\b(?:ticket|case|reference) (?:number|id|no)\b.{0,6}\d|\bautomat\w+ (?:reply|response|message)\b|\bauto-?reply\b",
-    r"\b(?:one|a) (?:moment|second|sec|minute)(?: please)?$|\b(?:bear with|hang tight|hang on|hold on|stand by|your patience)\b",
+    r"\b(?:one|a) (?:moment|second|sec|minute)(?: please)?$|\b(?:bear with|hang tight|"
+    r"hang on|hold on|stand by|your patience)\b",
     r"^please (?:hold|wait)(?: (?:while|a|one|for (?:a|an|our|the next))\b.*)?$|\bin (?:the|a|our) queue\b",
     r"\b(?:high|higher|large)(?: \w+){0,2} volumes?\b|\bout of (?:the )?office\b",
     r"\b(?:pass|hand|forward|transfer|connect|escalat|rout|put)\w* (?:\w+ ){0,4}(?:to|"

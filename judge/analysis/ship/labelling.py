@@ -38,8 +38,9 @@ def apply_labels(tickets: Sequence[Ticket], labels: Iterable[Label], dimensions:
 
 
 def classify_hedging(tickets: Sequence[Ticket]) -> None:
+    """Of the labelled replies, so that the hedging rate is over the same ones as the rates beside it."""
     for reply in (reply for ticket in tickets for handling in ticket.handlings for reply in handling.replies):
-        if reply.hedged is None and reply.text:
+        if reply.labelled_by and reply.hedged is None and reply.text:
             reply.hedged = False if reply.wrong_and_confident else hedges(reply.text)
 
 

@@ -1,5 +1,6 @@
 """Reads whole columns of a ticket table, and gathers the problems of them all."""
 
+import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
@@ -19,6 +20,7 @@ from judge.inputs.tickets.columns import OTHER_NAMES, SCORED, TAG, USUAL_TAGS
 T = TypeVar("T")
 
 YEARS = range(1980, 2200)
+_THREE_DECIMALS = re.compile(r"[.,]\d{3}(?!\d)")
 _NUMBERS = [columns[part] for columns in SCORED.values() for part in ("quality", "latency")]
 
 
@@ -53,7 +55,10 @@ class Cells:
 
     def numbers(self, name: str, low: float, high: float, remedy: str) -> list[float | None]:
         decimal = Setting("decimal in ship.yaml", self.settings.decimal)
-        values = self._read(name, lambda column: numbers(self.table, column, decimal, related=_NUMBERS))
+        # Reading the other columns is slow, and settles nothing unless a cell is like 1,250.
+        is_ambiguous = any(_THREE_DECIMALS.search(row.text(name)) for row in self.table.rows)
+        related = _NUMBERS if is_ambiguous else ()
+        values = self._read(name, lambda column: numbers(self.table, column, decimal, related=related))
         for row, value in zip(self.table.rows, values, strict=True):
             if value is not None and not low <= value <= high:
                 self.complain(row, name, remedy)

@@ -86,6 +86,7 @@ class SampleJudge:
         elif self._has_llm_judge(tickets):
             sample = correctness_sample(tickets, self.settings, self.zone)
             self._judge_correctness(sample)
+            labelling.classify_hedging(sample)
             self._judge_hedging(tickets, {ticket.id for ticket in sample})
             self._judge_quality(quality_sample(tickets, self.settings))
 
@@ -133,7 +134,8 @@ class SampleJudge:
         foreign = [
             _Item(ticket, reply)
             for ticket, reply in replies
-            if reply.hedged is None and reply.text and ticket.message and (reply.wrong or ticket.id in sampled)
+            if reply.labelled_by and reply.hedged is None and (reply.wrong or ticket.id in sampled)
+            if reply.text and ticket.message
         ]
         for item, grades in self._run("hedging", foreign):
             labelling.apply_hedging(item.reply, grades)
