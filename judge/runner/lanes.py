@@ -1,12 +1,12 @@
 """Running work side by side, and stopping it on a signal."""
 
 import asyncio
-import signal
-import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
+
+from judge.runner.signals import on_signals
 
 T = TypeVar("T")
 
@@ -38,8 +38,8 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
 
 async def until_interrupted(work: Coroutine[Any, Any, None], wind_down: Callable[[], None]) -> bool:
     """Whether Ctrl-C or SIGTERM cut the work short. `wind_down` must keep it from starting anything new."""
-    interrupted = asyncio.Event()
-    with _on_signals(interrupted.set):
+    interrupted, loop = asyncio.Event(), asyncio.get_running_loop()
+    with on_signals(lambda: loop.call_soon_threadsafe(interrupted.set)):
         task, waiter = asyncio.create_task(work), asyncio.create_task(interrupted.wait())
         try:
             await asyncio.wait((task, waiter), return_when=asyncio.FIRST_COMPLETED)
@@ -52,18 +52,3 @@ async def until_interrupted(work: Coroutine[Any, Any, None], wind_down: Callable
             with suppress(asyncio.CancelledError):
                 await task
     return interrupted.is_set()
-
-
-@contextmanager
-def _on_signals(react: Callable[[], None]) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    loop = asyncio.get_running_loop()
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(number, lambda *_: loop.call_soon_threadsafe(react)) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)
