@@ -8,6 +8,7 @@ from judge.core.inert import excerpt
 from judge.core.language import detect_language, language_code
 from judge.core.patterns import describe, find
 from judge.core.reply import Reply
+from judge.core.secrets import REDACTED
 from judge.core.text import count_list_items, count_words, normalise, tidy
 
 _LEAD_IN = 50
@@ -30,6 +31,9 @@ def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
     for turn, exchange in scope.numbered():
         if found := [sighting for pattern in banned if (sighting := _sighting(pattern, exchange.reply))]:
             return scope.at(turn, "; ".join(found))
+    for exchange in scope.exchanges:
+        if REDACTED in exchange.reply.text or (exchange.reply.cards and REDACTED in str(exchange.reply.cards)):
+            raise UndecidedError("the reply held one of your secrets, which was hidden before it could be searched")
     return None
 
 
@@ -52,6 +56,10 @@ def _passage(text: str, found: str) -> str:
 
 
 def check_max_words(limit: int, scope: Scope) -> str | None:
+    # ASCII has no more words than runs between spaces, which are much quicker to count.
+    text = scope.exchanges[0].reply.text
+    if len(scope.exchanges) == 1 and text.isascii() and len(text.split()) <= limit:
+        return None
     return _over_limit(limit, scope, count_words, "word")
 
 

@@ -2,12 +2,13 @@
 
 import json
 from hashlib import sha256
+from operator import methodcaller
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=methodcaller("to_json")).encode
 
 
 def digest(value: object) -> str:
-    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    """The SHA-256 of a JSON value, whatever the order of its keys. A model in it counts as its `to_json`."""
     return sha256(_canonical(value).encode()).hexdigest()
 
 

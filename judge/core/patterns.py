@@ -42,6 +42,12 @@ def find(pattern: Pattern, text: str) -> str | None:
     return next((found for option in pattern.any or () if (found := find(option, text)) is not None), None)
 
 
+def is_part_of(wording: str, longer: str) -> bool:
+    """Whether any text that has the longer wording has this one too."""
+    needle = _needle(wording)
+    return bool(needle) and _contains(_needle(longer), needle, whole_word=False)
+
+
 def describe(pattern: Pattern) -> str:
     """The pattern as a reason or an error names it."""
     if isinstance(pattern, str):

@@ -1,6 +1,6 @@
 """One turn as a judge sees it, and the judge's verdict on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -32,6 +32,7 @@ class Subject:
     handoff: Handoff | None = None
     requests: tuple[str, ...] = ()
     as_of: date | None = None
+    _digest: str = field(default="", init=False, repr=False, compare=False)
 
     def has(self, part: Part) -> bool:
         value = getattr(self, part)
@@ -57,7 +58,10 @@ class Subject:
         return {key: value for key, value in parts.items() if value} | {"reply": self.reply}
 
     def digest(self) -> str:
-        return digest(self.to_json())[:32]
+        # Kept, as every dimension's grade and verdict names it.
+        if not self._digest:
+            object.__setattr__(self, "_digest", digest(self.to_json())[:32])
+        return self._digest
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ class CaseLoader:
         self._problems = problems
         self._shared: dict[str, Expect] = {}
         """A large set repeats its expectations. Each is checked, merged and held in memory once."""
+        self._has_shared = False
 
     def add(self, data: Any, place: Place) -> None:
         if not isinstance(data, dict):
@@ -60,9 +61,11 @@ class CaseLoader:
 
     def _validated(self, data: dict[str, Any], place: Place) -> Case | None:
         written = data.get("expect", {})
-        key = repr(written) if isinstance(written, dict) and _NEVER_SHARED.isdisjoint(written) else ""
+        # Where thousands of expectations had no two alike, looking for more is not worth its time.
+        may_share = (self._has_shared or len(self._shared) < _MOST_SHARED) and isinstance(written, dict)
+        key = repr(written) if may_share and _NEVER_SHARED.isdisjoint(written) else ""
         if shared := self._shared.get(key):
-            data["expect"] = shared
+            data["expect"], self._has_shared = shared, True
         problems_before = len(self._problems)
         case = validate(Case, data, place, self._problems)
         if case is None:

@@ -11,7 +11,7 @@ from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.inert import excerpt
 from judge.core.language import language_problem
-from judge.core.patterns import PatternTimeoutError, describe, matches, pattern_problem
+from judge.core.patterns import PatternTimeoutError, describe, is_part_of, matches, pattern_problem
 from judge.inputs.validation import name_of
 
 Finding = tuple[tuple[str | int, ...], str]
@@ -67,7 +67,7 @@ def _covers(forbidden: ExpectedAction, required: ExpectedAction) -> bool:
 
 def _rules_out(forbidden: Pattern, wanted: Pattern) -> bool:
     if isinstance(forbidden, str) and isinstance(wanted, str):
-        return matches(forbidden, wanted) and not pattern_problem(forbidden)
+        return is_part_of(forbidden, wanted)
     if not isinstance(forbidden, str) and forbidden.any:
         return any(_rules_out(option, wanted) for option in forbidden.any)
     if not isinstance(wanted, str) and wanted.any:

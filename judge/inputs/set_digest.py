@@ -6,10 +6,12 @@ from typing import Any
 
 from judge.core.case import Case
 from judge.core.digests import digest
+from judge.core.expect import Expect
 from judge.core.golden_set import Document, SetSettings
 
 _SETTINGS = {"as_of", "retrieval_k", "tools"}
 _RARE_KEYS = Case.model_fields.keys() - {"id", "message", "tags", "expect", "notes"}
+_UNSET = {key: field.default for key, field in Expect.model_fields.items()}
 # Encoding many cases in one call is several times quicker than one by one.
 _BATCH = 1000
 
@@ -28,8 +30,14 @@ def set_digest(settings: SetSettings, cases: Sequence[Case], knowledge: Mapping[
 
 def _batch_digest(cases: Sequence[Case]) -> str:
     shared = {id(case.expect): case.expect for case in cases}
-    expects = {key: expect.to_json() for key, expect in shared.items()}
+    expects = {key: _content(expect) for key, expect in shared.items()}
     return digest([(case.id, case.message, case.tags, expects[id(case.expect)], _the_rest(case)) for case in cases])
+
+
+def _content(expect: Expect) -> dict[str, Any]:
+    """It has the digest of `to_json`, but looks only at the few keys that were written."""
+    values = vars(expect)
+    return {key: values[key] for key in expect.model_fields_set if values[key] != _UNSET[key]}
 
 
 def _the_rest(case: Case) -> dict[str, Any]:
