@@ -16,7 +16,7 @@ __all__ = ["DIMENSIONS", "METHOD", "EmbeddedJudge", "needs_model"]
 DIMENSIONS = frozenset({"grounding", "correct_answer", "brevity", "language", "card_suitability"})
 
 # Cached verdicts and calibrations belong to METHOD. Raise the number with any change that can alter a verdict.
-METHOD = f"method-1+deberta-v3-base@{files.ENTAILMENT.revision[:8]}+minilm-l6@{files.SIMILARITY.revision[:8]}"
+METHOD = f"method-2+deberta-v3-base@{files.ENTAILMENT.revision[:8]}+minilm-l6@{files.SIMILARITY.revision[:8]}"
 
 
 def needs_model(dimension: str) -> bool:
