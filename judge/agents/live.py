@@ -58,6 +58,7 @@ class LiveAgent(Agent):
         conversation_id = None if self.reader.agent_names_conversations else str(uuid.uuid4())
         progress = _Progress(conversation_id, raw_turns)
         faults: dict[str, str | None] = {}
+        is_provider_fault = False
         try:
             async with self.transport.session() as send:
                 while (message := await self._next_message(case, repeat, progress.exchanges)) is not None:
@@ -66,12 +67,14 @@ class LiveAgent(Agent):
             faults = {"skipped": str(skip)}
         except CustomerFailed as failure:
             faults = {"error": f"the simulated customer failed, through no fault of the agent: {failure}"}
+            is_provider_fault = True
         except CallFailed as failure:
             faults = {"error": f"{_turn_of(case, progress)}the agent's model failed: {failure}", "trace": failure.raw}
+            is_provider_fault = True
         except AgentFault as fault:
             faults = {"error": f"{_turn_of(case, progress)}{fault}", "trace": fault.trace}
         told = {key: storable(text)[-_MAX_TRACE_CHARACTERS:] for key, text in faults.items() if text is not None}
-        return Conversation(case.id, repeat, tuple(progress.exchanges), **told)
+        return Conversation(case.id, repeat, tuple(progress.exchanges), is_provider_fault=is_provider_fault, **told)
 
     async def _next_message(self, case: Case, repeat: int, exchanges: list[Exchange]) -> str | None:
         script = case.script

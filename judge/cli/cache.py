@@ -1,6 +1,8 @@
 """judge cache"""
 
+import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +22,7 @@ from judge.inputs.project import find_project
 from judge.llm.cache import AnswerCache
 from judge.runner.plan import set_location
 from judge.store.lines import encode_line
+from judge.store.manifest import Manifest
 from judge.store.reader import find_run, list_runs, read_run, read_verdicts
 from judge.store.record import RunRecord
 
@@ -38,6 +41,8 @@ def export(
     if replies and replies.suffix.lower() != ".jsonl":
         raise InputError(f'Replies are written as JSON Lines, so name the file "{replies.with_suffix(".jsonl")}".')
     record = read_run(find_run(run, project.home)) if run else _latest_judged(folder, project)
+    if record.manifest.golden_set.folder != set_location(folder, project):
+        raise InputError(f"Run {record.manifest.id} is of {record.manifest.golden_set.folder}, which is another set.")
     lines = list(read_verdicts(record.folder))
     if record.manifest.judge is None or not lines:
         raise InputError(f"Run {record.manifest.id} has no verdicts, so {FILE_NAME} is left as it is.")
@@ -52,8 +57,8 @@ def export(
         print_json({"run": str(record.folder), "file": file, "verdicts": count, "replies": replies and str(replies)})
         return
     print(f"Wrote {counted(count, 'verdict')} of run {record.manifest.id} to {file}.")
-    flag = f" --replies {replies}" if replies else ""
-    print(f"To repeat the run with no key: judge run {display_path(folder)} --budget 0{flag}")
+    command = ["judge", "run", display_path(folder), "--budget", "0", *_flags(record.manifest, replies)]
+    print(inert(f"To repeat the run with no key: {shlex.join(command)}"))
 
 
 @app.command(epilog=example("judge cache stats"))
@@ -92,6 +97,25 @@ def clear(
         print_json({"removed": len(keys)})
     else:
         print(f"Removed {counted(len(keys), 'cached answer')}.")
+
+
+def _flags(run: Manifest, replies: Path | None) -> Iterator[str]:
+    """All that shaped the run's grades. Fewer votes, say, could turn a majority round."""
+    values: dict[str, Sequence[object]] = {
+        "--replies": [replies or run.replies],
+        "--judge": [run.judge_flag],
+        "--votes": [run.votes > 1 and run.votes],
+        "--repeats": [run.repeats > 1 and run.repeats],
+        "--case": run.selection.ids,
+        "--tag": run.selection.tags,
+    }
+    for flag, given in values.items():
+        for value in filter(None, given):
+            yield from (flag, str(value))
+    if run.selection.holdout:
+        yield "--holdout"
+    if run.judge and run.judge.family_rule_overridden:
+        yield "--allow-same-family"
 
 
 def _count(cache: AnswerCache) -> Counter[str]:

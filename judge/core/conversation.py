@@ -56,6 +56,13 @@ class Conversation:
     """Why we did not go on, such as a spent budget. A resumed run tries again."""
     trace: str | None = None
     """The agent's own traceback or standard error, shown only with --debug."""
+    is_provider_fault: bool = False
+    """The error is that of a model which we called, so a resumed run tries again."""
+
+    @property
+    def is_open(self) -> bool:
+        """Any other error is the agent's answer, and it may have acted, so it is not asked again."""
+        return self.skipped is not None or self.is_provider_fault
 
     @property
     def is_whole(self) -> bool:
@@ -66,9 +73,11 @@ class Conversation:
         if self.is_whole and self.trace is None:
             return data
         faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
-        return data | {key: value for key, value in faults.items() if value is not None}
+        data |= {key: value for key, value in faults.items() if value is not None}
+        return data | {"provider_fault": True} if self.is_provider_fault else data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         exchanges = tuple(map(Exchange.from_json, data["exchanges"]))
-        return cls(data["case"], data["repeat"], exchanges, data.get("error"), data.get("skipped"), data.get("trace"))
+        faults = (data.get("error"), data.get("skipped"), data.get("trace"), data.get("provider_fault", False))
+        return cls(data["case"], data["repeat"], exchanges, *faults)

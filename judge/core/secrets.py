@@ -12,6 +12,8 @@ REDACTED = "[redacted secret]"
 # Shorter values are placeholders such as "EMPTY", and hiding them would mangle ordinary replies.
 _SHORTEST = 8
 _SECRET_NAME = re.compile(r"(^|[_-])(API[_-]?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|AUTH(ORIZATION)?|COOKIE)$", re.I)
+_ANY_KEY = re.compile(r"(?<!API|ESS|RET|ATE)_KEY$", re.I)
+"""A KEY that is not an API, ACCESS, SECRET or PRIVATE one."""
 _spellings: list[str] = []
 
 
@@ -32,10 +34,15 @@ def remember(secret: str) -> None:
 
 def remember_environment() -> None:
     for name, value in os.environ.items():
-        # CI is full of DB_PASSWORD=password, and that word must survive in replies.
-        is_plain_word = len(value) < 20 and (value.isalpha() or value.isdigit())
-        if is_secret_name(name) and not is_plain_word:
+        if is_secret_name(name) and not _is_ordinary(name, value):
             remember(value)
+
+
+def _is_ordinary(name: str, value: str) -> bool:
+    """CI is full of DB_PASSWORD=password and CACHE_KEY=returns-policy, and those words must survive in replies."""
+    if len(value) < 20 and (value.isalpha() or value.isdigit()):
+        return True
+    return _ANY_KEY.search(name) is not None and not any(map(str.isdigit, value))
 
 
 def redact(text: str) -> str:

@@ -20,6 +20,8 @@ class Spend:
     """Verdicts that needed no call."""
     to_finish_usd: Decimal | None = None
     """The likely cost of the calls that were skipped."""
+    budget_to_finish_usd: Decimal | None = None
+    """A budget for the whole run that should be enough."""
 
     @property
     def total_usd(self) -> Decimal:

@@ -52,7 +52,11 @@ def with_model(settings: JudgeSettings, model: str | None) -> JudgeSettings:
     """The settings under `--judge MODEL`. A family declared for another model gives way to what the name tells."""
     if model is None or model == settings.model:
         return settings
-    return settings.model_copy(update={"model": model, "family": None if families_in_name(model) else settings.family})
+    change: dict[str, str | None] = {"model": model, "family": None if families_in_name(model) else settings.family}
+    # A key that was written for one provider must not go to another. With an api_base, it is that server's.
+    if settings.api_key and not settings.api_base and key_variables(model) != key_variables(settings.model):
+        change["api_key"] = None
+    return settings.model_copy(update=change)
 
 
 def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, place: Place | None) -> tuple[str, str]:

@@ -9,7 +9,6 @@ from judge.core.subject import Verdict
 from judge.grading.base import Outcome, Question, Sample
 from judge.grading.prompt import Prompt
 from judge.grading.verdicts import read_verdict, stored_verdict
-from judge.llm.cache import AnswerCache
 from judge.llm.cached_model import CachedModel
 from judge.llm.caller import Quote
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion
@@ -20,19 +19,19 @@ _BLANK = Prompt(Dimension.model_construct(question="?"))
 class LlmJudge:
     batch_size = 1
 
-    def __init__(self, model: CachedModel, cache: AnswerCache, concurrency: int) -> None:
+    def __init__(self, model: CachedModel, concurrency: int) -> None:
         self.lanes = concurrency
         # Our own wording is part of the set-up: a judge that is asked differently must be calibrated again.
         self.identity = digest([model.identity, _BLANK.fixed_part])
-        self._model, self._cache = model, cache
+        self._model = model
         self._prompts: dict[int, tuple[Dimension, Prompt]] = {}
 
     def sample(self, question: Question, number: int) -> Sample:
         return Sample(question, number, self._model.key(self._chat(question), number))
 
     def cached(self, sample: Sample) -> Verdict | None:
-        entry = self._cache.get(sample.key)
-        return stored_verdict(entry["answer"], sample.question.dimension.scale) if entry else None
+        answer = self._model.cached(sample.key)
+        return stored_verdict(answer, sample.question.dimension.scale) if answer else None
 
     def quote(self, question: Question) -> Quote:
         return self._model.quote(self._chat(question))

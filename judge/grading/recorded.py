@@ -53,6 +53,10 @@ class RecordedVerdicts:
     by_key: dict[str, dict[str, Any]] = field(default_factory=dict)
     by_grade: dict[tuple[str, str], list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def votes(self) -> int:
+        return max((line["sample"] + 1 for line in self.by_key.values()), default=0)
+
     def find(self, sample: Sample) -> Verdict | None:
         line = self.by_key.get(sample.key)
         return stored_verdict(line, sample.question.dimension.scale) if line else None
@@ -99,7 +103,7 @@ def _add_line(recorded: RecordedVerdicts, line: dict[str, Any], path: Path) -> N
         judge = line["judge"]
         recorded.judge = Lineage(str(judge["model"]), judge["family"] and str(judge["family"]))
         recorded.judge_digest = judge["digest"]
-    elif stored_verdict(line, "binary") or stored_verdict(line, "1-5"):
+    elif isinstance(line["sample"], int) and (stored_verdict(line, "binary") or stored_verdict(line, "1-5")):
         recorded.by_key[line["key"]] = line
         recorded.by_grade[line["case"], line["grade"]].append(line)
     else:

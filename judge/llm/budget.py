@@ -111,6 +111,6 @@ class BudgetGate:
 def _explain(denial: Denial, amount: Decimal) -> str:
     limit = "budget" if denial.scope == "run" else f"{denial.scope}_usd limit in budgets.toml"
     return (
-        f"The {usd(denial.limit)} {limit} is used up: {usd(denial.spent)} is spent, "
+        f"The {usd(denial.limit)} {limit} has no room left: {usd(denial.spent)} is spent, "
         f"and the next call could cost {usd(amount)}."
     )

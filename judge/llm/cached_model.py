@@ -11,10 +11,12 @@ from judge.core.model_settings import ModelSettings
 from judge.llm.cache import AnswerCache
 from judge.llm.caller import Caller, Quote
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Unreadable
+from judge.llm.keys import endpoint_from_environment
 from judge.llm.retries import BILLED_ATTEMPTS, Attempts
 
 Reader = Callable[[Completion], dict[str, Any]]
 
+_MOST_CUT_OFF = 12
 _REMINDER = "\n\nAn earlier answer to this could not be read. Keep it short, and follow the answer format exactly."
 
 
@@ -36,6 +38,8 @@ class CachedModel:
         self.caller = caller
         self.identity = identity_of(caller.settings, endpoint)
         self._cache = cache
+        self._server = endpoint_from_environment(caller.settings)
+        self._cut_off, self._has_answered = 0, False
         self._in_flight: dict[str, asyncio.Future[dict[str, Any] | CallFailed | CallSkipped]] = {}
 
     def key(self, chat: Chat, sample: int) -> str:
@@ -51,9 +55,15 @@ class CachedModel:
 
     async def ask(self, chat: Chat, read: Reader, sample: int = 0) -> dict[str, Any]:
         key = self.key(chat, sample)
-        if entry := self._cache.get(key):
-            return dict(entry["answer"])
-        return await self.fetch(key, chat, read)
+        return self.cached(key) or await self.fetch(key, chat, read)
+
+    def cached(self, key: str) -> dict[str, Any] | None:
+        entry = self._cache.get(self._local(key))
+        return dict(entry["answer"]) if entry else None
+
+    def _local(self, key: str) -> str:
+        """OPENAI_BASE_URL may point at a stub, whose answers must not stand as the real model's on this machine."""
+        return digest([key, self._server]) if self._server else key
 
     async def fetch(self, key: str, chat: Chat, read: Reader) -> dict[str, Any]:
         """Call the model and cache its answer. Callers with the same key share one call."""
@@ -80,6 +90,7 @@ class CachedModel:
             answer = read(completion)
         except Unreadable as problem:
             completion, answer = await self._second_try(chat, read, attempts, _unreadable(problem, completion))
+        self._has_answered = True
         entry = {
             "answer": answer,
             "model": self.caller.settings.model,
@@ -87,7 +98,7 @@ class CachedModel:
             "sent": completion.sent,
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
         }
-        await asyncio.shield(asyncio.to_thread(self._cache.put, key, entry))
+        await asyncio.shield(asyncio.to_thread(self._cache.put, self._local(key), entry))
         return answer
 
     async def _second_try(
@@ -102,7 +113,15 @@ class CachedModel:
         try:
             return completion, read(completion)
         except Unreadable as problem:
+            self._note_cut_off(completion)
             raise _unreadable(problem, completion) from problem
+
+    def _note_cut_off(self, completion: Completion) -> None:
+        """A reasoning model with too low a cap would be paid twice for every verdict, and give none."""
+        self._cut_off += completion.finish_reason == "length"
+        if self._cut_off >= _MOST_CUT_OFF and not self._has_answered:
+            settings = self.caller.settings
+            self.caller.give_up(f"{settings.model} is cut off every time. Raise max_tokens from {settings.max_tokens}.")
 
 
 def _unreadable(problem: Unreadable, completion: Completion) -> CallFailed:

@@ -55,6 +55,8 @@ class Caller:
         """The same, when the cause is a fault of the provider."""
         self.forgone = Decimal(0)
         """The quoted cost of the calls that were skipped."""
+        self.dearest_forgone = Decimal(0)
+        """The largest reservation among them."""
         self._quoted = self._charged = Decimal(0)
         self._gate = gate
         self._dialect = Dialect(settings)
@@ -72,6 +74,10 @@ class Caller:
         """How the calls so far compare with their quotes, which knew neither the tokenizer nor the answer."""
         return self._charged / self._quoted if self._quoted else Decimal(1)
 
+    def give_up(self, reason: str) -> None:
+        self.given_up = self.given_up or reason
+        self.stop(reason)
+
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
         self._stopping.set()
@@ -84,13 +90,14 @@ class Caller:
             self._require_fit(chat)
             return await self._retried(chat, attempts)
         except CallSkipped as skip:
-            self.forgone += self.quote(chat).likely
+            quote = self.quote(chat)
+            self.forgone += quote.likely
+            self.dearest_forgone = max(self.dearest_forgone, quote.most)
             self.stop(str(skip))
             raise
         except ProviderFault as fault:
             if reason := self._breaker.reason_to_stop(fault, successes_at_start):
-                self.given_up = self.given_up or reason
-                self.stop(reason)
+                self.give_up(reason)
             if fault.kind is Kind.TOO_LONG:
                 raise CallFailed(f"Too long for {self.settings.model}, and nothing was cut to fit: {fault}") from fault
             raise CallFailed(reason or f"{self.settings.model} failed: {fault}") from fault
@@ -150,7 +157,9 @@ class Caller:
             async with asyncio.timeout(allowed):
                 completion = await self.client.send(chat.messages, parameters)
         except TimeoutError as error:
-            raise ProviderFault(Kind.LOST, f"timed out after {allowed:.3g} s. If it is just slow, raise its timeout") from error
+            raise ProviderFault(
+                Kind.LOST, f"timed out after {allowed:.3g} s. If it is just slow, raise its timeout"
+            ) from error
         finally:
             attempts.deadline -= time.monotonic() - started
         return replace(completion, seconds=time.monotonic() - started)

@@ -1,7 +1,6 @@
 """A small client for chat-completions endpoints. It costs far less CPU a call than litellm."""
 
 import json
-import os
 from typing import TYPE_CHECKING, Any
 
 from judge.core.errors import InputError
@@ -10,7 +9,7 @@ from judge.core.model_settings import ModelSettings
 from judge.llm.catalog import provider_of
 from judge.llm.chat import Completion
 from judge.llm.faults import Kind, ProviderFault, fault_from_response
-from judge.llm.keys import find_key
+from judge.llm.keys import endpoint_from_environment, find_key
 from judge.llm.wire import read_completion
 
 if TYPE_CHECKING:
@@ -25,13 +24,15 @@ class DirectClient:
     def __init__(self, settings: ModelSettings) -> None:
         base = settings.api_base
         if base is None and provider_of(settings.model) == "openai":
-            base = os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or _OPENAI
+            base = endpoint_from_environment(settings) or _OPENAI
         if base is None:
             raise InputError(f'"client: direct" needs an api_base for {settings.model}: a chat-completions endpoint.')
         self._url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._model = settings.model.partition("/")[2] or settings.model
         key = find_key(settings)
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        # A user and password in the URL take the key's place.
+        has_login = "@" in self._url.partition("//")[2].partition("/")[0]
+        self._headers = {"Authorization": f"Bearer {key}"} if key and not has_login else {}
         self._is_open = False
 
     async def ready(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from judge.core.model_settings import ModelSettings
 from judge.llm.chat import Completion
 from judge.llm.faults import Kind, ProviderFault, fault_from_response
-from judge.llm.keys import lacks_key
+from judge.llm.keys import key_variables, lacks_key
 from judge.llm.threads import in_background
 from judge.llm.wire import read_completion
 
@@ -53,7 +53,8 @@ class LiteLLMClient:
         self._settings = settings
         self._marks_prompt_cache = marks_prompt_cache
         # A local server wants no key, but litellm won't send a request without one.
-        self._key = "unused" if lacks_key(settings) else settings.api_key
+        own = settings.api_key or os.environ.get(key_variables(settings.model)[0]) or ""
+        self._key = "unused" if lacks_key(settings) else own.strip() or None
         self._litellm: Any = None
 
     async def ready(self) -> None:

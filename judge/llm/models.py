@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 from typing import TYPE_CHECKING, Self
 
 from judge.core.budgets import Project
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from judge.llm.wire import Client
 
 DEFAULT_CONCURRENCY = 8
+_MARGIN = Decimal("1.25")
 _ROLES = {"judge": "The judge", "agent": "The llm agent", "customer": "The simulated customer"}
 
 
@@ -133,6 +134,11 @@ class Models:
             return None
         return sum((caller.forgone * caller.cost_ratio for caller in skipped), Decimal(0))
 
+    def budget_for(self, spent: Decimal, to_finish: Decimal) -> Decimal:
+        """A budget that should finish the run: the last call must still find room for its worst case."""
+        room = max(model.caller.dearest_forgone for model in self.opened)
+        return (spent + to_finish * _MARGIN + room).quantize(Decimal("0.01"), ROUND_CEILING)
+
     def stops(self) -> list[str]:
         """Why a provider was given up in the middle of the work."""
         return [model.caller.given_up for model in self.opened if model.caller.given_up]
@@ -208,7 +214,10 @@ def local_client(settings: ModelSettings, price: Price) -> Client:
     from judge.llm.keys import find_key
     from judge.llm.litellm_client import LiteLLMClient
 
-    remember(find_key(settings) or "")
+    key = find_key(settings) or ""
+    remember(key)
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"The key for {settings.model} holds a line break or another stray character. Set it again.")
     if settings.client == "direct":
         return DirectClient(settings)
     # Writing to the prompt cache costs extra, so ask for it only where that price is known.

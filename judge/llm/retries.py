@@ -10,6 +10,7 @@ BILLED_ATTEMPTS = 2
 """A call is paid for at most twice, which is what makes a dry run's bound true."""
 LONGEST_WAIT = 300.0
 FIRST_WAIT = 0.5
+_ONE_CASE = 15
 
 _ATTEMPTS = {Kind.RATE_LIMIT: 7, Kind.SERVER: 4, Kind.GATEWAY_TIMEOUT: 3, Kind.UNREACHABLE: 3}
 _REMEDIES = {
@@ -60,7 +61,9 @@ class Breaker:
 
     def reason_to_stop(self, fault: ProviderFault, successes_at_start: int) -> str | None:
         """Called when a call has had its last attempt."""
-        if fault.kind in _REMEDIES:
+        # A firewall may forbid one case's text. A key that was refused outright has never worked in this run.
+        is_one_case = fault.kind is Kind.BAD_KEY and str(fault).startswith("HTTP 403") and self.successes > 0
+        if fault.kind in _REMEDIES and not is_one_case:
             return f"{self._model} {_REMEDIES[fault.kind].format(fault)}."
         if (fault.retry_after or 0) >= LONGEST_WAIT:
             return f"{self._model} asks us to wait {_duration(fault.retry_after or 0)} ({fault})."
@@ -68,7 +71,8 @@ class Breaker:
             return f"{self._model} keeps refusing every request ({fault}). Wait, or set requests_per_minute."
         if fault.kind not in (Kind.TOO_LONG, Kind.FILTERED):
             self._failures_in_a_row += 1
-        if self._failures_in_a_row >= self._patience:
+        # One bad case fails once for each of its dimensions and votes, so a provider that has worked gets longer.
+        if self._failures_in_a_row >= self._patience + (_ONE_CASE if self.successes else 0):
             return f"{self._model} failed {self._failures_in_a_row} calls in a row, the last with: {fault}."
         return None
 

@@ -41,6 +41,7 @@ class Dialect:
 
     settings: ModelSettings
     rejected: set[str] = field(default_factory=set)
+    _suspected: set[str] = field(default_factory=set)
 
     def parameters(self, chat: Chat) -> dict[str, Any]:
         cap = "max_completion_tokens" if "max_tokens" in self.rejected else "max_tokens"
@@ -61,6 +62,9 @@ class Dialect:
         blamed = {name for name, complaint in _COMPLAINTS.items() if name in sent and complaint.search(fault.body)}
         if not blamed and fault.kind is Kind.REJECTED and _UNNAMED_PARAMETER.search(fault.body):
             blamed = sent.keys() & {"temperature", "response_format"}
+        if fault.kind is Kind.SERVER:
+            # A passing server error may mention a parameter by chance, so it has to say so twice.
+            blamed, self._suspected = blamed & self._suspected, self._suspected | blamed
         self.rejected |= blamed
         return bool(blamed)
 
@@ -91,8 +95,8 @@ def read_completion(body: Any, sent: dict[str, Any]) -> Completion:
         text = message.get("content")
         if isinstance(text, list):
             text = "".join(part.get("text") or "" for part in text if part.get("type") == "text")
-        if not isinstance(text, str | None):
-            raise TypeError("the content is not text")
+        if not (isinstance(text, str | None) and isinstance(choice.get("finish_reason"), str | None)):
+            raise TypeError("not text")
     except (LookupError, TypeError, AttributeError) as error:
         raise ProviderFault(Kind.LOST, f"the response is not a chat completion: {body}") from error
     noted = {

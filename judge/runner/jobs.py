@@ -13,7 +13,6 @@ from judge.core.errors import InputError
 from judge.core.rubric import Rubric
 from judge.inputs.rubric import load_set_and_rubric
 from judge.llm.models import spend_of
-from judge.runner.lanes import run_blocking
 from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
 from judge.runner.pipeline import execute
@@ -40,10 +39,11 @@ class Job:
         plan = self._plan(is_dry=False, show_progress=observer.shows_progress)
         if (judge := plan.manifest.judge) and judge.why:
             observer.note(f"The judge is {judge.model}: auto took it because {judge.why}.")
-        return run_blocking(execute(plan, observer, self.resumed))
+        return execute(plan, observer, self.resumed)
 
     def dry_run(self) -> "Forecast":
         from judge.runner.dry_run import forecast
+        from judge.runner.lanes import run_blocking
 
         return run_blocking(forecast(self._plan(is_dry=True, show_progress=False), self.resumed))
 
@@ -59,7 +59,7 @@ class Job:
 def set_job(folder: Path, options: RunOptions, project: Project, resume: bool = False) -> Job:
     resumed = latest_unfinished(folder.parent if folder.is_file() else folder, project) if resume else None
     if resumed:
-        options = resumed_options(options, resumed.manifest)
+        options = resumed_options(options, resumed.manifest, project)
     golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
     return Job(Source(golden_set, rubric), options, project, resumed)
 
@@ -78,7 +78,7 @@ def regrade_job(
         raise InputError(f"Run {manifest.id} has {manifest.repeats} repeats, and a regrade does not call the agent.")
     resumed = latest_unfinished(project.root / manifest.golden_set.folder, project, manifest.id) if resume else None
     if resumed:
-        options = resumed_options(options, resumed.manifest)
+        options = resumed_options(options, resumed.manifest, project)
     options = replace(options, repeats=options.repeats or manifest.repeats)
     return Job(regrade_source(record, options, project, rubric), options, project, resumed)
 

@@ -78,7 +78,7 @@ def open_judge(
         judge = LocalJudge(models.cache, _model_dir(settings, request), show_progress)
     else:
         model = models.open(choice.settings, "judge", Access(request.endpoint, _unavailable(request, choice, models)))
-        judge = LlmJudge(model, models.cache, options.concurrency)
+        judge = LlmJudge(model, options.concurrency)
     info = JudgeInfo(
         model=choice.settings.model,
         family=choice.family,

@@ -1,11 +1,13 @@
-"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again."""
+"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again.
 
-import asyncio
+Checking recorded replies waits on nothing, so asyncio is imported only on the other paths.
+"""
+
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING
 
 from judge.agents.replay import ReplayAgent
@@ -14,15 +16,14 @@ from judge.checks.checker import mark
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import IncompleteError
-from judge.core.grade import Grade, Result
+from judge.core.grade import Grade
 from judge.core.model_settings import EMBEDDED
 from judge.core.spend import Spend
 from judge.llm.models import spend_of
-from judge.llm.threads import in_background
-from judge.runner.lanes import run_lanes, until_interrupted
 from judge.runner.observer import Observer
 from judge.runner.plan import Plan
-from judge.store.record import RunRecord
+from judge.runner.signals import on_signals
+from judge.store.record import Key, RunRecord
 from judge.store.writer import RunWriter, create_run, save_manifest
 
 if TYPE_CHECKING:
@@ -31,48 +32,71 @@ if TYPE_CHECKING:
 
 INTERRUPTED = "The run was interrupted."
 _NOT_JUDGED_YET = "The run stopped before this was judged."
-_REPLAYS_BETWEEN_PAUSES = 500
+_REPLAYS_IN_A_BATCH = 500
 
 
-async def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
+def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
+    if isinstance(plan.agent, ReplayAgent) and plan.models.budget is None and not plan.cluster:
+        with _disk_faults_explained(plan):
+            return _Pipeline(plan, resumed, observer).run_recorded(plan.agent)
+    from judge.runner.lanes import run_blocking
+
+    return run_blocking(_execute(plan, observer, resumed))
+
+
+async def _execute(plan: Plan, observer: Observer, resumed: RunRecord | None) -> Run:
     async with plan.models, plan.cluster or nullcontext():
         try:
-            if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
-                await plan.agent.start()
-            record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
-            return await _Pipeline(plan, RunWriter(record), observer).run()
-        except OSError as error:
-            raise IncompleteError(
-                f"{error.filename or plan.project.home}: {error.strerror or error}. "
-                "What was saved is kept: put that right, then run again with --resume."
-            ) from error
+            with _disk_faults_explained(plan):
+                if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
+                    await plan.agent.start()
+                return await _Pipeline(plan, resumed, observer).run()
         finally:
             await plan.agent.close()
 
 
-def is_unfinished(result: Result) -> bool:
-    """An agent's error is its answer, and is not asked again. A judge's error is ours to put right."""
-    return any(map(_is_open, result.grades.values()))
+@contextmanager
+def _disk_faults_explained(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IncompleteError(
+            f"{error.filename or plan.project.home}: {error.strerror or error}. "
+            "What was saved is kept: put that right, then run again with --resume."
+        ) from error
 
 
 def _is_open(grade: Grade) -> bool:
+    """A judge's error is ours to put right."""
     return grade.status == "skipped" or (grade.layer == "judge" and grade.status == "error")
 
 
 def _needs_answer(record: RunRecord, key: tuple[str, int]) -> bool:
-    return key not in record.conversations or record.conversations[key].skipped is not None
+    return key not in record.conversations or record.conversations[key].is_open
 
 
 class _Pipeline:
-    def __init__(self, plan: Plan, writer: RunWriter, observer: Observer) -> None:
-        self._plan, self._writer, self._observer = plan, writer, observer
-        self._record = writer.record
+    def __init__(self, plan: Plan, resumed: RunRecord | None, observer: Observer) -> None:
+        self._plan, self._observer = plan, observer
+        self._record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
+        self._writer = RunWriter(self._record)
         self._is_stopping = False
 
-    async def run(self) -> Run:
+    def run_recorded(self, agent: ReplayAgent) -> Run:
         with self._writer:
-            self._record.manifest.state, self._record.manifest.outcome = "running", None
-            save_manifest(self._record)
+            self._begin()
+            with on_signals(self._wind_down):
+                self._check_saved()
+                for batch in self._batches():
+                    self._replay(agent, batch)
+            self._writer.flush()
+            return self._conclude(was_interrupted=self._is_stopping)
+
+    async def run(self) -> Run:
+        from judge.runner.lanes import until_interrupted
+
+        with self._writer:
+            self._begin()
             try:
                 was_interrupted = await until_interrupted(self._stages(), self._wind_down)
             finally:
@@ -81,6 +105,10 @@ class _Pipeline:
             if self._plan.cluster and not was_interrupted:
                 self._plan.warnings += await self._plan.cluster.finish()
             return self._conclude(was_interrupted)
+
+    def _begin(self) -> None:
+        self._record.manifest.state, self._record.manifest.outcome = "running", None
+        save_manifest(self._record)
 
     async def _stages(self) -> None:
         await self._answer_all()
@@ -92,13 +120,24 @@ class _Pipeline:
         self._is_stopping = True
         self._plan.models.stop(INTERRUPTED)
 
-    async def _answer_all(self) -> None:
-        plan, record = self._plan, self._record
+    def _check_saved(self) -> None:
+        record = self._record
         for key, conversation in record.conversations.items():
             if key not in record.graded or record.graded[key].grades["answered"].status == "skipped":
-                self._check(plan.inputs.cases[key[0]], conversation)
+                case = self._plan.inputs.cases[key[0]]
+                self._keep_checks(case, conversation, self._plan.checker.grade(case, conversation))
+
+    async def _answer_all(self) -> None:
+        import asyncio
+
+        from judge.runner.lanes import run_lanes
+
+        plan, record = self._plan, self._record
+        self._check_saved()
         if isinstance(plan.agent, ReplayAgent):
-            await self._replay(plan.agent)
+            for batch in self._batches():
+                self._replay(plan.agent, batch)
+                await asyncio.sleep(0)
             return
         repeats = range(record.manifest.repeats)
         todo = [(case, n) for case in plan.shuffled_cases() for n in repeats if _needs_answer(record, (case.id, n))]
@@ -106,22 +145,25 @@ class _Pipeline:
         queue = takewhile(lambda _: not self._is_stopping, todo)
         await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue))
 
-    async def _replay(self, agent: ReplayAgent) -> None:
-        cases, record = self._plan.inputs.cases, self._record
-        todo = (key for key in record.planned() if _needs_answer(record, key))
-        # One step at a time over a batch is much quicker than all the steps for one case at a time.
-        while not self._is_stopping and (batch := list(islice(todo, _REPLAYS_BETWEEN_PAUSES))):
-            conversations = [agent.recorded(cases[case], repeat) for case, repeat in batch]
-            for conversation in conversations:
-                self._writer.add_conversation(conversation)
-            self._writer.flush()
-            grades = [self._plan.checker.grade(cases[one.case], one) for one in conversations]
-            for conversation, its_grades in zip(conversations, grades, strict=True):
-                self._keep_checks(cases[conversation.case], conversation, its_grades)
-            await asyncio.sleep(0)
+    def _batches(self) -> Iterator[list[Key]]:
+        todo = (key for key in self._record.planned() if _needs_answer(self._record, key))
+        while not self._is_stopping and (batch := list(islice(todo, _REPLAYS_IN_A_BATCH))):
+            yield batch
+
+    def _replay(self, agent: ReplayAgent, batch: list[Key]) -> None:
+        """One step at a time over the batch, which is quicker than all the steps for one case at a time."""
+        cases = self._plan.inputs.cases
+        conversations = [agent.recorded(cases[case], repeat) for case, repeat in batch]
+        for conversation in conversations:
+            self._writer.add_conversation(conversation)
         self._writer.flush()
+        grades = [self._plan.checker.grade(cases[one.case], one) for one in conversations]
+        for conversation, its_grades in zip(conversations, grades, strict=True):
+            self._keep_checks(cases[conversation.case], conversation, its_grades)
 
     async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
+        from judge.llm.threads import in_background
+
         for case, repeat in queue:
             conversation = await self._plan.agent.converse(case, repeat)
             # Saved before the checks, as a live turn can't be had again.
@@ -132,9 +174,6 @@ class _Pipeline:
             self._keep_checks(case, conversation, grades)
             self._writer.flush()
             self._observer.advance(self._plan.models.spent)
-
-    def _check(self, case: Case, conversation: Conversation) -> None:
-        self._keep_checks(case, conversation, self._plan.checker.grade(case, conversation))
 
     def _keep_checks(self, case: Case, conversation: Conversation, grades: dict[str, Grade]) -> None:
         if self._plan.judging:
@@ -150,15 +189,19 @@ class _Pipeline:
         total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
         is_paid = self._plan.manifest.judge is not None and self._plan.manifest.judge.model != EMBEDDED
         self._observer.begin("Judging", total, self._plan.models.budget if is_paid else None)
-        questions = takewhile(lambda _: not self._is_stopping, self._open_questions())
+        # What failed before goes last, so that one bad case can't stop the judge ahead of the rest every time.
+        failed_before = list(self._questions_with("error"))
+        questions = takewhile(lambda _: not self._is_stopping, chain(self._questions_with("skipped"), failed_before))
         await judging.run(questions, lambda judged: self._keep_verdict(judging, judged))
 
-    def _open_questions(self) -> Iterator["Question"]:
+    def _questions_with(self, status: str) -> Iterator["Question"]:
         for case in self._plan.shuffled_cases():
             for repeat in range(self._record.manifest.repeats):
-                if (result := self._record.graded.get((case.id, repeat))) and is_unfinished(result):
+                result = self._record.graded.get((case.id, repeat))
+                grades = result.grades.values() if result else ()
+                if names := {grade.name for grade in grades if grade.layer == "judge" and grade.status == status}:
                     questions = self._plan.questions(case, self._record.conversations[case.id, repeat])
-                    yield from (question for question in questions if _is_open(result.grades[question.grade]))
+                    yield from (question for question in questions if question.grade in names)
 
     def _keep_verdict(self, judging: "Judging", judged: "Judged") -> None:
         question = judged.question
@@ -169,7 +212,10 @@ class _Pipeline:
 
     def _conclude(self, was_interrupted: bool) -> Run:
         plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
-        is_open = any(map(is_unfinished, run.not_passed))
+        is_open = any(
+            any(map(_is_open, result.grades.values())) or _needs_answer(self._record, (result.case, result.repeat))
+            for result in run.not_passed
+        )
         manifest.state = "unfinished" if is_open else "finished"
         manifest.stops = self._stops(was_interrupted) if is_open else []
         warnings = (*manifest.warnings, *plan.warnings, *plan.agent.warnings(), *plan.models.warnings())
@@ -198,4 +244,6 @@ class _Pipeline:
         spend.cached = earlier.cached + (plan.judging.cached if plan.judging else 0)
         if not self._is_stopping:
             spend.to_finish_usd = plan.models.cost_to_finish()
+        if spend.to_finish_usd:
+            spend.budget_to_finish_usd = plan.models.budget_for(spend.total_usd, spend.to_finish_usd)
         return spend

@@ -129,7 +129,7 @@ def make_plan(
         repeats=options.repeats or 1,
         votes=judging.votes if judging else 1,
         seed=options.seed or 0,
-        replies=str(options.replies) if options.replies else None,
+        replies=set_location(options.replies, project) if options.replies else None,
         judge_flag=options.judge,
         baseline=baseline_name,
         regrade_of=source.regrade_of,
@@ -140,11 +140,14 @@ def make_plan(
     concurrency = min(options.concurrency, golden_set.settings.agent.concurrency or options.concurrency)
     warnings = [*source.warnings, *_warnings(golden_set, cases, today, options, judge_info)]
     warnings += baseline_warnings(baseline, manifest)
+    if judging and judging.recorded.votes > judging.votes:
+        votes = judging.recorded.votes
+        warnings.append(f"verdicts.jsonl has {votes} votes for each grade. To get its majorities, add --votes {votes}.")
     return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings, cluster)
 
 
 def set_location(folder: Path, project: Project) -> str:
-    """How runs name a set's folder."""
+    """How runs name a set's folder, or a file of the project."""
     folder, root = folder.resolve(), project.root.resolve()
     return (folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()
 

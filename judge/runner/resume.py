@@ -1,12 +1,15 @@
 """Finishing a run that was stopped."""
 
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from judge.core.budgets import Project
 from judge.core.errors import InputError
+from judge.core.spend import Spend
 from judge.core.wording import some_of
 from judge.grading.families import Lineage
+from judge.llm.models import spend_of
 from judge.runner.options import RunOptions
 from judge.runner.plan import Plan, set_location
 from judge.store.manifest import Manifest
@@ -29,7 +32,7 @@ def latest_unfinished(folder: Path, project: Project, regrade_of: str | None = N
     raise InputError("\n".join([*unreadable, f"{location} has no unfinished run to resume. Run it without --resume."]))
 
 
-def resumed_options(options: RunOptions, manifest: Manifest) -> RunOptions:
+def resumed_options(options: RunOptions, manifest: Manifest, project: Project) -> RunOptions:
     """What was not given again is as it was."""
     if manifest.judge and not options.is_judged:
         raise InputError(
@@ -43,7 +46,7 @@ def resumed_options(options: RunOptions, manifest: Manifest) -> RunOptions:
         options,
         judge=options.judge or manifest.judge_flag,
         allow_same_family=options.allow_same_family or bool(manifest.judge and manifest.judge.family_rule_overridden),
-        replies=options.replies or (Path(manifest.replies) if manifest.replies else None),
+        replies=options.replies or (project.root / manifest.replies if manifest.replies else None),
         cases=options.cases or tuple(manifest.selection.ids),
         tags=options.tags or tuple(manifest.selection.tags),
         holdout=options.holdout or manifest.selection.holdout,
@@ -77,7 +80,13 @@ def adopt(plan: Plan, record: RunRecord) -> None:
     if changed:
         raise InputError(
             f"Run {then.id} can't be resumed, because its inputs changed: {some_of(changed)}. "
-            "Change them back, or run without --resume; cached verdicts are not paid for again."
+            "Change them back, or run without --resume. Verdicts that the change leaves alone stay cached."
+        )
+    spent = Spend.from_json(then.spend).total_usd
+    if spent and spend_of(plan.project, then.id).total_usd < spent - Decimal("1e-6"):
+        raise InputError(
+            f"The ledger has lost what run {then.id} spent, so its budget could not be held. "
+            "Restore the ledger, or run without --resume; its verdicts stay cached."
         )
     then.judge, then.judge_flag = now.judge, now.judge_flag
 

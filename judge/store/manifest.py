@@ -75,7 +75,7 @@ class Manifest(_Stored):
     votes: int
     seed: int
     replies: str | None = None
-    """The file given as --replies."""
+    """The file given as --replies, from the project's root."""
     judge_flag: str | None = None
     """The model given as --judge."""
     baseline: str | None = None

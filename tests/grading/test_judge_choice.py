@@ -1,5 +1,7 @@
 import pytest
 
+from judge.core.model_settings import JudgeSettings
+from judge.grading.choice import with_model
 from judge.grading.families import families_in_name
 from tests.support.provider import MODEL
 
@@ -114,3 +116,8 @@ def test_with_no_model_the_checks_and_rules_still_run_and_the_run_is_incomplete(
     assert (outcome.code, outcome.grade("answered"), outcome.grade("language")) == (3, {"a": "pass"}, {"a": "pass"})
     assert outcome.grade("grounding") == {"a": "skipped"}
     assert "no-models-here" in outcome.err and "not an LLM judge" in outcome.err
+
+
+def test_a_key_written_for_one_provider_does_not_follow_the_judge_flag_to_another():
+    settings = JudgeSettings(model="gpt-5.4-mini", api_key="made-up-key-6")
+    assert [with_model(settings, model).api_key for model in ("gpt-4o", "claude-haiku-4-5")] == ["made-up-key-6", None]

@@ -1,4 +1,5 @@
 import csv
+import re
 import sqlite3
 from contextlib import closing
 from decimal import Decimal
@@ -43,7 +44,8 @@ def test_the_summary_says_what_finishing_would_cost(shop, provider):
     stopped = shop.run("--budget", "0.03")
     assert "Finishing would cost about" in stopped.err and "--resume" in stopped.err
     so_far = provider.bill
-    finished = shop.run("--budget", 1, "--resume")
+    budget = re.search(r"--resume --budget ([\d.]+)", stopped.err)[1]
+    finished = shop.run("--budget", budget, "--resume")
     assert stopped.json["spend"]["to_finish_usd"] == pytest.approx(float(provider.bill - so_far), rel=0.05)
     assert (finished.code, finished.json["spend"]["judge_usd"]) == (0, pytest.approx(float(provider.bill)))
 

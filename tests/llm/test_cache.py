@@ -175,3 +175,29 @@ def test_a_cache_of_a_newer_format_is_refused_before_the_run_starts(shop, provid
     outcome = shop.run("--budget", 1)
     assert outcome.code == 2 and "newer judge" in outcome.err
     assert shop.judge("runs", "--json").json["runs"] == []
+
+
+def test_a_stub_named_by_the_environment_leaves_no_verdict_for_the_real_model(shop, provider):
+    shop.judged_set(provider, 1, judge={"api_base": None, **DIRECT})
+    for path, calls in (("/stub", 1), ("/real", 2), ("/stub", 2)):
+        shop.env["OPENAI_BASE_URL"] = provider.url + path
+        assert (shop.run("--budget", 1).code, len(provider.seen)) == (0, calls)
+    shop.judge("cache", "export", "shop")
+    on_another_machine(shop)
+    assert shop.run("--budget", 0).code == 0
+
+
+def test_the_command_that_export_prints_gives_the_same_majority(shop, provider):
+    shop.judged_set(provider, 1, judge=DIRECT)
+    provider.answer = lambda seen: Say(verdict("fail" if seen.number else "pass"))
+    shop.run("--budget", 1, "--votes", 3)
+    command = shop.judge("cache", "export", "shop").out.rpartition(": judge ")[2].split()
+    assert shop.judge(*command).code == 1
+    assert "--votes 3" in shop.run("--budget", 0).err
+
+
+def test_another_sets_run_is_not_exported(shop, provider):
+    shop.judged_set(provider, 1, judge=DIRECT)
+    shop.run("--budget", 1)
+    shutil.copytree(shop.root / "shop", shop.root / "other")
+    assert shop.judge("cache", "export", "other", "--run", "latest").code == 2

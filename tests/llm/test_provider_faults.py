@@ -229,3 +229,39 @@ def test_both_clients_share_cached_verdicts(shop, provider):
         shop.judged_set(provider, 2, judge={"client": client})
         assert shop.run("--budget", 1).json["judge"]["model"] == MODEL
     assert len(provider.seen) == 2
+
+
+def test_a_firewall_that_forbids_one_case_does_not_block_the_rest(shop, provider, judged):
+    judged(12)
+    provider.answer = lambda seen: Refuse(403, "Blocked.") if "Answer 1 " in seen.prompt else Say()
+    shop.run("--budget", 1, "--concurrency", 1)
+    assert statuses(shop.run("--budget", 1, "--concurrency", 1, "--resume")) == ["error"] + ["pass"] * 11
+
+
+def test_a_model_that_is_cut_off_every_time_is_not_paid_for_every_case(shop, provider, judged):
+    judged(50)
+    provider.answer = lambda seen: Say("", finish="length")
+    outcome = shop.run("--budget", 5, "--concurrency", 1)
+    assert (outcome.code, len(provider.seen)) == (3, 24) and "Raise max_tokens from 300" in outcome.err
+
+
+def test_a_passing_server_error_that_names_a_parameter_does_not_drop_it(shop, provider, judged):
+    judged(1)
+    provider.answer = lambda seen: Say() if seen.number else Refuse(500, "GPU temperature is too high.")
+    assert (shop.run("--budget", 1).code, provider.seen[-1].body["temperature"]) == (0, 0)
+
+
+@pytest.mark.parametrize(("key", "code"), [(f"{KEY}\n", 0), ("sk-first\nsecond", 2)])
+def test_a_key_is_trimmed_or_refused_before_it_can_cost_anything(shop, provider, judged, key, code):
+    judged(1)
+    shop.env["OPENAI_API_KEY"] = key
+    assert shop.run("--budget", 1).code == code
+
+
+def test_a_provider_fault_under_an_llm_agent_can_be_resumed(shop, provider):
+    shop.judged_set(provider, 5, agent={"llm": MODEL, "api_base": provider.url, "client": "direct"})
+    flags = ("--budget", 1, "--deterministic-only")
+    provider.answer = lambda seen: Refuse(401, "Wrong key.")
+    assert shop.run(*flags).code == 3
+    provider.answer = lambda seen: Say("Hello.")
+    assert shop.run(*flags, "--resume").json["cases"]["passed"] == 5

@@ -99,7 +99,7 @@ def test_the_python_api_works_inside_a_running_event_loop(shop, monkeypatch):
 
 UNUSED_BY_CHECKS = {
     *("litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed", "rich", "diskcache"),
-    *("sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks", "judge.runner.judge_setup"),
+    *("asyncio", "sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks"),
     *("judge.runner.dry_run", "judge.runner.regrade", "judge.store.calibrations", "judge.agents.build_live"),
 }
 
@@ -110,3 +110,12 @@ def test_a_checks_only_run_imports_nothing_heavy(shop):
     imported = {line.rpartition("|")[2].strip() for line in shop.spawn("run", "shop").err.splitlines()}
     assert "pydantic" in imported
     assert imported & UNUSED_BY_CHECKS == set()
+
+
+def test_hiding_a_leaked_key_does_not_get_it_past_forbidden(shop):
+    shop.env["CACHE_KEY"] = "returns-policy"
+    expect = {"forbidden": [{"regex": r"sk-[\w-]{10,}"}], "text": ["returns-policy"]}
+    reply = {"case": "a", "text": f"See returns-policy, or use {shop.env['OPENAI_API_KEY']}."}
+    shop.golden_set([{"id": "a", "message": "Hi", "expect": expect}], [reply])
+    outcome = shop.run()
+    assert (outcome.code, outcome.grade("forbidden"), outcome.grade("text")) == (3, {"a": "error"}, {"a": "pass"})

@@ -201,3 +201,18 @@ def test_a_damaged_line_is_not_measured_and_is_named(shop, provider):
     edit(Path(shop.run().json["run"]) / "grades.jsonl", '{"case":"c1"', "garbage")
     shown = shop.judge("show", "latest", "--json")
     assert shown.json["decision"] == "incomplete" and "grades.jsonl:2" in shown.err
+
+
+def test_a_run_is_not_resumed_on_a_ledger_that_has_forgotten_it(shop, provider):
+    shop.judged_set(provider, 20, judge=DIRECT)
+    shop.run("--budget", "0.02")
+    (shop.root / ".judge/ledger.sqlite").unlink()
+    outcome = shop.run("--budget", "0.02", "--resume")
+    assert outcome.code == 2 and "ledger" in outcome.err
+
+
+def test_a_run_with_replies_resumes_from_another_folder(shop, provider):
+    shop.judged_set(provider, 20, judge=DIRECT)
+    shop.run("--budget", "0.02", "--replies", "shop/replies.jsonl")
+    shop.root /= "shop"
+    assert shop.judge("run", ".", "--budget", 1, "--resume").code == 0

@@ -53,6 +53,7 @@ class Cluster:
     async def finish(self) -> list[str]:
         """Lets the workers go, and gives what is worth a warning."""
         warnings = await self.workers.release()
+        warnings += [f"{problem} It was left out." for problem in self.workers.unfit.values()]
         lost = self.workers.lost
         return warnings + ([f"The cluster lost {counted(lost, 'worker')} during the run."] if lost else [])
 
@@ -70,7 +71,7 @@ class Cluster:
         self._require_no_literal_secret(purpose)
         written = self._set.written.get(purpose) or {}
         sent = settings.model_dump(include=set(ModelSettings.model_fields))
-        sent |= {key: written.get(key) for key in ("api_base", "api_key")}
+        sent |= {key: written.get(key) for key in ("api_base", "api_key") if sent[key]}
         self._setups.append((purpose, "start_client", (purpose, sent, price)))
         return _RemoteClient(self.workers, self._setups[-1], settings.timeout)
 

@@ -52,6 +52,8 @@ class Workers:
             raise InputError('--cluster needs Dask. In judge\'s checkout, run: pip install ".[cluster]"')
         self.address = address
         self.lost = 0
+        self.unfit: dict[str, str] = {}
+        """Workers that joined late and lack something, each with what it said."""
         self._session = uuid.uuid4().hex
         self._alive: dict[str, Worker] = {}
         self._last_seen = time.monotonic()
@@ -74,6 +76,9 @@ class Workers:
         except (OSError, ValueError) as error:
             remedy = "Give its scheduler's address, such as tcp://HOST:8786, or local"
             raise InputError(f'No Dask cluster answers at "{self.address}" ({error}). {remedy}.') from error
+        if self.address == LOCAL and hasattr(os, "setsid"):
+            # Out of the terminal's reach, or Ctrl-C would kill them before their calls could finish.
+            await self._client.run(os.setsid)
         self._last_seen = time.monotonic()
         await self._call_roll()
         self._cleanup.callback(asyncio.create_task(self._watch()).cancel)
@@ -103,7 +108,7 @@ class Workers:
         """On the worker with the fewest calls. Raises `IncompleteError`, with nothing sent, when none is left."""
         while True:
             await self._wait_for_any()
-            worker = min(self._alive.values(), key=lambda worker: worker.calls)
+            worker = min(self._usable(), key=lambda worker: worker.calls)
             worker.calls += 1
             try:
                 try:
@@ -111,7 +116,8 @@ class Workers:
                 except WorkerLost:
                     continue
                 except InputError as error:
-                    raise IncompleteError(str(error)) from error
+                    self.unfit[worker.id] = str(error)
+                    continue
                 return await self.call(worker, method, *arguments)
             finally:
                 worker.calls -= 1
@@ -155,8 +161,13 @@ class Workers:
         self._strike_off(worker)
         raise WorkerLost(f"the worker {worker.address} was lost")
 
+    def _usable(self) -> list[Worker]:
+        return [worker for worker in self._alive.values() if worker.id not in self.unfit]
+
     async def _wait_for_any(self) -> None:
-        while not self._alive:
+        while not self._usable():
+            if self._alive:
+                raise IncompleteError(next(reversed(self.unfit.values())))
             if time.monotonic() - self._last_seen > WAIT_FOR_A_WORKER_SECONDS:
                 raise IncompleteError(f"The cluster at {self.address} has no worker. Start one.")
             await asyncio.sleep(_ROLL_CALL_SECONDS / 5)
