@@ -62,4 +62,5 @@ def _is_english(text: str, plain: str) -> bool:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    return re.compile("|".join(_HEDGES)), re.compile("|".join(_POLITE)), re.compile(_NEGATED)
+    hedge = rf"(?:\b(?=\w)|(?=n't))(?:{'|'.join(_HEDGES)})"
+    return re.compile(hedge), re.compile("|".join(_POLITE)), re.compile(_NEGATED)

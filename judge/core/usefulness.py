@@ -110,7 +110,8 @@ def _is_stock(clause: str) -> bool:
 
 @cache
 def _stock() -> re.Pattern[str]:
-    return re.compile("|".join(_STOCK))
+    # Trying the phrases only where a word starts is several times quicker.
+    return re.compile(rf"\b(?=\w)(?:{'|'.join(_STOCK)})")
 
 
 _compiled = cache(re.compile)

@@ -79,8 +79,8 @@ def _axis(name: GateName, values: list[float]) -> Axis:
         return Axis(low, 5, tuple((score, str(score)) for score in range(low, 6)))
     if name in RATES:
         top = next(top for top in (0.04, 0.1, 0.2, 0.5, 1) if max(values) <= top) if name != "resolution" else 1
-        low = 0.5 if name == "resolution" and min(values) >= 0.5 else 0
-        return Axis(low, top, tuple((value, wording.share(value)) for value in (low, (low + top) / 2, top)))
+        foot = 0.5 if name == "resolution" and min(values) >= 0.5 else 0
+        return Axis(foot, top, tuple((value, wording.share(value)) for value in (foot, (foot + top) / 2, top)))
     marks = [1, 60, 3600, *([86_400] if max(values, default=0) > 3600 else [])]
     ticks = tuple((math.log(mark), wording.wait(mark)) for mark in marks)
     return Axis(_scaled(name, min([*values, 1])), math.log(max([*values, *marks])), ticks)
