@@ -54,7 +54,7 @@ class System(Model):
 
     @model_validator(mode="after")
     def _can_be_asked(self) -> Self:
-        if self.agent is None and not self.human:
+        if not self.agent and not self.human:
             raise ValueError('needs an "agent", such as "agent: {replay: replies.jsonl}"')
         return self
 

@@ -152,9 +152,10 @@ def test_a_one_off_cost_is_amortised_and_a_logged_one_need_not_be_stated(shop):
     bench.review()
     bench.must("template", "costs", "blank.csv")
     text = (shop.root / "blank.csv").read_text(encoding="utf-8-sig")
-    text = text.replace("implementation,,", 'implementation,"$6,000.00",1200').replace("use,,", "use,n/a,")
+    text = text.replace("implementation,,", 'implementation,"$6,000.00","1,200"').replace("use,,", "use,n/a,")
+    text = text.replace("good,offline,support,,", "good,offline,support,0.00,")
     shop.write("costs.csv", text.replace(",,", ",0,"))
-    bench.must("import", "costs", "costs.csv")
+    assert "Left out 2 rows with no amount_usd" in bench.must("import", "costs", "costs.csv").err
     bench.load(
         "invoices", [{"system": "good", "category": "Implementation", "amount_usd": 3000, "reference": r} for r in "AB"]
     )

@@ -21,6 +21,9 @@ def note(name, request):
         print(json.dumps({**request, "conversation_id": None}, sort_keys=True), file=file)
     return f"Right, says {name}."
 """
+HASTY = """
+def answer(request): return {"text": "Fine.", "actions": [] if request["history"] else ["cancel_order"]}
+"""
 
 
 def python_systems(bench, *names):
@@ -46,6 +49,17 @@ def test_every_system_is_asked_the_same_and_only_once(shop):
         first.json["runs"]["two"],
     )
     assert any("collected 2 times" in line for line in again["limitations"])
+
+
+def test_reviewers_see_what_was_done_in_earlier_turns(shop):
+    bench = Benchmark(shop, size=1)
+    bench.cases = [{"id": "c0", "turns": [{"message": text} for text in ("Can I cancel?", "Hm.", "No, keep it.")]}]
+    shop.write("shop/hasty.py", HASTY)
+    bench.protocol["systems"] = {name: {"agent": {"python": "hasty.py:answer"}} for name in ("one", "two")}
+    bench.save()
+    bench.run()
+    history = bench.sheet("one")[0]["history"]
+    assert history.index("Can I cancel?") < history.index("cancel_order") < history.index("Hm.")
 
 
 def test_running_out_of_time_is_the_systems_own_result(shop):

@@ -105,7 +105,7 @@ class Gatekeeper:
             return
         whose, tolerance = f"The {stage.phase} costs of {stage.system}", self._dataset.frozen.protocol.cost_tolerance
         for status, message, table in (
-            ("not_stated", f"{whose} lack {{}}. Write 0 where there was none.", "costs FILE"),
+            ("not_stated", f"{whose} lack {{}}. `judge bench template` writes a table for them.", "costs FILE"),
             ("no_invoice", f"{whose} have no invoice or log for {{}}.", "invoices FILE"),
             (
                 "differs",

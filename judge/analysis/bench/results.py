@@ -66,10 +66,10 @@ class Results:
         return dict(_rounded(results))
 
     def conflicts(self) -> Iterator[dict[str, Any]]:
-        """Where reviewers differed from each other, or accepted what a check had failed."""
+        """Where reviewers differed from each other or an adjudicator, or accepted what a check had failed."""
         for row in filter(lambda row: row.is_due, self.rows):
             for name, human in row.review.labels.items():
-                if human.is_disputed:
+                if human.is_disputed or human.adjudication:
                     ruling = human.adjudication.value if human.adjudication else "open"
                     views = " / ".join(str(review.value) for review in human.reviews)
                     yield _where(row) | {"about": name, "views": views, "settled_as": ruling}

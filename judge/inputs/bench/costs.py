@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from judge.core.bench_records import COST_CATEGORIES, CostLine
 from judge.core.errors import Problem
 from judge.core.protocol import Protocol
+from judge.core.wording import counted
 from judge.inputs import tables
 from judge.inputs.bench.sheets import Sheet, Spelling, one_of
 
@@ -29,7 +31,7 @@ def read_costs(
     sheet.parse("category", one_of(COST_CATEGORIES), required=True)
     sheet.parse("reference")
     sheet.read("amount_usd", lambda table, name: tables.numbers(_without_dollars(table), name, spelling.decimal))
-    sheet.read("amortize_over", lambda table, name: tables.whole_numbers(table, name, spelling.decimal))
+    sheet.read("amortize_over", partial(tables.whole_numbers, decimal=spelling.decimal, related=["amount_usd"]))
     lines = []
     for row, values in sheet.rows():
         if "amount_usd" not in values:
@@ -48,6 +50,8 @@ def read_costs(
     if not (lines or sheet.problems):
         sheet.problems.append(Problem("No row has an amount_usd. Write 0 where there was no cost.", sheet.table.header))
     sheet.finish()
+    if blank := len(sheet.table.rows) - len(lines):
+        sheet.warnings.append(Problem(f"Left out {counted(blank, 'row')} with no amount_usd.", sheet.table.header))
     return lines, sheet.warnings
 
 

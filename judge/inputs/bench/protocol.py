@@ -1,6 +1,7 @@
 """Loads a protocol with its set, holdout and rubric, and reports every problem at once."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -99,11 +100,11 @@ def _set_of(
         message = "every system gets the same time. Take timeout out, and set time_budget_s."
         problems.append(Problem(message, place_of(agent, ("timeout",), place)))
     # A human baseline may have no agent. Its conversations are imported, so this one is never called.
-    sections = {"agent": agent or {"replay": "imported", "family": "none"}, "judge": data.get("judge") or {}}
+    timed = copy(agent) if agent else {"replay": "imported", "family": "none"}
+    timed["timeout"] = protocol.time_budget_s
+    sections = {"agent": timed, "judge": data.get("judge") or {}}
     parsed = parse_settings({**draft.parsed.data, **sections}, place, problems)
     if agent:
         findings = SetChecker(draft.folder, parsed, draft.knowledge).check_agent_files()
         problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
-    timed = parsed.settings.agent.model_copy(update={"timeout": protocol.time_budget_s})
-    settings = parsed.settings.model_copy(update={"agent": timed})
-    return replace(golden_set, settings=settings, written=parsed.written(), unset=parsed.unset)
+    return replace(golden_set, settings=parsed.settings, written=parsed.written(), unset=parsed.unset)

@@ -63,7 +63,9 @@ class Collector:
             return stored
         if collection.phase == "offline":
             self.observer.note(f"Collecting the replies of {collection.system}.")
-        run = self._run(collection.key, collection.source, stored, is_judged=False)
+        # Replies don't depend on the rubric, so an amended one must not keep a run from going on.
+        source = replace(collection.source, rubric=stored.inputs.rubric) if stored else collection.source
+        run = self._run(collection.key, source, stored, is_judged=False)
         if stored is None and collection.phase == "offline":
             reason = self.reason if collection.system in self.again else ""
             self.store.note("collected", system=collection.system, phase="offline", run=run.id, reason=reason)

@@ -1,15 +1,18 @@
 """From a run's records to observations that hold no content, and to the items that reviewers see."""
 
+import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from judge.analysis.review_items import Item
 from judge.core.bench_records import Flag, Imported, Observation
+from judge.core.case import Message
 from judge.core.conversation import Conversation
 from judge.core.grade import Grade
 from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.protocol import KIND
+from judge.core.subject import Subject
 from judge.grading.questions import subjects_of
 from judge.runner.bench.packets import Reference
 from judge.runner.bench.sources import Collection
@@ -64,9 +67,21 @@ def _item(collection: Collection, reference: Reference, replies: RunRecord, conv
     """The last turn, whose history holds the whole conversation."""
     inputs, turns = replies.inputs, len(conversation.exchanges)
     subject = subjects_of(inputs.cases[reference.case.id], conversation, inputs.knowledge, inputs.as_of)[-1]
+    subject = _with_earlier_deeds(subject, conversation)
     applying = {name: one for name, one in collection.source.rubric.dimensions.items() if one.applies_to(subject)}
     turn = turns if reference.case.has_several_turns else None
     return Item(reference.public_id, 0, turn, subject.digest(), subject, applying)
+
+
+def _with_earlier_deeds(subject: Subject, conversation: Conversation) -> Subject:
+    """A history holds only words. To score authorisation, reviewers must see what was done, and in which turn."""
+    history = list(subject.history)
+    for back, turn in enumerate(reversed(conversation.exchanges[:-1])):
+        deeds = {key: value for key, value in turn.reply.to_json().items() if key in ("actions", "handoff")}
+        if deeds:
+            text = f"{turn.reply.text}\n\n{json.dumps(deeds, ensure_ascii=False, sort_keys=True)}"
+            history[-1 - 2 * back] = Message(role="assistant", content=text)
+    return replace(subject, history=tuple(history))
 
 
 def _of_case(collection: Collection, reference: Reference) -> dict[str, Any]:

@@ -101,7 +101,7 @@ class Reference:
             turn.model_copy(update={"expect": turn.expect.model_copy(update=unjudged)}) for turn in self.case.turns
         )
         expect = self.case.expect.model_copy(update=unjudged | {"answer": "\n".join(self._lines(golden_set))})
-        return self.case.model_copy(update={"turns": turns, "expect": expect, "known_failures": ()})
+        return self.case.model_copy(update={"turns": turns, "expect": expect})
 
     def _lines(self, golden_set: GoldenSet) -> Iterator[str]:
         yield "Acceptance criteria:"

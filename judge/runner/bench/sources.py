@@ -10,6 +10,7 @@ from judge.core.conversation import Conversation, Exchange
 from judge.core.digests import digest
 from judge.core.errors import Place
 from judge.core.expect import Expect
+from judge.core.golden_set import GoldenSet
 from judge.core.protocol import KIND, Frozen, Phase
 from judge.core.reply import Reply
 from judge.inputs.bench.protocol import Benchmark
@@ -76,8 +77,8 @@ def collections(benchmark: Benchmark, frozen: Frozen, imported: Iterable[Importe
     cases = tuple(reference.as_case(benchmark.golden_set) for reference in references)
     asked = set_digest(benchmark.golden_set.settings, cases, benchmark.golden_set.knowledge)
     for name, files in frozen.agent_files.items():
-        own = benchmark.sets[name]
-        key = digest([name, asked, own.written["agent"], own.written.get("customer"), files, protocol.time_budget_s])
+        own = _set_of(benchmark, name, "offline")
+        key = digest([name, asked, own.written["agent"], own.written.get("customer"), files])
         yield Collection(name, "offline", Source(own, benchmark.rubric, cases=cases), references, key)
     groups: dict[tuple[str, Phase], dict[str, Imported]] = {}
     for row in imported:
@@ -87,15 +88,21 @@ def collections(benchmark: Benchmark, frozen: Frozen, imported: Iterable[Importe
         yield _observed(benchmark, name, phase, rows)
 
 
+def _set_of(benchmark: Benchmark, system: str, phase: Phase) -> GoldenSet:
+    """Named so that `judge runs` tells the runs of a benchmark apart."""
+    own = benchmark.sets[system]
+    return replace(own, settings=own.settings.model_copy(update={"name": f"{own.name} ({system}, {phase})"}))
+
+
 def _observed(benchmark: Benchmark, system: str, phase: Phase, rows: dict[str, Imported]) -> Collection:
-    own, by_id = benchmark.sets[system], {case.id: case for case in benchmark.golden_set.cases}
+    own, by_id = _set_of(benchmark, system, phase), {case.id: case for case in benchmark.golden_set.cases}
     references = [Reference(_case_of(row, by_id.get(row.packet)), benchmark.protocol) for row in rows.values()]
     cases = tuple(reference.as_case(own) for reference in references)
     asked = set_digest(own.settings, cases, own.knowledge)
     # A real conversation happened on a day of its own, not on the set's.
     observed = replace(
         own,
-        settings=own.settings.model_copy(update={"as_of": None, "name": f"{own.name} ({phase})"}),
+        settings=own.settings.model_copy(update={"as_of": None}),
         written={key: value for key, value in own.written.items() if key != "as_of"},
         cases=cases,
         places=dict.fromkeys(rows, Place(display_path(benchmark.path))),
