@@ -89,7 +89,18 @@ def _rows(path: Path, replies: Replies) -> Iterable[Row]:
         # A blank cell is an empty reply, not a sign that the text is in another column.
         for row in table.rows:
             row.cells.setdefault("text", None)
+        if {"reply", "messages", "unreported"}.isdisjoint(table.columns):
+            _mark_missing_columns(table.rows, table.columns, replies.handoff_action)
     return table.rows
+
+
+def _mark_missing_columns(rows: Iterable[Row], columns: Iterable[str], handoff_action: str | None) -> None:
+    """A blank cell says that there were no cards. A sheet with no such column says nothing of them."""
+    missing = REPORTABLE.difference(columns)
+    if handoff_action and "actions" not in missing:
+        missing -= {"handoff"}
+    for row in rows:
+        row.cells["unreported"] = sorted(missing)
 
 
 def _add(row: Row, replies: Replies) -> None:

@@ -80,6 +80,9 @@ def detect_language(text: str, expected: str | None = None) -> str | None:
     """
     prose = _NOT_PROSE.sub(_unless_code, tidy(text[:_LONGEST]).encode(errors="ignore").decode())
     prose = _EVERY_LANGUAGE.sub(" ", prose)
+    # German capitalises every noun, so there is too little left of it without its "names".
+    if expected == "de" and _predict(prose, None, sure_at=0.5) == "de":
+        return "de"
     unnamed = _without_names(prose)
     if count_words(unnamed) >= 2:
         return _predict(unnamed, expected) or _predict(prose, expected)

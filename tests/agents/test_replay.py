@@ -88,10 +88,10 @@ def test_a_part_under_another_name_is_warned_of(replay, keys, meant):
 
 def test_a_spreadsheet_reads_like_json(replay):
     table = (
-        "Replies of May;;;;;;\n"
-        "Case;Text;Cards;Retrieved;Handoff;Actions;Latency MS\n"
-        '007;19.90;"[{""title"": ""Café""}]";"returns\nshipping";0;"{""name"": ""find""}";912,5\n'
-        "a;;;;billing;;\n"
+        "Replies of May;;;;;;;\n"
+        "Case;Text;Cards;Retrieved;Handoff;Actions;Latency MS;Requests\n"
+        '007;19.90;"[{""title"": ""Café""}]";"returns\nshipping";0;"{""name"": ""find""}";912,5;\n'
+        "a;;;;billing;;;\n"
     )
     reply = {"cards": [{"title": "Café"}], "retrieved": ["returns", "shipping"], "actions": ["find"]}
     rows = [{"case": "007", "text": "19.90", **reply, "latency_ms": 912.5}, {"case": "a", "handoff": "billing"}]
@@ -188,3 +188,11 @@ def test_a_reply_to_a_message_that_has_since_changed_is_not_graded(replay):
 def test_replaying_imports_no_event_loop_or_web_client():
     code = "import sys, judge.agents.build; print(*{'asyncio', 'aiohttp', 'jmespath'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+def test_a_sheet_reports_only_the_parts_that_have_a_column(shop):
+    cases = [{"id": "a", "message": "Hi", "expect": {"cards": 0, "handoff": False}}]
+    shop.golden_set(cases, agent={"replay": "replies.csv"})
+    shop.write("shop/replies.csv", "case,text,handoff\na,Hello.,\n")
+    outcome = shop.run()
+    assert (outcome.grade("handoff"), outcome.grade("cards")) == ({"a": "pass"}, {"a": "error"})

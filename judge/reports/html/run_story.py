@@ -49,6 +49,7 @@ def cautions(run: Run) -> list[str]:
     lines = [
         *phrases.unfinished_lines(run),
         *phrases.judge_caveats(run.record.manifest.judge),
+        *phrases.regrade_lines(run),
         *run.warnings,
     ]
     return [without_folders(line) for line in lines]
