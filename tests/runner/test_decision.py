@@ -99,7 +99,7 @@ def test_the_python_api_works_inside_a_running_event_loop(shop, monkeypatch):
 
 UNUSED_BY_CHECKS = {
     *("litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed", "rich", "diskcache"),
-    *("asyncio", "sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks"),
+    *("asyncio", "sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks", "filelock"),
     *("judge.runner.dry_run", "judge.runner.regrade", "judge.store.calibrations", "judge.agents.build_live"),
 }
 
