@@ -65,6 +65,19 @@ def test_the_digest_follows_content_and_not_how_it_is_filed(load):
     assert len(set(digests)) == 5
 
 
+def test_the_digest_ignores_the_order_of_keys_and_defaults_that_are_spelled_out(load):
+    plain = "{text: [a, {any: [b, {word: c}]}], cards: {max: 2}, actions: [{name: go, arguments: {x: 1, y: 2}}]}"
+    spelled = (
+        "{actions: [{arguments: {y: 2, x: 1}, name: go}], forbidden: [], max_words: null, cards: {max: 2, min: 0},"
+        " text: [a, {regex: null, any: [b, {word: c}]}]}"
+    )
+    expects = [plain, spelled, plain.replace("word: c", "word: d"), plain.replace("y: 2", "y: 3")]
+    files = [{"cases.yaml": f"- {{id: a, message: Hi, expect: {expect}}}"} for expect in expects]
+    digests = [load(one, folder=f"set{number}").digest for number, one in enumerate(files)]
+    assert digests[0] == digests[1]
+    assert len(set(digests)) == 3
+
+
 def test_a_number_and_its_text_differ_in_arguments(load):
     case = "- {{id: {}, message: Hi, expect: {{actions: [{{name: f, arguments: {{n: {}}}}}]}}}}\n"
     cases = load({"cases.yaml": case.format("a", "1") + case.format("b", "'1'")}).cases

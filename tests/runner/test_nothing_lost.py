@@ -61,6 +61,19 @@ def test_a_signal_ends_the_run_quickly_with_a_readable_result(shop, provider, nu
     assert (shop.run("--budget", 1, "--resume").code, len(provider.seen)) == (0, 22)
 
 
+def test_a_signal_stops_the_checking_of_recorded_replies_and_resume_finishes_it(shop):
+    shop.write(
+        "shop/own.py", "import os, signal\ndef stop(*_):\n    os.kill(os.getppid(), signal.SIGINT)\n    return True\n"
+    )
+    cases = [{"id": f"c{n}", "message": "Hi"} for n in range(600)]
+    cases[0]["expect"] = {"python": "own.py:stop"}
+    shop.golden_set(cases, [{"case": case["id"], "text": "Hello."} for case in cases])
+    stopped = shop.spawn("run", "shop", "--json")
+    assert (stopped.code, stopped.json["stops"]) == (3, ["The run was interrupted."])
+    assert 0 < stopped.json["cases"]["passed"] < 600
+    assert shop.spawn("run", "shop", "--json", "--resume").json["cases"]["passed"] == 600
+
+
 def test_after_kill_9_only_the_calls_in_flight_are_repeated(shop, provider):
     live_set(shop, provider, 20)
     provider.answer = lambda seen: Say(delay=30 if seen.number >= 9 else 0)
