@@ -80,14 +80,18 @@ def detect_language(text: str, expected: str | None = None) -> str | None:
     """
     prose = _NOT_PROSE.sub(_unless_code, tidy(text[:_LONGEST]).encode(errors="ignore").decode())
     prose = _EVERY_LANGUAGE.sub(" ", prose)
-    # German capitalises every noun, so there is too little left of it without its "names".
-    if expected == "de" and _predict(prose, None, sure_at=0.5) == "de":
-        return "de"
     unnamed = _without_names(prose)
     if count_words(unnamed) >= 2:
-        return _predict(unnamed, expected) or _predict(prose, expected)
+        found = _predict(unnamed, expected) or _predict(prose, expected)
+        # Short German, without its capitalised nouns, can pass for English. That is no ground to fail it.
+        return None if expected == "de" != found and _looks_german_as_written(prose) else found
     # Either a name alone, or a sentence in capitals.
     return _predict(prose, expected, sure_at=0.8)
+
+
+def _looks_german_as_written(prose: str) -> bool:
+    labels, scores = _model().predict(" ".join(prose.split()))
+    return bool(labels[0] == "__label__de" and scores[0] >= 0.9)
 
 
 def _unless_code(token: re.Match[str]) -> str:

@@ -9,8 +9,10 @@ from pydantic.json_schema import GenerateJsonSchema
 from judge.core.budgets import Budgets
 from judge.core.case import Case
 from judge.core.golden_set import SetSettings
+from judge.core.protocol import Protocol
 from judge.core.reply import Reply
 from judge.core.rubric import Rubric
+from judge.core.ship_settings import ShipSettings
 
 Schema = dict[str, Any]
 
@@ -22,6 +24,8 @@ class SchemaName(StrEnum):
     RUBRIC = "rubric"
     BUDGETS = "budgets"
     REPLY = "reply"
+    SHIP = "ship"
+    BENCHMARK = "benchmark"
 
 
 _MODELS: dict[SchemaName, type[BaseModel]] = {
@@ -30,6 +34,8 @@ _MODELS: dict[SchemaName, type[BaseModel]] = {
     SchemaName.RUBRIC: Rubric,
     SchemaName.BUDGETS: Budgets,
     SchemaName.REPLY: Reply,
+    SchemaName.SHIP: ShipSettings,
+    SchemaName.BENCHMARK: Protocol,
 }
 _VARIABLE = {"type": "string", "pattern": r"\$\{[A-Za-z_][A-Za-z0-9_]*\}"}
 _SECTIONS_WITH_VARIABLES = ("AgentSettings", "JudgeSettings", "ModelSettings")

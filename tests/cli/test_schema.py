@@ -15,7 +15,7 @@ def faults(shop, name, data):
 
 def test_out_writes_a_valid_schema_for_each_kind_of_file(shop):
     files = shop.judge("schema", "--out", "schemas", "--json").json["files"]
-    assert len(files) == 6
+    assert len(files) == 8
     for file in files:
         Draft202012Validator.check_schema(json.loads((shop.root / file).read_text(encoding="utf-8")))
 

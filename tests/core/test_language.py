@@ -45,6 +45,6 @@ def test_a_language_may_be_named_with_its_region_or_in_english():
     assert "ISO 639" in language_problem("jp")
 
 
-def test_short_german_is_confirmed_by_its_nouns():
-    assert detect_language("Was kostet der Versand?", "de") == "de"
+def test_short_german_is_not_taken_for_english():
+    assert detect_language("Was kostet der Versand?", "de") is None
     assert detect_language("We have the Falke Socken in stock.", "de") == "en"
