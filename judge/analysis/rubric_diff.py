@@ -14,7 +14,8 @@ from judge.core.grade import UNMEASURED, Decision, Grade
 from judge.core.label import Label, Value
 from judge.core.rubric import Rubric
 from judge.grading.base import Question
-from judge.stats.paired import ALPHA, sign_flip_test
+from judge.stats.distributions import ALPHA
+from judge.stats.paired import sign_flip_test
 from judge.store.record import RunRecord
 
 Change = Literal["changed", "added", "removed", "unchanged"]

@@ -39,7 +39,7 @@ class Count:
 
 def count_of(results: Iterable[TrialResult], of_anchors: bool) -> Count:
     outcomes = [result.outcome for result in results if (result.trial.kind == "anchor") == of_anchors]
-    return Count(len(outcomes), *map(outcomes.count, ("right", "missed", "unmeasured")))
+    return Count(len(outcomes), outcomes.count("right"), outcomes.count("missed"), outcomes.count("unmeasured"))
 
 
 def by_dimension(results: Iterable[TrialResult]) -> dict[str, list[TrialResult]]:

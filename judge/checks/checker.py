@@ -126,8 +126,8 @@ class Checker:
         """A problem is said once, at the first case that has it, as a check in the defaults is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
-            for part in (case, *case.turns):
-                for target in part.expect.python:
+            for expect in (case.expect, *[turn.expect for turn in case.turns]):
+                for target in expect.python:
                     first_case.setdefault(target, case.id)
         problems = [
             Problem(message, self._set.places.get(case_id))
