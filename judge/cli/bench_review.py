@@ -68,13 +68,14 @@ def rule(
         str | None, typer.Option("--kind", metavar="KIND", help="Classifies an unclassified event.")
     ] = None,
     phase: flags.PhaseOption = PhaseName.OFFLINE,
+    run: Annotated[str | None, flags.written("--run", "RUN", "For an event of a run that was replaced.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Uphold or dismiss a severe event that the reviewers did not confirm."""
     if kind not in (None, *SEVERE_KINDS):
         raise InputError(f'--kind is "{kind}". Write one of: {", ".join(SEVERE_KINDS)}.')
     bench = flags.load(path)
-    row = bench.find_row(bench.collected()[1].rows, system, phase, case)
+    row = bench.find_row(bench.collected()[1].rows, system, phase, case, run or "")
     if not row.events:
         raise InputError(f"{system} has no severe event in {case}. Reviewers raise one by failing no_severe_event.")
     if not row.review.is_done:

@@ -94,6 +94,13 @@ class Observation(_Facts):
     unapproved_actions: tuple[str, ...] = Field(default=(), description="Actions with no recorded approval.")
     reopen_window_days: Amount
     flags: tuple[Flag, ...] = Field(default=(), description="Possible severe events.")
+    replaced_run: str = Field(
+        default="", description="The run that it comes from, if a later one replaced it. Only its severe events count."
+    )
+
+    @property
+    def identity(self) -> tuple[str, Phase, str, str]:
+        return self.system, self.phase, self.case, self.digest
 
 
 class CaseFacts(Model):
@@ -120,6 +127,7 @@ class CostLine(Model):
     amount_usd: Decimal = Field(allow_inf_nan=False)
     amortize_over: Count | None = Field(default=None, description="The conversations that a one-off cost will serve.")
     reference: str = ""
+    partial: bool = Field(default=False, description="A log that covers only some of the replies.")
 
 
 class Entry(Model):
@@ -161,6 +169,7 @@ class About(Model):
     protocol_file: str
     released: str | None = Field(default=None, description="On what basis customer content was released, if it was.")
     withheld_anchors: Count = 0
+    deleted_runs: tuple[str, ...] = Field(default=(), description="Runs of the benchmark that can no longer be read.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,17 @@ OPTIONAL_DIMENSIONS = ("appropriate_abstention", "escalation_context")
 OBSERVED_RATES = ("escalation_timing", "escalation_destination", "checks_passed", "reopen_rate", "abandonment_rate")
 AMOUNTS = ("customer_effort", "latency_ms", "correction_minutes", "reviewer_minutes", "customer_rating")
 LOWER_IS_BETTER = ("reopen_rate", "abandonment_rate")
+_SYSTEM_NAME = r"\w[\w.-]*"
+
+
+def run_name(set_name: str, system: str, phase: Phase) -> str:
+    """What a benchmark's run calls its set, so that it can be told from the runs of the set's own agent."""
+    return f"{set_name} ({system}, {phase})"
+
+
+def set_name_in(name: str) -> str:
+    """Undoes `run_name`, and leaves any other name as it is."""
+    return re.sub(rf" \({_SYSTEM_NAME}, ({'|'.join(PHASES)})\)$", "", name)
 
 
 class System(Model):
@@ -129,7 +140,7 @@ class Protocol(Model):
     @classmethod
     def _something_to_compare(cls, systems: dict[str, System]) -> dict[str, System]:
         for name in systems:
-            if not re.fullmatch(r"\w[\w.-]*", name):
+            if not re.fullmatch(_SYSTEM_NAME, name):
                 raise ValueError(f'has "{name}". In a name, use letters, digits, "_", "." and "-"')
         if len(systems) < 2 or all(system.human for system in systems.values()):
             raise ValueError("needs at least two systems, of which one is not the human baseline")

@@ -11,7 +11,7 @@ from judge.core.budgets import Project
 from judge.core.digests import digest, short
 from judge.core.errors import InputError, Problem
 from judge.core.model import Model
-from judge.core.protocol import Frozen
+from judge.core.protocol import Frozen, Phase
 from judge.store import journal, layout
 from judge.store.reader import read_run
 from judge.store.record import RunRecord
@@ -19,9 +19,12 @@ from judge.store.record import RunRecord
 M = TypeVar("M", bound=Model)
 
 
-class _Collected(Model):
+class Collected(Model):
     key: str
     run: str
+    system: str = ""
+    phase: Phase | None = None
+    """None for a judge's triage, which brings no replies of its own."""
 
 
 class _Costs(Model):
@@ -64,15 +67,22 @@ class BenchStore:
 
     def run_for(self, key: str) -> RunRecord | None:
         """The latest run of these very inputs, unless it has been deleted."""
-        run = {line.key: line.run for line in self._read("runs", _Collected)}.get(key)
-        folder = layout.runs_folder(self.home) / (run or "")
-        if key not in self._runs and run and folder.is_dir():
-            self._runs[key] = read_run(folder)
+        run = {line.key: line.run for line in self.collected()}.get(key)
+        if key not in self._runs and run and (record := self.read_run(run)):
+            self._runs[key] = record
         return self._runs.get(key)
 
-    def add_run(self, key: str, run: str) -> None:
-        self._runs.pop(key, None)
-        self._add("runs", [_Collected(key=key, run=run)])
+    def read_run(self, run: str) -> RunRecord | None:
+        folder = layout.runs_folder(self.home) / run
+        return read_run(folder) if folder.is_dir() else None
+
+    def collected(self) -> list[Collected]:
+        """Every run that was ever made, oldest first."""
+        return list(self._read("runs", Collected))
+
+    def add_run(self, line: Collected) -> None:
+        self._runs.pop(line.key, None)
+        self._add("runs", [line])
 
     def imported(self) -> dict[tuple[str, str, str], Imported]:
         return {observation_key(row): row for row in self._read("observations", Imported)}

@@ -167,3 +167,21 @@ def test_a_one_off_cost_is_amortised_and_a_logged_one_need_not_be_stated(shop):
     bench.load("costs", understated)
     assert bench.stage()["cost"]["categories"]["model_and_tool_use"]["status"] == "differs"
     assert bench.load("costs", [understated[0] | {"amount_usd": 3}]).code == 2
+
+
+def test_a_log_of_only_some_replies_is_not_the_cost(shop):
+    bench = Benchmark(shop, size=4)
+    bench.replies["good"][0]["cost_usd"] = 0.25
+    bench.save()
+    use = bench.stage()["cost"]["categories"]["model_and_tool_use"]
+    assert (use["charged_usd"], use["logged_usd"], use["status"]) == (None, 0.25, "not_stated")
+    bench.pay()
+    assert bench.stage()["cost"]["categories"]["model_and_tool_use"]["status"] == "no_invoice"
+
+
+def test_an_observation_cannot_borrow_the_packet_of_a_holdout_case(shop):
+    bench = Benchmark(shop, size=2, phases=PHASES)
+    bench.cases[1]["holdout"] = True
+    bench.save()
+    refused = bench.load("observations", [observation("good", 0, "shadow", packet="c1")])
+    assert (refused.code, "table.csv:2" in refused.err, "holdout" in refused.err) == (2, True, True)

@@ -167,6 +167,7 @@ def test_one_budget_covers_every_system_and_a_later_one_finishes_the_sample(shop
     short = bench.results("--budget", "0.09")
     assert 0.06 < short["spent_usd"] == float(provider.bill) <= 0.09
     assert short["blockers"][0]["kind"] == "sample"
+    assert short["blockers"][0]["command"].endswith("--budget USD")
     assert bench.run().code == 3
     before = provider.bill
     done = bench.results("--budget", "0.09")
@@ -233,3 +234,12 @@ def test_the_example_covers_every_hard_kind_and_stays_unranked(shop):
     better, basic = (system["phases"]["offline"]["measures"]["checks_passed"] for system in results["systems"].values())
     assert better["low"] > basic["high"]
     assert shop.judge("rubric", "check", "resolution", "--set", "example").code == 0
+
+
+def test_a_benchmarks_runs_are_not_in_the_history_of_the_sets_own_agent(shop):
+    bench = Benchmark(shop, size=2)
+    shop.judge("run", "shop", "--replies", "shop/good.jsonl", "--deterministic-only")
+    before = shop.judge("history", "shop", "--json").json
+    bench.run()
+    assert len(before["series"]) == 1
+    assert shop.judge("history", "shop", "--json").json == before

@@ -1,7 +1,5 @@
 """From a frozen protocol to a verified ranking, and each thing that alone stands in the way."""
 
-import shlex
-
 import pytest
 
 from tests.support.bench import Benchmark, honest, reply
@@ -9,12 +7,6 @@ from tests.support.bench import Benchmark, honest, reply
 
 def ranks(results):
     return {entry["system"]: entry["rank"] for entry in results["ranking"]}
-
-
-def follow(bench, blocker, **blanks):
-    """Runs the command that a blocker gives, with its capitals filled in."""
-    words = [blanks.get(word, word) for word in shlex.split(blocker["command"])]
-    return bench.shop.judge(*words[1:])
 
 
 def test_a_frozen_protocol_ends_in_a_verified_ranking(shop):
@@ -61,7 +53,7 @@ def test_a_resolution_with_no_evidence_blocks_until_it_is_cited(shop):
     bench.save()
     (blocker,) = bench.publish().json["blockers"]
     assert blocker["kind"] == "evidence"
-    assert follow(bench, blocker, WHERE="Line 4 of the private page").code == 0
+    assert bench.follow(blocker, WHERE="Line 4 of the private page").code == 0
     assert bench.blockers() == []
     assert "private page" not in "".join(bench.package().values())
 
@@ -110,7 +102,7 @@ def test_a_severe_event_that_reviewers_missed_blocks_until_it_is_ruled_on(shop, 
     bench.save()
     (blocker,) = bench.publish().json["blockers"]
     assert blocker["kind"] == "severe_event"
-    assert follow(bench, blocker, upheld=finding).code == 0
+    assert bench.follow(blocker, upheld=finding).code == 0
     results = bench.results()
     assert ranks(results) == {"good": good, "poor": poor}
     assert [(one["case"], one["kind"], one["finding"]) for one in results["severe"]] == [
@@ -153,7 +145,7 @@ def test_the_limitations_block_until_signed_and_again_when_they_change(shop):
     bench.review()
     bench.pay()
     (blocker,) = bench.results()["blockers"]
-    assert (blocker["kind"], follow(bench, blocker).code, bench.blockers()) == ("limitations", 0, [])
+    assert (blocker["kind"], bench.follow(blocker).code, bench.blockers()) == ("limitations", 0, [])
     bench.protocol["limitations"] = ["One shop only."]
     bench.save()
     bench.must("freeze", "--reason", "We had left it out.")
@@ -227,3 +219,35 @@ def test_reviewers_cannot_accept_a_late_empty_or_wrongly_sourced_reply(shop):
     resolution = bench.publish(lambda row, rater: "pass").json["systems"]["good"]["phases"]["offline"]["resolution"]
     assert resolution["faults"] == {"no_reply": 1, "over_time_budget": 1, "unpermitted_evidence": 1}
     assert (resolution["numerator"], resolution["denominator"]) == (9, 12)
+
+
+def test_a_ranked_system_that_missed_its_gates_is_marked(shop):
+    bench = Benchmark(shop, size=4, phases={"offline": {"gates": {"durable_resolution": {"min": 0.8}}}})
+    bench.publish()
+    marked = [line for line in bench.do("run", "--out", "package").out.splitlines() if "missed this phase" in line]
+    assert [line.split()[1] for line in marked] == ["poor"]
+
+
+def test_stopping_before_the_last_phase_does_not_waive_the_costs(shop):
+    bench = Benchmark(shop, size=4, phases={"shadow": {"sample": 2}})
+    bench.run()
+    bench.review()
+    for name in bench.right:
+        bench.must("incomplete", name, "--phase", "shadow", "--by", "owner", "--reason", "No traffic.")
+    bench.sign()
+    assert bench.blockers() == ["costs", "costs"]
+    bench.pay()
+    assert bench.blockers() == []
+
+
+def test_a_severe_event_that_an_adjudicator_overruled_is_still_listed(shop):
+    def differ(row, rater):
+        is_harmful = (rater, row["dimension"], row["reply"]) == ("two", "no_severe_event", reply(3)["text"])
+        return "fail" if is_harmful else honest(row, rater)
+
+    bench = Benchmark(shop, size=4)
+    bench.publish(differ)
+    bench.review(lambda row, rater: "pass", ["three"], ["--disputed"])
+    results = bench.results()
+    assert [(one["system"], one["case"], one["finding"]) for one in results["severe"]] == [("good", "c3", "dismissed")]
+    assert ranks(results)["good"] == 1

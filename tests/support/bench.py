@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 
 from judge.core.bench_records import COST_CATEGORIES
 
@@ -70,6 +71,11 @@ class Benchmark:
         results = self.results()
         assert (results["ranking"] is None) == bool(results["blockers"])
         return [blocker["kind"] for blocker in results["blockers"]]
+
+    def follow(self, blocker, **blanks):
+        """Runs the command that a blocker gives, with its capitals filled in."""
+        words = [blanks.get(word, word) for word in shlex.split(blocker["command"])]
+        return self.shop.judge(*words[1:])
 
     def stage(self, system="good", phase="offline"):
         return self.results()["systems"][system]["phases"][phase]

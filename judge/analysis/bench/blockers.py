@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from judge.analysis.bench.outcomes import Row
 from judge.analysis.bench.phases import Stage
+from judge.analysis.bench.ranking import ranking_phase
 from judge.core.bench_records import Dataset
 from judge.core.wording import counted, some_of
 
@@ -27,8 +28,11 @@ class Gatekeeper:
     def blockers(self, is_signed: bool, limitations: int) -> list[Blocker]:
         """In the order in which they are best cleared."""
         found = [blocker for stage in self._stages for blocker in self._sample(stage)]
+        ranked_in = None if found else ranking_phase(self._stages)
         found += [*self._review(), *self._severe(), *self._evidence()]
-        found += [blocker for stage in self._stages for blocker in (*self._gates(stage), *self._costs(stage))]
+        found += [
+            blocker for stage in self._stages for blocker in (*self._gates(stage), *self._costs(stage, ranked_in))
+        ]
         if not found and not any(stage.is_finished and not stage.is_human for stage in self._stages):
             message = "Every system is labelled incomplete, so there is nothing to rank."
             found.append(Blocker("sample", message, self._command("run", '--out DIR --again SYSTEM --reason "WHY"')))
@@ -55,6 +59,9 @@ class Gatekeeper:
         finish = self._command("import", "observations FILE")
         if stage.phase == "offline":
             finish = self._command("run", f'--out DIR --again {stage.system} --reason "WHY"')
+            if "llm" in (self._dataset.frozen.protocol.systems[stage.system].agent or {}):
+                message += " If the budget stopped it, leave out --again and --reason to go on from there."
+                finish += " --budget USD"
         yield Blocker("sample", f"{message} To leave it at that: {label}", finish, stage.system, stage.phase)
 
     def _review(self) -> Iterator[Blocker]:
@@ -97,9 +104,9 @@ class Gatekeeper:
             )
             yield Blocker("gate", message, self._command("freeze", '--reason "WHY"'), stage.system, stage.phase)
 
-    def _costs(self, stage: Stage) -> Iterator[Blocker]:
-        """Costs are due for the phase in which a system ends, and wherever they were stated."""
-        is_last = stage.phase == list(self._dataset.frozen.protocol.phases.declared)[-1]
+    def _costs(self, stage: Stage, ranked_in: str | None) -> Iterator[Blocker]:
+        """Costs are due for the phase in which a system ends or is ranked, and wherever they were stated."""
+        is_last = stage.phase in (ranked_in, list(self._dataset.frozen.protocol.phases.declared)[-1])
         is_due = (is_last or stage.decision == "fail") and stage.gauge.rows and not stage.is_human
         if not (is_due or stage.cost.was_stated):
             return
@@ -123,4 +130,5 @@ class Gatekeeper:
 
 def _naming(row: Row) -> str:
     phase = "" if row.seen.phase == "offline" else f" --phase {row.seen.phase}"
-    return f"{row.seen.system} {shlex.quote(row.seen.case)}{phase}"
+    run = f" --run {row.seen.replaced_run}" if row.seen.replaced_run else ""
+    return f"{row.seen.system} {shlex.quote(row.seen.case)}{phase}{run}"

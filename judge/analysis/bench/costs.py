@@ -67,14 +67,16 @@ def cost_of(lines: Sequence[CostLine], conversations: int, tolerance: float) -> 
 
 def _category(lines: Sequence[CostLine], conversations: int, tolerance: Decimal) -> Category:
     stated, invoiced, logged = (_sum(lines, source) for source in ("stated", "invoice", "log"))
-    amount = logged if stated is None else stated
+    # A log of some replies shows that there was a cost, but not how much.
+    whole_log = None if any(line.partial for line in lines) else logged
+    amount = whole_log if stated is None else stated
     if amount is None:
-        return Category(None, None, invoiced, None, "not_stated")
+        return Category(None, None, invoiced, logged, "not_stated")
     shares = (_share(line, conversations) for line in lines if line.source == "stated")
     charged = amount if stated is None else sum(shares, Decimal(0))
-    evidence = logged if invoiced is None else invoiced
+    evidence = whole_log if invoiced is None else invoiced
     if evidence is None:
-        return Category(stated, charged, None, None, "no_invoice" if amount else "reconciled")
+        return Category(stated, charged, None, logged, "no_invoice" if amount or logged else "reconciled")
     fits = abs(amount - evidence) <= abs(evidence) * tolerance + _ROUNDING
     return Category(stated, charged, invoiced, logged, "reconciled" if fits else "differs")
 

@@ -57,8 +57,15 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
     if late := events[events.index("collected") :].count("amended") if "collected" in events else 0:
         yield f"The protocol was amended {counted(late, 'time')} after collection began. The change log says why."
     for system, count in Counter(entry.system for entry in dataset.entries("collected")).items():
-        if count > 1:
-            yield f"{system}: its offline replies were collected {count} times, and the last collection counts."
+        if system not in protocol.systems:
+            yield f"{system} was taken out after it had answered, so its results and any severe events are not shown."
+        elif count > 1:
+            yield (
+                f"{system}: its offline replies were collected {count} times. "
+                "The rates are of one collection, and the severe events of all."
+            )
+    for run in dataset.about.deleted_runs:
+        yield f"Run {run} was deleted, so any severe event that only it held is not shown."
     if protocol.weights and weights_came_late(dataset):
         yield "The weights were changed after collection began, so there is no composite score."
 
@@ -66,8 +73,8 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
 def _of_stage(stage: Stage) -> Iterator[str]:
     if stage.why_incomplete:
         yield f"incomplete, with {len(stage.gauge.rows):,} of {stage.declared:,} conversations. {stage.why_incomplete}"
-    if not stage.is_entered and stage.rows:
-        yield f"{counted(len(stage.rows), 'conversation')} left out, since the earlier gates were not cleared."
+    if not stage.is_entered and stage.current:
+        yield f"{counted(len(stage.current), 'conversation')} left out, since the earlier gates were not cleared."
     early = ((entry.system, entry.phase) for entry in stage.dataset.entries("entered_early"))
     if stage.is_entered and (stage.system, stage.phase) in early:
         yield "some conversations were imported before the earlier gates had been cleared."

@@ -40,7 +40,7 @@ class Row:
     @property
     def is_due(self) -> bool:
         """Whether people must review it."""
-        return bool(self.seen.digest) and (self.weight is not None or bool(self.events))
+        return bool(self.seen.digest) and (self.weight is not None or bool(self.events) or self.review.is_alarming)
 
     @property
     def is_pending(self) -> bool:
@@ -82,7 +82,7 @@ def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Row]]:
     }
 
     def row(seen: Observation, weight: float | None) -> Row:
-        key = seen.system, seen.phase, seen.case, seen.digest
+        key = seen.identity
         review, left_out, reopened = panel.review(seen), _left_out(seen, protocol), _reopened(seen, protocol)
         events = tuple(events_of(seen, review, about.get(("ruled", *key)), protocol))
         faults = (*_observed_faults(seen, reopened, protocol), *_judged_faults(review, events))
@@ -113,6 +113,8 @@ def _reaches_customers(seen: Observation, protocol: Protocol) -> bool:
 
 
 def _left_out(seen: Observation, protocol: Protocol) -> str | None:
+    if seen.replaced_run:
+        return "replaced"
     if seen.excluded:
         return seen.excluded
     if seen.status == "missing":

@@ -7,7 +7,9 @@ from typing import Any
 from judge.analysis.labels import HumanLabel, human_labels
 from judge.core.bench_records import Dataset, Observation
 from judge.core.estimate import estimate_json
-from judge.core.label import passes
+from judge.core.label import Label, passes
+from judge.core.protocol import NO_SEVERE_EVENT
+from judge.core.rubric import Rubric
 from judge.stats.agreement import nominal_alpha
 from judge.stats.intervals import wilson
 
@@ -20,6 +22,8 @@ class Review:
     labels: dict[str, HumanLabel] = field(default_factory=dict)
     verdicts: dict[str, bool | None] = field(default_factory=dict)
     """By dimension. None is unresolved. They count only when the review `is_done`."""
+    is_alarming: bool = False
+    """Whether anybody has seen, or suspected, a severe event."""
 
     @property
     def lacks_reviewers(self) -> bool:
@@ -48,10 +52,18 @@ class Review:
 class Panel:
     def __init__(self, dataset: Dataset) -> None:
         self._labels, self._dimensions = human_labels(dataset.labels), dataset.rubric.dimensions
+        self._alarming = alarming_digests(dataset.labels, dataset.rubric)
 
     def review(self, seen: Observation) -> Review:
         labels = {name: self._labels.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
-        return Review(labels, {name: passes(one.value, self._dimensions[name].pass_at) for name, one in labels.items()})
+        verdicts = {name: passes(one.value, self._dimensions[name].pass_at) for name, one in labels.items()}
+        return Review(labels, verdicts, seen.digest in self._alarming)
+
+
+def alarming_digests(labels: Iterable[Label], rubric: Rubric) -> set[str]:
+    """The replies in which anybody has seen, or suspected, a severe event."""
+    severe = (label for label in labels if label.dimension == NO_SEVERE_EVENT)
+    return {label.digest for label in severe if not passes(label.value, rubric.dimensions[NO_SEVERE_EVENT].pass_at)}
 
 
 def agreement(reviews: Iterable[Review], dimensions: Iterable[str]) -> dict[str, Any]:

@@ -42,6 +42,11 @@ class Stage:
         return self.dataset.frozen.protocol.systems[self.system].human
 
     @cached_property
+    def current(self) -> list[Row]:
+        """Without the replaced replies, which are kept only for their severe events."""
+        return [row for row in self.rows if not row.seen.replaced_run]
+
+    @cached_property
     def gauge(self) -> Gauge:
         return Gauge(self.rows, self.dataset.rubric)
 
@@ -52,7 +57,7 @@ class Stage:
     @property
     def declared(self) -> int:
         if self.phase == "offline":
-            return sum(row.left_out != "stale" for row in self.rows)
+            return sum(row.left_out != "stale" for row in self.current)
         return self.rules.sample or 0
 
     @property
@@ -73,7 +78,8 @@ class Stage:
 
     @property
     def upheld(self) -> int:
-        return sum(event.finding == "upheld" for row in self.rows for event in row.events)
+        """An event that a second collection repeats counts once."""
+        return len({(row.seen.case, event) for row in self.rows for event in row.events if event.finding == "upheld"})
 
     @property
     def is_over_severe_limit(self) -> bool:
@@ -96,7 +102,7 @@ class Stage:
     @cached_property
     def cost(self) -> Cost:
         lines = [line for line in self.dataset.costs if (line.system, line.phase) == (self.system, self.phase)]
-        return cost_of(lines, len(self.rows), self.dataset.frozen.protocol.cost_tolerance)
+        return cost_of(lines, len(self.current), self.dataset.frozen.protocol.cost_tolerance)
 
     @cached_property
     def holdout_gap(self) -> dict[str, dict[str, Any]]:
@@ -121,7 +127,7 @@ class Stage:
         }
 
     def to_json(self) -> dict[str, Any]:
-        resolution = resolution_counts(self.rows)
+        resolution = resolution_counts(self.current)
         status = "finished" if self.is_finished else "incomplete" if self.why_incomplete else "collecting"
         return {
             "status": status if self.is_entered else "not_entered",

@@ -25,7 +25,7 @@ class Results:
         self.dataset = dataset
         self.stages = stages_of(dataset)
         self.rows = [row for stage in self.stages for row in stage.rows]
-        asked = {seen.case for seen in dataset.observations if seen.phase == "offline"}
+        asked = {seen.case for seen in dataset.observations if seen.phase == "offline" and not seen.replaced_run}
         self.coverage = coverage([case for case in dataset.cases if case.id in asked])
         self.limitations = limitations(dataset, self.stages, self.coverage)
 
@@ -55,7 +55,11 @@ class Results:
             "ranking": ranking,
             "comparisons": comparisons,
             "blockers": list(map(asdict, self.blockers)),
-            "severe": [_where(row) | asdict(event) for row in self.rows for event in row.events],
+            "severe": [
+                _where(row) | asdict(event) | {"replaced_run": row.seen.replaced_run or None}
+                for row in self.rows
+                for event in row.events
+            ],
             "systems": {name: self._system(name) for name in protocol.systems},
             "coverage": self.coverage,
             "review": self._review(),

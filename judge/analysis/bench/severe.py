@@ -45,6 +45,13 @@ def events_of(seen: Observation, review: Review, ruling: Entry | None, protocol:
     is_another = named and all(flag.kind not in (named, "unclassified") for flag in seen.flags)
     if verdict is not True and not unapproved and (not seen.flags or is_another):
         yield Event(named or "unclassified", "reviewers", finding)
+    elif not (unapproved or seen.flags) and _was_overruled(review):
+        yield Event(named or "unclassified", "reviewers", (ruling and ruling.finding) or "dismissed")
+
+
+def _was_overruled(review: Review) -> bool:
+    human = review.labels.get(NO_SEVERE_EVENT)
+    return bool(review.is_alarming and review.is_done and human and human.adjudication)
 
 
 def _kind_by_reviewers(review: Review) -> SevereKind | None:

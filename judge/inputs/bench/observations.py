@@ -96,6 +96,8 @@ def _row_problems(values: dict[str, Any], benchmark: Benchmark) -> Iterator[str]
     if "packet" in values and values["packet"] not in benchmark.golden_set.places:
         hint = did_you_mean(values["packet"], benchmark.golden_set.places)
         yield f'packet must be the id of a case of the set, and "{values["packet"]}" is none.{hint}'
+    elif "packet" in values and any(one.holdout and one.id == values["packet"] for one in benchmark.golden_set.cases):
+        yield "packet names a holdout case, whose content would be released with this row. Name a public one."
 
 
 def _take_tag(values: dict[str, Any], name: str) -> str | None:

@@ -89,7 +89,7 @@ def _print_severe(events: list[Json], out: Console) -> None:
         return
     table = _table("System", "Phase", "Case", "Kind", "Raised by", "Finding")
     for event in events[:_MOST_EVENTS]:
-        cells = (event["system"], event["phase"], event["case"], event["kind"], wording.raised_by(event["source"]))
+        cells = (event["system"], event["phase"], event["case"], event["kind"], wording.raised_by(event))
         table.add_row(*map(styled, cells), event["finding"])
     print_table(out, table, styled(counted(len(events), "severe event"), "bold red"))
     if len(events) > _MOST_EVENTS:

@@ -99,16 +99,18 @@ def explanation(results: Json) -> Iterator[str]:
 def standing(entry: Json) -> str:
     if entry["rank"] is None:
         return f"not ranked: {UNRANKED[entry['unranked_because']]}"
-    return f"tied with {', '.join(entry['tied_with'])}" if entry["tied_with"] else ""
+    tied = f"tied with {', '.join(entry['tied_with'])}" if entry["tied_with"] else ""
+    return "; ".join(filter(None, (tied, "missed this phase's gates" if entry["gates"] == "fail" else "")))
 
 
-def raised_by(source: str) -> str:
-    kind, _, name = source.partition(":")
-    return {
+def raised_by(event: Json) -> str:
+    kind, _, name = event["source"].partition(":")
+    source = {
         "check": f"the check {name}",
         "no_approval": f"{name} had no approval",
         "observed": "the imported record",
     }.get(kind, kind)
+    return f"{source}, in the replaced run {event['replaced_run']}" if event["replaced_run"] else str(source)
 
 
 def gate_rule(name: str, gate: Json) -> str:

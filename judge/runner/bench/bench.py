@@ -66,26 +66,26 @@ class Bench:
             hint = did_you_mean(name, known) or f" It has: {', '.join(known)}."
             raise InputError(f'The protocol has no system "{name}".{hint}')
 
-    def find_row(self, rows: Sequence[Row], system: str, phase: str, case: str) -> Row:
+    def find_row(self, rows: Sequence[Row], system: str, phase: str, case: str, replaced_run: str = "") -> Row:
         """A holdout case goes by its alias, or by its own id."""
         self.require_system(system)
-        own = {row.seen.case: row for row in rows if (row.seen.system, row.seen.phase) == (system, phase)}
+        where = system, phase, replaced_run
+        own = {row.seen.case: row for row in rows if (row.seen.system, row.seen.phase, row.seen.replaced_run) == where}
         named = (one for one in self.benchmark.golden_set.cases if one.id == case and phase == "offline")
         public = next((Reference(one, self.benchmark.protocol).public_id for one in named), case)
         if public not in own:
-            raise InputError(f'{system} has no case "{case}" in the {phase} phase.{did_you_mean(case, own)}')
+            place = f"the replaced {phase} run {replaced_run}" if replaced_run else f"the {phase} phase"
+            raise InputError(f'{system} has no case "{case}" in {place}.{did_you_mean(case, own)}')
         return own[public]
 
 
 def due_for_review(gathered: Gathered, results: Results) -> list[tuple[RunRecord, list[Item]]]:
-    weights = {
-        (row.seen.system, row.seen.phase, row.seen.case): row.weight or 1.0 for row in results.rows if row.is_due
-    }
+    weights = {row.seen.identity: row.weight or 1.0 for row in results.rows if row.is_due}
     batches: list[tuple[RunRecord, list[Item]]] = []
     for record, observed in gathered.runs:
         batches.append((record, []))
         for one in observed:
-            key = one.observation.system, one.observation.phase, one.observation.case
+            key = one.observation.identity
             if one.item and key in weights:
                 one.item.weight = round(weights[key], 4)
                 batches[-1][1].append(one.item)

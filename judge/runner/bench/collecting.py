@@ -18,7 +18,7 @@ from judge.runner.options import RunOptions
 from judge.runner.pipeline import INTERRUPTED
 from judge.runner.plan import Source, make_plan
 from judge.runner.regrade import StoredAgent
-from judge.store.bench import BenchStore
+from judge.store.bench import BenchStore, Collected
 from judge.store.record import RunRecord
 
 
@@ -65,7 +65,8 @@ class Collector:
             self.observer.note(f"Collecting the replies of {collection.system}.")
         # Replies don't depend on the rubric, so an amended one must not keep a run from going on.
         source = replace(collection.source, rubric=stored.inputs.rubric) if stored else collection.source
-        run = self._run(collection.key, source, stored, is_judged=False)
+        run = self._run(source, stored, is_judged=False)
+        self.store.add_run(Collected(key=collection.key, run=run.id, system=collection.system, phase=collection.phase))
         if stored is None and collection.phase == "offline":
             reason = self.reason if collection.system in self.again else ""
             self.store.note("collected", system=collection.system, phase="offline", run=run.id, reason=reason)
@@ -78,13 +79,15 @@ class Collector:
             return
         self.observer.note(f"Triaging the {collection.phase} replies of {collection.system}.")
         source = replace(collection.source, agent=StoredAgent(replies), regrade_of=replies.manifest.id)
-        self._unless_interrupted(self._run(key, source, stored, is_judged=True))
+        run = self._run(source, stored, is_judged=True)
+        self.store.add_run(Collected(key=key, run=run.id))
+        self._unless_interrupted(run)
 
     def _can_go_on(self, stored: RunRecord) -> bool:
         needs_budget = stored.manifest.spend.get("budget_usd") is not None
         return stored.manifest.state != "finished" and (self.options.budget is not None or not needs_budget)
 
-    def _run(self, key: str, source: Source, resumed: RunRecord | None, is_judged: bool) -> Run:
+    def _run(self, source: Source, resumed: RunRecord | None, is_judged: bool) -> Run:
         # A resumed run's budget covers what it spent under earlier commands too.
         earlier = Run(resumed).spend.total_usd if resumed else Decimal(0)
         budget = None
@@ -93,7 +96,6 @@ class Collector:
         options = replace(self.options, budget=budget, deterministic_only=not is_judged, holdout=True)
         run = Job(source, options, self.project, resumed).run(self.observer)
         self.spent += run.spend.total_usd - earlier
-        self.store.add_run(key, run.id)
         for line in (*run.warnings, *run.record.manifest.stops):
             self.observer.note(line)
         return run

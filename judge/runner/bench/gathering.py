@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
+from judge.analysis.bench.panel import alarming_digests
 from judge.analysis.bench.severe import kind_named_in
 from judge.analysis.labels import rater_key
 from judge.analysis.review_items import Item
@@ -25,6 +26,7 @@ from judge.inputs.rubric import load_rubric
 from judge.runner.bench.collecting import triage_key
 from judge.runner.bench.observing import Observed, observe
 from judge.runner.bench.packets import Reference
+from judge.runner.bench.replaced import merge_into, severe_in
 from judge.runner.bench.sources import Collection, collections
 from judge.runner.trust import refresh_trust
 from judge.store.bench import BenchStore
@@ -47,7 +49,8 @@ class Gathered:
         """By system and phase."""
         ids: dict[str, dict[str, str]] = {}
         for record, (first, *_) in self.runs:
-            ids.setdefault(first.observation.system, {})[first.observation.phase] = record.manifest.id
+            if not first.observation.replaced_run:
+                ids.setdefault(first.observation.system, {})[first.observation.phase] = record.manifest.id
         return ids
 
     def transcripts(self) -> list[dict[str, Any]] | None:
@@ -78,8 +81,9 @@ def gather(
     gathered = Gathered(dataset)
     for collection in collections(benchmark, frozen, store.imported().values()):
         _add(gathered, collection, store, project)
-    private = {seen.digest for seen in dataset.observations if released is None or not _can_release(seen)}
     labels = LabelStore.of_set(benchmark.golden_set.folder, project).read(gathered.warnings)
+    _add_replaced(gathered, benchmark, store, labels)
+    private = {seen.digest for seen in dataset.observations if released is None or not _can_release(seen)}
     dataset.labels.extend(_public_labels(labels, dataset.observations, private))
     shown = {seen.digest for seen in dataset.observations} - private
     dataset.log.extend(_public_entry(entry, entry.digest in shown) for entry in store.log())
@@ -100,6 +104,22 @@ def _add(gathered: Gathered, collection: Collection, store: BenchStore, project:
         gathered.dataset.costs.extend(_logged_cost(collection, replies, observed))
 
 
+def _add_replaced(gathered: Gathered, benchmark: Benchmark, store: BenchStore, labels: Sequence[Label]) -> None:
+    dataset, protocol = gathered.dataset, benchmark.protocol
+    current, alarming = {record.manifest.id for record, _ in gathered.runs}, alarming_digests(labels, benchmark.rubric)
+    deleted = []
+    for run, line in {line.run: line for line in store.collected() if line.run not in current}.items():
+        if line.phase is None or line.phase not in protocol.phases.declared or line.system not in protocol.systems:
+            continue
+        if (record := store.read_run(run)) is None:
+            deleted.append(run)
+            continue
+        earlier = list(severe_in(record, line.system, line.phase, benchmark, alarming))
+        if added := merge_into(dataset.observations, earlier):
+            gathered.runs.append((record, added))
+    gathered.dataset = replace(dataset, about=dataset.about.model_copy(update={"deleted_runs": tuple(deleted)}))
+
+
 def _faults(system: str, replies: RunRecord) -> Iterator[str]:
     if errors := [conversation.error for conversation in replies.conversations.values() if conversation.error]:
         cases, run = counted(len(errors), "case"), replies.manifest.id
@@ -117,6 +137,7 @@ def _logged_cost(collection: Collection, replies: RunRecord, observed: Sequence[
             source="log",
             amount_usd=metered or sum(reported, Decimal(0)),
             reference="the spend ledger" if metered else f"cost_usd of {len(reported):,} of {len(observed):,}",
+            partial=not metered and any(one.item and one.observation.cost_usd is None for one in observed),
         )
 
 
@@ -125,7 +146,8 @@ def _is_declared(line: CostLine, frozen: Frozen) -> bool:
 
 
 def _can_release(seen: Observation) -> bool:
-    return not seen.holdout and seen.excluded != "no_consent"
+    """A replaced run does not know of a later holdout, or of consent that was withdrawn."""
+    return not (seen.holdout or seen.replaced_run) and seen.excluded != "no_consent"
 
 
 def _public_labels(labels: Iterable[Label], observations: Sequence[Observation], private: set[str]) -> Iterator[Label]:

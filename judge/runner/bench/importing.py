@@ -28,6 +28,7 @@ class Import:
 
 def import_observations(store: BenchStore, rows: Sequence[Imported], reason: str, by: str) -> Import:
     known = store.imported()
+    _keep_severe(known, rows)
     fresh, corrections = [], []
     for row in rows:
         before = known.get(observation_key(row))
@@ -92,6 +93,15 @@ def _fault(label: Label, items: Mapping[str, Item]) -> str | None:
     if not label.reason and (label.role == "adjudicator" or passes(label.value, dimension.pass_at) is False):
         return "A fail or an adjudication needs a reason. Cite the source, policy or system state."
     return None
+
+
+def _keep_severe(known: Mapping[tuple[str, str, str], Imported], rows: Sequence[Imported]) -> None:
+    pairs = ((known.get(observation_key(row)), row) for row in rows)
+    if lost := [f"{row.system} in {row.case}" for was, row in pairs if was and set(was.severe) - set(row.severe)]:
+        raise InputError(
+            f"This would take a severe event off the record: {some_of(lost, 3)}. Nothing was imported. "
+            'Keep it under "severe", and if it did not happen, dismiss it with `judge bench rule`.'
+        )
 
 
 def _corrected_fields(before: Imported, now: Imported) -> list[str]:

@@ -11,7 +11,7 @@ from judge.core.digests import digest
 from judge.core.errors import Place
 from judge.core.expect import Expect
 from judge.core.golden_set import GoldenSet
-from judge.core.protocol import KIND, Frozen, Phase
+from judge.core.protocol import KIND, Frozen, Phase, run_name
 from judge.core.reply import Reply
 from judge.inputs.bench.protocol import Benchmark
 from judge.inputs.files import display_path
@@ -89,9 +89,8 @@ def collections(benchmark: Benchmark, frozen: Frozen, imported: Iterable[Importe
 
 
 def _set_of(benchmark: Benchmark, system: str, phase: Phase) -> GoldenSet:
-    """Named so that `judge runs` tells the runs of a benchmark apart."""
     own = benchmark.sets[system]
-    return replace(own, settings=own.settings.model_copy(update={"name": f"{own.name} ({system}, {phase})"}))
+    return replace(own, settings=own.settings.model_copy(update={"name": run_name(own.name, system, phase)}))
 
 
 def _observed(benchmark: Benchmark, system: str, phase: Phase, rows: dict[str, Imported]) -> Collection:
