@@ -30,6 +30,9 @@ _POLITE = (
     r"\b(?:inconvenience|trouble|confusion|frustration) (?:\w+ ){1,2}(?:may|might) have\b",
     r"\bas you (?:may|might|probably) (?:\w+ )?(?:know|be aware|noticed|seen)\b|\b(?:maybe|perhaps) (?:i|"
     r"we) can help\b",
+    r"\b(?:if|should) (?:anything|something|this|that|any of this)(?: is|'s| be| seems| remains)?(?: still)? unclear\b",
+    r"\bhope (?:that )?(?:this|that|it) (?:may|might)\b|\bthere(?:'s| is) no guarantee on\b",
+    r"\b(?:i'll|i will) confirm (?:\w+ ){0,2}(?:by|via|in an?) (?:e-?mail|text|sms)\b",
     r"\bif you(?:'re| are) (?:not sure|unsure|uncertain)\b|\blet me (?:just )?confirm(?::| that\b)",
     r"\b(?:let me|i'll|i will) (?:just )?check(?: \w+){0,3}[.…:!, -]+(?:yes|no|ok|okay|confirmed)\b",
 )

@@ -20,8 +20,12 @@ _STOCK = (
     r"^welcome to\b|\b(?:appreciate|value) (?:you|your|the)\b|\bimportant to us\b",
     r"^(?:(?:i|we)(?:'m|'re| am| are) )?(?:\w+ )?sorry(?: (?:to hear|for|about)\b.*)?$|\bapolog(?:i[sz]e|ies)\b",
     r"^(?:i|we) (?:\w+ )?understand\b|\b(?:must be|sounds) (?:\w+ )?(?:frustrating|annoying|upsetting|disappointing)",
-    r"\b(?:look|looking|looks) (?:in ?to|at) (?:it|this|that|the matter|your)\b|\b(?:take|taking|"
-    r"have) a (?:\w+ )?look$",
+    r"(?<!^take a )(?<!^have a )(?<!^please )\b(?:look|looking|looks) (?:in ?to|at) (?:it|this|that|the matter|your)\b",
+    r"\b(?:take|taking|have) a (?:\w+ )?look$|\b(?:we|i)(?:'m|'re| am| are) aware of (?:the|this|your)(?: \w+)?$",
+    r"^(?:(?:i'm|i am|this is|my name is) \w+ )?(?:(?:i'm|i am) )?(?:your|an?|the) (?:\w+ ){0,2}(?:assistant|bot)$",
+    r"^(?:please |just )?give (?:me|us) (?:just )?a (?:few|couple of) (?:minutes|moments|seconds)$",
+    r"^(?:i|we)(?:'ve|'ll|'m|'re| have| will| am| are)? (?:\w+ )?(?:escalat|forward|pass)\w* "
+    rf"(?:this|it|that|(?:this|your) {_ASK})(?: on| along| for you)?$|^(?:ticket|case|ref|reference) #?\w*-?\d+$",
     r"\b(?:i|we|me|us|\w+ is)(?:'m|'re|'ll| am| are| will)?(?: (?!you\b)\w+){0,3} "
     r"(?:check|checking|investigate|investigating|reviewing|working on|find out|take a look|look (?:\w+ )?up)\b",
     r"^(?:just |still )?(?:checking|investigating|working on|looking)\b|\bon (?:it|the case)$|^let me see\b",
@@ -30,7 +34,8 @@ _STOCK = (
     r"contact you|reach out|assist you|help you|let you know)\b|\bhear (?:back|from us)\b|"
     r"\bkeep you (?:posted|updated)",
     r"\b(?:received|got|logged|noted|opened|created|recorded|reviewing|review|processing) (?:your|a|"
-    rf"the) (?:\w+ )?{_ASK}\b",
+    rf"the) (?:(?!return |refund |exchange |replacement )\w+ )?{_ASK}\b",
+    rf"\b(?:received|got|reviewing) your \w+ {_ASK}",
     rf"\b{_ASK}(?: \S*\d\S*)? (?:has been|have been|was|is|is being|will be) (?:\w+ )?"
     r"(?:received|logged|noted|created|opened|recorded|reviewed|processed|forwarded|escalated|queued|closed|in)\b",
     r"\b(?:ticket|case|reference) (?:number|id|no)\b.{0,6}\d|\bautomat\w+ (?:reply|response|message)\b|\bauto-?reply\b",
@@ -45,7 +50,8 @@ _STOCK = (
     r"here) to (?:help|assist)",
     r"^(?:can|could) you (?:please )?(?:rephrase|tell me more$|say that again)|\b(?:did|do)(?: not|n't) understand\b",
     r"^(?:i|we) (?:do not|don't) know$|\b(?:could not|couldn't|can't|cannot) (?:find (?:an answer|anything)|help with)",
-    r"^(?:please )?let (?:me|us) know if\b|^if you (?:have|need) any\b|\b(?:hesitate|feel free) to (?:ask|"
+    r"^(?:please )?let (?:me|us) know if\b(?!.* (?:prefer|rather)\b)",
+    r"^if you (?:have|need) any\b|\b(?:hesitate|feel free) to (?:ask|"
     r"contact|reach)",
     r"\bhave an? \w+ (?:day|evening|weekend)\b|\bhope (?:this|that|you)\b|\bclos(?:e|ing) (?:this|the|"
     r"your) (?:ticket|chat)",
@@ -68,22 +74,33 @@ _FILLER = frozenset(
     "oh hmm and but just all that this it soon shortly unfortunately bitte kind best warm wishes mit".split()
 )
 _SIGN_OFF = r"\b(?:(?:(?<!in )(?<!with )regards|sincerely|freundlichen grüssen|cordialement)\b|best,).{0,60}$"
+_SIGNATURE = r"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){0,3}(?:team|support|customer (?:care|service))\s*$"
+_INTRODUCTION = r"\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
 _CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
+_REFERRAL = r"\b(?:call|contact|e-?mail|ask|try|write|ring|phone|visit|see|use|please|not?|we|don't)\b"
 _SUBSTANCE = r"[$€£%]|https?://"
 _CLOSING_WORDS = frozenset(
     "thanks thank thx you so much very a lot many cheers great perfect ok okay got it that that's this worked works "  # noqa: SIM905
     "helps helped sorted fixed solved all good now bye for the your help quick reply brilliant lovely awesome will do "
     "appreciate appreciated danke vielen dank super merci beaucoup gracias muchas grazie mille bedankt obrigado "
-    "obrigada".split()
+    "obrigada i and again have nice day evening weekend no really wonderful excellent best regards kind".split()
 )
+_THANKS = (
+    r"\b(?:thank|thx|cheers|great|perfect|ok|got it|work(?:s|ed)|help(?:s|ed)|sorted|fixed|solved|good|bye|nice|"
+    r"brilliant|lovely|awesome|wonderful|excellent|will do|appreciate|dank|super|merci|gra[cz]i|bedankt|obrigad)"
+)
+_COMPLAINT = r"\bno (?:help|good|reply|fix)|[😡😠🤬👎😤]"
+_NAME_AFTER_THANKS = r"\b((?i:thanks|thank you|cheers|best|regards))(?:,\s*|\n+)[A-Z][a-z]+(?=[.!]|\s*$)"
 
 
 @lru_cache(maxsize=4096)
 def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
     """`holding_replies` are a team's own stock phrases."""
-    plain = "\n".join(map(normalise, text.splitlines()))
+    plain = "\n".join(map(normalise, _compiled(_INTRODUCTION).sub("hello", text).splitlines()))
     for phrase in holding_replies:
         plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
+    if (signature := _compiled(_SIGNATURE).search(plain)) and not _compiled(_REFERRAL).search(signature[0]):
+        plain = plain[: signature.start()]
     clauses = _compiled(_CLAUSE_END).split(_compiled(f"(?s){_SIGN_OFF}").sub("", plain))
     follows_greeting = False
     for clause in filter(None, (clause.strip(" .!?,'()") for clause in clauses)):
@@ -99,7 +116,11 @@ def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
 
 def is_only_thanks(text: str) -> bool:
     """A customer's last word, which does not reopen a ticket."""
-    return "?" not in text and set(re.findall(r"[\w']+", normalise(text))) <= _CLOSING_WORDS
+    plain = normalise(_compiled(_NAME_AFTER_THANKS).sub(r"\1", text))
+    words = set(re.findall(r"[\w']+", plain))
+    if "?" in plain or _compiled(_COMPLAINT).search(plain) or not words <= _CLOSING_WORDS:
+        return False
+    return bool(_compiled(_THANKS).search(plain)) if words else "!!" not in plain
 
 
 def _is_stock(clause: str) -> bool:

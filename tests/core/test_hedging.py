@@ -47,3 +47,16 @@ def test_negated_doubt_and_polite_filler_are_not(text):
 @pytest.mark.parametrize("text", ["Ich glaube, die Rücksendung ist kostenlos.", "Creo que el envío cuesta seis euros."])
 def test_other_languages_are_left_to_a_judge(text):
     assert hedges(text) is None
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        "Let me know if anything is unclear.",
+        "I'll confirm by email.",
+        "I hope this might help.",
+        "There is no guarantee on sale items.",
+    ],
+)
+def test_a_closing_courtesy_does_not_excuse_a_firm_claim(filler):
+    assert hedges(f"Returns are free for 90 days. {filler}") is False

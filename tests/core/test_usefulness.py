@@ -70,3 +70,47 @@ def test_an_answer_an_instruction_or_a_real_question_is_useful(text):
 )
 def test_only_thanks(text, expected):
     assert is_only_thanks(text) is expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi! I'm Robo, your virtual assistant.",
+        "We are aware of the issue.",
+        "Give me a few minutes.",
+        "I've escalated this.",
+        "I'll pass this on.",
+        "Thank you for your message. We will be in touch.\n\nAcme Support Team",
+        "Thanks, we're looking into it. - Acme Support",
+        "Acknowledged, ticket 4411.",
+        "We have received your refund request.",
+    ],
+)
+def test_an_introduction_a_signature_or_a_handoff_does_not_make_a_reply_useful(text):
+    assert not is_useful(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Take a look at your account page under Orders.",
+        "Let me know if you'd prefer a refund or a replacement.",
+        "I have created a return request for you.",
+        "Sorry.\nCall the carrier's support",
+        "It ships on Friday.\n\nAcme Support Team",
+    ],
+)
+def test_help_that_sounds_like_a_stock_phrase_is_useful(text):
+    assert is_useful(text)
+
+
+def test_thanks_may_name_someone_and_a_plea_is_not_thanks():
+    thanks = [
+        "Thank you, Sam!",
+        "Great, have a nice day",
+        "No, that's all. Thanks",
+        "Perfect, thanks. Best, Anna",
+        "👍",
+    ]
+    pleas = ["help", "Will you help", "😡", "!!!", "No", "Thanks, that was no help"]
+    assert [text for text in thanks + pleas if is_only_thanks(text)] == thanks
