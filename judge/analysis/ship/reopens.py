@@ -1,7 +1,7 @@
 """A reopen, on the ticket itself or as a new ticket from the same customer about the same need."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -48,18 +48,24 @@ def link_follow_ups(tickets: Sequence[Ticket], settings: ShipSettings) -> dict[s
             for handling in ticket.handlings:
                 if found := _follow_up(ticket, handling, own, settings):
                     handling.reopened_at, links[ticket.id] = found[0], found[1].id
+                    if handling.closed_at is None:
+                        handling.reopened_within_7d = True
     return links
 
 
 def _follow_up(
     ticket: Ticket, handling: Handling, own: list[tuple[datetime, Ticket]], settings: ShipSettings
 ) -> tuple[datetime, Ticket] | None:
-    if handling.closed_at is None:
+    closed_at, days = handling.closed_at, settings.reopen_days_for(ticket.tags)
+    if closed_at is None and handling.closed:
+        # The close has no date, but it can't have come before the ticket did.
+        closed_at, days = ticket.opened_at, min(days, _FLAG_DAYS)
+    if closed_at is None:
         return None
-    start = bisect_left(own, handling.closed_at, key=lambda entry: entry[0])
-    window = timedelta(settings.reopen_days_for(ticket.tags))
+    search = bisect_left if handling.closed_at else bisect_right
+    start, window = search(own, closed_at, key=lambda entry: entry[0]), timedelta(days)
     for opened_at, later in own[start : start + _MOST_FOLLOWERS]:
-        if opened_at - handling.closed_at > window or (handling.reopened_at and handling.reopened_at <= opened_at):
+        if opened_at - closed_at > window or (handling.reopened_at and handling.reopened_at <= opened_at):
             break
         if later is not ticket and is_same_need(ticket, later):
             return opened_at, later

@@ -16,7 +16,8 @@ from judge.analysis.ship.samples import week_of
 from judge.core.grade import Decision, combine
 from judge.core.ship_settings import DEFAULT_THRESHOLDS, GateName, GateRule, has_tag
 from judge.core.spend import Spend
-from judge.core.ticket import Side, Ticket
+from judge.core.ticket import NEVER, Side, Ticket
+from judge.core.wording import counted
 from judge.store.manifest import JudgeInfo
 
 Numbers = dict[GateName, Measure]
@@ -55,7 +56,7 @@ class Scorecard:
     as_of_from: str = "flag"
     grading: Grading = field(default_factory=Grading)
     baseline: Numbers = field(default_factory=dict)
-    """The humans' numbers from an earlier period, for those that this file lacks."""
+    """The humans' numbers from an earlier period, for those that this file lacks or has too few items for."""
     follow_ups: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -66,7 +67,7 @@ class Scorecard:
     @cached_property
     def humans(self) -> Numbers:
         own = self._numbers(self.tickets, "human")
-        return {name: one if one.estimate else self.baseline.get(name, one) for name, one in own.items()}
+        return own | {name: one for name, one in self.baseline.items() if self._is_better_known(name, one, own[name])}
 
     @cached_property
     def gates(self) -> list[Gate]:
@@ -144,6 +145,12 @@ class Scorecard:
             "notes": self.notes,
         }
 
+    def _is_better_known(self, name: GateName, earlier: Measure, own: Measure) -> bool:
+        """The few tickets that people took during a pilot must not push out a whole baseline."""
+        if own.estimate is None or earlier.estimate is None:
+            return own.estimate is None
+        return own.estimate.n < min(earlier.estimate.n, self.frame.settings.min_items_for(name))
+
     def _numbers(self, tickets: Sequence[Ticket], side: Side, is_tag: bool = False) -> Numbers:
         frame = self.frame
         scored, checked = (
@@ -176,6 +183,13 @@ class Scorecard:
         if agent and agent.value == 0 and (humans is None or humans.value > 0):
             people = f"people escalated {humans.value:.0%} of tickets" if humans else "some tickets need a person"
             yield "never_escalates", f"The agent never escalated, though {people}. Check that it can hand off."
+        closes = (one for ticket in self.tickets if (one := ticket.agent) and one.closed and not one.escalated)
+        if unanswered := sum(one.useful_after_s == NEVER for one in closes):
+            yield (
+                "closes_unanswered",
+                f"{counted(unanswered, 'ticket')} of the agent's closed with no useful reply. Unless the customer "
+                "came back, such a ticket counts as resolved.",
+            )
         hedging = self.agent["wrong_confident"].beside["hedging_rate"]
         if hedging and hedging.value > _MOSTLY_HEDGES:
             yield (

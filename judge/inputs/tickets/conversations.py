@@ -1,13 +1,14 @@
 """Raw conversations: messages with authors and times, and the closes, escalations and reopens among them."""
 
 from bisect import bisect_right
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 
 from judge.core.ticket import Ticket, TicketReply
 from judge.core.usefulness import is_useful
 from judge.core.wording import counted, some_of
 from judge.inputs import ticket_messages
 from judge.inputs.tables import Row, Setting, column_name, parse_yes_no
+from judge.inputs.tables.date_spellings import parse_zone
 from judge.inputs.ticket_messages import TicketColumns, TicketMessage
 from judge.inputs.tickets.cells import Cells, Particulars, parse_retrieved
 from judge.inputs.tickets.columns import OTHER_NAMES
@@ -44,6 +45,8 @@ def read_conversations(cells: Cells, as_of: datetime | None, notes: list[str]) -
             timeline.fill(ticket, sight)
             tickets.append(ticket)
     notes += reader.notes(tickets, sight, silent)
+    if later := len(read) - silent - len(tickets):
+        notes.append(f"Left out: {counted(later, 'ticket')} opened after {'--as-of' if as_of else 'today'}.")
     return tickets, end
 
 
@@ -67,7 +70,7 @@ def _has_question(timeline: Timeline) -> bool:
 class _Reader:
     def __init__(self, cells: Cells, threads: list[ticket_messages.Ticket]) -> None:
         self._cells, settings = cells, cells.settings
-        self._particulars = Particulars(cells)
+        self._particulars, self._zone = Particulars(cells), parse_zone(settings.zone)
         self._numbers = {id(row): number for number, row in enumerate(cells.table.rows)}
         self._times = {name: cells.times(name) for name in (*_TIMES.values(), "replied_at")}
         is_by_message = any(id(message.row) in self._numbers for thread in threads for message in thread.messages)
@@ -171,11 +174,19 @@ class _Reader:
         """Those that the export gives as columns of the ticket."""
         for event, column in _TIMES.items():
             if moments := [moment for row in rows if (moment := self._times[column][row])]:
-                _insert(entries, Entry("system", min(moments), event=event))
+                _insert(entries, Entry("system", self._timed(min(moments), entries), event=event))
         if any(self._escalated[row] for row in rows):
             entries.append(Entry("system", None, event="escalated"))
         if not any(entry.event == "closed" for entry in entries):
             self._close_by_status(entries, [self._cells.table.rows[row] for row in rows])
+
+    def _timed(self, moment: datetime, entries: list[Entry]) -> datetime:
+        """A date alone reads as its midnight. The event is put at support's last message of that day instead."""
+        local = moment.astimezone(self._zone)
+        if local.time() != time():
+            return moment
+        replies = (entry.at for entry in entries if entry.reply and entry.at)
+        return max((at for at in replies if at.astimezone(self._zone).date() == local.date()), default=moment)
 
     def _close_by_status(self, entries: list[Entry], rows: list[Row]) -> None:
         """A status that changes from row to row dates the close. A fixed one puts it at support's last message."""

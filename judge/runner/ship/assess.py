@@ -161,7 +161,7 @@ def _baseline(path: Path | None, notes: list[str]) -> Numbers:
     if path is None:
         return {}
     figures = read_baseline(path)
-    notes.append(f"Where these tickets lack a figure for the human team, it is from {path.name}.")
+    notes.append(f"Where these tickets have too little for a figure of the human team, it is from {path.name}.")
     return {
         name: Measure(figure[0], inferred="the baseline's figure is inferred" if figure[1] else "")
         for name in DEFAULT_THRESHOLDS

@@ -14,6 +14,7 @@ from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, GoldenSet
+from judge.core.hedging import hedges
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.reply import Reply, Retrieved
 from judge.core.rubric import Rubric
@@ -134,7 +135,8 @@ class SampleJudge:
         foreign = [
             _Item(ticket, reply)
             for ticket, reply in replies
-            if reply.labelled_by and reply.hedged is None and (reply.wrong or ticket.id in sampled)
+            if reply.labelled_by or (self.series.is_dry and reply.is_unjudged and hedges(reply.text) is None)
+            if reply.hedged is None and (reply.wrong or ticket.id in sampled)
             if reply.text and ticket.message
         ]
         for item, grades in self._run("hedging", foreign):

@@ -189,3 +189,26 @@ def test_a_team_with_no_agent_is_told_what_to_do(shop):
     result = ship(shop, answered(), *LATER)
     assert (result.code, set(statuses(result).values())) == (3, {"incomplete"})
     assert "judge shadow" in result.err and "--humans-only" in result.err
+
+
+def test_a_close_dated_by_its_day_alone_comes_after_that_days_replies(shop):
+    talk = (ASKS, (2, "bot", "Which order?"), (30, "customer", "Order 1001."))
+    rows = thread("a", *talk, (32, "bot", "It was paid on Monday."), closed_at="2026-05-04")
+    rows += thread("b", *talk, (90, "staff", "It was paid on Monday."), closed_at="2026-05-04")
+    found = gates(shop, rows)
+    assert (found["resolution"]["value"], found["resolution"]["reopened"], found["escalation"]["value"]) == (
+        0.5,
+        0,
+        0.5,
+    )
+
+
+def test_closing_tickets_unanswered_is_flagged(shop):
+    rows = answered(by="bot", after=3) + thread("a", ASKS, (1, "bot", HOLDING), CLOSES)
+    flags = {flag["kind"]: flag["message"] for flag in ship(shop, rows, *LATER).json["flags"]}
+    assert flags["closes_unanswered"].startswith("1 ticket ")
+
+
+def test_tickets_after_the_as_of_date_are_not_dropped_in_silence(shop):
+    rows = answered(2, by="bot") + thread("late", ASKS, ANSWERS, start=START + timedelta(90))
+    assert "Left out: 1 ticket opened after --as-of." in ship(shop, rows, *LATER).json["notes"]

@@ -241,3 +241,18 @@ def test_bad_settings_name_their_line(shop, text, says):
 def test_bad_flags_are_refused(shop, args):
     result = ship(shop, scored(), *args)
     assert (result.code, result.out) == (2, "")
+
+
+def test_a_few_human_tickets_do_not_push_out_the_baseline(shop):
+    shop.write("baseline.json", ship(shop, [{"ticket_id": n, **team(n)} for n in range(60)], "--humans-only").out)
+    rows, settings = scored(change=lambda n: team(n) if n < 3 else {}), {"gates": {"resolution": {"vs_human": -0.05}}}
+    result = ship(shop, rows, "--baseline", "baseline.json", settings=settings)
+    assert (result.code, result.json["gates"]["resolution"]["threshold"]) == (0, 0.9)
+
+
+def test_a_new_ticket_reopens_a_scored_row_whose_close_has_no_date(shop):
+    days = {1: "2026-05-01", 2: "2026-05-03", 3: "2026-05-20"}
+    rows = scored(change=lambda n: {"customer_id": "c", "need": "refund", "created_at": days[n]} if n in days else {})
+    result = ship(shop, rows, "--as-of", "2026-07-01").json
+    assert result["follow_ups"] == [{"ticket": "t1", "reopened_by": "t2"}]
+    assert result["gates"]["resolution"]["value"] == 0.89

@@ -202,3 +202,12 @@ def test_a_bad_sheet_names_its_lines_and_keeps_nothing(shop):
 def test_a_live_agent_with_no_pairs_gets_an_inferred_difference(judged):
     gate = judged(answered(4, "bot") + answered(4, prefix="h")).json["gates"]["quality_delta"]
     assert (gate["value"], gate["basis"], gate["status"]) == (0, "inferred", "incomplete")
+
+
+def test_a_dry_run_counts_the_hedging_calls_for_other_languages(judged):
+    rows = pairs(
+        4, lambda n: {"agent_reply": f"Das Paket {n} wird am Freitag mit der Post verschickt und ist bald da."}
+    )
+    planned = judged(rows, *JUDGED, "--dry-run").json["spend"]["planned_calls"]
+    result = judged(rows).json
+    assert "hedging" in result["runs"] and planned == result["spend"]["calls"]
