@@ -9,11 +9,10 @@ from typing import Any, Literal
 from judge.analysis.summary import Run
 from judge.analysis.tally import tally
 from judge.core.estimate import estimate_json
-from judge.core.protocol import set_name_in
 from judge.store.figures import Figures
 from judge.store.manifest import Manifest
 
-SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool] | None
+SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,10 +83,6 @@ class History:
     unread: int = 0
     """Older runs that were not asked for."""
 
-    def __post_init__(self) -> None:
-        # The name is that of the latest run, which may be a benchmark's.
-        object.__setattr__(self, "name", set_name_in(self.name))
-
     @property
     def runs(self) -> int:
         return self.unread + sum(len(series.entries) for series in self.series)
@@ -110,10 +105,7 @@ def figures_of(run: Run) -> Figures:
 
 
 def series_key(manifest: Manifest) -> SeriesKey:
-    """None for a benchmark's run, which is of another system than the set's own agent."""
-    chosen, name = manifest.selection, manifest.golden_set.name
-    if chosen.holdout and set_name_in(name) != name:
-        return None
+    chosen = manifest.selection
     return manifest.judge is not None, tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags))), chosen.holdout
 
 
@@ -121,7 +113,7 @@ def split_into_series(runs: Iterable[tuple[Manifest, Figures]]) -> list[Series]:
     groups: dict[SeriesKey, list[tuple[Manifest, Figures]]] = defaultdict(list)
     for manifest, figures in sorted(runs, key=lambda run: run[0].created):
         groups[series_key(manifest)].append((manifest, figures))
-    return sorted((Series(*key, _entries(group)) for key, group in groups.items() if key), key=_rank)
+    return sorted((Series(*key, _entries(group)) for key, group in groups.items()), key=_rank)
 
 
 def _rank(series: Series) -> tuple[bool, float, bool, bool]:

@@ -23,7 +23,7 @@ from judge.llm.cache import AnswerCache
 from judge.runner.plan import set_location
 from judge.store.lines import encode_line
 from judge.store.manifest import Manifest
-from judge.store.reader import find_run, list_runs, read_run, read_verdicts
+from judge.store.reader import find_run, read_run, read_verdicts, runs_of_set
 from judge.store.record import RunRecord
 
 app = command_app("Export, inspect or clear the cached verdicts.")
@@ -124,8 +124,8 @@ def _count(cache: AnswerCache) -> Counter[str]:
 
 def _latest_judged(folder: Path, project: Project) -> RunRecord:
     location = set_location(folder, project)
-    for run_folder, manifest in list_runs(project.home):
-        if manifest.golden_set.folder == location and manifest.judge:
+    for run_folder, manifest in runs_of_set(project.home, location):
+        if manifest.judge:
             return read_run(run_folder)
     raise InputError(f"{location} has no judged run to export. Make one with: judge run {location} --budget USD")
 

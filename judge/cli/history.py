@@ -20,7 +20,7 @@ from judge.reports.history import MOST_RUNS, caveats, print_history
 from judge.runner.plan import set_location
 from judge.store.figures import FigureCache, Figures
 from judge.store.manifest import Manifest
-from judge.store.reader import list_runs, read_run
+from judge.store.reader import list_runs, read_run, runs_of_set
 
 app = command_app()
 
@@ -54,10 +54,10 @@ def history(
 
 def _read_history(folder: Path, project: Project, wants_all: bool) -> History:
     warnings: list[str] = []
-    stored, location = list_runs(project.home, warnings), set_location(folder, project)
-    runs = [run for run in stored if run[1].golden_set.folder == location]
+    location = set_location(folder, project)
+    runs = runs_of_set(project.home, location, warnings)
     if not runs and not (folder / "set.yaml").is_file():
-        hint = did_you_mean(location, sorted({manifest.golden_set.folder for _, manifest in stored}))
+        hint = did_you_mean(location, sorted({manifest.golden_set.folder for _, manifest in list_runs(project.home)}))
         raise InputError(
             f"is not a golden set, and no run was of it.{hint} `judge runs` lists them.", Place(str(folder))
         )

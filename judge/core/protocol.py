@@ -41,11 +41,6 @@ def run_name(set_name: str, system: str, phase: Phase) -> str:
     return f"{set_name} ({system}, {phase})"
 
 
-def set_name_in(name: str) -> str:
-    """Undoes `run_name`, and leaves any other name as it is."""
-    return re.sub(rf" \({_SYSTEM_NAME}, ({'|'.join(PHASES)})\)$", "", name)
-
-
 class System(Model):
     """A configured system, with its configuration sheet."""
 

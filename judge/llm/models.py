@@ -110,7 +110,7 @@ class Models:
             client = self.remote_client(settings, purpose, price)
         else:
             if not unavailable and self.requires_keys:
-                _require_key(settings, purpose, price)
+                require_key(settings, purpose, price)
             client = local_client(settings, price)
         caller = Caller(settings, purpose, price, client, self._open_gate, self._concurrency)
         if unavailable:
@@ -200,7 +200,7 @@ def _require_route(settings: ModelSettings, purpose: Purpose) -> None:
         raise InputError(f'{_ROLES[purpose]} "{model}" names no provider. For your own server, write "openai/{model}".')
 
 
-def _require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
+def require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
     from judge.llm.keys import key_variables, lacks_key
 
     if lacks_key(settings) and not price.is_free:

@@ -17,7 +17,7 @@ from judge.llm.models import spend_of
 from judge.runner.judging import Judging
 from judge.runner.plan import Plan
 from judge.store.manifest import JudgeInfo
-from judge.store.reader import list_runs, read_run
+from judge.store.reader import read_run, runs_of_set
 from judge.store.record import RunRecord
 
 # About the length of a support reply, for a case that has never been answered.
@@ -123,8 +123,5 @@ def _likely_conversation(case: Case, repeat: int, earlier: RunRecord | None) -> 
 
 
 def _latest_run(plan: Plan) -> RunRecord | None:
-    runs = list_runs(plan.project.home)
-    folder = next(
-        (path for path, manifest in runs if manifest.golden_set.folder == plan.manifest.golden_set.folder), None
-    )
-    return read_run(folder) if folder else None
+    runs = runs_of_set(plan.project.home, plan.manifest.golden_set.folder)
+    return read_run(runs[0][0]) if runs else None

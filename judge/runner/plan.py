@@ -26,7 +26,7 @@ from judge.inputs.selection import select_cases
 from judge.llm.models import Models
 from judge.runner.baselines import baseline_warnings, find_baseline
 from judge.runner.options import RunOptions
-from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, RubricInfo, Selection, SetInfo
+from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, Purpose, RubricInfo, Selection, SetInfo
 from judge.store.record import RunInputs
 from judge.store.writer import new_run_id
 
@@ -49,6 +49,7 @@ class Source:
     preferred_judge: Lineage | None = None
     """What `auto` takes, ahead of the judge of verdicts.jsonl."""
     regrade_of: str | None = None
+    purpose: Purpose = "run"
     warnings: tuple[str, ...] = ()
     wrap_agent: Callable[[Agent], Agent] | None = None
 
@@ -133,6 +134,7 @@ def make_plan(
         judge_flag=options.judge,
         baseline=baseline_name,
         regrade_of=source.regrade_of,
+        purpose=source.purpose,
         fingerprints=_fingerprints(source, options),
         spend={"budget_usd": None if models.budget is None else float(models.budget)},
     )

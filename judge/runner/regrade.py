@@ -78,12 +78,14 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
     manifest = record.manifest
     folder = project.root / manifest.golden_set.folder
     warnings, checker = [], None
-    if any((folder / name).is_file() for name in SET_FILES):
+    is_of_tickets = manifest.purpose in ("shadow", "ship")
+    if not is_of_tickets and any((folder / name).is_file() for name in SET_FILES):
         golden_set, own_rubric = load_set_and_rubric(folder, project, needs_agent=False)
     else:
         golden_set = _stored_set(record, project)
         own_rubric, checker = _rubric_of_lost_set(golden_set, record, project), _CheckerOfLostSet(golden_set, record)
-        warnings.append(f"{manifest.golden_set.folder} is gone, so the run's own copy of the set is used.")
+        if not is_of_tickets:
+            warnings.append(f"{manifest.golden_set.folder} is gone, so the run's own copy of the set is used.")
     answered = [case for case in golden_set.cases if case.id in record.inputs.cases]
     if not answered:
         raise InputError(f"None of the cases of run {manifest.id} is still in {manifest.golden_set.folder}.")
@@ -95,6 +97,7 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
         checker=checker,
         cases=select_cases(answered, options.cases, options.tags, holdout=True),
         regrade_of=manifest.id,
+        purpose=manifest.purpose,
         warnings=(*warnings, *_differences(record, golden_set)),
     )
 

@@ -27,7 +27,8 @@ _INPUT_NAMES = {
 def latest_unfinished(folder: Path, project: Project, regrade_of: str | None = None) -> RunRecord:
     location, unreadable = set_location(folder, project), list[str]()
     for run_folder, manifest in list_runs(project.home, unreadable):
-        if (manifest.golden_set.folder, manifest.regrade_of) == (location, regrade_of) and manifest.state != "finished":
+        is_wanted = (manifest.golden_set.folder, manifest.regrade_of) == (location, regrade_of)
+        if is_wanted and manifest.state != "finished" and (regrade_of or manifest.purpose == "run"):
             return read_run(run_folder)
     raise InputError("\n".join([*unreadable, f"{location} has no unfinished run to resume. Run it without --resume."]))
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
+Purpose = Literal["run", "shadow", "ship", "bench"]
 
 
 class _Stored(BaseModel):
@@ -81,6 +82,8 @@ class Manifest(_Stored):
     baseline: str | None = None
     """The file given as --baseline, or `run ID`. This run has its own copy of what it says."""
     regrade_of: str | None = None
+    purpose: Purpose = "run"
+    """The command that it was made for. Only a `run` is of the set's own cases and agent."""
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""
 

@@ -33,6 +33,12 @@ def list_runs(home: Path, unreadable: list[str] | None = None) -> list[tuple[Pat
     return sorted(runs, key=lambda run: run[1].created, reverse=True)
 
 
+def runs_of_set(home: Path, location: str, unreadable: list[str] | None = None) -> list[tuple[Path, Manifest]]:
+    """Newest first, without those that borrowed the set for tickets or for another system."""
+    runs = list_runs(home, unreadable)
+    return [run for run in runs if run[1].golden_set.folder == location and run[1].purpose == "run"]
+
+
 def find_run(reference: str | Path, home: Path) -> Path:
     """A run's folder, from that folder, its id (or the start or end of it), `latest`, or `latest~N`."""
     text = str(reference)

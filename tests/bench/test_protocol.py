@@ -243,3 +243,10 @@ def test_a_benchmarks_runs_are_not_in_the_history_of_the_sets_own_agent(shop):
     bench.run()
     assert len(before["series"]) == 1
     assert shop.judge("history", "shop", "--json").json == before
+
+
+def test_a_benchmarks_run_is_never_resumed_as_the_sets_own(shop):
+    Benchmark(shop, size=2).run()
+    for manifest in shop.root.glob(".judge/runs/*/manifest.json"):
+        manifest.write_text(manifest.read_text().replace('"finished"', '"running"'))
+    assert "no unfinished run" in shop.judge("run", "shop", "--resume").err

@@ -94,7 +94,7 @@ class Collector:
         if self.options.budget is not None:
             budget = max(parse_budget(self.options.budget, self.project) - self.spent, Decimal(0)) + earlier
         options = replace(self.options, budget=budget, deterministic_only=not is_judged, holdout=True)
-        run = Job(source, options, self.project, resumed).run(self.observer)
+        run = Job(replace(source, purpose="bench"), options, self.project, resumed).run(self.observer)
         self.spent += run.spend.total_usd - earlier
         for line in (*run.warnings, *run.record.manifest.stops):
             self.observer.note(line)

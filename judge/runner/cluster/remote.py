@@ -18,6 +18,7 @@ from judge.core.version import VERSION
 from judge.core.wording import counted
 from judge.llm.chat import Completion, ModelSource, Purpose
 from judge.llm.faults import Kind, ProviderFault
+from judge.llm.models import require_key
 from judge.llm.prices import Price
 from judge.runner.cluster.shipment import Shipment, pack
 from judge.runner.cluster.workers import LOCAL, Setup, WorkerLost, Workers
@@ -69,6 +70,9 @@ class Cluster:
 
     def client(self, settings: ModelSettings, purpose: Purpose, price: Price) -> "_RemoteClient":
         self._require_no_literal_secret(purpose)
+        if self.workers.address == LOCAL:
+            # These workers will have our environment, so there is no need to start them to find out.
+            require_key(settings, purpose, price)
         written = self._set.written.get(purpose) or {}
         sent = settings.model_dump(include=set(ModelSettings.model_fields))
         sent |= {key: written.get(key) for key in ("api_base", "api_key") if sent[key]}

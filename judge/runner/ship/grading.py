@@ -203,6 +203,7 @@ class SampleJudge:
             golden_set,
             ship_rubric(name, self.base, self.series),
             agent=_Recorded(items),
+            purpose="ship",
             agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
             preferred_judge=self._earlier_judge if self._needs_earlier else None,
         )

@@ -59,7 +59,7 @@ def shadow(
     for as_of, own in _batches(wanted, days, is_remote=bool(series.options.cluster)):
         cases = [_case(ticket, base) for ticket in own]
         golden_set = with_cases(base, cases, places, name=RUN_NAME, version="", as_of=as_of)
-        if run := series.run(Source(golden_set, rubric, wrap_agent=partial(_dated, days=days))):
+        if run := series.run(Source(golden_set, rubric, purpose="shadow", wrap_agent=partial(_dated, days=days))):
             drafts = list(_drafts(run.record, by_id))
             store.add(location, drafts)
             result.drafts += drafts
