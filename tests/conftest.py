@@ -1,5 +1,6 @@
 import ipaddress
 import os
+import signal
 import socket
 
 import pytest
@@ -17,6 +18,8 @@ for name in list(os.environ):
         del os.environ[name]
 for name in ("CI", "FORCE_COLOR"):
     os.environ.pop(name, None)
+# A shell starts background jobs with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

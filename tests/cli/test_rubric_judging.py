@@ -97,7 +97,7 @@ def test_nothing_is_paid_without_a_budget_or_beyond_it(provider, tested):
     provider.answer = lambda seen: Say(sound(seen).text, greedy=True)
     outcome = tested("--budget", "0.03")
     assert (outcome.code, outcome.json["decision"]) == (3, "incomplete")
-    assert 0 < provider.bill <= 0.03 and "used up" in outcome.err
+    assert 0 < provider.bill <= 0.03 and "no room left" in outcome.err
 
 
 def test_unreadable_answers_are_incomplete(provider, tested):
