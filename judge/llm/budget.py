@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import TypeVar
 
 from judge.core.budgets import Limits, Project
 from judge.core.errors import IncompleteError, InputError, did_you_mean
@@ -14,7 +12,6 @@ from judge.core.money import usd
 from judge.llm.chat import CallSkipped, Purpose, Usage
 from judge.llm.ledger import Basis, Denial, Ledger
 
-T = TypeVar("T")
 _POLL_SECONDS = 0.1
 
 
@@ -41,7 +38,10 @@ class Reservation:
 
 
 class BudgetGate:
-    """Grants reservations in the order asked, so that a run which stops early has finished whole cases."""
+    """Grants reservations in the order asked, so that a run which stops early has finished whole cases.
+
+    It writes from the event loop: a transaction takes about a millisecond, and handing it to a thread took several.
+    """
 
     def __init__(self, ledger: Ledger, run: str, limits: Limits) -> None:
         self.spent = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
@@ -51,7 +51,6 @@ class BudgetGate:
         self._queue = asyncio.Lock()
         self._settled = asyncio.Event()
         self._in_flight = 0
-        self._thread = ThreadPoolExecutor(1)
 
     async def reserve(
         self, purpose: Purpose, model: str, amount: Decimal, seconds: float, still_wanted: Callable[[], None]
@@ -62,27 +61,26 @@ class BudgetGate:
                 still_wanted()
                 if self.closed:
                     raise CallSkipped(self.closed)
-                self._settled.clear()
-                may_free_up = self._in_flight > 0
-                outcome = await self._write(lambda: self._try(purpose, model, amount, seconds))
+                outcome = self._try(purpose, model, amount, seconds)
                 if isinstance(outcome, int):
                     self._in_flight += 1
                     return Reservation(outcome, model, amount)
-                if may_free_up:
+                if self._in_flight:
+                    self._settled.clear()
                     await self._settled.wait()
                 elif outcome is None:
                     await asyncio.sleep(_POLL_SECONDS)
                 else:
                     raise CallSkipped(_explain(outcome, amount))
 
-    async def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
+    def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
         if cost > reservation.amount:
             self.closed = (
                 f"{reservation.model} billed {usd(cost)} for a call that could cost at most {usd(reservation.amount)}. "
                 "The real amount is booked, and no more calls are made. Check that the provider honours max_tokens."
             )
         try:
-            await asyncio.shield(self._write(lambda: self._ledger.settle(reservation.call, basis, cost, usage)))
+            self._ledger.settle(reservation.call, basis, cost, usage)
         except IncompleteError as error:
             # The reservation stands, and the answer that was paid for is still used.
             self.closed = str(error)
@@ -90,9 +88,6 @@ class BudgetGate:
             self.spent += cost
             self._in_flight -= 1
             self._settled.set()
-
-    def shutdown(self) -> None:
-        self._thread.shutdown()
 
     def _try(self, purpose: Purpose, model: str, amount: Decimal, seconds: float) -> int | Denial | None:
         """None when the limit is one that other processes' calls in flight may still make room under."""
@@ -103,9 +98,6 @@ class BudgetGate:
             # The last of them may have settled between the two looks.
             return self._ledger.reserve(self._run, purpose, model, amount, self._limits, seconds)
         return outcome
-
-    def _write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
-        return asyncio.get_running_loop().run_in_executor(self._thread, work)
 
 
 def _explain(denial: Denial, amount: Decimal) -> str:

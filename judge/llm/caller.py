@@ -127,14 +127,14 @@ class Caller:
             try:
                 completion = await self._send(chat, parameters, attempts)
             except ProviderFault as fault:
-                await self._book_fault(reservation, fault, attempts, sent_at)
+                self._book_fault(reservation, fault, attempts, sent_at)
                 if self._dialect.adapt(parameters, fault):
                     raise _Adapted from fault
                 raise
             except BaseException:
-                await self._gate().settle(reservation, "estimated", reservation.amount)
+                self._gate().settle(reservation, "estimated", reservation.amount)
                 raise
-            await self._book_answer(reservation, chat, completion, attempts)
+            self._book_answer(reservation, chat, completion, attempts)
             return completion
 
     async def _reserve(self, chat: Chat) -> Reservation:
@@ -164,20 +164,16 @@ class Caller:
             attempts.deadline -= time.monotonic() - started
         return replace(completion, seconds=time.monotonic() - started)
 
-    async def _book_fault(
-        self, reservation: Reservation, fault: ProviderFault, attempts: Attempts, sent_at: float
-    ) -> None:
+    def _book_fault(self, reservation: Reservation, fault: ProviderFault, attempts: Attempts, sent_at: float) -> None:
         if fault.kind is Kind.RATE_LIMIT:
             self._pacer.throttled(sent_at, fault.retry_after)
         if fault.kind in MAY_BE_BILLED:
             attempts.billed += 1
-            await self._gate().settle(reservation, "estimated", reservation.amount)
+            self._gate().settle(reservation, "estimated", reservation.amount)
         else:
-            await self._gate().settle(reservation, "refused", Decimal(0))
+            self._gate().settle(reservation, "refused", Decimal(0))
 
-    async def _book_answer(
-        self, reservation: Reservation, chat: Chat, completion: Completion, attempts: Attempts
-    ) -> None:
+    def _book_answer(self, reservation: Reservation, chat: Chat, completion: Completion, attempts: Attempts) -> None:
         attempts.billed += 1
         self._pacer.succeeded()
         self._breaker.succeeded()
@@ -185,7 +181,7 @@ class Caller:
         cost = self.price.cost(usage) if usage else reservation.amount
         self._quoted += self.quote(chat).likely
         self._charged += cost
-        await self._gate().settle(reservation, "metered" if usage else "estimated", cost, usage)
+        self._gate().settle(reservation, "metered" if usage else "estimated", cost, usage)
 
     async def _sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -68,13 +68,13 @@ def ledger_path(home: Path) -> Path:
 
 
 class Ledger:
-    """Safe across processes. Within one, use it from one thread at a time."""
+    """Safe across processes."""
 
     def __init__(self, home: Path) -> None:
         self._path = ledger_path(home)
         home.mkdir(parents=True, exist_ok=True)
         with self._explained():
-            self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(self._path, timeout=20, isolation_level=None)
             found = self._db.execute("PRAGMA user_version").fetchone()[0]
             require_readable(found or FORMAT, FORMAT, self._path)
             if not found:

@@ -71,8 +71,7 @@ class Models:
     async def __aexit__(self, *error: object) -> None:
         for model in self.opened:
             await model.caller.client.close()
-        if self._gate and self._ledger:
-            self._gate.shutdown()
+        if self._ledger:
             self._ledger.close()
         if self._cache:
             self._cache.close()

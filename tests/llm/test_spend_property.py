@@ -75,7 +75,6 @@ async def one_process(home, run, limits, till, sizes, lanes):
                 await caller.call(Chat([{"role": "user", "content": "é" * size}]), Attempts(60))
 
         await asyncio.gather(*map(call, sizes))
-        gate.shutdown()
 
 
 @settings(max_examples=60)

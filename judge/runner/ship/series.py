@@ -66,7 +66,7 @@ class Series:
 
     def _of_the_whole(self, stop: str) -> str:
         """A run knows only its own share of the budget."""
-        is_budget = self.spend.budget_usd is not None and " budget is used up" in stop
+        is_budget = self.spend.budget_usd is not None and " budget has no room left" in stop
         return f"The budget of {usd(self.spend.budget_usd or Decimal(0))} is used up." if is_budget else stop
 
     def _add(self, spend: Spend) -> None:
