@@ -161,20 +161,12 @@ def embedded(bench: Bench) -> Iterator[Row]:
 
 def cluster(bench: Bench) -> Iterator[Row]:
     folder, cores = busy_agent_set(bench.work / "busy", 120), os.cpu_count()
-    one, spread, pool = bench.medians(
+    one, spread = bench.medians(
         lambda: bench.fresh_run(folder, "--concurrency", 1),
         lambda: bench.fresh_run(folder, "--concurrency", cores, "--cluster", "local"),
-        lambda: bench.fresh_run(folder, "--concurrency", cores),
     )
-    for name, sample in ((f"{cores} Dask workers", spread), (f"{cores} local processes", pool)):
-        speed_up = f"{one.seconds / sample.seconds:.2f}× faster"
-        yield (
-            f"120 turns of a CPU-bound agent: {name}",
-            f"{sample.seconds:.1f} s",
-            f"one process {one.seconds:.1f} s",
-            speed_up,
-            None,
-        )
+    work, speed_up = f"120 turns of a CPU-bound agent: {cores} Dask workers", one.seconds / spread.seconds
+    yield work, f"{spread.seconds:.1f} s", f"one process {one.seconds:.1f} s", f"{speed_up:.2f}× faster", None
 
 
 PARTS = {part.__name__: part for part in (checks, large, judge, embedded, cluster)}
