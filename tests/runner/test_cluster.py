@@ -7,11 +7,14 @@ import subprocess
 import sys
 import threading
 import time
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
 from judge.runner.cluster import workers
+from tests.support import tickets
+from tests.support.bench import Benchmark
 from tests.support.provider import Say, verdict
 
 WORKER_KEY = "sk-worker-not-a-real-key-81aa"
@@ -171,6 +174,39 @@ def test_an_address_with_no_scheduler_is_bad_input(shop, provider, monkeypatch):
         unused.bind(("127.0.0.1", 0))
         outcome = shop.run("--cluster", f"tcp://127.0.0.1:{unused.getsockname()[1]}")
     assert outcome.code == 2 and "No Dask cluster" in outcome.err
+
+
+@pytest.fixture
+def local_clusters(monkeypatch):
+    """Those that were started."""
+    import distributed
+
+    started = []
+
+    class Counted(distributed.LocalCluster):
+        def __init__(self, **settings):
+            started.append(self)
+            super().__init__(**settings)
+
+    monkeypatch.setattr(distributed, "LocalCluster", Counted)
+    return started
+
+
+def test_shadow_and_ship_each_start_one_local_cluster_for_all_their_runs(shop, provider, local_clusters):
+    rows = tickets.answered(3, columns=lambda n: {"start": tickets.START + timedelta(n)})
+    tickets.shadowed(shop, rows, 'return request["as_of"] + " it leaves."', judge=tickets.judge_settings(provider))
+    drafted = shop.judge("shadow", "tickets.jsonl", "--set", "shop", "--redraft", "--cluster", "local", "--json").json
+    assert (drafted["tickets"]["drafted"], len(drafted["runs"]), len(local_clusters)) == (3, 3, 1)
+    provider.answer = tickets.grading()
+    gates = tickets.ship(shop, rows, "--set", "shop", "--budget", 1, "--cluster", "local").json["gates"]
+    assert (gates["quality_delta"]["n"], gates["wrong_confident"]["n"]) == (3, 3)
+    assert [cluster.status.name for cluster in local_clusters] == ["closed", "closed"]
+
+
+def test_a_benchmark_starts_one_local_cluster_and_none_with_nothing_to_collect(shop, local_clusters):
+    bench = Benchmark(shop, size=2)
+    for _ in range(2):
+        assert (list(bench.results("--cluster", "local")["runs"]), len(local_clusters)) == (["good", "poor"], 1)
 
 
 @pytest.mark.model

@@ -12,6 +12,7 @@ from judge.core.errors import IncompleteError
 from judge.core.money import usd
 from judge.llm.budget import parse_budget
 from judge.runner.bench.sources import Collection, ImportedAgent
+from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Job
 from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
@@ -47,6 +48,7 @@ class Collector:
             if with_judge:
                 make_plan(replace(collection.source, agent=ImportedAgent({}, {})), options, self.project)
 
+    @one_local_cluster()
     def collect(self, collections: Sequence[Collection], with_judge: bool = False) -> None:
         """Every system answers before the judge gets any of the budget."""
         records = [self._replies(collection) for collection in collections]

@@ -20,8 +20,9 @@ from judge.llm.chat import Completion, ModelSource, Purpose
 from judge.llm.faults import Kind, ProviderFault
 from judge.llm.models import require_key
 from judge.llm.prices import Price
+from judge.runner.cluster.local import LOCAL
 from judge.runner.cluster.shipment import Shipment, pack
-from judge.runner.cluster.workers import LOCAL, Setup, WorkerLost, Workers
+from judge.runner.cluster.workers import Setup, WorkerLost, Workers
 
 _START_AGENT: Setup = ("agent", "start_agent", ())
 _EMBEDDED_ATTEMPTS = 3

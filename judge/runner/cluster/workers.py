@@ -15,10 +15,10 @@ from typing import Any
 
 from judge.core.errors import IncompleteError, InputError
 from judge.llm.faults import ProviderFault
+from judge.runner.cluster.local import LOCAL, leave_terminal, local_address
 from judge.runner.cluster.shipment import Shipment
 from judge.runner.cluster.station import MISDELIVERED, perform
 
-LOCAL = "local"
 CONNECT_SECONDS = 15.0
 WAIT_FOR_A_WORKER_SECONDS = 30.0
 _ROLL_CALL_SECONDS = 0.5
@@ -61,15 +61,11 @@ class Workers:
         self._client: Any = None
 
     async def connect(self, shipment: Shipment) -> None:
-        from distributed import Client, LocalCluster
+        from distributed import Client
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._opening: Setup = ("open", "open", (shipment,))
-        target: Any = self.address
-        if self.address == LOCAL:
-            sizes = {"n_workers": os.cpu_count(), "threads_per_worker": 1, "memory_limit": 0}
-            private = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-            target = await self._cleanup.enter_async_context(LocalCluster(asynchronous=True, **sizes, **private))
+        target = await local_address(self._cleanup) if self.address == LOCAL else self.address
         try:
             client = Client(target, asynchronous=True, timeout=CONNECT_SECONDS, set_as_default=False)
             self._client = await self._cleanup.enter_async_context(client)
@@ -77,8 +73,7 @@ class Workers:
             remedy = "Give its scheduler's address, such as tcp://HOST:8786, or local"
             raise InputError(f'No Dask cluster answers at "{self.address}" ({error}). {remedy}.') from error
         if self.address == LOCAL and hasattr(os, "setsid"):
-            # Out of the terminal's reach, or Ctrl-C would kill them before their calls could finish.
-            await self._client.run(os.setsid)
+            await self._client.run(leave_terminal)
         self._last_seen = time.monotonic()
         await self._call_roll()
         self._cleanup.callback(asyncio.create_task(self._watch()).cancel)

@@ -25,6 +25,7 @@ from judge.inputs.golden_set import SET_FILES, find_set_file
 from judge.inputs.tickets.baseline import read_baseline
 from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.inputs.tickets.sheet import read_sheet
+from judge.runner.cluster.local import one_local_cluster
 from judge.runner.plan import set_location
 from judge.runner.ship.grading import SampleJudge, ship_rubric
 from judge.runner.ship.period import Period, TicketChoice, read_period
@@ -61,7 +62,8 @@ def assess(request: ShipRequest, series: Series) -> Scorecard:
     place = Place(display_path(find_set_file(folder))) if folder else setup.place_of("agent")
     judge = SampleJudge(base, place, setup.settings, setup.zone, series, notes)
     if series.options.is_judged:
-        judge.judge(tickets)
+        with one_local_cluster():
+            judge.judge(tickets)
     notes += _remarks(period, base, series, judge.grading)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
     return Scorecard(

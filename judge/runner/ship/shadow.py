@@ -14,6 +14,7 @@ from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
 from judge.core.ticket import Ticket
+from judge.runner.cluster.local import one_local_cluster
 from judge.runner.plan import Source, set_location
 from judge.runner.ship.series import Series, with_cases
 from judge.store.drafts import Draft, DraftStore
@@ -43,6 +44,7 @@ class Shadowing:
         return self.wanted - len(self.drafts) - len(self.errors)
 
 
+@one_local_cluster()
 def shadow(
     tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, series: Series, zone: tzinfo, redraft: bool = False
 ) -> Shadowing:
