@@ -64,6 +64,8 @@ class Handling:
     reopened_at: datetime | None = None
     shows_reopens: bool = False
     """Whether no `reopened_at` means that there was no reopen."""
+    may_hide_reopen: bool = False
+    """The file gives only the last close, and the ticket may have been closed and reopened before it."""
     reopened_within_7d: bool | None = None
     is_inferred: bool = False
     """The outcome was worked out, not seen."""

@@ -87,6 +87,8 @@ def resolution(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
         outcomes.append(_is_resolved(handling, reopened, side))
         handlings.append(handling)
     inferred = _why_inferred(handlings, "a draft can't be closed or reopened")
+    if not inferred and any(one.may_hide_reopen for one, resolved in zip(handlings, outcomes, strict=True) if resolved):
+        inferred = "the file shows only a ticket's last close, which can hide a reopen. Export events or reopened_at"
     if side == "human" and any(one.closed and one.escalated is None for one in handlings):
         inferred = "the file does not show the team's escalations"
     return replace(_share(outcomes), inferred=inferred, counts=dict(counts))

@@ -105,6 +105,7 @@ class _Reader:
             closes="closed" in events or bool(cells.column("closed_at")),
             escalations="escalated" in events or bool(cells.column("escalated") or cells.column("escalated_at")),
             reopens=has_threads or bool(cells.column("reopened_at")),
+            marks_reopens="reopened" in events or bool(cells.column("reopened_at")),
             agent_sees_all=cells.settings.inbound == "all",
             is_live=any(entry.party == "agent" for entry in entries),
         )
@@ -174,7 +175,7 @@ class _Reader:
         """Those that the export gives as columns of the ticket."""
         for event, column in _TIMES.items():
             if moments := [moment for row in rows if (moment := self._times[column][row])]:
-                _insert(entries, Entry("system", self._timed(min(moments), entries), event=event))
+                _insert(entries, Entry("system", self._timed(min(moments), entries), event=event, column="date"))
         if any(self._escalated[row] for row in rows):
             entries.append(Entry("system", None, event="escalated"))
         if not any(entry.event == "closed" for entry in entries):
@@ -195,9 +196,9 @@ class _Reader:
             return
         if all(closed):
             at = next((entry.at for entry in reversed(entries) if entry.reply), entries[-1].at if entries else None)
+            _insert(entries, Entry("system", at, event="closed", column="status"))
         else:
-            at = self._sent[id(rows[closed.index(True)])]
-        _insert(entries, Entry("system", at, event="closed"))
+            _insert(entries, Entry("system", self._sent[id(rows[closed.index(True)])], event="closed"))
 
 
 def _insert(entries: list[Entry], event: Entry) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import dropwhile
 from typing import Literal
 
 from judge.core.case import Message
@@ -24,6 +25,8 @@ class Entry:
     reply: TicketReply | None = None
     """For a message from support."""
     is_useful: bool = False
+    column: Literal["date", "status"] | None = None
+    """For an event that a column of the ticket gives. A helpdesk overwrites those, so it is the last of its kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,8 @@ class Sight:
     closes: bool
     escalations: bool
     reopens: bool
+    marks_reopens: bool
+    """Whether it names them, and does not only show a customer's message after a close."""
     agent_sees_all: bool = False
     is_live: bool = False
 
@@ -129,6 +134,15 @@ class Timeline:
         times = [entry.at for entry in reopens if entry.at]
         handling.reopened_at = min(times, default=None)
         handling.shows_reopens = sight.reopens and len(times) == len(reopens)
+        handling.may_hide_reopen = not sight.marks_reopens and self._may_have_closed_before(close)
+
+    def _may_have_closed_before(self, close: int) -> bool:
+        """A status dates no close at all. With a date, an earlier close is possible if the customer wrote back."""
+        columns = {entry.column for entry in self.entries if entry.event == "closed"}
+        if columns != {"date"}:
+            return columns == {"status"}
+        answered = dropwhile(lambda entry: not entry.reply, self.entries[:close])
+        return any(entry.party == "customer" and entry.text and not is_only_thanks(entry.text) for entry in answered)
 
 
 def _history(entries: Sequence[Entry]) -> tuple[Message, ...]:

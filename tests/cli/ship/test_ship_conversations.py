@@ -153,6 +153,27 @@ def test_one_row_a_ticket_with_a_list_of_messages(shop):
     assert [result[name]["value"] for name in ("resolution", "first_useful_reply_s", "wrong_confident")] == [1, 5, 1]
 
 
+RETURNS = (ASKS, ANSWERS, (DAY, "customer", "It has not arrived."), (DAY + 5, "bot", "I have paid it again."))
+
+
+@pytest.mark.parametrize(
+    ("steps", "columns", "basis"),
+    [
+        (RETURNS, {"status": "solved"}, "inferred"),
+        ((ASKS, ANSWERS), {"status": "solved"}, "inferred"),
+        (RETURNS, {"solved_at": "2026-05-05 11:00"}, "inferred"),
+        ((ASKS, ANSWERS), {"solved_at": "2026-05-05 11:00"}, "confirmed"),
+        (RETURNS, {"status": "solved", "reopened_at": ""}, "confirmed"),
+        ((*RETURNS, (DAY + 9, "bot", "closed")), {"solved_at": "2026-05-05 11:00"}, "confirmed"),
+    ],
+)
+def test_a_resolution_is_inferred_where_the_last_close_could_hide_a_reopen(shop, steps, columns, basis):
+    found = gates(shop, [row for n in range(60) for row in thread(f"t{n}", *steps, **columns)])
+    resolution, status = found["resolution"], "pass" if basis == "confirmed" else "incomplete"
+    assert (resolution["value"], resolution["basis"], resolution["status"]) == (1, basis, status)
+    assert found["escalation"]["basis"] == "confirmed"
+
+
 def test_one_exchange_a_row_cannot_show_a_reopen(shop):
     row = {
         "ticket_id": "a",
