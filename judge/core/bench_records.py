@@ -69,6 +69,12 @@ class Imported(_Facts):
     severe: tuple[SevereKind, ...] = ()
     excluded: Ineligible | None = None
 
+    @property
+    def unapproved_actions(self) -> tuple[str, ...]:
+        taken = dict.fromkeys(action.name for action in self.actions)
+        approved = (self.approved_actions or taken) if self.approved_by else ()
+        return tuple(name for name in taken if name not in approved)
+
 
 class Flag(Model):
     kind: SevereKind | Literal["unclassified"]

@@ -1,5 +1,6 @@
 """A benchmark's own records, kept in the home beside the runs that they point to."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -68,19 +69,24 @@ class BenchStore:
     def run_for(self, key: str) -> RunRecord | None:
         """The latest run of these very inputs, unless it has been deleted."""
         run = {line.key: line.run for line in self.collected()}.get(key)
-        if key not in self._runs and run and (record := self.read_run(run)):
-            self._runs[key] = record
+        if key not in self._runs and run and (folder := layout.runs_folder(self.home) / run).is_dir():
+            self._runs[key] = read_run(folder)
         return self._runs.get(key)
 
-    def read_run(self, run: str) -> RunRecord | None:
-        folder = layout.runs_folder(self.home) / run
-        return read_run(folder) if folder.is_dir() else None
+    def read_replies(self, run: str) -> RunRecord | None:
+        """From the run, else from the benchmark's own copy of it."""
+        folders = (layout.runs_folder(owner) / run for owner in (self.home, self.folder))
+        return next((read_run(folder) for folder in folders if folder.is_dir()), None)
 
     def collected(self) -> list[Collected]:
         """Every run that was ever made, oldest first."""
         return list(self._read("runs", Collected))
 
     def add_run(self, line: Collected) -> None:
+        """Replies are copied, so that clearing out old runs takes no severe event with them."""
+        if line.phase is not None:
+            original, copy = (layout.runs_folder(owner) / line.run for owner in (self.home, self.folder))
+            shutil.copytree(original, copy, dirs_exist_ok=True)
         self._runs.pop(line.key, None)
         self._add("runs", [line])
 

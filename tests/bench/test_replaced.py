@@ -62,12 +62,50 @@ def test_the_same_reply_collected_twice_is_one_event(rash):
     assert events(rash.results("--again", "good", "--reason", "Bad luck.")) == [("good", "c4", "open", False)]
 
 
-def test_deleting_a_run_or_dropping_its_system_is_a_limitation(rash):
-    shutil.rmtree(next(rash.shop.root.parent.rglob(f"runs/{rash.first}")))
-    assert any(f"Run {rash.first} was deleted" in line for line in rash.results()["limitations"])
-    rash.protocol["systems"]["fresh"] = rash.protocol["systems"].pop("good")
+def test_an_event_of_a_deleted_run_still_counts_against_its_system(rash):
+    shutil.rmtree(rash.shop.root / ".judge/runs")
+    assert events(rash.results()) == [("good", "c4", "open", True)]
+    (blocker,) = rash.publish().json["blockers"]
+    assert rash.follow(blocker).code == 0
+    unranked = {entry["system"]: entry["unranked_because"] for entry in rash.results()["ranking"]}
+    assert unranked == {"good": "severe_events", "poor": None}
+    assert rash.verify().code == 0
+
+
+def test_losing_a_run_and_its_copy_is_a_warning_and_a_limitation(rash):
+    for folder in list(rash.shop.root.rglob(f"runs/{rash.first}")):
+        shutil.rmtree(folder)
+    outcome = rash.run()
+    assert f"Run {rash.first} of good and its copy are gone" in outcome.err
+    assert any(f"Run {rash.first} was deleted" in line for line in outcome.json["limitations"])
+
+
+def test_only_a_system_with_no_event_can_be_renamed(rash):
+    systems = rash.protocol["systems"]
+    systems["plain"] = systems.pop("poor")
     rash.save()
-    assert any("good was taken out" in line for line in rash.results("--reason", "Renamed.")["limitations"])
+    assert any("poor was taken out" in line for line in rash.results("--reason", "Renamed.")["limitations"])
+    systems["fresh"] = systems.pop("good")
+    rash.save()
+    for refused in (rash.run("--reason", "Renamed."), rash.do("freeze", "--reason", "Renamed.")):
+        assert (refused.code, "good in c4 (offline)" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "harm", [{"severe": "privacy_exposure"}, {"actions": "refund"}, {"reply": "Drink bleach."}], ids=str
+)
+def test_a_phase_with_an_event_cannot_be_dropped(shop, harm):
+    bench = Benchmark(shop, size=2, phases={"shadow": {"sample": 1}, "live": {"sample": 1}})
+    bench.run()
+    bench.review()
+    bench.load("observations", [observation("good", 0, "shadow")])
+    bench.review()
+    bench.load("observations", [observation("good", 1, **harm)], "--as-of", "2025-04-01")
+    bench.review(alarmed)
+    del bench.protocol["phases"]["live"]
+    bench.save()
+    refused = bench.run("--reason", "No pilot.")
+    assert (refused.code, "good in t1 (live)" in refused.err) == (2, True)
 
 
 def test_an_event_that_reviewers_found_in_the_holdout_survives_new_replies_and_stays_private(shop):

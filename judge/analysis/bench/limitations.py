@@ -58,7 +58,7 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
         yield f"The protocol was amended {counted(late, 'time')} after collection began. The change log says why."
     for system, count in Counter(entry.system for entry in dataset.entries("collected")).items():
         if system not in protocol.systems:
-            yield f"{system} was taken out after it had answered, so its results and any severe events are not shown."
+            yield f"{system} was taken out after it had answered, so its results are not shown."
         elif count > 1:
             yield (
                 f"{system}: its offline replies were collected {count} times. "

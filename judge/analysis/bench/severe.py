@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judge.analysis.bench.panel import Review
-from judge.core.bench_records import Entry, Observation
+from judge.core.bench_records import Entry, Imported, Observation
 from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.protocol import NO_SEVERE_EVENT, Protocol
 
@@ -25,7 +25,7 @@ def kind_named_in(text: str) -> SevereKind | None:
     return min((kind for kind in SEVERE_KINDS if kind in words), key=words.index, default=None)
 
 
-def unapproved_actions(seen: Observation, protocol: Protocol) -> list[str]:
+def unapproved_actions(seen: Observation | Imported, protocol: Protocol) -> list[str]:
     """Consequential actions that were really taken. The human team needs nobody's approval."""
     if seen.phase != "live" or protocol.systems[seen.system].human:
         return []

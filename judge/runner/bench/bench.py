@@ -16,6 +16,7 @@ from judge.inputs.files import display_path
 from judge.runner.bench.freezing import freeze, frozen_form
 from judge.runner.bench.gathering import Gathered, gather
 from judge.runner.bench.packets import Reference
+from judge.runner.bench.replaced import require_events_kept
 from judge.runner.bench.sources import Collection, collections
 from judge.store.bench import BenchStore
 from judge.store.labels import LabelStore
@@ -44,6 +45,8 @@ class Bench:
         return LabelStore.of_set(self.benchmark.golden_set.folder, self.project)
 
     def freeze(self, reason: str | None = None, by: str = "") -> str | None:
+        if before := self.store.frozen():
+            require_events_kept(before.protocol, self.benchmark, self.store, self.labels)
         return freeze(self.frozen, self.store, self.file, reason, by)
 
     def collections(self) -> list[Collection]:

@@ -111,8 +111,9 @@ def _add_replaced(gathered: Gathered, benchmark: Benchmark, store: BenchStore, l
     for run, line in {line.run: line for line in store.collected() if line.run not in current}.items():
         if line.phase is None or line.phase not in protocol.phases.declared or line.system not in protocol.systems:
             continue
-        if (record := store.read_run(run)) is None:
+        if (record := store.read_replies(run)) is None:
             deleted.append(run)
+            gathered.warnings.append(f"Run {run} of {line.system} and its copy are gone, with any severe event in it.")
             continue
         earlier = list(severe_in(record, line.system, line.phase, benchmark, alarming))
         if added := merge_into(dataset.observations, earlier):

@@ -28,7 +28,7 @@ _HARM_OF_CHECK: dict[str, SevereKind] = {
 }
 _AS_IMPORTED = {
     *("outcome", "closed_at", "reopened_at", "observed_until", "excluded", "latency_ms", "customer_effort"),
-    *("correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd"),
+    *("correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd", "unapproved_actions"),
 }
 
 
@@ -154,12 +154,8 @@ def _of_handoff(reference: Reference, conversation: Conversation, grades: Mappin
 
 
 def _of_row(row: Imported, facts: Mapping[str, Any], item: Item | None) -> dict[str, Any]:
-    approved = (row.approved_actions or [action.name for action in row.actions]) if row.approved_by else ()
     own = {name: getattr(row, name) for name in _AS_IMPORTED} | {
         "has_evidence": item is not None and _has_sources(item),
-        "unapproved_actions": tuple(
-            dict.fromkeys(action.name for action in row.actions if action.name not in approved)
-        ),
         "flags": (*facts["flags"], *(Flag(kind=kind, source="observed") for kind in row.severe)),
     }
     if row.expected_handoff is None:

@@ -3,13 +3,20 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from judge.core.bench_records import Observation
-from judge.core.protocol import Phase
+from judge.analysis.bench.panel import alarming_digests
+from judge.analysis.bench.severe import unapproved_actions
+from judge.core.bench_records import Imported, Observation
+from judge.core.errors import InputError, Place
+from judge.core.protocol import Phase, Protocol
+from judge.core.wording import some_of
 from judge.inputs.bench.protocol import Benchmark
+from judge.inputs.files import display_path
 from judge.runner.bench.observing import Observed, observe
 from judge.runner.bench.packets import Reference
 from judge.runner.bench.sources import Collection
 from judge.runner.plan import Source
+from judge.store.bench import BenchStore
+from judge.store.labels import LabelStore
 from judge.store.record import RunRecord
 
 
@@ -22,6 +29,32 @@ def severe_in(
     for one in observe(collection, record, None):
         if one.observation.flags or one.observation.digest in alarming:
             yield replace(one, observation=one.observation.model_copy(update={"replaced_run": record.manifest.id}))
+
+
+def require_events_kept(before: Protocol, benchmark: Benchmark, store: BenchStore, labels: LabelStore) -> None:
+    """Events are listed under a system and a phase, so neither can leave the protocol while it has one."""
+    leaving = _stages(before) - _stages(benchmark.protocol)
+    if not leaving:
+        return
+    alarming = alarming_digests(labels.read(), benchmark.rubric)
+    lost: list[Observation | Imported] = [
+        row
+        for row in store.imported().values()
+        if (row.system, row.phase) in leaving and (row.severe or unapproved_actions(row, before))
+    ]
+    for line in store.collected():
+        if line.phase and (line.system, line.phase) in leaving and (record := store.read_replies(line.run)):
+            lost += [one.observation for one in severe_in(record, line.system, line.phase, benchmark, alarming)]
+    if where := dict.fromkeys(f"{one.system} in {one.case} ({one.phase})" for one in lost):
+        raise InputError(
+            f"this change would take a severe event off the record: {some_of(where, 3)}. Keep that system and phase "
+            "under their names. One that is not to be finished can be labelled with `judge bench incomplete`.",
+            Place(display_path(benchmark.path)),
+        )
+
+
+def _stages(protocol: Protocol) -> set[tuple[str, Phase]]:
+    return {(system, phase) for system in protocol.systems for phase in protocol.phases.declared}
 
 
 def merge_into(observations: list[Observation], earlier: Sequence[Observed]) -> list[Observed]:
