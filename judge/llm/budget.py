@@ -47,6 +47,8 @@ class BudgetGate:
         self.spent = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
         self.closed: str | None = None
         """Why no further call is granted."""
+        self.budget_stops: list[str] = []
+        """The refusals that were for the run's own budget, and not for a day's or a month's limit."""
         self._ledger, self._run, self._limits = ledger, run, limits
         self._queue = asyncio.Lock()
         self._settled = asyncio.Event()
@@ -71,7 +73,9 @@ class BudgetGate:
                 elif outcome is None:
                     await asyncio.sleep(_POLL_SECONDS)
                 else:
-                    raise CallSkipped(_explain(outcome, amount))
+                    reason = _explain(outcome, amount)
+                    self.budget_stops += [reason] if outcome.scope == "run" else []
+                    raise CallSkipped(reason)
 
     def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
         if cost > reservation.amount:

@@ -65,6 +65,7 @@ def open_judge(
     models: Models,
     options: RunOptions,
     show_progress: bool = False,
+    criteria: Mapping[str, Dimension] | None = None,
 ) -> ReadyJudge:
     settings = with_model(request.settings, options.judge)
     if options.allow_same_family:
@@ -74,7 +75,7 @@ def open_judge(
     choice = choose_judge(settings, request.agent, project.budgets, request.recorded, request.place)
     judge: Judge
     if choice.settings.model == EMBEDDED:
-        require_known_dimensions(dimensions)
+        require_known_dimensions({**dimensions, **(criteria or {})})
         judge = LocalJudge(models.cache, _model_dir(settings, request), show_progress)
     else:
         model = models.open(choice.settings, "judge", Access(request.endpoint, _unavailable(request, choice, models)))
@@ -86,7 +87,7 @@ def open_judge(
         why=choice.why,
         family_rule_overridden=choice.family_rule_overridden,
     )
-    fill_trust(info, dimensions, request.folder, project)
+    fill_trust(info, dimensions, bool(criteria), request.folder, project)
     return ReadyJudge(judge, info)
 
 

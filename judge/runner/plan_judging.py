@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.model_settings import EMBEDDED
-from judge.core.rubric import Dimension, Rubric
+from judge.core.rubric import Dimension
 from judge.grading.families import Lineage
 from judge.grading.local_judge import LocalJudge
 from judge.grading.questions import criteria_of
@@ -33,7 +33,7 @@ def plan_judging(
     recorded = read_recorded(source.golden_set.folder)
     lineage = Lineage(agent.model, agent.family)
     request = request_of(source.golden_set, lineage, source.preferred_judge or recorded.judge)
-    ready = open_judge(request, _dimensions(source.rubric, cases), project, models, options, show_progress)
+    ready = open_judge(request, source.rubric.dimensions, project, models, options, show_progress, _criteria(cases))
     votes = 1 if ready.info.model == EMBEDDED else options.votes or 1
     explains_misses = ready.info.model != EMBEDDED and (models.budget == 0 or recorded.judge is not None)
     return Judging(ready.judge, votes, recorded, explains_misses), ready.info
@@ -45,8 +45,8 @@ def spread_judging(judging: Judging, cluster: "Cluster", concurrency: int) -> No
         judging.judge.spread(cluster.judge_embedded, concurrency)
 
 
-def _dimensions(rubric: Rubric, cases: tuple[Case, ...]) -> dict[str, Dimension]:
-    dimensions = dict(rubric.dimensions)
+def _criteria(cases: tuple[Case, ...]) -> dict[str, Dimension]:
+    dimensions: dict[str, Dimension] = {}
     for case in cases:
         for expect in (case.expect, *(turn.expect for turn in case.turns)):
             dimensions |= {f'the criteria of "{case.id}"': one for one in criteria_of(expect).values()}

@@ -11,10 +11,12 @@ from judge.store.calibrations import CalibrationStore
 from judge.store.manifest import JudgeInfo, Manifest
 
 
-def fill_trust(judge: JudgeInfo, dimensions: Mapping[str, Dimension], folder: Path, project: Project) -> None:
-    """Cases' own criteria, which come under names such as `the criteria of "ID"`, are calibrated as one."""
-    digests = {name: one.digest() for name, one in dimensions.items() if '"' not in name}
-    _update(judge, digests | ({CRITERIA: CRITERIA} if len(digests) < len(dimensions) else {}), folder, project)
+def fill_trust(
+    judge: JudgeInfo, dimensions: Mapping[str, Dimension], has_criteria: bool, folder: Path, project: Project
+) -> None:
+    """Cases' own criteria are calibrated as one."""
+    digests = {name: one.digest() for name, one in dimensions.items()}
+    _update(judge, digests | ({CRITERIA: CRITERIA} if has_criteria else {}), folder, project)
 
 
 def refresh_trust(manifest: Manifest, project: Project) -> None:

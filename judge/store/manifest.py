@@ -94,4 +94,6 @@ class Manifest(_Stored):
     spend: dict[str, Any] = Field(default_factory=dict)
     stops: list[str] = Field(default_factory=list)
     """Why work was left undone."""
+    budget_stops: list[str] = Field(default_factory=list)
+    """Those of the stops that the run's own budget caused."""
     warnings: list[str] = Field(default_factory=list)

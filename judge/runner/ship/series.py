@@ -53,7 +53,10 @@ class Series:
         run = job.run(self.observer)
         manifest = run.record.manifest
         self._add(run.spend)
-        self.stops += [stop for stop in map(self._of_the_whole, manifest.stops) if stop not in self.stops]
+        # A run knows only its own share of the budget.
+        used_up = f"The budget of {usd(self.spend.budget_usd or Decimal(0))} is used up."
+        stops = (used_up if stop in manifest.budget_stops else stop for stop in manifest.stops)
+        self.stops = list(dict.fromkeys((*self.stops, *stops)))
         self.warnings += [warning for warning in manifest.warnings if warning not in self.warnings]
         return run
 
@@ -63,11 +66,6 @@ class Series:
         if budget is None or not self.spend.total_usd:
             return budget
         return max(Decimal(0), min(budget, budget if limit is None else limit) - self.spend.total_usd)
-
-    def _of_the_whole(self, stop: str) -> str:
-        """A run knows only its own share of the budget."""
-        is_budget = self.spend.budget_usd is not None and " budget has no room left" in stop
-        return f"The budget of {usd(self.spend.budget_usd or Decimal(0))} is used up." if is_budget else stop
 
     def _add(self, spend: Spend) -> None:
         for name in ("judge_usd", "agent_usd", "estimated_usd", "calls", "cached"):
