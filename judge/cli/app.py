@@ -1,7 +1,5 @@
 """The `judge` command: finds the subcommand, and turns every error into a message and an exit code."""
 
-import gc
-import io
 import os
 import sys
 import traceback
@@ -13,6 +11,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from judge.cli.output import say
+from judge.cli.process import command_process
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
 from judge.core.version import VERSION
@@ -105,14 +104,5 @@ def _root(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A console in a legacy code page must not crash on a customer's emoji.
-            stream.reconfigure(errors="backslashreplace")
-    # Imports and cases make many objects and little garbage. At the default of 700 they are rescanned all the time.
-    gc.set_threshold(200_000)
-    try:
+    with command_process():
         app(prog_name="judge")
-    finally:
-        # Spares the interpreter its last searches for garbage, in memory that is about to go anyway.
-        gc.freeze()

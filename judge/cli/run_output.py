@@ -1,17 +1,16 @@
 """Carries out a job and presents it, for `run` and `regrade`."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import typer
 
 from judge.analysis.summary import Run
 from judge.cli.output import exit_with, print_json, say, warn
+from judge.cli.process import exit_now
 from judge.cli.report_files import add_to_step_summary, print_annotations, render_run, write_reports
 from judge.cli.report_paths import require_writable, set_inputs
 from judge.core.case import Case
@@ -27,8 +26,7 @@ if TYPE_CHECKING:
     from judge.runner.dry_run import Forecast
 
 
-@dataclass(frozen=True, slots=True)
-class Output:
+class Output(NamedTuple):
     """How the user wants a run presented."""
 
     files: Mapping[str, Path]
@@ -50,7 +48,8 @@ def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
     run = job.run(terminal_observer())
     is_reported = _present(run, output)
     if INTERRUPTED in run.record.manifest.stops:
-        _exit_now(ExitCode.FAIL if run.decision == "fail" else ExitCode.INCOMPLETE)
+        # An import or a model may still be busy in a thread, which an orderly exit would wait for or trip over.
+        exit_now(ExitCode.FAIL if run.decision == "fail" else ExitCode.INCOMPLETE)
     exit_with(run.decision if is_reported or run.decision == "fail" else "incomplete")
 
 
@@ -114,10 +113,3 @@ def _print_forecast(forecast: "Forecast", as_json: bool) -> None:
     if budget is not None and cost.likely > budget:
         lines.append(f"The budget of {usd(budget)} would probably stop the run before it is done.")
     print("\n".join(lines))
-
-
-def _exit_now(code: ExitCode) -> NoReturn:
-    """An import or a model may still be busy in a thread, which an orderly exit would wait for or trip over."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)
