@@ -21,6 +21,15 @@ class Model(BaseModel):
         """Only what differs from the defaults, so that a new optional field changes no digest."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def as_written(self) -> dict[str, Any]:
+        """The keys that were given, with any model among the values left whole. Far quicker than `to_json`."""
+        values = self.__dict__
+        return {key: values[key] for key in sorted(self.__pydantic_fields_set__)}
+
+
+BUILT_AT_ONCE = ConfigDict(defer_build=False)
+"""For a model that is used both alone and inside others, which then share its schema and don't each build it."""
+
 
 class Bare(str):
     """An unquoted scalar such as `19.90` or `true`. It stays as typed until a field says what it means."""

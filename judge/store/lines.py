@@ -6,28 +6,36 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic_core import PydanticSerializationError, to_json
+import orjson
+from pydantic_core import to_jsonable_python
 
 from judge.core.errors import InputError, Place
+from judge.core.model import Model
 from judge.core.secrets import holds_secret, redact_data
 
 T = TypeVar("T")
 
 _CHUNK = 1 << 16
+_AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME
 
 
 def encode_line(record: dict[str, Any]) -> bytes:
+    """A model in the record is stored as it was written."""
     line = _encode(record)
-    return (_encode(redact_data(record)) if holds_secret(line) else line) + b"\n"
+    return _encode(redact_data(json.loads(line))) if holds_secret(line) else line
 
 
 def _encode(record: dict[str, Any]) -> bytes:
     try:
-        # Four times as fast as the json module.
-        return to_json(record)
-    except PydanticSerializationError:
-        # It refuses a lone surrogate, which here comes out as its JSON escape.
-        return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+        return orjson.dumps(record, _jsonable, _AS_A_LINE)
+    except orjson.JSONEncodeError:
+        # It refuses an integer over 64 bits, and a lone surrogate, which here comes out as its JSON escape.
+        text = json.dumps(record, ensure_ascii=False, separators=(",", ":"), default=_jsonable)
+        return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _jsonable(value: object) -> Any:
+    return value.as_written() if isinstance(value, Model) else to_jsonable_python(value)
 
 
 class LineWriter:

@@ -1,6 +1,6 @@
 """The one writer of a run's folder."""
 
-import secrets
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from datetime import datetime
@@ -18,7 +18,7 @@ from judge.store.record import Key, RunInputs, RunRecord
 
 
 def new_run_id(now: datetime) -> str:
-    return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    return f"{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
 
 
 def create_run(home: Path, manifest: Manifest, inputs: RunInputs) -> RunRecord:
@@ -45,9 +45,7 @@ def save_manifest(record: RunRecord) -> None:
 
 def _case_line(inputs: RunInputs, case: str) -> dict[str, Any]:
     place = inputs.places[case]
-    # What was written, which takes half the time of finding out what differs from the defaults.
-    written = inputs.cases[case].model_dump(mode="json", exclude_unset=True)
-    return {"case": written, "file": place.file, "line": place.line}
+    return {"case": inputs.cases[case], "file": place.file, "line": place.line}
 
 
 class RunWriter:
@@ -56,6 +54,8 @@ class RunWriter:
     def __init__(self, record: RunRecord) -> None:
         self.record = record
         self._stack = ExitStack()
+        self._last_grades: dict[str, Grade] = {}
+        self._last_json: dict[str, Any] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -76,18 +76,20 @@ class RunWriter:
     def add_checks(self, key: Key, grades: dict[str, Grade]) -> None:
         """Starts the result afresh, with a `skipped` grade for each verdict that is still to come."""
         self.record.graded[key] = Result(*key, grades)
-        self._add_grades(key, "checks", grades.values())
+        self._add_grades(key, "checks", grades)
 
     def add_judged(self, key: Key, grade: Grade, samples: Iterable[dict[str, Any]]) -> None:
         self.record.graded[key].grades[grade.name] = grade
         for sample in samples:
             self._files[layout.VERDICTS].add(sample)
-        self._add_grades(key, "judge", [grade])
+        self._add_grades(key, "judge", {grade.name: grade})
 
     def flush(self) -> None:
         for file in self._files.values():
             file.flush()
 
-    def _add_grades(self, key: Key, stage: str, grades: Iterable[Grade]) -> None:
-        line = {"case": key[0], "repeat": key[1], "stage": stage, "grades": {g.name: g.to_json() for g in grades}}
-        self._files[layout.GRADES].add(line)
+    def _add_grades(self, key: Key, stage: str, grades: dict[str, Grade]) -> None:
+        # Passing grades are shared objects, so most results of a large run have the very grades of the one before.
+        if grades != self._last_grades:
+            self._last_grades, self._last_json = grades.copy(), {name: g.to_json() for name, g in grades.items()}
+        self._files[layout.GRADES].add({"case": key[0], "repeat": key[1], "stage": stage, "grades": self._last_json})
