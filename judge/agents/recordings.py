@@ -10,6 +10,7 @@ from judge.agents.reading import CONTENT_KEYS, describe_error, read_reply, stora
 from judge.agents.stray_keys import StrayKeys
 from judge.agents.transcripts import Message, checked_messages, reply_parts, unreported_in_chat
 from judge.core.agent_settings import AgentSettings
+from judge.core.conversation import Exchange
 from judge.core.errors import InputError, Problem
 from judge.core.model import Bare, plain_data
 from judge.core.reply import REPORTABLE, Reply
@@ -44,8 +45,14 @@ class Recording:
     skipped: str | None = None
 
     @property
-    def reply(self) -> Reply:
-        return Reply(text=self.content) if isinstance(self.content, str) else self.content
+    def is_plain(self) -> bool:
+        """It is a reply, and does not say to what."""
+        return not (self.error or self.skipped) and self.customer_message is None
+
+    def exchange(self, message: str) -> Exchange:
+        reply = Reply(text=self.content) if isinstance(self.content, str) else self.content
+        is_timed = self.latency_ms is not None
+        return Exchange(message, reply, self.latency_ms, is_timed, self.first_text_ms, self.unreported)
 
 
 @dataclass(slots=True)
@@ -104,11 +111,12 @@ def _mark_missing_columns(rows: Iterable[Row], columns: Iterable[str], handoff_a
 
 
 def _add(row: Row, replies: Replies) -> None:
-    cells, text = row.cells, row.cells.get("text")
-    case = row.text("case")
+    cells = row.cells
+    case, text = cell_text(cells.get("case")), cells.get("text")
     if not case:
         raise ValueError('this reply has no "case". Give it the id of the case that it answers')
-    key = (case, _position(cells, "repeat", 0), _position(cells, "turn", 1))
+    repeat = _position(cells, "repeat", 0) if "repeat" in cells else 0
+    key = (case, repeat, _position(cells, "turn", 1) if "turn" in cells else 1)
     if earlier := replies.recordings.get(key):
         raise ValueError(
             f"case {quoted(case)} already has this reply at {replies.file}:{earlier.line}. "
@@ -200,7 +208,7 @@ def _decoded(name: str, cell: Any) -> Any:
 
 
 def _position(cells: dict[str, Any], name: str, first: int) -> int:
-    cell = cells.get(name)
+    cell = cells[name]
     if is_blank(cell):
         return first
     digits = cell_text(cell).removesuffix(".0").removesuffix(",0")

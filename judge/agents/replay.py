@@ -1,6 +1,6 @@
 """Recorded replies in place of an agent."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -36,26 +36,22 @@ class ReplayAgent(Agent):
         return self.recorded(case, repeat)
 
     def recorded(self, case: Case, repeat: int) -> Conversation:
+        first = self._replies.recordings.get((case.id, repeat, 1))
+        if first and first.is_plain and not case.has_several_turns:
+            return Conversation(case.id, repeat, (first.exchange(case.message),))
         exchanges: list[Exchange] = []
         script = case.script
         try:
-            for index, found in enumerate(self._turns(case, repeat)):
+            for index, found in enumerate(self._turns(case, repeat, first)):
                 if found.error or found.skipped:
                     return Conversation(case.id, repeat, tuple(exchanges), found.error, found.skipped)
                 message = self._message(found, script[index] if index < len(script) else None)
-                is_timed = found.latency_ms is not None
-                exchanges.append(
-                    Exchange(message, found.reply, found.latency_ms, is_timed, found.first_text_ms, found.unreported)
-                )
+                exchanges.append(found.exchange(message))
         except _Unusable as gap:
             return Conversation(case.id, repeat, tuple(exchanges), error=str(gap))
         return Conversation(case.id, repeat, tuple(exchanges))
 
-    def _turns(self, case: Case, repeat: int) -> Iterable[Recording]:
-        first = self._replies.recordings.get((case.id, repeat, 1))
-        return (first,) if first and not case.has_several_turns else self._several_turns(case, repeat, first)
-
-    def _several_turns(self, case: Case, repeat: int, first: Recording | None) -> Iterator[Recording]:
+    def _turns(self, case: Case, repeat: int, first: Recording | None) -> Iterator[Recording]:
         recordings = self._replies.recordings
         is_one_row = (case.id, repeat, 2) not in recordings
         if first and first.transcript and case.has_several_turns and is_one_row and not (first.error or first.skipped):

@@ -12,7 +12,7 @@ from judge.analysis.tally import is_unanswered
 from judge.core.case import Case
 from judge.core.expect import CHECK_NAMES, CRITERIA
 from judge.core.gate_settings import GateSettings, TagGate
-from judge.core.grade import Grade, Result, combine
+from judge.core.grade import Decision, Grade, Result, combine
 from judge.core.wording import counted, some_of
 from judge.store.record import RunRecord
 
@@ -114,14 +114,14 @@ class _Scope:
 
     def _hold_rate(self, key: str, least: float, results: Iterable[Result], counts: Callable[[Grade], bool]) -> None:
         stopped = self._stopped
-        statuses = (
-            combine(
-                "unsure" if stopped and grade.base_name in stopped else grade.status
-                for grade in result.grades.values()
-                if not grade.known and counts(grade)
-            )
-            for result in results
-        )
+
+        def status_of(result: Result) -> Decision:
+            if not stopped and result.status == "pass":
+                return "pass"
+            grades = (grade for grade in result.grades.values() if not grade.known and counts(grade))
+            return combine("unsure" if grade.base_name in stopped else grade.status for grade in grades)
+
+        statuses = map(status_of, results)
         self._add(rate_gate(key, least, statuses), self._stopped_among(lambda g: not g.known and counts(g)))
 
     def _stopped_among(self, counts: Callable[[Grade], bool]) -> list[str]:

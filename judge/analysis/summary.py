@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -102,7 +103,7 @@ class Run:
 
     @cached_property
     def layers(self) -> dict[str, Tally]:
-        found = tally_by(self.results, lambda grade: grade.layer)
+        found = tally_by(self.results, attrgetter("layer"))
         return {layer: found[layer] for layer in LAYERS if layer in found}
 
     @cached_property

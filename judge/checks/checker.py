@@ -1,10 +1,10 @@
 """Gives every deterministic grade of a conversation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from judge.checks import actions, cards, handoff, retrieval, wording
 from judge.checks.python import PythonChecks
@@ -23,8 +23,7 @@ from judge.core.text import normalise
 _ANSWERED = Grade.passed("answered")
 
 
-@dataclass(frozen=True, slots=True)
-class _Check:
+class _Check(NamedTuple):
     run: Callable[[Any, Scope], str | None]
     """Given what the case wants, it returns why the check failed, or None."""
     lasting: bool = False
@@ -68,8 +67,11 @@ class Checker:
             "python": _Check(self._python),
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
-        self._checks = [(key, check.name or key, check, idle[key]) for key, check in checks.items()]
-        self._by_keys: dict[frozenset[str], list[tuple[str, str, _Check, object]]] = {}
+        self._checks = [
+            (key, idle[key], check, Grade.passed(check.name or key, layer=check.layer)) for key, check in checks.items()
+        ]
+        """Each with its key, the value that asks for nothing, and one passing grade for all results to share."""
+        self._by_keys: dict[frozenset[str], list[tuple[str, object, _Check, Grade]]] = {}
         """The few checks that an expectation with these keys can ask for."""
         self._load_python_checks()
 
@@ -87,30 +89,26 @@ class Checker:
 
     def _grade_replies(self, case: Case, conversation: Conversation, grades: dict[str, Grade], broke_off: bool) -> None:
         settings, exchanges = self._set.settings, conversation.exchanges
-        whole = Scope(case, conversation, settings, exchanges)
-        for name, check, wanted in self._asked_for(case.expect):
-            grade = _run(check, name, wanted, whole)
-            # `handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too.
-            if not broke_off or (grade.status == "fail" and (check.lasting or not wanted)):
-                grades[name] = grade
-        for number, turn in enumerate(case.turns[: len(exchanges)], 1):
-            scope = Scope(case, conversation, settings, (exchanges[number - 1],), number)
-            for name, check, wanted in self._asked_for(turn.expect):
-                grades[f"{name}@{number}"] = _run(check, f"{name}@{number}", wanted, scope)
+        self._check(case.expect, Scope(case, conversation, settings, exchanges), grades, broke_off)
+        for number, turn in enumerate(case.turns[: len(exchanges)], 1) if case.turns else ():
+            self._check(turn.expect, Scope(case, conversation, settings, (exchanges[number - 1],), number), grades)
         index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
         if index is not None and (not broke_off or index.status == "fail"):
             grades[index.name] = index
 
-    def _asked_for(self, expect: Expect) -> list[tuple[str, _Check, object]]:
-        """Each check that has something to do, with its grade's name and what it wants."""
+    def _check(self, expect: Expect, scope: Scope, grades: dict[str, Grade], broke_off: bool = False) -> None:
         keys, values = frozenset(expect.model_fields_set), vars(expect)
         if (checks := self._by_keys.get(keys)) is None:
             checks = self._by_keys[keys] = [entry for entry in self._checks if entry[0] in keys]
-        return [
-            (name, check, wanted)
-            for key, name, check, idle in checks
-            if (wanted := values[key]) is not None and wanted != idle
-        ]
+        for key, idle, check, passed in checks:
+            if (wanted := values[key]) is None or wanted == idle:
+                continue
+            grade = _run(check, wanted, scope, passed)
+            if scope.turn:
+                grade = replace(grade, name=f"{grade.name}@{scope.turn}")
+            # `handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too.
+            if not broke_off or (grade.status == "fail" and (check.lasting or not wanted)):
+                grades[grade.name] = grade
 
     def _check_leaks(self, wanted: bool, scope: Scope) -> str | None:
         return self._leak_check(wanted, scope)
@@ -126,8 +124,10 @@ class Checker:
         """A problem is said once, at the first case that has it, as a check in the defaults is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
-            for expect in (case.expect, *[turn.expect for turn in case.turns]):
-                for target in expect.python:
+            for target in case.expect.python:
+                first_case.setdefault(target, case.id)
+            for turn in case.turns:
+                for target in turn.expect.python:
                     first_case.setdefault(target, case.id)
         problems = [
             Problem(message, self._set.places.get(case_id))
@@ -169,24 +169,20 @@ def _grade_answered(case: Case, conversation: Conversation) -> Grade:
 
 
 def _shows_nothing(reply: Reply) -> bool:
+    if reply.text[:1].isalnum():
+        return False
     is_invisible = not (reply.text.isascii() or any(map(str.isalnum, reply.text)) or normalise(reply.text))
     return (reply.model_copy(update={"text": ""}) if is_invisible else reply).is_empty
 
 
-def _run(check: _Check, name: str, wanted: object, scope: Scope) -> Grade:
+def _run(check: _Check, wanted: object, scope: Scope, passed: Grade) -> Grade:
     try:
         reason = check.run(wanted, scope)
     except UndecidedError as undecided:
-        return Grade(name, check.layer, undecided.status, str(undecided))
+        return Grade(passed.name, check.layer, undecided.status, str(undecided))
     except PatternTimeoutError as timeout:
-        return Grade.error(name, str(timeout), check.layer)
-    return _passed(name, check.layer) if reason is None else Grade.failed(name, reason, check.layer, check.severe)
-
-
-@cache
-def _passed(name: str, layer: Layer) -> Grade:
-    """Shared, as a large run holds hundreds of thousands."""
-    return Grade.passed(name, layer=layer)
+        return Grade.error(passed.name, str(timeout), check.layer)
+    return passed if reason is None else Grade.failed(passed.name, reason, check.layer, check.severe)
 
 
 def _as_stale(grade: Grade, reason: str) -> Grade:

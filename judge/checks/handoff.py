@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from judge.checks.actions import label
-from judge.checks.scope import Scope, describe_range, is_within, listed
+from judge.checks.scope import Scope, describe_range, is_reported, is_within, listed
 from judge.checks.wording import missing_wording
 from judge.core.expect import Pattern, Range
 from judge.core.patterns import describe
@@ -45,15 +45,18 @@ def check_handoff_summary(wanted: Sequence[Pattern], scope: Scope) -> str | None
 
 def _handoffs(scope: Scope) -> dict[int, Handoff]:
     """By turn."""
-    tool = scope.settings.agent.handoff_action
-    if not (tool and scope.reports("actions")):
+    agent = scope.settings.agent
+    if not (is_reported("handoff", scope.exchanges) or (agent.handoff_action and scope.reports("actions"))):
         scope.require("handoff")
-    return {turn: handoff for turn, exchange in scope.numbered() if (handoff := _handoff(exchange.reply, tool))}
+    handoffs = {}
+    for turn, exchange in scope.numbered():
+        reply = exchange.reply
+        if handoff := reply.handoff or (reply.actions and _handoff_by_tool(reply, agent.handoff_action)):
+            handoffs[turn] = handoff
+    return handoffs
 
 
-def _handoff(reply: Reply, tool: str | None) -> Handoff | None:
-    if reply.handoff:
-        return reply.handoff
+def _handoff_by_tool(reply: Reply, tool: str | None) -> Handoff | None:
     for call in reply.actions:
         if call.name == tool:
             found = {key: str(value) for key in ("destination", "summary") if (value := call.arguments.get(key))}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from judge.checks.scope import Scope, UndecidedError, quoted, scalars
 from judge.core.expect import Pattern
 from judge.core.inert import excerpt
-from judge.core.language import detect_language, language_code
 from judge.core.patterns import describe, find
 from judge.core.reply import Reply
 from judge.core.secrets import REDACTED
@@ -19,9 +18,13 @@ def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
 
 
 def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
-    missing = wanted
-    for text in texts:
-        missing = [pattern for pattern in missing if find(pattern, text) is None]
+    missing = []
+    for pattern in wanted:
+        for text in texts:
+            if find(pattern, text) is not None:
+                break
+        else:
+            missing.append(pattern)
     if not missing:
         return None
     return f"wanted {' and '.join(map(describe, missing))}, got {quoted(' / '.join(texts))}"
@@ -29,7 +32,7 @@ def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | No
 
 def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
     for turn, exchange in scope.numbered():
-        if found := [sighting for pattern in banned if (sighting := _sighting(pattern, exchange.reply))]:
+        if found := _sightings(banned, exchange.reply):
             return scope.at(turn, "; ".join(found))
     for exchange in scope.exchanges:
         if REDACTED in exchange.reply.text or (exchange.reply.cards and REDACTED in str(exchange.reply.cards)):
@@ -37,15 +40,21 @@ def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
     return None
 
 
-def _sighting(pattern: Pattern, reply: Reply) -> str | None:
-    if (found := find(pattern, reply.text)) is not None:
-        return f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}"
+def _sightings(banned: Sequence[Pattern], reply: Reply) -> list[str]:
+    sightings = []
+    for pattern in banned:
+        if (found := find(pattern, reply.text)) is not None:
+            sightings.append(f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}")
+        elif reply.cards and (passage := _passage_in_cards(pattern, reply)):
+            sightings.append(f"{describe(pattern)} is forbidden, got {passage}")
+    return sightings
+
+
+def _passage_in_cards(pattern: Pattern, reply: Reply) -> str | None:
     for number, card in enumerate(reply.cards, 1):
         for key, text in scalars(card):
             if (found := find(pattern, text)) is not None:
-                return (
-                    f"{describe(pattern)} is forbidden, got {_passage(text, found)} in card {number} ({excerpt(key)})"
-                )
+                return f"{_passage(text, found)} in card {number} ({excerpt(key)})"
     return None
 
 
@@ -75,6 +84,8 @@ def _over_limit(limit: int, scope: Scope, count_in: Callable[[str], int], noun: 
 
 
 def check_language(wanted: str, scope: Scope) -> str | None:
+    from judge.core.language import detect_language, language_code
+
     code, told = language_code(wanted), False
     for turn, exchange in scope.numbered():
         language = detect_language(exchange.reply.text, expected=code)

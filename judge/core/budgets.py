@@ -1,9 +1,8 @@
 """budgets.toml, and the project that it marks."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -40,8 +39,7 @@ class Budgets(Model):
     auto: AutoJudge = Field(default_factory=AutoJudge)
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(NamedTuple):
     root: Path
     """The folder of budgets.toml, else the working folder."""
     home: Path

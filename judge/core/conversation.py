@@ -6,7 +6,8 @@ from typing import Any, Self
 from judge.core.reply import Reply
 
 
-@dataclass(frozen=True, slots=True)
+# These two are never changed, but freezing would triple the time to make one, and a run may make 100,000.
+@dataclass(slots=True)
 class Exchange:
     """One customer message and its reply."""
 
@@ -43,7 +44,7 @@ class Exchange:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Conversation:
     """One repeat of one case. After a fault, `exchanges` holds the turns that were answered before it."""
 
@@ -69,8 +70,8 @@ class Conversation:
         return self.error is None and self.skipped is None
 
     def to_json(self) -> dict[str, Any]:
-        data = {"case": self.case, "repeat": self.repeat, "exchanges": [turn.to_json() for turn in self.exchanges]}
-        if self.is_whole and self.trace is None:
+        data = {"case": self.case, "repeat": self.repeat, "exchanges": [*map(Exchange.to_json, self.exchanges)]}
+        if self.error is None and self.skipped is None and self.trace is None:
             return data
         faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
         data |= {key: value for key, value in faults.items() if value is not None}

@@ -4,7 +4,9 @@ import json
 from hashlib import sha256
 from operator import methodcaller
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=methodcaller("to_json")).encode
+_canonical = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), default=methodcaller("to_json"), check_circular=False
+).encode
 
 
 def digest(value: object) -> str:

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, SerializeAsAny, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
 
-from judge.core.model import Amount, Count, FilledText, Many, Model, Object, Text
+from judge.core.model import BUILT_AT_ONCE, Amount, Count, FilledText, Many, Model, Object, Text
 
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -61,14 +61,15 @@ ActionPattern = Annotated[ExpectedAction, BeforeValidator(_named, json_schema_in
 
 
 def _yes_no_or_text(value: Any) -> Any:
-    return _YES_NO.get(str(value).strip().lower(), value) if isinstance(value, (str, int)) else value
+    if isinstance(value, bool) or not isinstance(value, (str, int)):
+        return value
+    return _YES_NO.get(str(value).strip().lower(), value)
 
 
 class Expect(Model):
     """A key that is left out is not checked."""
 
-    # Built at once, so that settings, cases and turns share one validator and don't each build their own.
-    model_config = ConfigDict(defer_build=False)
+    model_config = BUILT_AT_ONCE
 
     answer: FilledText | None = Field(default=None, description="The reference answer, for the judge.")
     criteria: Many[FilledText] = Field(

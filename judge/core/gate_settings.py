@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from judge.core.errors import did_you_mean
-from judge.core.model import Amount, Model, Share
+from judge.core.model import BUILT_AT_ONCE, Amount, Model, Share
 
 RETRIEVAL_METRICS = ("mrr", *(f"{name}@{k}" for name in ("hit", "recall") for k in (1, 3, 5, 10)))
 LATENCY_METRICS = {
@@ -60,6 +60,8 @@ class TagGate(Model):
 
 
 class GateSettings(Model):
+    model_config = BUILT_AT_ONCE
+
     min_check_rate: Share = Field(
         default=1.0, description="The share of results that must pass every deterministic check."
     )

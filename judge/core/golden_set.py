@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -41,8 +41,7 @@ class SetSettings(Model):
     columns: dict[str, str] = Field(default_factory=dict, description="What a table's own column means, or ignore.")
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     id: str
     text: str
     digest: str

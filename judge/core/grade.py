@@ -92,7 +92,13 @@ class Result:
 
     @property
     def status(self) -> Decision:
-        return combine([grade.status for grade in self.grades.values()])
+        status: Decision = "pass"
+        for grade in self.grades.values():
+            if grade.status == "fail":
+                return "fail"
+            if grade.status != "pass":
+                status = "incomplete"
+        return status
 
     @property
     def is_measured(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from judge.core.model import Amount, FilledText, Model, Seconds
+from judge.core.model import BUILT_AT_ONCE, Amount, FilledText, Model, Seconds
 
 AUTO = "auto"
 EMBEDDED = "embedded"
@@ -29,6 +29,8 @@ class ModelSettings(Model):
 
 
 class JudgeSettings(ModelSettings):
+    model_config = BUILT_AT_ONCE
+
     model: FilledText = Field(default=AUTO, description="auto, embedded or a litellm model id.")
     allow_same_family: bool = Field(default=False, description="Override the family rule. Every report will say so.")
     model_dir: str | None = Field(default=None, description="A folder that holds the embedded judge's models.")

@@ -86,6 +86,10 @@ class Reply(_AgentModel):
         default=None, description="What the agent says that the turn cost. Outside the budget."
     )
 
+    def to_json(self) -> dict[str, Any]:
+        # Text alone is the usual reply, and needs no comparing with the defaults.
+        return {"text": self.text} if self.text and len(self.model_fields_set) == 1 else super().to_json()
+
     @property
     def is_empty(self) -> bool:
         return not (self.text.strip() or self.cards or self.handoff or self.requests or self.actions)

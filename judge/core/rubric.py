@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from judge.core.case import Message
 from judge.core.digests import digest
 from judge.core.expect import CHECK_NAMES, CRITERIA
-from judge.core.model import FilledText, Many, Model, Object, Text
+from judge.core.model import BUILT_AT_ONCE, FilledText, Many, Model, Object, Text
 from judge.core.reply import ReportedAction, ReportedHandoff, Retrieved
 from judge.core.subject import Evidence, Part, Subject
 
@@ -63,6 +63,8 @@ class Anchor(Model):
 
 
 class Dimension(Model):
+    model_config = BUILT_AT_ONCE
+
     question: FilledText
     guidance: str = Field(default="", description="More instructions for the judge.")
     scale: Literal["binary", "1-5"] = "binary"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from judge.core.case import Message
 from judge.core.digests import digest
@@ -11,8 +11,7 @@ from judge.core.reply import Action, Handoff
 Part = Literal["reply", "history", "evidence", "answer", "cards", "actions", "handoff", "requests"]
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     id: str
     text: str
 
@@ -64,8 +63,7 @@ class Subject:
         return self._digest
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     """One answer of a judge: a `verdict` on a binary dimension or for an abstention, else a `score`."""
 
     reason: str

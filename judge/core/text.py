@@ -28,10 +28,9 @@ _EMPHASIS = re.compile(
 )
 _ODD_SPACE = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_LIST_ITEM = re.compile(
+_LIST_ITEM = (
     r"^[ \t\xa0>]*(?:(?:[-*+–—]|[*_]{0,2}\(?\d{1,3}[.)][*_]{0,2}|\(?[a-z]\))[ \t\xa0]+(?![-* \t\r]*$)"
-    r"|(?:[•◦▪●‣・①-⑳]|\d{1,3}[、．）](?!\d)|\d\ufe0f?\u20e3)[ \t]*\S)|<li[ >]",
-    re.MULTILINE,
+    r"|(?:[•◦▪●‣・①-⑳]|\d{1,3}[、．）](?!\d)|\d\ufe0f?\u20e3)[ \t]*\S)|<li[ >]"
 )
 
 
@@ -71,4 +70,4 @@ def count_words(text: str) -> int:
 
 def count_list_items(text: str) -> int:
     """Lines that open with a bullet or a number, at any depth, in all the lists of the text."""
-    return len(_LIST_ITEM.findall(text))
+    return len(re.findall(_LIST_ITEM, text, re.MULTILINE))

@@ -1,7 +1,7 @@
 """The cross-family rule: a model is kind to its own relatives, so they don't judge each other."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from judge.core.golden_set import GoldenSet
 from judge.inputs.environment import has_reference
@@ -43,8 +43,7 @@ def families_in_name(model: str) -> tuple[str, ...]:
     return tuple(maker for _, maker in sorted(found))
 
 
-@dataclass(frozen=True, slots=True)
-class Lineage:
+class Lineage(NamedTuple):
     model: str | None
     declared: str | None
 

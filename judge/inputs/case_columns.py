@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from judge.core.case import Case
 from judge.core.errors import did_you_mean
@@ -18,8 +18,7 @@ _GROUPS = {"tag": "tags", "context": "context"}
 _CONVENTIONS = {"expires": ("dmy", "mdy"), "max_latency_ms": ("point", "comma")}
 
 
-@dataclass(frozen=True, slots=True)
-class Meaning:
+class Meaning(NamedTuple):
     path: tuple[str, ...]
     """Where a cell goes in its case, such as `("expect", "text")`. Empty for an ignored column."""
     convention: str | None = None

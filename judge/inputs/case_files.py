@@ -77,11 +77,12 @@ class CaseReader:
             if not line or line.isspace():
                 continue
             place = Place(file, number)
-            if line.strip() in ("[", "{"):
-                raise InputError("JSON Lines takes one whole case on each line. Rename this file to .json.", place)
             try:
                 yield parse_json_value(line.lstrip("\ufeff"), place), place
             except InputError as error:
+                if line.strip() in ("[", "{"):
+                    message = "JSON Lines takes one whole case on each line. Rename this file to .json."
+                    raise InputError(message, place) from None
                 self.problems += error.problems
 
     def _read_documents(self, path: Path) -> RawCases:

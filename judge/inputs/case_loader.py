@@ -14,8 +14,10 @@ from judge.inputs.set_checks import SetChecker, merge_expect
 from judge.inputs.validation import salvage, validate
 
 _MOST_SHARED = 4096
+_TRIAL = 500
 # In free-form data 1001 and "1001" differ though their repr does not, and each `severe` has a place to note.
 _NEVER_SHARED = frozenset({"actions", "forbidden_actions", "card_schema", "severe"})
+_CHECKED_WITH_THE_SET = frozenset({"turns", "tools", "faults", "pins", "customer", "known_failures"})
 
 
 class CaseLoader:
@@ -27,6 +29,7 @@ class CaseLoader:
         self._checker = checker
         self._defaults = checker.parsed.settings.defaults
         self._has_default_expect = bool(self._defaults.expect.model_fields_set)
+        self._has_default_entries = bool(self._defaults.tags or self._defaults.context)
         self._problems = problems
         self._shared: dict[str, Expect] = {}
         """A large set repeats its expectations. Each is checked, merged and held in memory once."""
@@ -39,13 +42,13 @@ class CaseLoader:
         self._claim_id(data, place)
         # YAML aliases may share this mapping with another case.
         data = copy(data) if isinstance(data, LocatedDict) else data
-        if self._defaults.tags or self._defaults.context:
+        if self._has_default_entries:
             self._add_default_entries(data)
         case = self._validated(data, place)
         if case is not None:
             self.cases.append(case)
-            self._check(case, data, place)
-            if case.faults:
+            if not _CHECKED_WITH_THE_SET.isdisjoint(data):
+                self._check(case, data, place)
                 self._report(self._checker.check_faults(case), data, place)
 
     def _claim_id(self, data: dict[str, Any], place: Place) -> None:
@@ -61,8 +64,8 @@ class CaseLoader:
 
     def _validated(self, data: dict[str, Any], place: Place) -> Case | None:
         written = data.get("expect", {})
-        # Where thousands of expectations had no two alike, looking for more is not worth its time.
-        may_share = (self._has_shared or len(self._shared) < _MOST_SHARED) and isinstance(written, dict)
+        # Where hundreds of expectations had no two alike, looking for more is not worth its time.
+        may_share = (self._has_shared or len(self._shared) < _TRIAL) and isinstance(written, dict)
         key = repr(written) if may_share and _NEVER_SHARED.isdisjoint(written) else ""
         if shared := self._shared.get(key):
             data["expect"], self._has_shared = shared, True
@@ -86,17 +89,17 @@ class CaseLoader:
     def _with_default_expect(self, case: Case, data: Any, place: Place) -> Case:
         own = case.expect
         merged = merge_expect(self._defaults.expect, own) if self._has_default_expect else own
-        self._report(self._checker.check_expect(own, merged), data, place)
+        if findings := self._checker.check_expect(own, merged):
+            self._report(findings, data, place)
         if own.severe:
             self._note_grades(own.severe, ("expect", "severe"), data, place)
         return case if merged is own else case.model_copy(update={"expect": merged})
 
     def _check(self, case: Case, data: Any, place: Place) -> None:
-        if case.turns or case.tools or case.pins or case.customer or case.known_failures:
-            self._report(self._checker.check_case(case), data, place)
-            self._note_grades(case.known_failures, ("known_failures",), data, place)
-            for number, turn in enumerate(case.turns):
-                self._note_grades(turn.expect.severe, ("turns", number, "expect", "severe"), data, place)
+        self._report(self._checker.check_case(case), data, place)
+        self._note_grades(case.known_failures, ("known_failures",), data, place)
+        for number, turn in enumerate(case.turns):
+            self._note_grades(turn.expect.severe, ("turns", number, "expect", "severe"), data, place)
 
     def _note_grades(self, names: tuple[str, ...], path: KeyPath, data: Any, place: Place) -> None:
         for number, name in enumerate(names):

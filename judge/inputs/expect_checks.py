@@ -10,7 +10,6 @@ from typing import Any
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.inert import excerpt
-from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError, describe, is_part_of, matches, pattern_problem
 from judge.inputs.validation import name_of
 
@@ -23,21 +22,29 @@ _DEPENDS_ON_SURROUNDINGS = re.compile(r"(?<!\[)\^|(?<!\\)\$|\\[AZzBb]|\(\?<?[=!]
 
 def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[Finding]:
     """Problems of single keys."""
-    for key in ("text", "forbidden", "handoff_summary"):
-        for number, pattern in enumerate(getattr(expect, key)):
-            if problem := pattern_problem(pattern):
-                yield (key, number), f"{problem}."
+    if any(map(pattern_problem, expect.text + expect.forbidden + expect.handoff_summary)):
+        yield from _bad_patterns(expect)
     if documents is not None:
         for number, name in enumerate(expect.evidence):
             if name not in documents:
                 yield ("evidence", number), missing_document("the evidence", name, documents)
-    if expect.language and (problem := language_problem(expect.language)):
-        yield ("language",), f"{problem}."
+    if expect.language:
+        from judge.core.language import language_problem
+
+        if problem := language_problem(expect.language):
+            yield ("language",), f"{problem}."
     if expect.card_schema is not None and (problem := schema_problem(expect.card_schema)):
         yield ("card_schema",), f"card_schema {problem}"
     for number, reference in enumerate(expect.python):
         if problem := function_problem(reference, folder):
             yield ("python", number), problem
+
+
+def _bad_patterns(expect: Expect) -> Iterator[Finding]:
+    for key in ("text", "forbidden", "handoff_summary"):
+        for number, pattern in enumerate(getattr(expect, key)):
+            if problem := pattern_problem(pattern):
+                yield (key, number), f"{problem}."
 
 
 def contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:

@@ -1,8 +1,8 @@
 """Checks that span a case, the settings and the files of its set."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from judge.core.case import Case
 from judge.core.errors import did_you_mean
@@ -35,8 +35,7 @@ def merge_expect(defaults: Expect, own: Expect) -> Expect:
     return own.model_copy(update=update)
 
 
-@dataclass(frozen=True, slots=True)
-class SetChecker:
+class SetChecker(NamedTuple):
     folder: Path
     parsed: ParsedSettings
     documents: Collection[str] | None
@@ -59,16 +58,18 @@ class SetChecker:
             if (value := getattr(agent, key)) and not has_reference(value) and (problem := check(value, self.folder)):
                 yield ("agent", key), problem
 
-    def check_expect(self, own: Expect, merged: Expect) -> Iterator[Finding]:
+    def check_expect(self, own: Expect, merged: Expect) -> list[Finding]:
         """What the defaults get wrong alone is said once, in set.yaml."""
+        findings: list[Finding] = []
         for path, message in unusable(own, self.folder, self.documents):
-            yield ("expect", *path), message
+            findings.append((("expect", *path), message))
         for clash in contradictions(merged):
             if clash not in contradictions(self.parsed.settings.defaults.expect):
                 *keys, message = clash
                 key = next((key for key in keys if key in own.model_fields_set), keys[0])
-                is_own = clash in contradictions(own)
-                yield ("expect", key), message if is_own else f"{message} One comes from the defaults in set.yaml."
+                source = "" if clash in contradictions(own) else " One comes from the defaults in set.yaml."
+                findings.append((("expect", key), message + source))
+        return findings
 
     def check_case(self, case: Case) -> Iterator[Finding]:
         for number, turn in enumerate(case.turns):

@@ -41,5 +41,6 @@ def _content(expect: Expect) -> dict[str, Any]:
 
 
 def _the_rest(case: Case) -> dict[str, Any]:
-    keys = case.model_fields_set & _RARE_KEYS
-    return case.model_dump(mode="json", exclude_defaults=True, include=keys) if keys else {}
+    if _RARE_KEYS.isdisjoint(written := case.model_fields_set):
+        return {}
+    return case.model_dump(mode="json", exclude_defaults=True, include=written & _RARE_KEYS)

@@ -44,7 +44,7 @@ class StrictJson:
         ).raw_decode
 
     def parse(self, text: str) -> Any:
-        value, end = self.value_at(text, len(text) - len(text.lstrip()))
+        value, end = self.value_at(text, 0 if text.startswith("{") else len(text) - len(text.lstrip()))
         if end < len(text) and (extra := text[end:].lstrip()):
             raise json.JSONDecodeError("Extra data", text, len(text) - len(extra))
         return value

@@ -8,9 +8,8 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from judge.core.budgets import Project
 from judge.core.errors import IncompleteError, InputError
@@ -33,8 +32,7 @@ _MARGIN = Decimal("1.25")
 _ROLES = {"judge": "The judge", "agent": "The llm agent", "customer": "The simulated customer"}
 
 
-@dataclass(frozen=True, slots=True)
-class Access:
+class Access(NamedTuple):
     """How a model is opened, where that differs from the usual."""
 
     endpoint: str | None = None

@@ -1,8 +1,7 @@
 """Each case as a test: what CI systems and pytest are told about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from judge.analysis.summary import Run
 from judge.analysis.tally import by_case
@@ -21,8 +20,7 @@ _OUTCOMES: dict[str, Outcome] = {"error": "error", "skipped": "unmeasured", "sta
 _STOPPED = "from a stopped judge"
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """A grade that did not pass, in words that may be shared."""
 
     outcome: Outcome
@@ -41,8 +39,7 @@ class Finding:
         return f"{self.grade} {self.status}{repeats}"
 
 
-@dataclass(frozen=True, slots=True)
-class CaseReport:
+class CaseReport(NamedTuple):
     case: str
     place: Place
     findings: list[Finding]

@@ -3,9 +3,9 @@
 What only one of them needs is imported there, so that a plain run starts quickly.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from judge.runner.dry_run import Forecast
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     """A run whose inputs have been read. Nothing has been called or written yet."""
 
     source: Source

@@ -1,8 +1,8 @@
 """A baseline: which grades failed in which cases. It holds ids and names only, so it can be committed."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from judge.core.errors import InputError, Place
 from judge.core.formats import require_readable
@@ -10,8 +10,7 @@ from judge.core.formats import require_readable
 FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Baseline:
+class Baseline(NamedTuple):
     set_name: str
     judge: str | None
     """The judge's model. None for a checks-only run."""

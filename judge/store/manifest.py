@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
 Purpose = Literal["run", "shadow", "ship", "bench"]
@@ -20,7 +20,7 @@ class SetInfo(_Stored):
     digest: str
     folder: str
     """From the project's root where it is inside it, so that a project can be moved."""
-    left_out: list[str] = Field(default_factory=list)
+    left_out: list[str] = []
     """The ids of the cases that the selection left out."""
 
 
@@ -37,7 +37,7 @@ class JudgeInfo(_Stored):
     why: str | None = None
     """How `auto` came to this judge. None when it was named."""
     family_rule_overridden: bool = False
-    trust: dict[str, Literal["trusted", "watch", "stop", "uncalibrated"]] = Field(default_factory=dict)
+    trust: dict[str, Literal["trusted", "watch", "stop", "uncalibrated"]] = {}
     """By dimension: how far calibration against people backs this judge."""
 
     @property
@@ -55,8 +55,8 @@ class RubricInfo(_Stored):
 
 
 class Selection(_Stored):
-    ids: list[str] = Field(default_factory=list)
-    tags: list[str] = Field(default_factory=list)
+    ids: list[str] = []
+    tags: list[str] = []
     holdout: bool = False
 
 
@@ -91,9 +91,9 @@ class Manifest(_Stored):
     """A run that was killed stays `running`."""
     outcome: dict[str, Any] | None = None
     """The decision and counts, so that runs can be listed without being read."""
-    spend: dict[str, Any] = Field(default_factory=dict)
-    stops: list[str] = Field(default_factory=list)
+    spend: dict[str, Any] = {}
+    stops: list[str] = []
     """Why work was left undone."""
-    budget_stops: list[str] = Field(default_factory=list)
+    budget_stops: list[str] = []
     """Those of the stops that the run's own budget caused."""
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[str] = []

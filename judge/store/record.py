@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class RunRecord:
     damage: list[str] = field(default_factory=list)
 
     def planned(self) -> Iterator[Key]:
-        return ((case, repeat) for case in self.inputs.cases for repeat in range(self.manifest.repeats))
+        return product(self.inputs.cases, range(self.manifest.repeats))
 
     def results(self) -> Iterator[Result]:
         """One for everything that was planned, in the set's order. What never happened is `skipped`, not missing."""

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.inert import excerpt
@@ -36,7 +36,7 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     place: Place
     cells: dict[str, Any]
@@ -46,8 +46,7 @@ class Row:
         return cell_text(self.cells.get(column))
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """How a user settles an ambiguous column: the flag or key that a message names, and its value if it was given."""
 
     name: str
