@@ -1,12 +1,14 @@
 """Checks of the cards beside a reply."""
 
 import json
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from judge.checks.scope import Scope, UndecidedError, describe_range, is_within, listed
 from judge.core.expect import Range
 from judge.core.inert import excerpt
+from judge.core.patterns import regex_problem, timed_search
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -55,10 +57,25 @@ def _misfit(card: dict[str, Any], schema: dict[str, Any]) -> str | None:
 
 @lru_cache(maxsize=256)
 def _validator(source: str) -> "Validator":
-    from jsonschema.validators import Draft202012Validator, validator_for
+    from jsonschema.validators import Draft202012Validator, extend, validator_for
     from referencing import Registry
 
     schema = json.loads(source)
     draft = validator_for(schema, default=Draft202012Validator)
+    # A `$ref` back to a schema that names its draft would get that draft's own, untimed keywords.
+    schema.pop("$schema", None)
+    timed = extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
     # The default registry downloads what it doesn't know.
-    return draft(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+    validator: Validator = timed(schema, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+    return validator
+
+
+def _timed_pattern(validator: "Validator", pattern: str, value: object, schema: object) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if not isinstance(value, str):
+        return
+    if problem := regex_problem(pattern):
+        raise UndecidedError(problem)
+    if timed_search(pattern, value, ignore_case=False) is None:
+        yield ValidationError(f"{value!r} does not match {pattern!r}")

@@ -68,7 +68,7 @@ def pattern_problem(pattern: Pattern) -> str | None:
     if pattern.word:
         return _wording_problem(pattern.word)
     if pattern.regex:
-        return _regex_problem(pattern.regex)
+        return regex_problem(pattern.regex)
     return next(filter(None, map(pattern_problem, pattern.any or ())), None)
 
 
@@ -94,23 +94,29 @@ def _joins(character: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _compiled(source: str) -> "regex.Pattern[str]":
+def _compiled(source: str, ignore_case: bool) -> "regex.Pattern[str]":
     import regex
 
-    return regex.compile(source, regex.IGNORECASE | regex.FULLCASE)
+    return regex.compile(source, regex.IGNORECASE | regex.FULLCASE if ignore_case else 0)
 
 
 def _search(source: str, text: str) -> str | None:
     # The text as written lets a pattern look for markup; the tidy text keeps markup from hiding a match.
     for spelling in dict.fromkeys((text, tidy(text))):
-        try:
-            if found := _compiled(source).search(spelling, timeout=MAX_PATTERN_SECONDS):
-                return found[0]
-        except TimeoutError:
-            raise PatternTimeoutError(
-                f"/{source}/ took over {MAX_PATTERN_SECONDS:g} s on this reply. Simplify its nested repeats"
-            ) from None
+        if (found := timed_search(source, spelling, ignore_case=True)) is not None:
+            return found
     return None
+
+
+def timed_search(source: str, text: str, ignore_case: bool) -> str | None:
+    """What a regular expression finds in the text as it is. Raises `PatternTimeoutError`."""
+    try:
+        found = _compiled(source, ignore_case).search(text, timeout=MAX_PATTERN_SECONDS)
+    except TimeoutError:
+        raise PatternTimeoutError(
+            f"/{source}/ took over {MAX_PATTERN_SECONDS:g} s on this reply. Simplify its nested repeats"
+        ) from None
+    return found[0] if found else None
 
 
 def _wording_problem(wording: str) -> str | None:
@@ -120,14 +126,14 @@ def _wording_problem(wording: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _regex_problem(source: str) -> str | None:
+def regex_problem(source: str) -> str | None:
     import regex
 
     # Compiling has no timeout, and it unrolls counted repeats.
     if _most_repeats(source) > MAX_PATTERN_REPEAT:
         return f"the regex /{source}/ repeats something more than {MAX_PATTERN_REPEAT:,} times. Use + or * instead"
     try:
-        _compiled(source)
+        _compiled(source, True)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
         return f"the regex /{source}/ is not valid: {error}"
     return None

@@ -121,5 +121,23 @@ def test_a_remote_ref_is_never_fetched(provider):
     assert (graded.status, "nothing is fetched" in graded.reason) == ("error", True)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "title", "status"),
+    [
+        ("^Blue", "Blue mug", "pass"),
+        ("^blue", "Blue mug", "fail"),
+        ("^blue", 7, "pass"),
+        ("^(a|aa)+$", "a" * 80 + "!", "error"),
+        ("(a{900}){900}", "a", "error"),
+    ],
+)
+def test_a_schemas_pattern_minds_case_and_cannot_hang_a_run(monkeypatch, pattern, title, status):
+    monkeypatch.setattr("judge.core.patterns.MAX_PATTERN_SECONDS", 0.05)
+    properties = {"title": {"pattern": pattern}, "with": {"$ref": "#"}}
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties}
+    for card in ({"title": title}, {"with": {"title": title}}):
+        assert grade("card_schema", schema, {"cards": [card]}).status == status
+
+
 def test_a_schema_that_refers_to_itself_for_ever_is_an_error():
     assert grade("card_schema", {"$ref": "#"}, {"cards": [MUG]}).status == "error"
