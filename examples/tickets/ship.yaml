@@ -19,5 +19,5 @@ gates:
 
 tags:
   topic=pricing:
-    min_items: 20
+    min_items: 15
     gates: {wrong_confident: 0.01}
