@@ -5,30 +5,27 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from tests.support.shop import REPOSITORY, Shop
+from judge.cli.app import app
+from tests.support import manual
+from tests.support.shop import KEY, REPOSITORY, Shop
 
-PAGES = [*sorted(REPOSITORY.glob("docs/*.md")), *sorted(REPOSITORY.glob("[ge]*/*/README.md"))]
-# A failed gate and an incomplete run are results. Bad usage, a bug or a failed shell command is not.
-PRELUDE = 'set -e\njudge() { "$PYTHON" -m judge "$@" || case $? in 1 | 3) ;; *) return 99 ;; esac; }\n'
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
-def script(page):
-    python = [
-        f"\"$PYTHON\" - <<'END'\n{code}END\n" for code in blocks(page, "python") if code.startswith("import judge")
-    ]
-    return "".join([*blocks(page, "sh"), *python])
+MANUAL = sorted(REPOSITORY.glob("docs/**/*.md"))
+PAGES = [*MANUAL, *sorted(REPOSITORY.glob("[ge]*/*/README.md"))]
+# Their readers have a provider's key. All other pages must work without one.
+WITH_A_KEY = {"docs/anchors.md", "docs/calibrating.md", "docs/shipping.md", "goldensets/simulated-customer/README.md"}
 
 
 def name(page):
     return page.relative_to(REPOSITORY).as_posix()
+
+
+def marked(page):
+    is_embedded = name(page) not in WITH_A_KEY and "budget " in manual.script(page)
+    return pytest.param(page, id=name(page), marks=[pytest.mark.model] * is_embedded)
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +34,73 @@ def shared_cache(tmp_path_factory):
     return tmp_path_factory.mktemp("docs") / "cache"
 
 
-@pytest.mark.model
-@pytest.mark.parametrize("page", [page for page in PAGES if script(page)], ids=name)
-def test_a_pages_commands_run_in_a_new_project(tmp_path, shared_cache, page):
-    project = tmp_path / "project"
-    Shop(tmp_path).judge("init", project)
-    if shared_cache.exists():
-        shutil.copytree(shared_cache, project / ".judge/cache")
-    env = os.environ | {"PYTHON": sys.executable}
-    done = subprocess.run(["bash", "-c", PRELUDE + script(page)], cwd=project, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-2000:]
-    if (project / ".judge/cache").exists():
-        shutil.copytree(project / ".judge/cache", shared_cache, dirs_exist_ok=True)
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "project"
+    Shop(tmp_path).judge("init", folder)
+    git = ["git", "-c", "user.name=reader", "-c", "user.email=reader@example.com", "-c", "commit.gpgsign=false"]
+    for args in (["init"], ["add", "rubrics"], ["commit", "--message", "Start"]):
+        subprocess.run([*git, *args], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def browser_that_leaves(tmp_path):
+    """Ends a review site as soon as it is opened, as its user's Ctrl-C would."""
+    path = tmp_path / "browser"
+    path.write_text("#!/bin/sh\nkill -INT $PPID\n", encoding="utf-8")
+    path.chmod(0o755)
+    return path
+
+
+def use_the_direct_client(settings):
+    """Saves litellm's import in every command."""
+    settings.write_text(settings.read_text("utf-8").replace("model: auto", "model: auto\n  client: direct"), "utf-8")
+
+
+@pytest.mark.parametrize("page", [marked(page) for page in PAGES if manual.script(page)])
+def test_a_pages_commands_run_in_a_new_project(page, project, shared_cache, provider, browser_that_leaves):
+    provider.answer = manual.answer
+    home = project / ".judge"
+    env = {"PYTHON": sys.executable, "PYTHONPATH": REPOSITORY, "JUDGE_HOME": home, "BROWSER": browser_that_leaves}
+    env["AGENT_URL"] = provider.url
+    if name(page) in WITH_A_KEY:
+        env |= {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": provider.url}
+        use_the_direct_client(project / "goldensets/ecommerce-v3/set.yaml")
+    elif shared_cache.exists():
+        shutil.copytree(shared_cache, home / "cache")
+
+    command = ["bash", "-c", manual.script(page)]
+    done = subprocess.run(command, cwd=project, env=os.environ | env, capture_output=True, text=True, timeout=900)
+
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    if name(page) in WITH_A_KEY:
+        assert provider.seen
+    elif (home / "cache").exists():
+        shutil.copytree(home / "cache", shared_cache, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_no_command_stands_in_a_block_that_is_not_run(page):
+    unrun = [code for language, code in manual.blocks(page) if language != "sh"]
+    assert [line for code in unrun for line in re.findall(r"^ *judge [a-z].*", code, re.M)] == []
+
+
+def unknown_words(mention):
+    command, words = get_command(app), mention.split()[1:]
+    while words and hasattr(command, "list_commands") and words[0][0] != "-":
+        word = words.pop(0)
+        if word not in command.list_commands(None):
+            return [word]
+        command = command.get_command(None, word)
+    flags = {"--help", "--debug", *(flag for option in command.params for flag in option.opts + option.secondary_opts)}
+    return [word for word in words if word.startswith("--") and word not in flags]
+
+
+@pytest.mark.parametrize("page", [REPOSITORY / "README.md", *PAGES], ids=name)
+def test_commands_in_the_prose_exist_with_their_flags(page):
+    mentions = re.findall(r"`(judge [^`]+)`", page.read_text(encoding="utf-8"))
+    assert [mention for mention in mentions if unknown_words(mention)] == []
 
 
 def anchors(page):
@@ -70,4 +122,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (REPOSITORY / "README.md").read_text(encoding="utf-8")
-    assert [path.name for path in Path(REPOSITORY, "docs").glob("*.md") if f"docs/{path.name}" not in readme] == []
+    assert [name(page) for page in MANUAL if f"({name(page)})" not in readme] == []

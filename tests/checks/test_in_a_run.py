@@ -4,7 +4,7 @@ from tests.support.shop import REPOSITORY
 
 
 def test_the_manuals_python_check_grades_a_run_and_prints_nothing_into_its_json(shop):
-    manual = (REPOSITORY / "docs/checks.md").read_text(encoding="utf-8")
+    manual = (REPOSITORY / "docs/reference/checks.md").read_text(encoding="utf-8")
     shop.write("shop/checks.py", "print('Loaded.')\n" + re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1])
     cards = [{"title": "Mug", "price": 9}]
     shop.golden_set(
