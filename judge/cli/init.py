@@ -8,14 +8,15 @@ from typing import Annotated, Literal
 import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json
-from judge.cli.starter import starter_files
-from judge.core.errors import InputError, Place
+from judge.cli.starter import agent_place, starter_files
+from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.wording import counted, some_of
 from judge.inputs.bundled import bundled
 
 app = command_app()
 
 EXAMPLE = "goldensets/ecommerce-v3"
+_NAME = "my-agent"
 _WORKFLOW = ".github/workflows/judge.yml"
 
 
@@ -28,21 +29,26 @@ def init(
         Literal["http", "openai", "command", "python", "llm", "replay"] | None,
         typer.Option(help="Start a set for your own agent, in place of the examples."),
     ] = None,
-    name: Annotated[str, typer.Option(help="The name of that set, or of the one that the workflow runs.")] = "my-agent",
+    name: Annotated[
+        str | None,
+        typer.Option(help=f"The name of that set (default: {_NAME}), or of the one that the workflow runs."),
+    ] = None,
     workflow: Annotated[bool, typer.Option("--workflow", help="Also write a GitHub Actions workflow.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Start a project: budgets, rubrics, and the example golden sets or one for your own agent."""
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file. Name a folder, new or existing.", Place(str(folder)))
-    if not name.strip(".") or Path(name).name != name:
+    if name is not None and (not name.strip(".") or Path(name).name != name):
         raise InputError(f'--name "{name}" must be a plain name, such as my-shop.')
+    if name and not (agent or workflow):
+        raise InputError("--name is for a set of your own. Add --agent KIND to start one.")
     own = _own_set(folder, name) if workflow and not agent else None
-    golden_set = own or (f"goldensets/{name}" if agent else EXAMPLE)
+    golden_set = own or (f"goldensets/{name or _NAME}" if agent else EXAMPLE)
     extras = () if own else ("rubrics",) if agent else ("rubrics", "goldensets", "examples")
     files = dict(_bundled_files("budgets.toml", *extras))
     if agent:
-        files |= {f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name).items()}
+        files |= {f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name or _NAME).items()}
     if workflow:
         from judge.cli.workflow import workflow_text
 
@@ -55,17 +61,21 @@ def init(
     if as_json:
         print_json({"folder": str(folder), "set": golden_set, "written": written, "kept": kept})
     else:
-        print("\n".join(_next_steps(folder, golden_set, written, kept)))
+        started = agent if f"{golden_set}/set.yaml" in written else None
+        print("\n".join([*_outcome(folder, golden_set, started, written, kept), *_next(folder, golden_set, started)]))
 
 
-def _own_set(folder: Path, name: str) -> str | None:
+def _own_set(folder: Path, name: str | None) -> str | None:
     """Where the user has a set, a workflow that ran the example would stay green whatever their agent did."""
     files = (path for pattern in ("*/set.y*ml", "goldensets/*/set.y*ml") for path in folder.glob(pattern))
+    sets = sorted({path.parent.relative_to(folder).as_posix() for path in files})
     examples = {f"goldensets/{path.name}" for path in bundled("goldensets").iterdir()}
-    sets = sorted({path.parent.relative_to(folder).as_posix() for path in files} - examples)
-    chosen = [path for path in sets if Path(path).name == name] or sets
+    chosen = [path for path in sets if (Path(path).name == name if name else path not in examples)]
+    if name and not chosen:
+        hint = did_you_mean(name, (Path(path).name for path in sets)) or " Add --agent KIND to start it."
+        raise InputError(f'There is no set "{name}" for the workflow to run.{hint}')
     if len(chosen) > 1:
-        raise InputError(f"There are several sets: {some_of(sets, 10)}. Say which the workflow runs, with --name.")
+        raise InputError(f"There are several sets: {some_of(chosen, 10)}. Say which the workflow runs, with --name.")
     return next(iter(chosen), None)
 
 
@@ -84,17 +94,30 @@ def _is_taken(folder: Path, file: str) -> bool:
     return (folder / file).exists() or (parts[0] == "goldensets" and (folder / Path(*parts[:2]) / "set.yaml").exists())
 
 
-def _next_steps(folder: Path, golden_set: str, written: list[str], kept: list[str]) -> Iterator[str]:
+def _outcome(folder: Path, golden_set: str, started: str | None, written: list[str], kept: list[str]) -> Iterator[str]:
+    """`started` is the kind of agent for which a set was just written."""
     where = "this folder" if folder == Path() else folder
     yield f"Wrote {counted(len(written), 'file')} to {where}." + (f" Kept {len(kept)} already there." if kept else "")
+    if started:
+        yield f"In {golden_set}, put your {agent_place(started)} and your own cases in cases.yaml."
     if _WORKFLOW in written:
         yield f'{_WORKFLOW} runs {golden_set}, at night within the profile "nightly" of budgets.toml.'
-    if golden_set != EXAMPLE and f"{golden_set}/set.yaml" in written:
-        yield f"Point {golden_set}/set.yaml at your agent, and put your own cases in cases.yaml."
+        yield "It needs the repository variable JUDGE_GIT_URL and the secret ANTHROPIC_API_KEY: see its comments."
+    elif _WORKFLOW in kept:
+        yield f"{_WORKFLOW} was not changed. Delete it to have it written again."
+
+
+def _next(folder: Path, golden_set: str, started: str | None) -> Iterator[str]:
     yield "\nNext:"
     if folder.resolve() != Path.cwd().resolve():
         yield f"  cd {shlex.quote(str(folder))}"
-    if golden_set != EXAMPLE:
-        yield f'  judge try {shlex.quote(golden_set)} "Where is my order?"   # one turn, to see that it connects'
-    yield f"  judge run {shlex.quote(golden_set)}                 # free checks"
-    yield f"  judge run {shlex.quote(golden_set)} --budget 5.00   # the judge as well"
+    run, try_it = f"judge run {shlex.quote(golden_set)}", f'judge try {shlex.quote(golden_set)} "Where is my order?"'
+    if started == "llm":
+        steps = {f"{try_it} --budget 0.10": "one turn", f"{run} --deterministic-only --budget 0.50": "the checks"}
+    elif started in (None, "replay"):
+        steps = {run: "free checks"}
+    else:
+        steps = {try_it: "one turn, to see that it connects", run: "free checks"}
+    steps[f"{run} --budget 5.00"] = "the judge as well"
+    width = max(map(len, steps))
+    yield from (f"  {command:{width}}   # {purpose}" for command, purpose in steps.items())

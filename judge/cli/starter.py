@@ -89,3 +89,9 @@ _OWN_FILES = {
 def starter_files(agent: str, name: str) -> dict[str, str]:
     settings = f"name: {json.dumps(name, ensure_ascii=False)}\nversion: 1\nagent:\n{_AGENTS[agent]}"
     return {"set.yaml": settings, "cases.yaml": _CASES, **_OWN_FILES.get(agent, {})}
+
+
+def agent_place(agent: str) -> str:
+    """What the user has to fill in, and where."""
+    file = next(iter(_OWN_FILES.get(agent, ["set.yaml"])))
+    return f"{'replies' if agent == 'replay' else 'agent'} in {file}"

@@ -1,6 +1,10 @@
-import pytest
+import re
+import shlex
 
-from judge.cli.app import _MODULES
+import pytest
+from typer.main import get_command
+
+from judge.cli.app import _MODULES, app
 
 
 def test_a_new_project_runs_its_example(shop):
@@ -27,8 +31,30 @@ def test_nothing_is_overwritten_or_mixed_into_an_existing_set(shop):
     assert [path.name for path in (shop.root / "goldensets/mine").iterdir()] == ["set.yaml"]
 
 
+@pytest.mark.parametrize("agent", ["replay", "llm"])
+def test_the_suggested_commands_suit_the_kind_of_agent(shop, provider, agent):
+    printed = shop.judge("init", ".", "--agent", agent).out
+    settings = shop.root / "goldensets/my-agent/set.yaml"
+    settings.write_text(settings.read_text() + f"  api_base: {provider.url}\n  client: direct\n" * (agent == "llm"))
+    unjudged = re.findall(r"^  judge (.*)", printed, re.M)[:-1]
+    assert unjudged and {shop.judge(*shlex.split(line, comments=True)).code for line in unjudged} <= {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("agent", "place"), [("http", "agent in set.yaml"), ("python", "agent in agent.py"), ("replay", "replies.jsonl")]
+)
+def test_the_file_to_fill_in_is_named(shop, agent, place):
+    assert place in shop.judge("init", ".", "--agent", agent).out
+
+
+def test_a_name_that_would_go_unused_is_refused(shop):
+    outcome = shop.judge("init", "new", "--name", "mine")
+    assert (outcome.code, (shop.root / "new").exists()) == (2, False) and "--agent" in outcome.err
+
+
 @pytest.mark.parametrize("command", _MODULES)
 def test_every_command_is_listed_and_has_an_example(shop, command):
     assert command in shop.judge("--help").out
-    page = shop.judge(command, "--help").out
-    assert "Example" in page or "COMMAND" in page
+    subcommands = getattr(get_command(app).get_command(None, command), "commands", None)
+    for words in [(command, name) for name in subcommands] if subcommands else [(command,)]:
+        assert f"judge {' '.join(words)}" in shop.judge(*words, "--help").out.partition("Example")[2]

@@ -71,3 +71,15 @@ def test_among_several_sets_the_workflows_must_be_named(shop):
 def test_with_only_the_examples_the_workflow_runs_the_first(shop):
     shop.judge("init", ".")
     assert shop.judge("init", ".", "--workflow", "--json").json["set"] == "goldensets/ecommerce-v3"
+
+
+def test_a_misspelt_set_is_not_swapped_for_another(shop):
+    spelled_set(shop, "+")
+    outcome = shop.judge("init", ".", "--workflow", "--name", "shopp")
+    assert outcome.code == 2 and 'Did you mean "shop"?' in outcome.err
+
+
+def test_a_new_workflow_says_what_it_needs_and_an_old_one_that_it_was_kept(shop):
+    first, second = (shop.judge("init", ".", "--workflow").out for _ in range(2))
+    assert "JUDGE_GIT_URL" in first and "was not changed" not in first
+    assert "judge.yml was not changed" in second
