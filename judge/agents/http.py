@@ -29,6 +29,7 @@ _ATTEMPTS = 4
 _FIRST_WAIT_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 120
 _REDIRECTS = 5
+_SUSPECTS = {400: "body", 401: "headers", 403: "headers", 404: "http", 405: "http", 422: "body"}
 _JSON_START = re.compile(r'\s*(\[\s*)?\{[\s"}]')
 # Below servers' own limits. One that drops an idle connection as we reuse it looks as if it had taken the turn.
 _KEEP_ALIVE_SECONDS = 1.0
@@ -180,7 +181,8 @@ async def _refusal(response: aiohttp.ClientResponse) -> AgentFault:
         return _NotTaken(message, text, fault_from_response(response.status, text, response.headers).retry_after or 0)
     if response.status >= 500 or response.status == 408:
         return _Interrupted(message, raw=text)
-    return AgentFault(message + (". Check agent.headers" if response.status in (401, 403) else ""), raw=text)
+    suspect = _SUSPECTS.get(response.status)
+    return AgentFault(f"{message}. Check agent.{suspect}" if suspect else message, raw=text)
 
 
 def _network_fault(error: Exception, url: URL) -> AgentFault:

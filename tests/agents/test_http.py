@@ -95,6 +95,11 @@ def test_a_token_from_the_environment_is_sent_and_never_kept(talk, serve, provid
     assert "made-up-5520" not in json.dumps(found.to_json())
 
 
+@pytest.mark.parametrize(("status", "setting"), [(401, "headers"), (404, "http"), (422, "body")])
+def test_a_refusal_names_the_setting_to_check(talk, serve, status, setting):
+    assert talk(serve(Refuse(status))).error.endswith(f"Check agent.{setting}")
+
+
 def test_a_template_keeps_types_and_never_expands_the_customers_text(talk, serve, provider):
     body = {
         "q": "{{message}}",
