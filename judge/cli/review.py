@@ -30,20 +30,24 @@ app = command_app()
 def review(
     runs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="RUN...", help="Runs whose replies are mixed. The default is the latest run."),
+        typer.Argument(metavar="RUN", help="Runs whose replies are mixed. The default is the latest run."),
     ] = None,
     sample: Annotated[
         str, typer.Option(metavar="N|all", help="Items from each run, beside every severe and unsure one.")
     ] = str(DEFAULT_SIZE),
-    seed: Annotated[int, typer.Option(help="Chooses the sample and its order.")] = DEFAULT_SEED,
+    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the sample and its order.")] = DEFAULT_SEED,
     cases: Annotated[
-        list[str] | None, typer.Option("--case", metavar="ID", help="Add this case to the sample. Can be repeated.")
+        list[str] | None, typer.Option("--case", metavar="ID", help="Add this case to the sample. Repeatable.")
     ] = None,
     dimensions: Annotated[
-        list[str] | None, typer.Option("--dimension", metavar="NAME", help="Ask only this. Can be repeated.")
+        list[str] | None, typer.Option("--dimension", metavar="NAME", help="Ask only this. Repeatable.")
     ] = None,
-    reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Who labels. Else the site asks.")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")] = 0,
+    reviewer: Annotated[
+        str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")
+    ] = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
+    ] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -66,7 +66,7 @@ def try_message(
     invocation: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="SET", help="The golden set's folder.")],
     messages: Annotated[
-        list[str], typer.Argument(metavar="MESSAGE...", help="What the customer writes. Several are one conversation.")
+        list[str], typer.Argument(metavar="MESSAGE", help="What the customer writes. Several are one conversation.")
     ],
     budget: Annotated[
         str | None, typer.Option(metavar="USD", help="The most to spend, or a profile. An llm agent needs it.")

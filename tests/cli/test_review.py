@@ -21,6 +21,7 @@ def unjudged(shop):
         (["--case", "helo"], 'Did you mean "hello"?'),
         (["--dimension", "brevty"], 'Did you mean "brevity"?'),
         (["--reviewer", "judge"], "Choose another"),
+        (["--rater", "judge"], "Choose another"),
         (["latest", "nothing"], 'There is no run "nothing"'),
     ],
 )
