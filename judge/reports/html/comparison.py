@@ -55,7 +55,7 @@ def _row(label: str, change: RateChange) -> Interval:
         label,
         shift,
         figure=points(shift.value),
-        spread="" if shift.low is None or shift.high is None else f"{points(shift.low)} to {points(shift.high)}",
+        spread="" if shift.low is None or shift.high is None else f"({points(shift.low)} to {points(shift.high)})",
         count=" → ".join(map(fraction, (change.a, change.b))),
         note=f"{reading} (p {'' if p < 0.001 else '= '}{p_value(p)})",
         threshold=0,

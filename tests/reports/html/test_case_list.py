@@ -84,3 +84,11 @@ def test_a_list_that_is_cut_short_says_so(shop, page, monkeypatch):
     page.show(html_of(shop))
     assert ids(page) == ["c2", "c0"]
     assert "the worst 2 of the 3 cases" in page.inner_text("#cases")
+
+
+def test_the_longest_badge_keeps_clear_of_the_message(shop, page):
+    case = {"id": "a", "message": "Hi", "known_failures": ["text"], "expect": {"text": "Bye"}}
+    shop.golden_set([case], [{"case": "a", "text": "Hello."}])
+    page.show(html_of(shop, "run", "shop"))
+    badge, message = (page.locator(f".case > summary > .{name}").bounding_box() for name in ("badge", "asked"))
+    assert message["x"] - badge["x"] - badge["width"] >= 10

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.pages import html_of, unfold, yes_no_set
@@ -71,3 +73,8 @@ def test_a_case_that_either_run_holds_out_stays_out(shop, page):
     page.show(html, "#case-new")
     assert page.inner_text("#verdict h2") == "Worse: 2 new severe events"
     assert "not in the earlier run" in page.inner_text("#case-new")
+
+
+def test_a_fall_is_told_apart_from_its_interval(shop, page):
+    page.show(compared(shop, [True] * 10, [False] * 10))
+    assert re.match(r"-100 \(-100 to -\d+\)", page.locator("#layers tbody .figures").first.inner_text())
