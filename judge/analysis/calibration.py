@@ -9,9 +9,9 @@ from judge.analysis.labels import HumanLabel, rater_key
 from judge.analysis.observations import Observation, Observations
 from judge.core.estimate import Estimate
 from judge.core.label import SCORES, VERDICTS, Value, passes
-from judge.stats.agreement import confusion_matrix, nominal_alpha, ordinal_alpha
+from judge.stats.agreement import confusion_matrix, kappa, label_distance, nominal_alpha, ordinal_alpha
 from judge.stats.intervals import bounded_mean
-from judge.stats.weighted import sample_kappa, weighted_share
+from judge.stats.weighted import weighted_share
 
 Pair = tuple[Value, Value, float]
 """People's label, the judge's, and their weight."""
@@ -72,7 +72,7 @@ def measure(observations: Observations) -> Figures:
         passes=len(on_passes),
         fails=len(on_fails),
         agreement=weighted_share([(agree(human, judge), weight) for human, judge, weight in pairs]),
-        kappa=sample_kappa(pairs, _distance),
+        kappa=kappa(pairs),
         confusion=_confusion(pairs, observations.is_scale),
         failures_caught=_failed_by_judge(on_fails, pass_at),
         false_alarms=_failed_by_judge(on_passes, pass_at),
@@ -88,11 +88,7 @@ def measure(observations: Observations) -> Figures:
 
 def agree(first: Value, second: Value) -> bool:
     """Scores agree within one point."""
-    return _distance(first, second) <= 1 if isinstance(first, int) else first == second
-
-
-def _distance(first: Value, second: Value) -> float:
-    return (first - second) ** 2 if isinstance(first, int) and isinstance(second, int) else float(first != second)
+    return label_distance(first, second) <= 1 if isinstance(first, int) else first == second
 
 
 def _both(row: Observation) -> tuple[Value, Value] | None:

@@ -1,7 +1,7 @@
 """Agreement beyond chance. A figure is None when chance alone would agree fully, as when every label is the same."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import TypeVar
@@ -15,13 +15,22 @@ def confusion_matrix(pairs: Iterable[tuple[Label, Label]], labels: Sequence[Labe
     return [[counts[row, column] for column in labels] for row in labels]
 
 
-def cohen_kappa(pairs: Sequence[tuple[Label, Label]]) -> float | None:
-    return _kappa(pairs, _differ)
+def kappa(items: Iterable[tuple[Label, Label, float]]) -> float | None:
+    """Cohen's, from each item's two labels and how many items it stands for. On scores it is quadratic-weighted."""
+    first: dict[Label, float] = defaultdict(float)
+    second: dict[Label, float] = defaultdict(float)
+    observed = 0.0
+    for one, other, weight in items:
+        first[one] += weight
+        second[other] += weight
+        observed += weight * label_distance(one, other)
+    by_chance = _distance_between(first, second, label_distance)
+    return 1 - observed * math.fsum(first.values()) / by_chance if by_chance else None
 
 
-def weighted_kappa(pairs: Sequence[tuple[float, float]]) -> float | None:
-    """Quadratic-weighted. Distances are between the scores themselves, so a score that nobody gave still counts."""
-    return _kappa(pairs, lambda first, second: (first - second) ** 2)
+def label_distance(first: object, second: object) -> float:
+    """Squared between scores, so a score that nobody gave still counts. Other labels just differ or don't."""
+    return (first - second) ** 2 if isinstance(first, int) and isinstance(second, int) else _differ(first, second)
 
 
 def nominal_alpha(items: Iterable[Iterable[Label | None]]) -> float | None:
@@ -44,16 +53,10 @@ def _differ(first: object, second: object) -> float:
 
 
 def _distance_between(
-    first: Mapping[Label, int], second: Mapping[Label, int], distance: Callable[[Label, Label], float]
+    first: Mapping[Label, float], second: Mapping[Label, float], distance: Callable[[Label, Label], float]
 ) -> float:
     """Summed over every way to take one rating from each side."""
     return math.fsum(first[a] * second[b] * distance(a, b) for a, b in product(first, second))
-
-
-def _kappa(pairs: Sequence[tuple[Label, Label]], distance: Callable[[Label, Label], float]) -> float | None:
-    by_chance = _distance_between(Counter(pair[0] for pair in pairs), Counter(pair[1] for pair in pairs), distance)
-    observed = len(pairs) * math.fsum(distance(*pair) for pair in pairs)
-    return (by_chance - observed) / by_chance if by_chance else None
 
 
 def _rated_twice(items: Iterable[Iterable[Label | None]]) -> list[Counter[Label]]:

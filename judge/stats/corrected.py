@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from judge.core.estimate import Estimate
 from judge.stats.distributions import Z
 from judge.stats.intervals import wilson_bounds
+from judge.stats.weighted import effective_size
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ def _strata(verdicts: Counter[bool | None], labelled: Sequence[Labelled]) -> Ite
         yield _Stratum(count, human, human, human)
     for verdict, count in (verdicts - Counter(item.judge for item in certain)).items():
         if sample := [item for item in drawn if item.judge == verdict]:
-            rate, size = _weighted_rate(sample), _effective_size(sample)
+            rate, size = _weighted_rate(sample), effective_size([item.weight for item in sample])
             yield _Stratum(count, rate, *wilson_bounds(rate, size), variance=rate * (1 - rate) / size)
         else:
             # Nobody checked this verdict, so the interval allows for the judge being wrong on all of them.
@@ -77,8 +78,3 @@ def _strata(verdicts: Counter[bool | None], labelled: Sequence[Labelled]) -> Ite
 
 def _weighted_rate(sample: Sequence[Labelled]) -> float:
     return math.fsum(item.weight for item in sample if item.human) / math.fsum(item.weight for item in sample)
-
-
-def _effective_size(sample: Sequence[Labelled]) -> float:
-    """Kish's: how many labels of equal weight would tell as much."""
-    return math.fsum(item.weight for item in sample) ** 2 / math.fsum(item.weight**2 for item in sample)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from judge.stats.agreement import cohen_kappa, confusion_matrix, nominal_alpha, ordinal_alpha, weighted_kappa
+from judge.stats.agreement import confusion_matrix, kappa, nominal_alpha, ordinal_alpha
 
 
 def ratings(seed, raters, missing=0.0):
@@ -17,11 +17,15 @@ def ratings(seed, raters, missing=0.0):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_kappa_equals_statsmodels(seed):
-    pairs = ratings(seed, 2)
-    table = np.array(confusion_matrix(pairs, range(1, 6)))
-    assert cohen_kappa(pairs) == pytest.approx(cohens_kappa(table).kappa)
-    assert weighted_kappa(pairs) == pytest.approx(cohens_kappa(table, wt="quadratic").kappa)
+@pytest.mark.parametrize("weights", [[1], [1, 2.5, 40]])
+def test_kappa_equals_statsmodels(seed, weights):
+    rng, table = random.Random(seed), np.zeros((5, 5))
+    scores = [(*pair, rng.choice(weights)) for pair in ratings(seed, 2)]
+    for first, second, weight in scores:
+        table[first - 1, second - 1] += weight
+    words = [(str(first), str(second), weight) for first, second, weight in scores]
+    assert kappa(words) == pytest.approx(cohens_kappa(table).kappa)
+    assert kappa(scores) == pytest.approx(cohens_kappa(table, wt="quadratic").kappa)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -33,11 +37,11 @@ def test_alpha_with_missing_ratings_equals_krippendorff(seed, alpha, level):
 
 
 def test_a_judge_that_passes_everything_has_no_kappa_to_its_credit():
-    assert cohen_kappa([(True, True)] * 88 + [(True, False)] * 12) == 0
+    assert kappa([("pass", "pass", 1)] * 88 + [("fail", "pass", 1)] * 12) == 0
 
 
 def test_what_cannot_be_computed_is_none():
-    assert cohen_kappa([]) is cohen_kappa([("pass", "pass")] * 9) is weighted_kappa([(4, 4)]) is None
+    assert kappa([]) is kappa([("pass", "pass", 1)] * 9) is kappa([(4, 4, 1)]) is None
     assert nominal_alpha([["pass"], ["fail", None]]) is ordinal_alpha([[3, 3], [3, 3]]) is None
 
 

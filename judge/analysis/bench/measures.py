@@ -1,6 +1,5 @@
 """Each measure on its own, with its interval. What was not observed is None."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +9,8 @@ from judge.analysis.bench.outcomes import Row
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.protocol import ACCEPTANCE, DURABLE, NO_SEVERE_EVENT, OPTIONAL_DIMENSIONS
 from judge.core.rubric import Rubric
-from judge.stats.intervals import mean, quantile, wilson, wilson_bounds
+from judge.stats.intervals import mean, quantile, wilson
+from judge.stats.weighted import effective_size, weighted_share
 
 BREAKDOWNS = ("intent", "channel", "risk", "language")
 Weighted = list[tuple[bool, float]]
@@ -43,7 +43,7 @@ class Gauge:
 
     def measures(self, rows: Sequence[Row] | None = None) -> Measures:
         rows = self.rows if rows is None else rows
-        rates = {name: weighted_rate(self.values(name, rows)) for name in (DURABLE, *self._dimensions, *_RATES)}
+        rates = {name: weighted_share(self.values(name, rows)) for name in (DURABLE, *self._dimensions, *_RATES)}
         latency = quantile((row.seen.latency_ms for row in rows if row.seen.latency_ms is not None), 0.5)
         return rates | {"latency_ms": latency} | {name: _mean(map(value, rows)) for name, value in _MEANS.items()}
 
@@ -69,17 +69,9 @@ class Gauge:
         }
 
 
-def weighted_rate(values: Weighted) -> Estimate | None:
-    """Wilson's interval, at Kish's effective size where the weights differ."""
-    if len({weight for _, weight in values}) <= 1:
-        return wilson(sum(value for value, _ in values), len(values))
-    share = math.fsum(weight for value, weight in values if value) / math.fsum(weight for _, weight in values)
-    return Estimate(share, *wilson_bounds(share, _effective_size(values)), len(values))
-
-
 def effective_counts(values: Weighted) -> tuple[int, int]:
     """The successes and trials of a plain sample that would tell as much."""
-    rate, size = weighted_rate(values), round(_effective_size(values)) if values else 0
+    rate, size = weighted_share(values), round(effective_size([weight for _, weight in values])) if values else 0
     return round(rate.value * size) if rate else 0, size
 
 
@@ -104,10 +96,6 @@ def resolution_counts(rows: Sequence[Row]) -> dict[str, Any]:
 
 def measures_json(measures: Measures) -> dict[str, Any]:
     return {name: estimate_json(estimate) for name, estimate in measures.items()}
-
-
-def _effective_size(values: Weighted) -> float:
-    return math.fsum(weight for _, weight in values) ** 2 / math.fsum(weight * weight for _, weight in values)
 
 
 def _mean(values: Iterable[float | None]) -> Estimate | None:

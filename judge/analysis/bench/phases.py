@@ -6,14 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from judge.analysis.bench.costs import Cost, cost_of
-from judge.analysis.bench.measures import (
-    Gauge,
-    Measures,
-    effective_counts,
-    measures_json,
-    resolution_counts,
-    weighted_rate,
-)
+from judge.analysis.bench.measures import Gauge, Measures, effective_counts, measures_json, resolution_counts
 from judge.analysis.bench.outcomes import Row, assess
 from judge.core.bench_records import Dataset
 from judge.core.estimate import estimate_json
@@ -22,6 +15,7 @@ from judge.core.grade import Decision, combine
 from judge.core.protocol import DURABLE, Phase, PhaseRules
 from judge.stats.distributions import ALPHA
 from judge.stats.paired import fisher_exact, holm, newcombe
+from judge.stats.weighted import weighted_share
 
 SEVERE_GATE = "severe_events"
 
@@ -114,8 +108,8 @@ class Stage:
             if public and holdout:
                 counts = (*effective_counts(public), *effective_counts(holdout))
                 rates = {
-                    "public": weighted_rate(public),
-                    "holdout": weighted_rate(holdout),
+                    "public": weighted_share(public),
+                    "holdout": weighted_share(holdout),
                     "difference": newcombe(*counts),
                 }
                 gaps[name] = {key: estimate_json(rate) for key, rate in rates.items()} | {
