@@ -1,9 +1,23 @@
-"""The arguments and flags that the `judge rubric` commands share."""
+"""What the commands of `judge rubric` share."""
 
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from judge.cli import run_flags
+from judge.cli.output import JsonFlag, print_json
+from judge.core.inert import inert
+from judge.core.secrets import redact
+from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.runner.options import RunOptions
+from judge.runner.rubric_judge import JudgeFlags
+
+RUN_HELP = "A run's folder, its id, latest, or latest~N."
 
 
 def _judging(name: str, metavar: str, help: str) -> object:
@@ -22,3 +36,50 @@ JudgeSet = Annotated[Path | None, _judging("--set", "SET", "Take the judge's set
 JudgeModel = Annotated[str | None, _judging("--judge", "MODEL", "A litellm model id.")]
 ApiBase = Annotated[str | None, _judging("--api-base", "URL", "The judge's endpoint, such as a local server's.")]
 Family = Annotated[str | None, _judging("--family", "NAME", "Who made the judge, when its name does not tell.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Asking:
+    """The flags of a command that calls a judge."""
+
+    budget: Budget = None
+    set_folder: JudgeSet = None
+    judge: JudgeModel = None
+    api_base: ApiBase = None
+    family: Family = None
+    votes: run_flags.Votes = None
+    allow_same_family: run_flags.AllowSameFamily = False
+    dry_run: run_flags.DryRun = False
+    concurrency: run_flags.Concurrency = DEFAULT_CONCURRENCY
+    as_json: JsonFlag = False
+
+    @property
+    def judge_flags(self) -> JudgeFlags:
+        return JudgeFlags(self.set_folder, self.judge, self.api_base, self.family)
+
+    def options(self, default_votes: int | None = None) -> RunOptions:
+        votes = default_votes if self.votes is None else self.votes
+        return RunOptions(
+            self.budget, votes=votes, allow_same_family=self.allow_same_family, concurrency=self.concurrency
+        )
+
+
+def with_asking(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of flags, so it is shown the fields of `Asking` in place of the parameter `asking`."""
+    shared = inspect.signature(Asking).parameters
+    own = [one for name, one in inspect.signature(command).parameters.items() if name != "asking"]
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        asking = Asking(**{name: given.pop(name) for name in shared})
+        command(**given, asking=asking)
+
+    gathered.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return gathered
+
+
+def show(data: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        print_json(data)
+    else:
+        print(inert(redact("\n".join(lines))), flush=True)

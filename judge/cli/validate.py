@@ -18,10 +18,11 @@ from judge.core.errors import ExitCode, InputError, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.inert import inert
 from judge.core.rubric import Rubric
-from judge.core.secrets import redact
+from judge.core.wording import counted
 from judge.inputs.golden_set import Draft, read_draft
 from judge.inputs.project import find_project
 from judge.inputs.rubric import draft_rubric
+from judge.reports.problems import problems_json
 
 app = command_app()
 
@@ -42,9 +43,9 @@ def validate(
     for warning in warnings[:_MOST_WARNINGS]:
         warn(warning)
     if len(warnings) > _MOST_WARNINGS:
-        say(f"{_count(len(warnings) - _MOST_WARNINGS, 'more warning')}: --json lists them all.")
+        say(f"{counted(len(warnings) - _MOST_WARNINGS, 'more warning')}: --json lists them all.")
     if as_json:
-        print_json({**_facts(golden_set, rubric), "problems": [], "warnings": list(map(_entry, warnings))})
+        print_json({**_facts(golden_set, rubric), "problems": [], "warnings": problems_json(warnings)})
     else:
         print(inert(_summary(golden_set, rubric)))
 
@@ -102,9 +103,9 @@ def _replay(draft: Draft) -> ReplayAgent | None:
 
 
 def _refuse(error: InputError, as_json: bool) -> NoReturn:
-    say(f"{error}\n\n{_count(len(error.problems), 'problem')}.")
+    say(f"{error}\n\n{counted(len(error.problems), 'problem')}.")
     if as_json:
-        print_json({"valid": False, "problems": list(map(_entry, error.problems)), "warnings": []})
+        print_json({"valid": False, "problems": problems_json(error.problems), "warnings": []})
     raise typer.Exit(ExitCode.BAD_INPUT)
 
 
@@ -139,18 +140,9 @@ def _summary(golden_set: GoldenSet, rubric: Rubric) -> str:
     held_out = sum(case.holdout for case in golden_set.cases)
     version = f" (version {golden_set.settings.version})" if golden_set.settings.version else ""
     parts = [
-        _count(len(golden_set.cases), "case") + (f" ({held_out:,} held out)" if held_out else ""),
-        _count(len(golden_set.knowledge or ()), "document"),
-        f"rubric {rubric.name} with {_count(len(rubric.dimensions), 'dimension')}",
+        counted(len(golden_set.cases), "case") + (f" ({held_out:,} held out)" if held_out else ""),
+        counted(len(golden_set.knowledge or ()), "document"),
+        f"rubric {rubric.name} with {counted(len(rubric.dimensions), 'dimension')}",
         f"digest {short(golden_set.digest)}",
     ]
     return f"{golden_set.name}{version} is valid: {', '.join(parts)}."
-
-
-def _entry(problem: Problem) -> dict[str, Any]:
-    place = problem.place
-    return {"file": place and place.file, "line": place and place.line, "message": redact(problem.message)}
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

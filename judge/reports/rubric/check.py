@@ -1,20 +1,11 @@
 """judge rubric check"""
 
-from collections.abc import Iterable
 from typing import Any
 
-from judge.core.errors import Problem
 from judge.core.rubric import Rubric
-from judge.core.secrets import redact
 from judge.core.wording import counted, some_of
+from judge.reports.problems import problems_json
 from judge.runner.rubric_check import RubricCheck
-
-
-def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
-    return [
-        {"file": one.place and one.place.file, "line": one.place and one.place.line, "message": redact(one.message)}
-        for one in problems
-    ]
 
 
 def rubric_json(rubric: Rubric) -> dict[str, Any]:
