@@ -54,19 +54,6 @@ def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True
     return golden_set, rubric
 
 
-def load_set_rubric(golden_set: GoldenSet, project: Project) -> Rubric:
-    """The rubric of a set that is already loaded."""
-    try:
-        rubric = load_rubric(find_rubric(golden_set.settings.rubric, golden_set.folder, project))
-        if problems := list(_unknown_grades(_names_in_set(golden_set), rubric)):
-            raise InputError(problems)
-    except InputError:
-        # A loaded set keeps no lines of single keys. Reading it again gives the same problems with theirs.
-        load_set_and_rubric(golden_set.folder, project, needs_agent=False)
-        raise
-    return rubric
-
-
 def draft_rubric(draft: Draft, project: Project) -> Rubric | None:
     """None when there is a problem with it, which is added to the draft's."""
     parsed = draft.parsed
@@ -91,15 +78,6 @@ def _names_in_settings(settings: SetSettings) -> Iterator[tuple[str, KeyPath]]:
     for tag, gate in settings.gate.tags.items():
         for name in gate.grades:
             yield name, ("gate", "tags", tag, "grades", name)
-
-
-def _names_in_set(golden_set: GoldenSet) -> Iterator[tuple[str, Place]]:
-    for name, _ in _names_in_settings(golden_set.settings):
-        yield name, Place(display_path(golden_set.folder))
-    for case in golden_set.cases:
-        in_turns = (name for turn in case.turns for name in turn.expect.severe)
-        for name in (*case.known_failures, *case.expect.severe, *in_turns):
-            yield name, golden_set.places[case.id]
 
 
 def _unknown_grades(names: Iterable[tuple[str, Place]], rubric: Rubric) -> Iterator[Problem]:

@@ -2,9 +2,8 @@ import pytest
 
 from judge.core.errors import InputError
 from judge.inputs.bundled import bundled
-from judge.inputs.golden_set import load_set
 from judge.inputs.project import find_project
-from judge.inputs.rubric import find_rubric, load_rubric, load_set_rubric
+from judge.inputs.rubric import find_rubric, load_rubric, load_set_and_rubric
 
 TONE = "dimensions:\n  tone:\n    question: Is it kind?\n"
 
@@ -34,6 +33,6 @@ def test_grade_names_must_be_checks_criteria_or_dimensions(shop):
     shop.write("shop/cases.yaml", f"- id: a\n  message: Hi\n  known_failures: {names}\n  expect: {{severe: answer}}\n")
     shop.golden_set(replies=[], rubric="tone.yaml", gate={"grades": {"brevity": 0.5}})
     with pytest.raises(InputError) as caught:
-        load_set_rubric(load_set(shop.root / "shop"), find_project(shop.root))
+        load_set_and_rubric(shop.root / "shop", find_project(shop.root))
     found = [(problem.message.split('"')[1], problem.place.line) for problem in caught.value.problems]
     assert found == [("brevity", 7), ("tonne", 3), ("answer", 4)]
