@@ -10,6 +10,7 @@ from judge.core.wording import counted, some_of
 from judge.store.manifest import JudgeInfo
 
 NOT_MEASURED = "not measured"
+FAMILY_RULE_OVERRIDDEN = "Family rule overridden: the judge may be of the same family as the agent, and favour it."
 LAYER_NAMES = {"retrieval": "Retrieval", "check": "Checks", "judge": "Judge"}
 TRUST_WORDS = {"stop": "stopped", "uncalibrated": "uncalibrated", "watch": "watched", "trusted": "trusted"}
 """Worst first."""
@@ -71,7 +72,7 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
             "are incomplete until it is calibrated again. `judge calibrate RUN` lists what to regrade by hand."
         )
     if judge and judge.family_rule_overridden:
-        yield "Family rule overridden: the judge may be of the same family as the agent, and favour it."
+        yield FAMILY_RULE_OVERRIDDEN
     if judge and judge.model == EMBEDDED:
         from judge.grading.local_judge import EMBEDDED_NOTE
 

@@ -45,9 +45,8 @@ class BenchStore:
 
     @classmethod
     def of(cls, protocol: Path, project: Project) -> Self:
-        path, root = protocol.resolve(), project.root.resolve()
-        name = path.relative_to(root) if path.is_relative_to(root) else path
-        return cls(project.home / "benchmarks" / f"{path.stem}-{short(digest(name.as_posix()))}", project.home)
+        name = journal.location(protocol, project)
+        return cls(project.home / "benchmarks" / f"{Path(name).stem}-{short(digest(name))}", project.home)
 
     def log(self) -> list[Entry]:
         return list(self._read("changelog", Entry))

@@ -277,5 +277,5 @@ def grading_facts(card: Scorecard) -> list[tuple[str, str]]:
 
 def caveats(card: Scorecard) -> list[str]:
     judge = card.grading.judge
-    overridden = [line for line in phrases.judge_caveats(judge) if judge and line.startswith("Family")]
+    overridden = [phrases.FAMILY_RULE_OVERRIDDEN] if judge and judge.family_rule_overridden else []
     return [*card.flags.values(), *overridden, *card.notes]
