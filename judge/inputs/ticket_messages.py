@@ -3,17 +3,16 @@
 A row may be one message, or one ticket: with a message and a reply, a list of messages, or a transcript.
 """
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from judge.core.errors import InputError, Place, Problem
 from judge.core.wording import some_of
-from judge.inputs.tables import Row, Setting, Table, column_name, parse_list, timestamps, yes_nos
+from judge.inputs.tables import Row, Setting, Table, column_name, timestamps, yes_nos
 from judge.inputs.tables.table import quoted, raise_any
+from judge.inputs.ticket_threads import ROLE_COLUMNS, messages_in
 
 Author = Literal["customer", "support", "note"]
 
@@ -21,18 +20,7 @@ _NAMES = {
     "ticket": ("ticket_id", "conversation_id", "thread_id", "chat_id", "case_id", "ticket", "ticket_number", "id"),
     "message": ("message", "customer_message", "text", "plain_body", "body", "content", "question", "comment"),
     "reply": ("human_reply", "reply", "answer", "response", "agent_reply", "agent_response"),
-    "role": (
-        "role",
-        "author_role",
-        "author_type",
-        "sender_type",
-        "direction",
-        "inbound",
-        "author",
-        "sender",
-        "speaker",
-        "from",
-    ),
+    "role": ROLE_COLUMNS,
     "time": ("created_at", "timestamp", "sent_at", "created", "time", "date"),
 }
 _OPENINGS = ("description", "subject")
@@ -46,7 +34,6 @@ _ROLE_WORDS: dict[Author, str] = {
     "note": "note internal internal_note private_note system tool",
 }
 _AUTHORS = {word: author for author, words in _ROLE_WORDS.items() for word in words.split()}
-_SPEAKER = re.compile(r"^(?:\[[^\]\n]{1,40}\] *)?([^\W\d][\w -]{2,30}?)(?: \([^)\n]{1,40}\))?: *", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,7 +197,7 @@ def _in_order(messages: list[TicketMessage]) -> list[TicketMessage]:
 
 def _threads(table: Table, column: str, columns: TicketColumns) -> list[list[TicketMessage]] | None:
     """Each row's messages, or None if the column does not hold whole conversations."""
-    threads = [_thread(row, column, columns) for row in table.rows]
+    threads = [messages_in(row, column, lambda role: bool(_author(role, columns))) for row in table.rows]
     filled = sum(bool(row.text(column)) for row in table.rows)
     if sum(map(bool, threads)) * 2 <= filled:
         return None
@@ -220,37 +207,3 @@ def _threads(table: Table, column: str, columns: TicketColumns) -> list[list[Tic
     inner = replace(columns, message=Setting(columns.message.name))
     messages = iter(_messages(flat, inner))
     return [[next(messages) for _ in thread] for thread in threads]
-
-
-def _thread(row: Row, column: str, columns: TicketColumns) -> list[Row]:
-    """A row for each message that a cell holds, as a list of objects or as lines that start with a speaker."""
-    with suppress(ValueError):
-        items = parse_list(row.cells.get(column))
-        if items and all(isinstance(item, dict) for item in items):
-            return [_with_role(Row(row.place, _flattened(item)), row) for item in items]
-    text = row.text(column)
-    starts = [match for match in _SPEAKER.finditer(text) if _author(match[1], columns)]
-    ends = [match.start() for match in starts[1:]] + [len(text)]
-    if not starts or starts[0].start() > 0:
-        return []
-    return [
-        Row(row.place, {"role": match[1], "text": text[match.end() : end]})
-        for match, end in zip(starts, ends, strict=True)
-    ]
-
-
-def _with_role(message: Row, ticket: Row) -> Row:
-    """Some helpdesks give only the author's id, which is the requester's for the customer."""
-    author, requester = message.text("author_id"), ticket.text("requester_id")
-    if not (author and requester) or message.cells.keys() & _NAMES["role"]:
-        return message
-    return Row(message.place, message.cells | {"role": "customer" if author == requester else "support"})
-
-
-def _flattened(message: dict[str, Any]) -> dict[str, Any]:
-    """{"author": {"type": "user"}} gives author_type."""
-    cells: dict[str, Any] = {}
-    for key, value in message.items():
-        inner = {f"{key}_{name}": item for name, item in value.items()} if isinstance(value, dict) else {key: value}
-        cells |= {column_name(name): item for name, item in inner.items()}
-    return cells

@@ -5,64 +5,27 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 
-from judge.agents.base import Agent
-from judge.agents.knowledge_search import KnowledgeSearch
 from judge.analysis.ship import labelling
 from judge.analysis.ship.samples import correctness_sample, quality_sample
 from judge.analysis.ship.scorecard import Grading
-from judge.core.case import Case, Message
-from judge.core.conversation import Conversation, Exchange
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, GoldenSet
 from judge.core.hedging import hedges
 from judge.core.model_settings import AUTO, EMBEDDED
-from judge.core.reply import Reply, Retrieved
 from judge.core.rubric import Rubric
 from judge.core.ship_settings import ShipSettings
-from judge.core.ticket import Ticket, TicketReply
+from judge.core.ticket import Ticket
 from judge.core.wording import counted
 from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.rubric import find_rubric, load_rubric
 from judge.runner.plan import Source, set_location
+from judge.runner.ship.items import EvidenceFinder, Item, RecordedAgent
 from judge.runner.ship.series import Series, with_cases
 from judge.store.manifest import AgentInfo
 from judge.store.reader import list_runs
 
 _RUN_PREFIX = "ship-"
-_SEARCHED_DOCUMENTS = 3
-_TEAMS_REPLY = "what the support team told this customer"
-
-
-@dataclass(frozen=True, slots=True)
-class _Item:
-    ticket: Ticket
-    reply: TicketReply
-    evidence: tuple[Retrieved, ...] = ()
-
-    @property
-    def id(self) -> str:
-        return self.ticket.reply_id(self.reply)
-
-
-class _Recorded(Agent):
-    def __init__(self, items: Sequence[_Item]) -> None:
-        self._items = {item.id: item for item in items}
-
-    async def start(self) -> None:
-        """There is nothing to start."""
-
-    async def close(self) -> None:
-        """There is nothing to close."""
-
-    def warnings(self) -> list[str]:
-        return []
-
-    async def converse(self, case: Case, repeat: int) -> Conversation:
-        item = self._items[case.id]
-        return Conversation(
-            case.id, repeat, (Exchange(case.message, Reply(text=item.reply.text, retrieved=item.evidence)),)
-        )
 
 
 @dataclass
@@ -117,7 +80,9 @@ class SampleJudge:
         return None
 
     def _judge_correctness(self, sample: Sequence[Ticket]) -> None:
-        unlabelled = [item for ticket in sample for item in self._to_check(ticket) if item.reply.labelled_by is None]
+        unlabelled = [
+            item for ticket in sample for item in self._evidence.to_check(ticket) if item.reply.labelled_by is None
+        ]
         blind = [item for item in unlabelled if not item.evidence]
         for item in blind:
             item.reply.is_unsure = True
@@ -133,7 +98,7 @@ class SampleJudge:
         """The replies that the rules can't read: those of the sample, and any other that is labelled wrong."""
         replies = ((ticket, reply) for ticket in tickets for one in ticket.handlings for reply in one.replies)
         foreign = [
-            _Item(ticket, reply)
+            Item(ticket, reply)
             for ticket, reply in replies
             if reply.labelled_by or (self.series.is_dry and reply.is_unjudged and hedges(reply.text) is None)
             if reply.hedged is None and (reply.wrong or ticket.id in sampled)
@@ -145,7 +110,7 @@ class SampleJudge:
     def _judge_quality(self, sample: Sequence[Ticket]) -> None:
         # Both replies get the same evidence, so that nothing but their text tells them apart.
         pending = {
-            id(handling.answer): (handling, _Item(ticket, handling.answer, self._evidence(ticket)))
+            id(handling.answer): (handling, Item(ticket, handling.answer, self._evidence.for_ticket(ticket)))
             for ticket in sample
             if any(one.answer and one.quality is None for one in ticket.handlings)
             for handling in ticket.handlings
@@ -154,31 +119,11 @@ class SampleJudge:
         for item, grades in self._run("quality", [item for _, item in pending.values()]):
             labelling.apply_quality(pending[id(item.reply)][0], grades)
 
-    def _to_check(self, ticket: Ticket) -> Iterator[_Item]:
-        teams = ticket.human.answer if ticket.human else None
-        for handling in ticket.handlings:
-            beside = (Retrieved(id=_TEAMS_REPLY, text=teams.text),) if teams and handling is ticket.agent else ()
-            for reply in handling.replies:
-                if reply.text:
-                    yield _Item(ticket, reply, (*self._evidence(ticket, reply.message), *beside))
-
-    def _evidence(self, ticket: Ticket, message: str = "") -> tuple[Retrieved, ...]:
-        """Today's documents, not the agent's copies of them: an outdated one must not vouch for a reply."""
-        knowledge, replies = self.base.knowledge or {}, ticket.agent.replies if ticket.agent else []
-        documents = [knowledge[name] for name in ticket.evidence if name in knowledge]
-        if knowledge and not documents:
-            documents = self._search.best(f"{ticket.message} {message}", _SEARCHED_DOCUMENTS)
-        texts = [(document.id, document.text) for document in documents]
-        if not knowledge:
-            texts += [(item.id, item.text) for reply in replies for item in reply.retrieved or () if item.text]
-        texts += [(lookup.id, lookup.text) for reply in replies for lookup in reply.lookups]
-        return tuple(Retrieved(id=name, text=text) for name, text in dict.fromkeys(texts))
-
     @cached_property
-    def _search(self) -> KnowledgeSearch:
-        return KnowledgeSearch((self.base.knowledge or {}).values())
+    def _evidence(self) -> EvidenceFinder:
+        return EvidenceFinder(self.base.knowledge or {})
 
-    def _run(self, name: str, items: Sequence[_Item]) -> Iterator[tuple[_Item, labelling.Grades]]:
+    def _run(self, name: str, items: Sequence[Item]) -> Iterator[tuple[Item, labelling.Grades]]:
         run = self.series.run(self._source(name, items)) if items else None
         grades: dict[str, labelling.Grades] = {}
         if run and (judge := run.record.manifest.judge):
@@ -190,30 +135,21 @@ class SampleJudge:
                 grades[result.case] = {key: grade for key, grade in result.grades.items() if grade.layer == "judge"}
         return ((item, grades.get(item.id, {})) for item in items)
 
-    def _source(self, name: str, items: Sequence[_Item]) -> Source:
+    def _source(self, name: str, items: Sequence[Item]) -> Source:
         by_id = dict(sorted(((item.id, item) for item in items), key=lambda entry: entry[0]))
-        cases, places = (
-            [self._case(item) for item in by_id.values()],
-            {key: one.ticket.place for key, one in by_id.items()},
-        )
+        cases = [item.as_case(self.zone) for item in by_id.values()]
+        places = {key: item.ticket.place for key, item in by_id.items()}
         changes = {"name": _RUN_PREFIX + name, "version": "", "rubric": name, "as_of": None, "defaults": Defaults()}
         golden_set = with_cases(replace(self.base, knowledge=None), cases, places, tools={}, **changes)
         lineage = agent_lineage(self.base)
         return Source(
             golden_set,
             ship_rubric(name, self.base, self.series),
-            agent=_Recorded(items),
+            agent=RecordedAgent(items),
             purpose="ship",
             agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
             preferred_judge=self._earlier_judge if self._needs_earlier else None,
         )
-
-    def _case(self, item: _Item) -> Case:
-        ticket, reply = item.ticket, item.reply
-        day = ticket.opened_at.astimezone(self.zone).date() if ticket.opened_at else None
-        dated = [Message(role="system", content=f"This conversation began on {day}.")] if day else []
-        history = (*dated, *ticket.history, *reply.history)
-        return Case(id=item.id, message=reply.message or ticket.message, history=history, tags=ticket.tags)
 
 
 def ship_rubric(name: str, base: GoldenSet, series: Series) -> Rubric:
