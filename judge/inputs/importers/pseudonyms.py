@@ -28,9 +28,10 @@ class Pseudonyms:
         self.counts: Counter[str] = Counter()
 
     def replace(self, text: str) -> str:
-        findings = self._findings[text] if text in self._findings else find_personal_data(text)
+        if text not in self._findings:
+            self._findings[text] = find_personal_data(text)
         pieces, position = [], 0
-        for finding in findings:
+        for finding in self._findings[text]:
             pieces += [
                 self._replace_known(text[position : finding.start]),
                 self._placeholder(finding.kind, finding.value),
