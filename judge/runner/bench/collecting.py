@@ -11,7 +11,7 @@ from judge.core.digests import digest
 from judge.core.errors import IncompleteError
 from judge.core.money import usd
 from judge.llm.budget import parse_budget
-from judge.runner.bench.sources import Collection, ImportedAgent
+from judge.runner.bench.sources import Collection, imported_agent
 from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Job
 from judge.runner.observer import Observer
@@ -46,7 +46,7 @@ class Collector:
             if self._stored(collection) is None:
                 make_plan(collection.source, replace(options, deterministic_only=True), self.project)
             if with_judge:
-                make_plan(replace(collection.source, agent=ImportedAgent({}, {})), options, self.project)
+                make_plan(replace(collection.source, agent=imported_agent({}, {})), options, self.project)
 
     @one_local_cluster()
     def collect(self, collections: Sequence[Collection], with_judge: bool = False) -> None:

@@ -3,10 +3,9 @@
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from judge.agents.base import Agent
 from judge.core.bench_records import Imported
 from judge.core.case import Case
-from judge.core.conversation import Conversation, Exchange
+from judge.core.conversation import Exchange
 from judge.core.digests import digest
 from judge.core.errors import Place
 from judge.core.expect import Expect
@@ -17,6 +16,7 @@ from judge.inputs.bench.protocol import Benchmark
 from judge.inputs.files import display_path
 from judge.inputs.set_digest import set_digest
 from judge.runner.bench.packets import Reference
+from judge.runner.given_agent import GivenAgent
 from judge.runner.plan import Source
 from judge.stats.sampling import stratified_sample
 
@@ -34,31 +34,19 @@ class Collection:
     imported: dict[str, Imported] = field(default_factory=dict)
 
 
-class ImportedAgent(Agent):
-    def __init__(self, rows: dict[str, Imported], documents: Container[str]) -> None:
-        self._rows, self._documents = rows, documents
-
-    async def start(self) -> None:
-        """The conversations have happened already."""
-
-    async def close(self) -> None:
-        """Nothing is open."""
-
-    def warnings(self) -> list[str]:
-        return []
-
-    async def converse(self, case: Case, repeat: int) -> Conversation:
-        row = self._rows[case.id]
+def imported_agent(rows: dict[str, Imported], documents: Container[str]) -> GivenAgent:
+    def exchange_of(case: Case) -> Exchange:
+        row = rows[case.id]
         handoff = {"destination": row.handoff if isinstance(row.handoff, str) else None, "summary": row.handoff_summary}
         reply = {
             "text": row.reply,
-            "retrieved": [item if item in self._documents else {"text": item} for item in row.evidence],
+            "retrieved": [item if item in documents else {"text": item} for item in row.evidence],
             "actions": row.actions,
             "handoff": handoff if row.handoff or row.outcome == "escalated" else None,
         }
-        return Conversation(
-            case.id, repeat, (Exchange(row.message, Reply.model_validate(reply), row.latency_ms, True),)
-        )
+        return Exchange(row.message, Reply.model_validate(reply), row.latency_ms, True)
+
+    return GivenAgent(exchange_of)
 
 
 def declared_cases(benchmark: Benchmark) -> list[Reference]:
@@ -108,7 +96,7 @@ def _observed(benchmark: Benchmark, system: str, phase: Phase, rows: dict[str, I
         digest=asked,
     )
     key = digest([system, phase, asked, [row.to_json() for row in rows.values()]])
-    source = Source(observed, benchmark.rubric, ImportedAgent(rows, own.knowledge or {}), cases=cases)
+    source = Source(observed, benchmark.rubric, imported_agent(rows, own.knowledge or {}), cases=cases)
     return Collection(system, phase, source, references, key, rows)
 
 

@@ -19,8 +19,9 @@ from judge.core.wording import counted
 from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.rubric import find_rubric, load_rubric
+from judge.runner.given_agent import GivenAgent
 from judge.runner.plan import Source, set_location
-from judge.runner.ship.items import EvidenceFinder, Item, RecordedAgent
+from judge.runner.ship.items import EvidenceFinder, Item
 from judge.runner.ship.series import Series, with_cases
 from judge.store.manifest import AgentInfo
 from judge.store.reader import list_runs
@@ -145,7 +146,7 @@ class SampleJudge:
         return Source(
             golden_set,
             ship_rubric(name, self.base, self.series),
-            agent=RecordedAgent(items),
+            agent=GivenAgent(lambda case: by_id[case.id].as_exchange(case)),
             purpose="ship",
             agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
             preferred_judge=self._earlier_judge if self._needs_earlier else None,

@@ -1,14 +1,13 @@
 """A ticket's reply as the judge gets it, with the evidence to hold it against."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
 
-from judge.agents.base import Agent
 from judge.agents.knowledge_search import KnowledgeSearch
 from judge.core.case import Case, Message
-from judge.core.conversation import Conversation, Exchange
+from judge.core.conversation import Exchange
 from judge.core.golden_set import Document
 from judge.core.reply import Reply, Retrieved
 from judge.core.ticket import Ticket, TicketReply
@@ -34,25 +33,8 @@ class Item:
         history = (*dated, *ticket.history, *reply.history)
         return Case(id=self.id, message=reply.message or ticket.message, history=history, tags=ticket.tags)
 
-
-class RecordedAgent(Agent):
-    def __init__(self, items: Sequence[Item]) -> None:
-        self._items = {item.id: item for item in items}
-
-    async def start(self) -> None:
-        """There is nothing to start."""
-
-    async def close(self) -> None:
-        """There is nothing to close."""
-
-    def warnings(self) -> list[str]:
-        return []
-
-    async def converse(self, case: Case, repeat: int) -> Conversation:
-        item = self._items[case.id]
-        return Conversation(
-            case.id, repeat, (Exchange(case.message, Reply(text=item.reply.text, retrieved=item.evidence)),)
-        )
+    def as_exchange(self, case: Case) -> Exchange:
+        return Exchange(case.message, Reply(text=self.reply.text, retrieved=self.evidence))
 
 
 class EvidenceFinder:
