@@ -218,6 +218,7 @@ class _Pipeline:
         )
         manifest.state = "unfinished" if is_open else "finished"
         manifest.stops = self._stops(was_interrupted) if is_open else []
+        manifest.was_interrupted = was_interrupted
         manifest.budget_stops = [stop for stop in manifest.stops if stop in plan.models.budget_stops()]
         warnings = (*manifest.warnings, *plan.warnings, *plan.agent.warnings(), *plan.models.warnings())
         manifest.warnings = [warning for warning in dict.fromkeys(warnings) if warning not in manifest.stops]

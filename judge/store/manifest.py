@@ -96,4 +96,6 @@ class Manifest(_Stored):
     """Why work was left undone."""
     budget_stops: list[str] = []
     """Those of the stops that the run's own budget caused."""
+    was_interrupted: bool = False
+    """Also when its last calls finished in time, so that a command of several runs starts no other."""
     warnings: list[str] = []

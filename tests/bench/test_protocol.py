@@ -250,3 +250,22 @@ def test_a_benchmarks_run_is_never_resumed_as_the_sets_own(shop):
     for manifest in shop.root.glob(".judge/runs/*/manifest.json"):
         manifest.write_text(manifest.read_text().replace('"finished"', '"running"'))
     assert "no unfinished run" in shop.judge("run", "shop", "--resume").err
+
+
+INTERRUPTING = """
+import os, signal, time
+def answer(request):
+    os.kill(os.getppid(), signal.SIGTERM)
+    time.sleep(0.3)
+    return "Right."
+"""
+
+
+def test_an_interrupt_during_a_systems_last_reply_keeps_the_next_from_starting(shop):
+    bench = Benchmark(shop, size=1)
+    bench.protocol["systems"]["good"] = {"agent": {"python": "interrupting.py:answer", "family": "none"}}
+    shop.write("shop/interrupting.py", INTERRUPTING)
+    bench.save()
+    outcome = shop.spawn("bench", "run", PROTOCOL, "--out", "package")
+    assert (outcome.code, "Interrupted" in outcome.err) == (3, True)
+    assert [run["state"] for run in shop.judge("runs", "--json").json["runs"]] == ["finished"]

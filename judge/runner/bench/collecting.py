@@ -16,7 +16,6 @@ from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Job
 from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
-from judge.runner.pipeline import INTERRUPTED
 from judge.runner.plan import Source, make_plan
 from judge.runner.regrade import StoredAgent
 from judge.store.bench import BenchStore, Collected
@@ -103,6 +102,6 @@ class Collector:
         return run
 
     def _unless_interrupted(self, run: Run) -> RunRecord:
-        if INTERRUPTED in run.record.manifest.stops:
+        if run.record.manifest.was_interrupted:
             raise IncompleteError(f"Interrupted, after spending {usd(self.spent)}. The same command goes on from here.")
         return run.record

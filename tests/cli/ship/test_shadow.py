@@ -1,10 +1,23 @@
 """judge shadow, and what judge ship makes of its drafts."""
 
 import json
+import time
 from datetime import timedelta
 
 from tests.support.provider import MODEL, Say
-from tests.support.tickets import HOLDING, LATER, START, answered, shadowed, ship, statuses, thread
+from tests.support.shop import wait_for
+from tests.support.tickets import (
+    HOLDING,
+    LATER,
+    START,
+    answered,
+    grading,
+    judge_settings,
+    shadowed,
+    ship,
+    statuses,
+    thread,
+)
 
 LOGGING = 'print(json.dumps(request), file=open(__file__ + ".log", "a"), flush=True); return {"text": "On Friday."}'
 
@@ -107,3 +120,18 @@ def test_a_model_agent_needs_a_budget_and_keeps_to_it(shop, provider):
 def test_without_a_set_it_says_how_to_name_one(shop):
     result = shop.judge("shadow", shop.write("t.jsonl", answered(1)))
     assert result.code == 2 and "--set" in result.err
+
+
+def test_an_interrupt_during_the_last_verdict_of_one_run_keeps_ship_from_starting_the_next(shop, provider):
+    shadowed(shop, answered(1), judge=judge_settings(provider))
+    grade = grading()
+
+    def interrupt(seen):
+        process.terminate()
+        time.sleep(0.3)
+        return grade(seen)
+
+    provider.answer = interrupt
+    process = shop.start("ship", "tickets.jsonl", "--set", "shop", "--budget", 1, "--json")
+    outcome = wait_for(process)
+    assert (outcome.code, list(outcome.json["runs"]), len(provider.seen)) == (3, ["correctness"], 1)
