@@ -20,7 +20,8 @@ def check_cards(wanted: int | Range, scope: Scope) -> str | None:
     most = max(counts)
     if is_within(most, wanted):
         return None
-    reason = f"wanted {describe_range(wanted)} card{'s' * (wanted != 1)}, got {most}"
+    count = describe_range(wanted)
+    reason = f"wanted {count} card{'s' * (count != '1')}, got {most}"
     fullest = counts.index(most)
     titles = listed(map(_title, scope.exchanges[fullest].reply.cards))
     return scope.at(fullest + 1, f"{reason}: {titles}") if most else reason

@@ -90,4 +90,6 @@ def describe_range(wanted: int | Range) -> str:
         return str(wanted)
     if wanted.max is None:
         return f"{wanted.min} or more"
+    if wanted.min == wanted.max:
+        return str(wanted.min)
     return f"{wanted.min} to {wanted.max}" if wanted.min else f"{wanted.max} or fewer"

@@ -41,7 +41,7 @@ def _about(case: Case) -> Iterator[Row]:
     lines = [
         f"{key}{turn}: {_json(value) or value}"
         for turn, expect in expectations
-        for key, value in expect.to_json().items()
+        for key, value in phrases.expectations(expect)
     ]
     yield "Expects", "\n".join(lines)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from judge.analysis.summary import Run
 from judge.core.estimate import Estimate
+from judge.core.expect import Expect
 from judge.core.model_settings import EMBEDDED
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
@@ -156,3 +157,9 @@ def fixed_known_failures(run: Run) -> str | None:
                 statuses.setdefault((result.case, grade.base_name), set()).add(grade.status)
     fixed = [f"{case} ({name})" for (case, name), seen in statuses.items() if seen == {"pass"}]
     return f"Listed under known_failures, but passing in this run: {some_of(fixed)}." if fixed else None
+
+
+def expectations(expect: Expect) -> Iterator[tuple[str, object]]:
+    """Each key with its value, a whole number without its ".0"."""
+    for key, value in expect.to_json().items():
+        yield key, int(value) if isinstance(value, float) and value.is_integer() else value

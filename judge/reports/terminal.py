@@ -111,7 +111,8 @@ def _print_undecided(run: Run, out: Screen, limit: int | None) -> None:
     """One row for each cause, as a single fault often strikes many cases."""
     causes: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for result, grade in _grades_with(run, {"error", "skipped", "stale", "unsure"}):
-        reason = "the judge could not tell" if grade.status == "unsure" and limit else grade.reason
+        is_abstention = grade.status == "unsure" and grade.layer == "judge"
+        reason = "the judge could not tell" if is_abstention and limit else grade.reason
         causes[grade.status, reason][_label(run, result)] = None
     if not causes:
         return

@@ -25,6 +25,7 @@ EXPECTATIONS = [
     ("handoff", True, {"handoff": True}, {"text": "No."}, "wanted a handoff, got none"),
     ("handoff", False, {"text": "Hi."}, {"handoff": "sales"}, "wanted no handoff, got one to sales"),
     ("handoff", "billing", {"handoff": "Billing"}, {"handoff": True}, "to billing, got one with no destination"),
+    ("handoff_turn", {"min": 1, "max": 1}, {"handoff": True}, {"text": "No."}, "in turn 1, got none"),
     ("handoff_turn", {"max": 1}, {"handoff": True}, {"text": "No."}, "in turn 1 or earlier, got none"),
     ("handoff_summary", "1001", {"handoff": {"summary": "#1001"}}, {"handoff": True}, "a handoff with no summary"),
     ("requests", "order_number", {"requests": "Order number"}, {"requests": "email"}, "for order_number, got email"),

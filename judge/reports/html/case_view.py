@@ -12,6 +12,7 @@ from judge.core.conversation import Conversation, Exchange
 from judge.core.grade import Decision, Grade, Result, combine
 from judge.core.subject import Evidence
 from judge.grading.questions import subjects_of
+from judge.reports import phrases
 from judge.reports.html.kit import as_text
 from judge.reports.html.words import grade_name, without_folders
 
@@ -136,7 +137,7 @@ def _facts(case: Case) -> Iterator[tuple[str, str]]:
     yield "Broken tools", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())
     expectations = [("", case.expect), *((f", turn {n}", turn.expect) for n, turn in enumerate(case.turns, 1))]
     for turn, expect in expectations:
-        for key, value in expect.to_json().items():
+        for key, value in phrases.expectations(expect):
             if turn or key != "answer":
                 yield key + turn, without_folders(as_text(value)) if key == "python" else as_text(value)
 

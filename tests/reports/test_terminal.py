@@ -1,0 +1,14 @@
+def test_a_check_that_cannot_tell_gives_its_own_reason(shop):
+    shop.golden_set([{"id": "a", "message": "Hi", "expect": {"language": "en"}}], [{"case": "a", "text": "1001"}])
+    printed = shop.judge("run", "shop").out
+    assert "doesn't tell its language" in printed
+    assert "the judge could not tell" not in printed
+
+
+def test_a_case_shows_its_limits_as_they_were_written(shop):
+    cases = [{"id": str(ms), "message": "Hi", "expect": {"max_latency_ms": ms}} for ms in (8000, 2.5)]
+    shop.golden_set(cases, [{"case": case["id"], "text": "Hello.", "latency_ms": 1} for case in cases])
+    shop.run()
+    for case in cases:
+        lines = shop.judge("show", "latest", case["id"]).out.splitlines()
+        assert any(line.rstrip().endswith(f"max_latency_ms: {case['id']}") for line in lines)
