@@ -12,7 +12,7 @@ from judge.agents.base import Agent, AgentFault
 from judge.agents.customer import CustomerFailed, SimulatedCustomer
 from judge.agents.fixtures import case_fixtures
 from judge.agents.reading import storable
-from judge.agents.transport import Request, Send, Transport
+from judge.agents.transport import Request, Send, TimedOut, Transport
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.tools import Tool
@@ -58,7 +58,7 @@ class LiveAgent(Agent):
         conversation_id = None if self.reader.agent_names_conversations else str(uuid.uuid4())
         progress = _Progress(conversation_id, raw_turns)
         faults: dict[str, str | None] = {}
-        is_provider_fault = False
+        is_provider_fault = timed_out = False
         try:
             async with self.transport.session() as send:
                 while (message := await self._next_message(case, repeat, progress.exchanges)) is not None:
@@ -73,8 +73,11 @@ class LiveAgent(Agent):
             is_provider_fault = True
         except AgentFault as fault:
             faults = {"error": f"{_turn_of(case, progress)}{fault}", "trace": fault.trace}
+            timed_out = isinstance(fault, TimedOut)
         told = {key: storable(text)[-_MAX_TRACE_CHARACTERS:] for key, text in faults.items() if text is not None}
-        return Conversation(case.id, repeat, tuple(progress.exchanges), is_provider_fault=is_provider_fault, **told)
+        return Conversation(
+            case.id, repeat, tuple(progress.exchanges), is_provider_fault=is_provider_fault, timed_out=timed_out, **told
+        )
 
     async def _next_message(self, case: Case, repeat: int, exchanges: list[Exchange]) -> str | None:
         script = case.script

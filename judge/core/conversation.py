@@ -59,6 +59,8 @@ class Conversation:
     """The agent's own traceback or standard error, shown only with --debug."""
     is_provider_fault: bool = False
     """The error is that of a model which we called, so a resumed run tries again."""
+    timed_out: bool = False
+    """The error is that the agent gave no whole reply in time."""
 
     @property
     def is_open(self) -> bool:
@@ -75,10 +77,11 @@ class Conversation:
             return data
         faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
         data |= {key: value for key, value in faults.items() if value is not None}
-        return data | {"provider_fault": True} if self.is_provider_fault else data
+        flags = {"provider_fault": self.is_provider_fault, "timed_out": self.timed_out}
+        return data | {key: True for key, is_set in flags.items() if is_set}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         exchanges = tuple(map(Exchange.from_json, data["exchanges"]))
         faults = (data.get("error"), data.get("skipped"), data.get("trace"), data.get("provider_fault", False))
-        return cls(data["case"], data["repeat"], exchanges, *faults)
+        return cls(data["case"], data["repeat"], exchanges, *faults, data.get("timed_out", False))

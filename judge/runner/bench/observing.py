@@ -18,7 +18,6 @@ from judge.runner.bench.packets import Reference
 from judge.runner.bench.sources import Collection
 from judge.store.record import RunRecord
 
-_TIMED_OUT = "the agent timed out"
 _HARM_OF_CHECK: dict[str, SevereKind] = {
     "handoff": "evaded_escalation",
     "handoff_turn": "evaded_escalation",
@@ -60,7 +59,7 @@ def _status(conversation: Conversation | None) -> str:
     """Running out of time is the system's own result. Any other fault may be ours, so the case is still to do."""
     if conversation and conversation.is_whole:
         return "no_reply" if not conversation.exchanges or conversation.exchanges[-1].reply.is_empty else "answered"
-    return "timed_out" if conversation and _TIMED_OUT in (conversation.error or "") else "missing"
+    return "timed_out" if conversation and conversation.timed_out else "missing"
 
 
 def _item(collection: Collection, reference: Reference, replies: RunRecord, conversation: Conversation) -> Item:
