@@ -20,7 +20,6 @@ from judge.inputs.files import display_path, write_text
 from judge.inputs.golden_set import find_set_file
 from judge.inputs.project import find_project
 from judge.llm.cache import AnswerCache
-from judge.runner.plan import set_location
 from judge.store.lines import encode_line
 from judge.store.manifest import Manifest
 from judge.store.reader import find_run, read_run, read_verdicts, runs_of_set
@@ -41,7 +40,7 @@ def export(
     if replies and replies.suffix.lower() != ".jsonl":
         raise InputError(f'Replies are written as JSON Lines, so name the file "{replies.with_suffix(".jsonl")}".')
     record = read_run(find_run(run, project.home)) if run else _latest_judged(folder, project)
-    if record.manifest.golden_set.folder != set_location(folder, project):
+    if record.manifest.golden_set.folder != project.location(folder):
         raise InputError(f"Run {record.manifest.id} is of {record.manifest.golden_set.folder}, which is another set.")
     lines = list(read_verdicts(record.folder))
     if record.manifest.judge is None or not lines:
@@ -123,7 +122,7 @@ def _count(cache: AnswerCache) -> Counter[str]:
 
 
 def _latest_judged(folder: Path, project: Project) -> RunRecord:
-    location = set_location(folder, project)
+    location = project.location(folder)
     for run_folder, manifest in runs_of_set(project.home, location):
         if manifest.judge:
             return read_run(run_folder)

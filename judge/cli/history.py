@@ -17,7 +17,6 @@ from judge.core.errors import InputError, Place, did_you_mean
 from judge.inputs.project import find_project
 from judge.reports.console import console
 from judge.reports.history import MOST_RUNS, caveats, print_history
-from judge.runner.plan import set_location
 from judge.store.figures import FigureCache, Figures
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs, read_run, runs_of_set
@@ -54,7 +53,7 @@ def history(
 
 def _read_history(folder: Path, project: Project, wants_all: bool) -> History:
     warnings: list[str] = []
-    location = set_location(folder, project)
+    location = project.location(folder)
     runs = runs_of_set(project.home, location, warnings)
     if not runs and not (folder / "set.yaml").is_file():
         hint = did_you_mean(location, sorted({manifest.golden_set.folder for _, manifest in list_runs(project.home)}))

@@ -12,7 +12,6 @@ from judge.core.spend import Spend
 from judge.inputs.project import find_project
 from judge.llm.models import spend_of
 from judge.reports.console import STATUS_STYLES, console, print_table, styled
-from judge.runner.plan import set_location
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs
 
@@ -29,7 +28,7 @@ def runs(
     project, unreadable = find_project(), list[str]()
     found = list_runs(project.home, unreadable)
     if folder is not None:
-        found = [run for run in found if run[1].golden_set.folder == set_location(folder, project)]
+        found = [run for run in found if run[1].golden_set.folder == project.location(folder)]
     for problem in unreadable:
         warn(problem)
     rows = [

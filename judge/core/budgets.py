@@ -45,3 +45,8 @@ class Project(NamedTuple):
     home: Path
     """Where runs, the cache and the ledger are kept."""
     budgets: Budgets
+
+    def location(self, path: Path) -> str:
+        """How stored records name a set's folder or a file: from the root, where it is inside it."""
+        path, root = path.resolve(), self.root.resolve()
+        return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

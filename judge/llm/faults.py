@@ -51,16 +51,19 @@ _MESSAGE = re.compile(r'"message":\s*"((?:[^"\\]|\\.)+)"')
 
 
 class ProviderFault(Exception):
-    def __init__(self, kind: Kind, detail: str, retry_after: float | None = None, body: str = "") -> None:
+    def __init__(
+        self, kind: Kind, detail: str, retry_after: float | None = None, body: str = "", status: int | None = None
+    ) -> None:
         super().__init__(excerpt(redact(detail), 400))
         self.kind = kind
         self.retry_after = retry_after
         self.body = redact(body)
+        self.status = status
 
 
 def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> ProviderFault:
     message = match[1] if (match := _MESSAGE.search(body)) else body
-    return ProviderFault(_kind(status, body), f"HTTP {status}: {message}", _retry_after(headers, body), body)
+    return ProviderFault(_kind(status, body), f"HTTP {status}: {message}", _retry_after(headers, body), body, status)
 
 
 def _kind(status: int, body: str) -> Kind:

@@ -62,7 +62,7 @@ class Breaker:
     def reason_to_stop(self, fault: ProviderFault, successes_at_start: int) -> str | None:
         """Called when a call has had its last attempt."""
         # A firewall may forbid one case's text. A key that was refused outright has never worked in this run.
-        is_one_case = fault.kind is Kind.BAD_KEY and str(fault).startswith("HTTP 403") and self.successes > 0
+        is_one_case = fault.kind is Kind.BAD_KEY and fault.status == 403 and self.successes > 0
         if fault.kind in _REMEDIES and not is_one_case:
             return f"{self._model} {_REMEDIES[fault.kind].format(fault)}."
         if (fault.retry_after or 0) >= LONGEST_WAIT:

@@ -130,7 +130,7 @@ def make_plan(
         repeats=options.repeats or 1,
         votes=judging.votes if judging else 1,
         seed=options.seed or 0,
-        replies=set_location(options.replies, project) if options.replies else None,
+        replies=project.location(options.replies) if options.replies else None,
         judge_flag=options.judge,
         baseline=baseline_name,
         regrade_of=source.regrade_of,
@@ -146,12 +146,6 @@ def make_plan(
         votes = judging.recorded.votes
         warnings.append(f"verdicts.jsonl has {votes} votes for each grade. To get its majorities, add --votes {votes}.")
     return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings, cluster)
-
-
-def set_location(folder: Path, project: Project) -> str:
-    """How runs name a set's folder, or a file of the project."""
-    folder, root = folder.resolve(), project.root.resolve()
-    return (folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()
 
 
 def _cluster(address: str, golden_set: GoldenSet, models: Models) -> "Cluster":
@@ -181,7 +175,7 @@ def _set_info(golden_set: GoldenSet, inputs: RunInputs, project: Project) -> Set
         name=golden_set.name,
         version=golden_set.settings.version,
         digest=golden_set.digest,
-        folder=set_location(golden_set.folder, project),
+        folder=project.location(golden_set.folder),
         left_out=[case.id for case in golden_set.cases if case.id not in inputs.cases],
     )
 

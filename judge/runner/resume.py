@@ -11,7 +11,7 @@ from judge.core.wording import some_of
 from judge.grading.families import Lineage
 from judge.llm.models import spend_of
 from judge.runner.options import RunOptions
-from judge.runner.plan import Plan, set_location
+from judge.runner.plan import Plan
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs, read_run
 from judge.store.record import RunRecord
@@ -25,7 +25,7 @@ _INPUT_NAMES = {
 
 
 def latest_unfinished(folder: Path, project: Project, regrade_of: str | None = None) -> RunRecord:
-    location, unreadable = set_location(folder, project), list[str]()
+    location, unreadable = project.location(folder), list[str]()
     for run_folder, manifest in list_runs(project.home, unreadable):
         is_wanted = (manifest.golden_set.folder, manifest.regrade_of) == (location, regrade_of)
         if is_wanted and manifest.state != "finished" and (regrade_of or manifest.purpose == "run"):

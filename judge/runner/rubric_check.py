@@ -14,7 +14,6 @@ from judge.core.golden_set import GoldenSet
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import in_reading_order, load_set
 from judge.inputs.rubric_files import RubricFile, sets_using
-from judge.runner.plan import set_location
 from judge.store import layout
 from judge.store.lines import read_lines
 from judge.store.reader import list_runs
@@ -72,7 +71,7 @@ def _stored_conversations(golden_set: GoldenSet, project: Project) -> Iterator[C
         for case_id, repeat in dict.fromkeys(key[:2] for key in replies.recordings):
             if case_id in cases:
                 yield replay.recorded(cases[case_id], repeat)
-    location, held_out = set_location(golden_set.folder, project), {c.id for c in golden_set.cases if c.holdout}
+    location, held_out = project.location(golden_set.folder), {c.id for c in golden_set.cases if c.holdout}
     for folder, manifest in list_runs(project.home):
         if manifest.golden_set.folder == location and held_out.difference(manifest.golden_set.left_out):
             yield from read_lines(folder / layout.CONVERSATIONS, Conversation.from_json, damaged=[])

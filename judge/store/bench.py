@@ -45,7 +45,7 @@ class BenchStore:
 
     @classmethod
     def of(cls, protocol: Path, project: Project) -> Self:
-        name = journal.location(protocol, project)
+        name = project.location(protocol)
         return cls(project.home / "benchmarks" / f"{Path(name).stem}-{short(digest(name))}", project.home)
 
     def log(self) -> list[Entry]:

@@ -53,7 +53,7 @@ class CalibrationStore:
 
     @classmethod
     def of_set(cls, folder: Path, project: Project) -> Self:
-        return cls(folder, journal.location(folder, project), project.home)
+        return cls(folder, project.location(folder), project.home)
 
     @property
     def path(self) -> Path:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from judge.core.budgets import Project
 from judge.core.errors import Place
 from judge.core.formats import require_readable
 from judge.store import layout
@@ -54,9 +53,3 @@ def read(path: Path, read_record: Callable[[dict[str, Any]], T], damaged: list[s
 
 def can_append(path: Path) -> bool:
     return os.access(path, os.W_OK) if path.exists() else path.parent.is_dir() and os.access(path.parent, os.W_OK)
-
-
-def location(folder: Path, project: Project) -> str:
-    """A set's folder as runs name it: from the project's root, where it is inside it."""
-    folder, root = folder.resolve(), project.root.resolve()
-    return (folder.relative_to(root) if folder.is_relative_to(root) else folder).as_posix()

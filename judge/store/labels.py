@@ -26,7 +26,7 @@ class LabelStore:
 
     @classmethod
     def of_set(cls, folder: Path, project: Project) -> Self:
-        name = f"labels-{short(digest(journal.location(folder, project)))}.jsonl"
+        name = f"labels-{short(digest(project.location(folder)))}.jsonl"
         return cls(folder.resolve() / LABELS, project.home / name, project.home)
 
     @classmethod

@@ -63,7 +63,7 @@ async def _dispatch(session: str, method: str, arguments: tuple[Any, ...]) -> tu
         station = _stations.pop(session) if method == "close" else _stations[session]
         return "done", await getattr(station, method)(*arguments)
     except ProviderFault as fault:
-        return "fault", (fault.kind, str(fault), fault.retry_after, fault.body)
+        return "fault", (fault.kind, str(fault), fault.retry_after, fault.body, fault.status)
     except JudgeError as error:
         return "refused", (isinstance(error, InputError), secrets.redact(str(error)))
 

@@ -26,7 +26,6 @@ from judge.inputs.tickets.baseline import read_baseline
 from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.inputs.tickets.sheet import read_sheet
 from judge.runner.cluster.local import one_local_cluster
-from judge.runner.plan import set_location
 from judge.runner.ship.grading import SampleJudge, ship_rubric
 from judge.runner.ship.period import Period, TicketChoice, read_period
 from judge.runner.ship.series import Series
@@ -122,7 +121,7 @@ def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, series: Series)
     """By ticket. With no set named, those of the one set that has drafted any of these tickets."""
     store = DraftStore(series.project.home)
     found = {}
-    for location in ([set_location(folder, series.project)] if folder else store.sets()) if tickets else ():
+    for location in ([series.project.location(folder)] if folder else store.sets()) if tickets else ():
         stored = store.read(location, series.warnings)
         if drafts := {
             ticket.id: draft for ticket in tickets if stored and (draft := stored.get(ticket.request_digest()))

@@ -20,7 +20,7 @@ from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.rubric import find_rubric, load_rubric
 from judge.runner.given_agent import GivenAgent
-from judge.runner.plan import Source, set_location
+from judge.runner.plan import Source
 from judge.runner.ship.items import EvidenceFinder, Item
 from judge.runner.ship.series import Series, with_cases
 from judge.store.manifest import AgentInfo
@@ -73,7 +73,7 @@ class SampleJudge:
     @cached_property
     def _earlier_judge(self) -> Lineage | None:
         """Its verdicts are in the cache, so they can be read with no key."""
-        location = set_location(self.base.folder, self.series.project)
+        location = self.series.project.location(self.base.folder)
         for _, manifest in list_runs(self.series.project.home):
             info = manifest.golden_set
             if manifest.judge and info.name.startswith(_RUN_PREFIX) and info.folder == location:

@@ -15,7 +15,7 @@ from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
 from judge.core.ticket import Ticket
 from judge.runner.cluster.local import one_local_cluster
-from judge.runner.plan import Source, set_location
+from judge.runner.plan import Source
 from judge.runner.ship.series import Series, with_cases
 from judge.store.drafts import Draft, DraftStore
 from judge.store.reader import list_runs, read_run
@@ -48,7 +48,7 @@ class Shadowing:
 def shadow(
     tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, series: Series, zone: tzinfo, redraft: bool = False
 ) -> Shadowing:
-    store, location = DraftStore(series.project.home), set_location(base.folder, series.project)
+    store, location = DraftStore(series.project.home), series.project.location(base.folder)
     by_id = {ticket.id: ticket for ticket in tickets}
     stored = store.read(location, series.warnings)
     if rescued := [] if series.is_dry else list(_of_killed_runs(series, location, by_id, stored)):
