@@ -1,15 +1,14 @@
 """What the commands of `judge rubric` share."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from judge.cli import run_flags
+from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag, print_json
 from judge.core.inert import inert
 from judge.core.secrets import redact
@@ -64,18 +63,7 @@ class Asking:
         )
 
 
-def with_asking(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer has no groups of flags, so it is shown the fields of `Asking` in place of the parameter `asking`."""
-    shared = inspect.signature(Asking).parameters
-    own = [one for name, one in inspect.signature(command).parameters.items() if name != "asking"]
-
-    @wraps(command)
-    def gathered(**given: Any) -> None:
-        asking = Asking(**{name: given.pop(name) for name in shared})
-        command(**given, asking=asking)
-
-    gathered.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    return gathered
+with_asking = with_flags("asking", Asking)
 
 
 def show(data: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:

@@ -6,64 +6,28 @@ from typing import Annotated
 import typer
 
 from judge.cli import run_flags as flags
-from judge.cli.output import JsonFlag, command_app, example
-from judge.cli.report_files import report_files
-from judge.cli.run_output import Output, carry_out
+from judge.cli.output import command_app, example
+from judge.cli.run_output import carry_out
+from judge.cli.run_request import Request, with_request
 from judge.inputs.project import find_project
-from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runner.jobs import set_job
-from judge.runner.options import RunOptions
 
 app = command_app()
 
 
 @app.command(epilog=example("judge run goldensets/ecommerce-v3", "judge run goldensets/ecommerce-v3 --budget 5.00"))
+@with_request
 def run(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="SET", help="The golden set's folder.")],
-    budget: flags.Budget = None,
-    judge: flags.JudgeModel = None,
-    deterministic_only: flags.DeterministicOnly = False,
-    votes: flags.Votes = None,
-    allow_same_family: flags.AllowSameFamily = False,
-    dry_run: flags.DryRun = False,
-    cases: flags.Cases = None,
-    tags: flags.Tags = None,
+    *,
+    request: Request,
     holdout: flags.Holdout = False,
     replies: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Recorded replies in place of the agent.", rich_help_panel="Running"),
     ] = None,
-    repeats: flags.Repeats = None,
-    concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
-    cluster: flags.Cluster = None,
-    seed: flags.Seed = None,
-    resume: flags.Resume = False,
-    baseline: flags.Baseline = None,
-    by: flags.By = None,
-    html: flags.Html = None,
-    markdown: flags.Markdown = None,
-    junit: flags.Junit = None,
-    csv: flags.Csv = None,
-    annotations: flags.Annotations = None,
-    as_json: JsonFlag = False,
 ) -> None:
     """Put a golden set to its agent and check the replies. With --budget, judge them too."""
-    options = RunOptions(
-        budget=budget,
-        judge=judge,
-        deterministic_only=deterministic_only,
-        allow_same_family=allow_same_family,
-        replies=replies,
-        cases=tuple(cases or ()),
-        tags=tuple(tags or ()),
-        holdout=holdout,
-        repeats=repeats,
-        votes=votes,
-        seed=seed,
-        concurrency=concurrency,
-        cluster=cluster,
-        baseline=baseline,
-    )
-    output = Output(report_files(html, markdown, junit, csv), by or (), annotations, as_json, context.meta["debug"])
-    carry_out(set_job(folder, options, find_project(), resume), dry_run, output)
+    options, output = request.options(replies, holdout), request.output(context.meta["debug"])
+    carry_out(set_job(folder, options, find_project(), request.resume), request.dry_run, output)
