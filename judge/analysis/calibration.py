@@ -119,7 +119,7 @@ def _people(observations: Observations, weighted: Sequence[Weighted]) -> People:
     votes = [human.votes for human in labelled]
     scores = [[vote for vote in one if isinstance(vote, int)] for one in votes]
     return People(
-        raters=len({rater_key(label.rater) for human in labelled for label in human.labels}),
+        raters=len({rater_key(label.rater) for human in labelled for label in human.reviews or human.labels}),
         alpha=ordinal_alpha(scores) if observations.is_scale else nominal_alpha(votes),
         agreement=bounded_mean([_share_agreeing(human) for human in labelled if len(human.votes) > 1]),
         pass_rate=human_pass_rate(weighted, observations.pass_at),

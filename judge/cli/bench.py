@@ -9,7 +9,7 @@ from judge.analysis.bench.coverage import coverage as coverage_of
 from judge.cli import bench_flags as flags
 from judge.cli import bench_import, bench_review, run_flags
 from judge.cli.bench_flags import EXAMPLE
-from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
+from judge.cli.output import JsonFlag, example, exit_with, group_app, print_json, say, warn
 from judge.core.digests import short
 from judge.core.errors import InputError
 from judge.core.money import usd
@@ -28,7 +28,10 @@ from judge.runner.bench.gathering import Gathered
 from judge.runner.bench.sources import declared_cases
 from judge.runner.options import RunOptions
 
-app = command_app("Compare support systems on durable resolution and full cost, under a frozen protocol.")
+app = group_app(
+    "Compare support systems on durable resolution and full cost, under a frozen protocol.",
+    f"judge bench run {EXAMPLE} --out package",
+)
 
 _Reason = Annotated[str | None, flags.written("--reason", "WHY", "Why the protocol changed. It enters the change log.")]
 

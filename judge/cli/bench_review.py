@@ -32,7 +32,9 @@ class Finding(StrEnum):
 @app.command(epilog=example(f"judge bench review {EXAMPLE} --reviewer reviewer-a"))
 def review(
     path: flags.ProtocolFile,
-    reviewer: Annotated[str | None, typer.Option(metavar="NAME", help="Who labels. Else the site asks.")] = None,
+    reviewer: Annotated[
+        str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")
+    ] = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a CSV to label, in place of the site.")
     ] = None,

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from judge.agents.replay import reply_lines
-from judge.cli.output import JsonFlag, command_app, example, print_json, warn
+from judge.cli.output import JsonFlag, example, group_app, print_json, warn
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.inert import inert
@@ -25,7 +25,7 @@ from judge.store.manifest import Manifest
 from judge.store.reader import find_run, read_run, read_verdicts, runs_of_set
 from judge.store.record import RunRecord
 
-app = command_app("Export, inspect or clear the cached verdicts.")
+app = group_app("Export, inspect or clear the cached verdicts.", "judge cache export goldensets/ecommerce-v3")
 
 
 @app.command(epilog=example("judge cache export goldensets/ecommerce-v3 --replies replies.jsonl"))

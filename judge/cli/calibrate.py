@@ -32,7 +32,7 @@ _NEVER_MEET = (
 def calibrate(
     reference: Annotated[
         str | None,
-        typer.Argument(metavar="[RUN]", help="A run's folder, id or latest. Default: the newest judged run."),
+        typer.Argument(metavar="RUN", help="A run's folder, id or latest. Default: the newest judged run."),
     ] = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with the columns case, dimension, rater and label.")

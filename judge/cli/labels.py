@@ -9,7 +9,7 @@ import typer
 from judge.analysis.labels import human_labels
 from judge.analysis.review_items import run_items
 from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
-from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json, say, warn
+from judge.cli.output import JsonFlag, RunArgument, example, group_app, print_json, say, warn
 from judge.core.errors import InputError, Place
 from judge.core.wording import counted
 from judge.inputs.files import display_path
@@ -24,7 +24,11 @@ from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 
-app = command_app("Send replies out to a spreadsheet to be labelled, and bring the labels back.")
+app = group_app(
+    "Send replies out to a spreadsheet to be labelled, and bring the labels back.",
+    "judge labels export latest --out labels.csv",
+    "judge labels import labels.csv --rater reviewer-a",
+)
 
 RaterOption = Annotated[str, typer.Option(metavar="NAME", help="The rater of the rows that name none.")]
 DecimalOption = Annotated[
@@ -133,4 +137,5 @@ def _print_export(path: Path, rows: list[SheetRow], kind: str, as_json: bool) ->
     else:
         print(f"Wrote {display_path(path)}: {counted(len(rows), 'row')} on {counted(replies, 'reply', 'replies')}.")
         if kind != "--saved":
-            say(f'Fill in "label", "reason" and "rater". Then: judge labels import {display_path(path)}')
+            columns = '"label" and "reason"' if all(row.rater for row in rows) else '"label", "reason" and "rater"'
+            say(f"Fill in {columns}. Then: judge labels import {display_path(path)}")

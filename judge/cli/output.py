@@ -20,9 +20,14 @@ RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder,
 _EXIT_CODES = {"pass": ExitCode.PASS, "fail": ExitCode.FAIL, "incomplete": ExitCode.INCOMPLETE}
 
 
-def command_app(help: str | None = None) -> typer.Typer:
-    """The app of one command's module. Give `help` when it has subcommands."""
-    return typer.Typer(add_completion=False, help=help, no_args_is_help=help is not None)
+def command_app() -> typer.Typer:
+    """The app of one command's module."""
+    return typer.Typer(add_completion=False)
+
+
+def group_app(help: str, *examples: str) -> typer.Typer:
+    """The same, for a command with subcommands."""
+    return typer.Typer(add_completion=False, help=help, epilog=example(*examples), no_args_is_help=True)
 
 
 def example(*commands: str) -> str:

@@ -7,7 +7,7 @@ import typer
 
 from judge.cli import rubric_flags as flags
 from judge.cli import rubric_judging
-from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
+from judge.cli.output import JsonFlag, example, exit_with, group_app, print_json, say, warn
 from judge.core.errors import InputError
 from judge.inputs.project import find_project
 from judge.inputs.rubric_files import only_dimensions, open_rubric
@@ -19,7 +19,9 @@ from judge.runner.rubric_check import check_rubric
 from judge.runner.rubric_judge import JudgeFlags, judge_for_rubric, judge_for_run
 from judge.store.reader import find_run, read_run
 
-app = command_app("Check a rubric, read its prompts, test its anchors, and compare two versions of it.")
+app = group_app(
+    "Check a rubric, read its prompts, test its anchors, and compare two versions of it.", "judge rubric check support"
+)
 
 
 @app.command(epilog=example("judge rubric check support"))

@@ -18,6 +18,7 @@ from judge.inputs.tables.table import cell_text, quoted
 
 T = TypeVar("T")
 
+_NO_RATER = "rater is blank. Fill it in on every row that has a label, or give --rater NAME."
 REQUIRED = ("case", "dimension", "rater", "label")
 OPTIONAL = ("digest", "role", "weight", "reason", "seconds", "run", "repeat", "turn")
 _NO_TEXT = dict.fromkeys((*REQUIRED, *OPTIONAL), "")
@@ -56,9 +57,18 @@ def read_labels(path: Path, rater: str = "", decimal: Setting | None = None, has
     problems: list[Problem] = []
     rows = _spelled_alike(_rows(table, rater, decimal, problems))
     rows = rows if has_scores else _with_verdicts(rows)
-    problems += _mixed_scales(rows)
+    problems = [*_no_rater_said_once(problems), *_mixed_scales(rows)]
     warnings = [*table.warnings, *_misspelt_columns(table), *_missing_weights(rows)]
     return LabelTable(rows, blank - len(table.rows), warnings, problems)
+
+
+def _no_rater_said_once(problems: list[Problem]) -> Iterator[Problem]:
+    """It is usually the whole column that is blank, and one flag that mends it."""
+    blank = [problem for problem in problems if problem.message == _NO_RATER]
+    yield from (problem for problem in problems if problem.message != _NO_RATER)
+    if blank:
+        count = f" {len(blank):,} rows have none." if len(blank) > 1 else ""
+        yield replace(blank[0], message=_NO_RATER + count)
 
 
 def _rows(table: Table, rater: str, decimal: Setting | None, problems: list[Problem]) -> Iterator[LabelRow]:
@@ -135,7 +145,7 @@ def _faults(
         if not text[name]:
             yield f"{name} is blank. Fill it in on every row that has a label."
     if not text["rater"]:
-        yield "rater is blank. Fill it in on every row that has a label, or give --rater NAME."
+        yield _NO_RATER
     if value is None:
         yield f"label is {quoted(text['label'])}. Write pass, fail, unsure, or a score such as 4."
     if role is None:

@@ -24,8 +24,14 @@ class _Log(Observer):
 
     shows_progress = True
 
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
     def note(self, message: str) -> None:
-        print(inert(message), file=sys.stderr)
+        # A command of several runs would say the same of each.
+        if message not in self._said:
+            self._said.add(message)
+            print(inert(message), file=sys.stderr)
 
     def begin(self, stage: str, total: int, budget: Decimal | None) -> None:
         self._stage, self._total, self._budget = stage, total, budget
@@ -35,7 +41,7 @@ class _Log(Observer):
         self._done += 1
         if time.monotonic() - self._last_said >= _SECONDS_BETWEEN_LOG_LINES:
             self._last_said = time.monotonic()
-            self.note(f"{self._stage}: {self._done:,} of {self._total:,}  {self._money(spent)}".rstrip())
+            print(f"{self._stage}: {self._done:,} of {self._total:,}  {self._money(spent)}".rstrip(), file=sys.stderr)
 
     def _money(self, spent: Decimal) -> str:
         return "" if self._budget is None else f"{usd(spent)} of {usd(self._budget)}"

@@ -70,7 +70,7 @@ def calibrate_run(
         attached = attach(table, record, items, is_named)
         labels += attached.labels
         warnings += [*map(str, table.warnings), *attached.notes]
-    warnings += _unused(labels, items)
+    warnings += _unused([label for label in labels if label.case in record.inputs.cases], items)
     found = run_observations(items.values(), labels, [record.inputs.rubric])
     findings = {name: _finding(observations) for name, observations in found.items()}
     report = CalibrationReport(findings, warnings, record)
@@ -146,7 +146,7 @@ def _unused(labels: Sequence[Label], items: Mapping[str, Item]) -> Iterator[str]
     used = {(label.case, label.dimension) for label in labels if fits(label, items.get(label.digest))}
     unused = [label for label in labels if (label.case, label.dimension) not in used]
     if gone := sum(label.digest not in items for label in unused):
-        yield f"Left out {counted(gone, 'label')} of replies that have changed, or that this run does not have."
+        yield f"Left out {counted(gone, 'label')} of replies that have changed."
     if unfit := len(unused) - gone:
         yield f"Left out {counted(unfit, 'label')} on a dimension or a scale that this run's rubric does not have."
 

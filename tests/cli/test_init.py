@@ -56,5 +56,5 @@ def test_a_name_that_would_go_unused_is_refused(shop):
 def test_every_command_is_listed_and_has_an_example(shop, command):
     assert command in shop.judge("--help").out
     subcommands = getattr(get_command(app).get_command(None, command), "commands", None)
-    for words in [(command, name) for name in subcommands] if subcommands else [(command,)]:
+    for words in [(command,), *((command, name) for name in subcommands or ())]:
         assert f"judge {' '.join(words)}" in shop.judge(*words, "--help").out.partition("Example")[2]

@@ -10,7 +10,7 @@ from judge.analysis.ship.samples import strata_of
 from judge.core.estimate import Estimate
 from judge.core.ticket import Handling, Side, Ticket
 from judge.core.wording import counted
-from judge.stats.distributions import student_t
+from judge.stats.distributions import ALPHA, student_t
 
 _DIGITS = 10
 _WIDEST_GAP = 4
@@ -74,7 +74,8 @@ def _weighted_mean(values: dict[str, float], tickets: Sequence[Ticket], frame: F
     if n == 1:
         return Estimate(round(centre, _DIGITS), None, None, n)
     spread = math.fsum((weights[name] * (value - centre)) ** 2 for name, value in values.items()) * n / (n - 1)
-    half = student_t(n - 1) * math.sqrt(spread) / total
+    # Scores that are all alike show no spread, yet this share of tickets could be a point off and go unseen.
+    half = max(student_t(n - 1) * math.sqrt(spread) / total, 1 - (ALPHA / 2) ** (1 / n))
     return Estimate(round(centre, _DIGITS), round(centre - half, _DIGITS), round(centre + half, _DIGITS), n)
 
 

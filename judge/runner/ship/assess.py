@@ -149,7 +149,7 @@ def _label(
         ]
         labels += new if series.is_dry else store.add(new)
         series.observer.note(
-            f"{counted(len(new), 'new label')} {'read' if series.is_dry else f'kept in {store.path}'}."
+            f"{counted(len(new), 'new label')} {'read' if series.is_dry else f'kept in {display_path(store.path)}'}."
         )
         if strays := sum(count for _, count in read):
             notes.append(f"Not counted: {counted(strays, 'labelled row')} about replies outside these tickets.")

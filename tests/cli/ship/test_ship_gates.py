@@ -99,6 +99,12 @@ def test_strict_wants_the_whole_interval_and_the_report_says_how_many_more(shop)
     assert ship(shop, scored(189), "--strict").code == 0
 
 
+def test_scores_that_are_all_alike_still_leave_room_for_doubt(shop):
+    rows = scored(change=lambda n: {"quality_agent": 4, "quality_human": 4})
+    gate = ship(shop, rows, settings={"gates": {"quality_delta": -0.01}}).json["gates"]["quality_delta"]
+    assert (gate["value"], gate["high"], gate["straddles"]) == (0, pytest.approx(0.0362, abs=1e-4), True)
+
+
 def test_an_inferred_outcome_passes_only_when_allowed(shop):
     rows = scored(change=lambda n: {"basis": "inferred"})
     assert statuses(ship(shop, rows)) == {"resolution": "incomplete", "escalation": "incomplete"}

@@ -172,6 +172,14 @@ def test_a_sheet_of_fifty_recent_tickets_comes_back_and_counts(shop):
         assert gates["wrong_confident"]["status"] == "pass"
 
 
+def test_a_sheet_is_no_cause_for_a_warning_when_the_judge_is_calibrated(judged, shop):
+    judged(pairs(6), "--sheet", "s.csv", *LATER)
+    rewrite(shop.root / "s.csv", lambda row: {"quality": 4, "wrong": "no"})
+    kept = judged(pairs(6), "--labels", "s.csv", *JUDGED)
+    assert "new labels kept in" in kept.err and str(shop.root) not in kept.err
+    assert "Left out" not in shop.judge("calibrate", "latest").err
+
+
 def test_a_sheet_gives_a_team_its_starting_line(shop):
     assert ship(shop, answered(), "--humans-only", *LATER, "--sheet", "s.csv").code == 3
     rewrite(shop.root / "s.csv", lambda row: {"quality": 4, "wrong": "no"})
