@@ -77,7 +77,9 @@ class Finding:
 def find_personal_data(text: str) -> list[Finding]:
     """In the order of the text, never overlapping. A date, a price, or an order or tracking number is none."""
     findings: list[Finding] = []
-    finders = (_secrets, _emails, _bank_numbers, _cards, _phones) if re.search(r"\d", text) else (_secrets, _emails)
+    # The shortest of the numbers has six digits, and most texts have fewer.
+    has_number = re.match(r"(?:\D*+\d){6}", text)
+    finders = (_secrets, _emails, _bank_numbers, _cards, _phones) if has_number else (_secrets, _emails)
     for finder in finders:
         found: list[Finding] = []
         for finding in sorted(finder(text), key=lambda finding: finding.start):
