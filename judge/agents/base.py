@@ -25,6 +25,26 @@ class Agent(ABC):
         """What looked wrong with the set-up, over all conversations so far."""
 
 
+class RecordedAgent(Agent):
+    """Its replies are at hand, so a run takes them in batches and waits for nothing."""
+
+    @abstractmethod
+    def recorded(self, case: Case, repeat: int) -> Conversation:
+        """A reply that is missing is an error in the result."""
+
+    async def start(self) -> None:
+        """There is nothing to start."""
+
+    async def converse(self, case: Case, repeat: int) -> Conversation:
+        return self.recorded(case, repeat)
+
+    async def close(self) -> None:
+        """Nothing is held open."""
+
+    def warnings(self) -> list[str]:
+        return []
+
+
 class AgentFault(Exception):
     """The agent gave no usable answer. The message is one line."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from judge.agents.base import Agent
+from judge.agents.base import RecordedAgent
 from judge.agents.reading import read_reply, storable
 from judge.agents.recordings import Recording, Replies, load_replies
 from judge.agents.transcripts import Message, message_text, reply_parts, split_turns, unreported_in_chat
@@ -21,19 +21,10 @@ class _Unusable(Exception):
     """The file has nothing that answers this turn."""
 
 
-class ReplayAgent(Agent):
+class ReplayAgent(RecordedAgent):
     def __init__(self, replies: Replies, case_ids: Collection[str]) -> None:
         """`case_ids` are those of the whole set, whatever this run selects."""
         self._replies, self._case_ids = replies, case_ids
-
-    async def start(self) -> None:
-        """The file has been read already."""
-
-    async def close(self) -> None:
-        """Nothing is held open."""
-
-    async def converse(self, case: Case, repeat: int) -> Conversation:
-        return self.recorded(case, repeat)
 
     def recorded(self, case: Case, repeat: int) -> Conversation:
         first = self._replies.recordings.get((case.id, repeat, 1))

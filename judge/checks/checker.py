@@ -73,7 +73,7 @@ class Checker:
         """Each with its key, the value that asks for nothing, and one passing grade for all results to share."""
         self._by_keys: dict[frozenset[str], list[tuple[str, object, _Check, Grade]]] = {}
         """The few checks that an expectation with these keys can ask for."""
-        self._load_python_checks()
+        self.has_python_checks = self._load_python_checks()
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
         """By name, with `severe` and `known_failures` applied."""
@@ -120,8 +120,8 @@ class Checker:
 
         return LeakCheck(self._set.knowledge or {})
 
-    def _load_python_checks(self) -> None:
-        """A problem is said once, at the first case that has it, as a check in the defaults is in every case."""
+    def _load_python_checks(self) -> bool:
+        """Whether there are any. A problem is said at the first case that has it, as a default is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
             for target in case.expect.python:
@@ -136,6 +136,7 @@ class Checker:
         ]
         if problems:
             raise InputError(problems)
+        return bool(first_case)
 
 
 def mark(grade: Grade, case: Case) -> Grade:

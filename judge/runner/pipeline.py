@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING
 
-from judge.agents.replay import ReplayAgent
+from judge.agents.base import RecordedAgent
 from judge.analysis.summary import Run
 from judge.checks.checker import mark
 from judge.core.case import Case
@@ -36,7 +36,7 @@ _REPLAYS_IN_A_BATCH = 500
 
 
 def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
-    if isinstance(plan.agent, ReplayAgent) and plan.models.budget is None and not plan.cluster:
+    if isinstance(plan.agent, RecordedAgent) and plan.models.budget is None and not plan.cluster:
         with _disk_faults_explained(plan):
             return _Pipeline(plan, resumed, observer).run_recorded(plan.agent)
     from judge.runner.lanes import run_blocking
@@ -82,7 +82,7 @@ class _Pipeline:
         self._writer = RunWriter(self._record)
         self._is_stopping = False
 
-    def run_recorded(self, agent: ReplayAgent) -> Run:
+    def run_recorded(self, agent: RecordedAgent) -> Run:
         with self._writer:
             self._begin()
             with on_signals(self._wind_down):
@@ -134,7 +134,7 @@ class _Pipeline:
 
         plan, record = self._plan, self._record
         self._check_saved()
-        if isinstance(plan.agent, ReplayAgent):
+        if isinstance(plan.agent, RecordedAgent):
             for batch in self._batches():
                 self._replay(plan.agent, batch)
                 await asyncio.sleep(0)
@@ -147,10 +147,12 @@ class _Pipeline:
 
     def _batches(self) -> Iterator[list[Key]]:
         todo = (key for key in self._record.planned() if _needs_answer(self._record, key))
-        while not self._is_stopping and (batch := list(islice(todo, _REPLAYS_IN_A_BATCH))):
+        # Ctrl-C is noticed between batches, and a user's own check may take seconds.
+        size = 1 if self._plan.checker.has_python_checks else _REPLAYS_IN_A_BATCH
+        while not self._is_stopping and (batch := list(islice(todo, size))):
             yield batch
 
-    def _replay(self, agent: ReplayAgent, batch: list[Key]) -> None:
+    def _replay(self, agent: RecordedAgent, batch: list[Key]) -> None:
         """One step at a time over the batch, which is quicker than all the steps for one case at a time."""
         cases = self._plan.inputs.cases
         conversations = [agent.recorded(cases[case], repeat) for case, repeat in batch]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from judge.agents.base import Agent
+from judge.agents.base import RecordedAgent
 from judge.checks.checker import Checker
 from judge.core.budgets import Project
 from judge.core.case import Case
@@ -30,22 +30,13 @@ from judge.store.record import RunRecord
 _REQUEST = ("history", "context", "customer", "tools", "faults")
 
 
-class StoredAgent(Agent):
+class StoredAgent(RecordedAgent):
     """Answers from a run's records."""
 
     def __init__(self, record: RunRecord) -> None:
         self._record = record
 
-    async def start(self) -> None:
-        """There is nothing to start."""
-
-    async def close(self) -> None:
-        """There is nothing to close."""
-
-    def warnings(self) -> list[str]:
-        return []
-
-    async def converse(self, case: Case, repeat: int) -> Conversation:
+    def recorded(self, case: Case, repeat: int) -> Conversation:
         run = self._record.manifest.id
         stored = self._record.conversations.get((case.id, repeat))
         if _request(case) != _request(self._record.inputs.cases[case.id]):

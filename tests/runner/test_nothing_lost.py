@@ -70,7 +70,7 @@ def test_a_signal_stops_the_checking_of_recorded_replies_and_resume_finishes_it(
     shop.golden_set(cases, [{"case": case["id"], "text": "Hello."} for case in cases])
     stopped = shop.spawn("run", "shop", "--json")
     assert (stopped.code, stopped.json["stops"]) == (3, ["The run was interrupted."])
-    assert 0 < stopped.json["cases"]["passed"] < 600
+    assert stopped.json["cases"]["passed"] == 1
     assert shop.spawn("run", "shop", "--json", "--resume").json["cases"]["passed"] == 600
 
 
