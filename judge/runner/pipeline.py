@@ -162,6 +162,7 @@ class _Pipeline:
         grades = [self._plan.checker.grade(cases[one.case], one) for one in conversations]
         for conversation, its_grades in zip(conversations, grades, strict=True):
             self._keep_checks(cases[conversation.case], conversation, its_grades)
+        self._writer.flush()
 
     async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
         from judge.llm.threads import in_background

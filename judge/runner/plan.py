@@ -113,10 +113,8 @@ def make_plan(
         judging, judge_info = plan_judging(source, cases, agent_info, project, models, options, show_progress)
         if cluster:
             spread_judging(judging, cluster, options.concurrency)
-    places = {case.id: golden_set.places[case.id] for case in cases}
-    inputs = RunInputs(
-        golden_set.written, {case.id: case for case in cases}, places, golden_set.knowledge, source.rubric, baseline
-    )
+    by_id = {case.id: case for case in cases}
+    inputs = RunInputs(golden_set.written, by_id, golden_set.places, golden_set.knowledge, source.rubric, baseline)
     manifest = Manifest(
         id=run_id,
         created=now,

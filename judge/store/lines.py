@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,13 +17,20 @@ from judge.core.secrets import holds_secret, redact_data
 T = TypeVar("T")
 
 _CHUNK = 1 << 16
+_LINES_AT_ONCE = 200
 _AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME
 
 
 def encode_line(record: dict[str, Any]) -> bytes:
     """A model in the record is stored as it was written."""
-    line = _encode(record)
-    return _encode(redact_data(json.loads(line))) if holds_secret(line) else line
+    return _encode_all([record])
+
+
+def _encode_all(records: Iterable[dict[str, Any]]) -> bytes:
+    lines = list(map(_encode, records))
+    if not holds_secret(together := b"".join(lines)):
+        return together
+    return b"".join(_encode(redact_data(json.loads(line))) if holds_secret(line) else line for line in lines)
 
 
 def _encode(record: dict[str, Any]) -> bytes:
@@ -42,16 +50,17 @@ class LineWriter:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = path.open("ab", buffering=0)
+        self._records: list[dict[str, Any]] = []
         self._waiting = bytearray()
         self._file.truncate(_whole_length(path))
 
     def add(self, record: dict[str, Any]) -> None:
-        """The record is safe from a kill once `flush` has returned."""
-        self._waiting += encode_line(record)
-        if len(self._waiting) >= _CHUNK:
-            self.flush()
+        """The record must stay as it is until `flush`, which makes it safe from a kill."""
+        self._records.append(record)
 
     def flush(self) -> None:
+        self._waiting += _encode_all(self._records)
+        self._records.clear()
         try:
             while self._waiting:
                 del self._waiting[: self._file.write(self._waiting)]
@@ -65,8 +74,10 @@ class LineWriter:
 
 
 def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    left = iter(records)
     with path.open("wb") as file:
-        file.writelines(map(encode_line, records))
+        while lines := _encode_all(islice(left, _LINES_AT_ONCE)):
+            file.write(lines)
 
 
 def read_lines(path: Path, read: Callable[[dict[str, Any]], T], damaged: list[str] | None = None) -> Iterator[T]:
