@@ -37,7 +37,7 @@ def require_known_dimensions(dimensions: Mapping[str, Dimension]) -> None:
 
 
 class LocalJudge:
-    batch_size = 24
+    batch_size = 96
     lanes = 1
 
     def __init__(self, cache: AnswerCache, model_dir: Path | None, show_progress: bool) -> None:

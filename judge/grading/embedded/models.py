@@ -30,11 +30,16 @@ _LONGEST_TEXT = 4000
 
 class Models:
     def __init__(self, paths: Mapping[files.ModelFile, Path]) -> None:
-        self._pair_tokenizer = _tokenizer(paths[files.ENTAILMENT_TOKENIZER], 384)
-        self._text_tokenizer = _tokenizer(paths[files.SIMILARITY_TOKENIZER], 128)
         self._weights = _map_weights(paths[files.ENTAILMENT_WEIGHTS])
-        self._entailment = _session(_GRAPH.read_bytes(), {k: v for k, v in self._weights.items() if k != _WORDS})
-        self._similarity = _session(paths[files.SIMILARITY_GRAPH].read_bytes(), {})
+        in_graph = {name: weight for name, weight in self._weights.items() if name != _WORDS}
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            loading = (
+                pool.submit(_session, _GRAPH.read_bytes(), in_graph),
+                pool.submit(_tokenizer, paths[files.ENTAILMENT_TOKENIZER], 384),
+                pool.submit(_session, paths[files.SIMILARITY_GRAPH].read_bytes(), {}),
+                pool.submit(_tokenizer, paths[files.SIMILARITY_TOKENIZER], 128),
+            )
+        self._entailment, self._pair_tokenizer, self._similarity, self._text_tokenizer = (f.result() for f in loading)
         self._inferences: dict[Pair, Inference] = {}
         self._vectors: dict[str, Floats] = {}
 
