@@ -58,9 +58,9 @@ class Bench:
             sys.exit(f"{command} failed:\n{text[-2000:]}")
         return Sample(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), text)
 
-    def fresh_run(self, *flags: object) -> Sample:
+    def fresh_run(self, *flags: object, program: tuple[object, ...] = (JUDGE,)) -> Sample:
         shutil.rmtree(self.work / ".judge", ignore_errors=True)
-        return self.time(JUDGE, "run", *flags)
+        return self.time(*program, "run", *flags)
 
     def medians(self, *rivals: Callable[[], Sample], rounds: int | None = None) -> list[Sample]:
         table = [[rival() for rival in rivals] for _ in range(rounds or self.rounds)]
@@ -70,16 +70,16 @@ class Bench:
         ]
 
 
-def beside_peer(bench: Bench, count: int, rounds: int | None = None) -> list[Sample]:
+def beside_peer(bench: Bench, count: int) -> list[Sample]:
     folder = recorded_set(bench.work / f"recorded-{count}", count)
     rivals = (lambda: bench.fresh_run(folder), lambda: bench.time(bench.peer, HERE / "peer.py", folder))
-    ours, theirs = bench.medians(*rivals, rounds=rounds)
+    ours, theirs = bench.medians(*rivals, rounds=bench.rounds * 3)
     assert theirs.output.strip() in ours.output, "the two must agree on the result"
     return [ours, theirs]
 
 
 def checks(bench: Bench) -> Iterator[Row]:
-    ours, theirs = beside_peer(bench, 30, rounds=bench.rounds * 3)
+    ours, theirs = beside_peer(bench, 30)
     ratio = theirs.seconds / ours.seconds
     yield (
         "30 recorded replies, 4 checks each",
@@ -153,10 +153,17 @@ def embedded(bench: Bench) -> Iterator[Row]:
     flags = (HERE.parents[1] / "goldensets/ecommerce-v3", "--judge", "embedded", "--budget", 0, "--json")
     # Fetches the models if they are not on disk yet.
     bench.fresh_run(*flags)
-    (sample,) = bench.medians(lambda: bench.fresh_run(*flags))
+    untuned = (sys.executable, HERE / "untuned_judge.py")
+    after, before = bench.medians(lambda: bench.fresh_run(*flags), lambda: bench.fresh_run(*flags, program=untuned))
+    verdicts = _verdicts(after)
+    assert verdicts == _verdicts(before), "tuning must change no verdict"
+    rates = f"{len(verdicts) / after.seconds:.0f} verdicts a second, up from {len(verdicts) / before.seconds:.0f}"
+    yield "The example, embedded judge", f"{after}", f"unbatched, on one core {before}", rates, None
+
+
+def _verdicts(sample: Sample) -> list[dict]:
     report = json.loads(next(line for line in sample.output.splitlines() if line.startswith("{")))
-    verdicts = sum(grade["layer"] == "judge" for result in report["results"] for grade in result["grades"].values())
-    yield "The example, embedded judge", f"{sample}", "", f"{verdicts / sample.seconds:.1f} verdicts a second", None
+    return [grade for result in report["results"] for grade in result["grades"].values() if grade["layer"] == "judge"]
 
 
 def cluster(bench: Bench) -> Iterator[Row]:
