@@ -6,10 +6,8 @@ from typing import Annotated
 
 import typer
 
-from judge.cli.output import print_json, say, warn
+from judge.cli.output import print_json, print_text, say, warn
 from judge.core.errors import InputError
-from judge.core.inert import inert
-from judge.core.secrets import redact
 from judge.inputs.project import find_project
 from judge.runner.bench.bench import Bench
 
@@ -58,4 +56,4 @@ def confirm(sentence: str, as_json: bool, **facts: object) -> None:
         say(sentence)
         print_json(facts)
     else:
-        print(inert(redact(sentence)), flush=True)
+        print_text(sentence)

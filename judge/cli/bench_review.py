@@ -9,7 +9,7 @@ import typer
 from judge.analysis.labels import human_labels
 from judge.cli import bench_flags as flags
 from judge.cli.bench_flags import EXAMPLE, PhaseName
-from judge.cli.output import JsonFlag, command_app, example, say, warn
+from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, say, warn
 from judge.core.errors import InputError, Place
 from judge.core.packet import SEVERE_KINDS
 from judge.core.wording import counted
@@ -32,9 +32,7 @@ class Finding(StrEnum):
 @app.command(epilog=example(f"judge bench review {EXAMPLE} --reviewer reviewer-a"))
 def review(
     path: flags.ProtocolFile,
-    reviewer: Annotated[
-        str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")
-    ] = None,
+    reviewer: ReviewerOption = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a CSV to label, in place of the site.")
     ] = None,

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from judge.cli.output import JsonFlag, command_app, example, print_json, warn
+from judge.cli.output import JsonFlag, command_app, example, print_json, print_text, warn
 from judge.core.errors import Place
-from judge.core.inert import excerpt, inert
-from judge.core.secrets import redact, redact_data
+from judge.core.inert import excerpt
+from judge.core.secrets import redact_data
 from judge.core.wording import counted
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def import_cases(
     if as_json:
         print_json(redact_data(report))
     else:
-        print(inert(redact("\n".join(_lines(report)))), flush=True)
+        print_text("\n".join(_lines(report)))
     for warning in found.warnings():
         warn(warning)
 

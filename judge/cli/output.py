@@ -15,7 +15,11 @@ from judge.core.secrets import redact
 JSON_FORMAT = 1
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object. All else goes to standard error.")]
 
-RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder, its id, latest, or latest~N.")]
+RUN_HELP = "A run's folder, its id, latest, or latest~N."
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
+ReviewerOption = Annotated[
+    str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")
+]
 
 _EXIT_CODES = {"pass": ExitCode.PASS, "fail": ExitCode.FAIL, "incomplete": ExitCode.INCOMPLETE}
 
@@ -42,6 +46,11 @@ def say(message: str) -> None:
 
 def warn(message: object) -> None:
     say(f"Warning: {message}")
+
+
+def print_text(text: str) -> None:
+    """A command's result, where it may quote what others wrote."""
+    print(inert(redact(text)), flush=True)
 
 
 def print_json(data: Mapping[str, Any]) -> None:

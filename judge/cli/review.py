@@ -9,7 +9,7 @@ import typer
 
 from judge.analysis.review_items import run_items
 from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
-from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
+from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, print_json, say, warn
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.wording import counted
@@ -42,9 +42,7 @@ def review(
     dimensions: Annotated[
         list[str] | None, typer.Option("--dimension", metavar="NAME", help="Ask only this. Repeatable.")
     ] = None,
-    reviewer: Annotated[
-        str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")
-    ] = None,
+    reviewer: ReviewerOption = None,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
     ] = 0,

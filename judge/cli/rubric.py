@@ -7,7 +7,7 @@ import typer
 
 from judge.cli import rubric_flags as flags
 from judge.cli import rubric_judging
-from judge.cli.output import JsonFlag, example, exit_with, group_app, print_json, say, warn
+from judge.cli.output import RUN_HELP, JsonFlag, example, exit_with, group_app, print_json, say, warn
 from judge.core.errors import InputError
 from judge.inputs.project import find_project
 from judge.inputs.rubric_files import only_dimensions, open_rubric
@@ -54,7 +54,7 @@ def check(
 def show(
     rubric: flags.Rubric,
     dimensions: flags.Dimensions = None,
-    run: Annotated[str | None, typer.Option("--run", metavar="RUN", help=f"{flags.RUN_HELP} Default: latest.")] = None,
+    run: Annotated[str | None, typer.Option("--run", metavar="RUN", help=f"{RUN_HELP} Default: latest.")] = None,
     case: Annotated[str | None, typer.Option("--case", metavar="ID", help="Show this case's own prompts.")] = None,
     repeat: Annotated[int, typer.Option("--repeat", metavar="N", help="Which repeat of the case, from 0.")] = 0,
     set_folder: flags.JudgeSet = None,

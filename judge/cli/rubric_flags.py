@@ -9,14 +9,10 @@ import typer
 
 from judge.cli import run_flags
 from judge.cli.flag_groups import with_flags
-from judge.cli.output import JsonFlag, print_json
-from judge.core.inert import inert
-from judge.core.secrets import redact
+from judge.cli.output import JsonFlag, print_json, print_text
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runner.options import RunOptions
 from judge.runner.rubric_judge import JudgeFlags
-
-RUN_HELP = "A run's folder, its id, latest, or latest~N."
 
 
 def _judging(name: str, metavar: str, help: str) -> object:
@@ -70,4 +66,4 @@ def show(data: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
     if as_json:
         print_json(data)
     else:
-        print(inert(redact("\n".join(lines))), flush=True)
+        print_text("\n".join(lines))

@@ -8,7 +8,7 @@ import typer
 from judge.analysis.rubric_diff import RubricDiff, diff_decision
 from judge.analysis.trial_results import TrialResult, decide
 from judge.cli import rubric_flags as flags
-from judge.cli.output import command_app, example, exit_with, say, warn
+from judge.cli.output import RUN_HELP, command_app, example, exit_with, say, warn
 from judge.core.budgets import Project
 from judge.core.errors import ExitCode, InputError, Problem
 from judge.core.wording import counted
@@ -75,7 +75,7 @@ def try_anchors(
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help="A file, a name, a git revision of NEW, or REV:path.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="A rubric's file, or its name.")],
-    run: Annotated[str, typer.Option("--run", metavar="RUN", help=flags.RUN_HELP)] = "latest",
+    run: Annotated[str, typer.Option("--run", metavar="RUN", help=RUN_HELP)] = "latest",
     *,
     asking: flags.Asking,
 ) -> None:
