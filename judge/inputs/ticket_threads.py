@@ -8,8 +8,16 @@ from typing import Any
 from judge.inputs.tables import Row, column_name, parse_list
 
 ROLE_COLUMNS = (
-    *("role", "author_role", "author_type", "sender_type", "direction", "inbound"),
-    *("author", "sender", "speaker", "from"),
+    "role",
+    "author_role",
+    "author_type",
+    "sender_type",
+    "direction",
+    "inbound",
+    "author",
+    "sender",
+    "speaker",
+    "from",
 )
 _SPEAKER = re.compile(r"^(?:\[[^\]\n]{1,40}\] *)?([^\W\d][\w -]{2,30}?)(?: \([^)\n]{1,40}\))?: *", re.MULTILINE)
 

@@ -47,7 +47,7 @@ class BudgetGate:
         self.spent = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
         self.closed: str | None = None
         """Why no further call is granted."""
-        self.budget_stops: list[str] = []
+        self.budget_stops: set[str] = set()
         """The refusals that were for the run's own budget, and not for a day's or a month's limit."""
         self._ledger, self._run, self._limits = ledger, run, limits
         self._queue = asyncio.Lock()
@@ -74,7 +74,8 @@ class BudgetGate:
                     await asyncio.sleep(_POLL_SECONDS)
                 else:
                     reason = _explain(outcome, amount)
-                    self.budget_stops += [reason] if outcome.scope == "run" else []
+                    if outcome.scope == "run":
+                        self.budget_stops.add(reason)
                     raise CallSkipped(reason)
 
     def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:

@@ -140,8 +140,8 @@ class Models:
         """Why a provider was given up in the middle of the work."""
         return [model.caller.given_up for model in self.opened if model.caller.given_up]
 
-    def budget_stops(self) -> list[str]:
-        return self._gate.budget_stops if self._gate else []
+    def budget_stops(self) -> set[str]:
+        return self._gate.budget_stops if self._gate else set()
 
     def warnings(self) -> list[str]:
         overbilled = [self._gate.closed] if self._gate and self._gate.closed else []

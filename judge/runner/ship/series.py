@@ -55,8 +55,10 @@ class Series:
         self._add(run.spend)
         # A run knows only its own share of the budget.
         used_up = f"The budget of {usd(self.spend.budget_usd or Decimal(0))} is used up."
-        stops = (used_up if stop in manifest.budget_stops else stop for stop in manifest.stops)
-        self.stops = list(dict.fromkeys((*self.stops, *stops, *[INTERRUPTED] * manifest.was_interrupted)))
+        stops = [used_up if stop in manifest.budget_stops else stop for stop in manifest.stops]
+        if manifest.was_interrupted:
+            stops.append(INTERRUPTED)
+        self.stops = list(dict.fromkeys(self.stops + stops))
         self.warnings += [warning for warning in manifest.warnings if warning not in self.warnings]
         return run
 
