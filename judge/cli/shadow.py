@@ -8,12 +8,11 @@ import typer
 
 from judge.cli import run_flags as flags
 from judge.cli import ticket_flags
-from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
+from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, print_text, say, warn
 from judge.core.errors import InputError, Place
 from judge.core.grade import Decision
-from judge.core.inert import inert
 from judge.core.money import usd
-from judge.core.secrets import redact, redact_data
+from judge.core.secrets import redact_data
 from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.inputs.project import find_project
@@ -77,7 +76,7 @@ def shadow(
     if as_json:
         print_json(redact_data(_json(result, series)))
     else:
-        print("\n".join(inert(redact(line)) for line in _lines(result, series)))
+        print_text("\n".join(_lines(result, series)))
         say(f"Next: judge ship {shlex.quote(str(tickets))}")
     exit_with(_decision(result))
 

@@ -191,7 +191,8 @@ def _row_test(row: Row, table: Table) -> dict[str, Any]:
     for name, cell in row.cells.items():
         header = table.columns[name]
         if name.startswith("__expected"):
-            test["assert"] += [from_cell(text)] if (text := cell_text(cell)) else []
+            if text := cell_text(cell):
+                test["assert"].append(from_cell(text))
         elif name.startswith("__metadata:"):
             key = header.partition(":")[2]
             test["metadata"][key.removesuffix("[]")] = comma_list(cell_text(cell)) if key.endswith("[]") else cell

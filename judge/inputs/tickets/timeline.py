@@ -61,7 +61,8 @@ class Timeline:
         for entry in self.entries[start:]:
             if entry.is_useful or entry.event == "closed":
                 break
-            asked += [entry.text] if entry.party == "customer" and entry.text else []
+            if entry.party == "customer" and entry.text:
+                asked.append(entry.text)
         ticket.message, ticket.history = (
             "\n\n".join(asked or [self.entries[start].text]),
             _history(self.entries[:start]),
