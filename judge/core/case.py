@@ -9,6 +9,7 @@ from judge.core.digests import digest
 from judge.core.expect import Expect
 from judge.core.model import FilledText, Many, Model, Object, Text
 from judge.core.packet import NO_PACKET, Packet
+from judge.core.reply import ReportedAction
 from judge.core.tools import Fault, Tool
 
 _NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
@@ -18,6 +19,9 @@ NO_EXPECTATION = Expect.model_construct()
 class Message(Model):
     role: Literal["user", "assistant", "system"]
     content: Text
+    actions: Many[ReportedAction] = Field(
+        default=(), description="The tools that the agent called after it wrote this, with their results."
+    )
 
 
 class Turn(Model):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from judge.core.reply import Reply
+from judge.core.case import Message
+from judge.core.reply import Action, Reply
 
 
 # These two are never changed, but freezing would triple the time to make one, and a run may make 100,000.
@@ -19,6 +20,19 @@ class Exchange:
     first_text_ms: float | None = None
     unreported: frozenset[str] = frozenset()
     """The parts of a reply that this agent has no way to report. A check on one is an error, not a pass."""
+
+    def messages(self) -> list[Message]:
+        """The customer's message, then the agent's messages and calls in their order."""
+        steps: list[tuple[str, list[Action]]] = []
+        for step in self.reply.in_order():
+            if isinstance(step, str):
+                steps.append((step, []))
+            elif steps:
+                steps[-1][1].append(step)
+            else:
+                steps.append(("", [step]))
+        answer = [Message(role="assistant", content=text, actions=tuple(calls)) for text, calls in steps or [("", [])]]
+        return [Message(role="user", content=self.message), *answer]
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"message": self.message, "reply": self.reply.to_json()}

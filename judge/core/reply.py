@@ -1,14 +1,21 @@
 """What an agent returns for one turn."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from judge.core.model import Amount, Data, Many, Model, Object
+from judge.core.model import Amount, Count, Data, Many, Model, Object
 
 REPORTABLE = frozenset({"cards", "retrieved", "handoff", "requests", "actions"})
 """The parts of a reply that an agent which returns plain text has no way to report."""
+PARAGRAPH_BREAK = "\n\n"
+UNPARSED = "unparsed"
+"""The only argument of a call whose arguments could not be read. It holds them as they came."""
+
+Unreadable = dict[Literal["text", "actions"], str]
+"""What may be missing from a reply, each with the part of its messages that we could not read."""
 
 
 class _AgentModel(Model):
@@ -40,6 +47,19 @@ class Action(_AgentModel):
     name: str
     arguments: Object = Field(default_factory=dict)
     result: Data = None
+
+    @property
+    def has_unread_arguments(self) -> bool:
+        return self.arguments.keys() == {UNPARSED}
+
+
+class TokenUsage(_AgentModel):
+    input_tokens: Count = Field(description="Cached tokens included.")
+    output_tokens: Count = Field(description="Reasoning tokens included.")
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -85,10 +105,30 @@ class Reply(_AgentModel):
     cost_usd: Amount | None = Field(
         default=None, description="What the agent says that the turn cost. Outside the budget."
     )
+    usage: TokenUsage | None = Field(default=None, description="Over all the model calls of this turn.")
+    model: str | None = Field(default=None, description="The model that wrote the reply.")
+    trace_id: str | None = Field(default=None, description="Where to find this turn in your own tracing.")
+    metadata: Object = Field(default_factory=dict, description="Stored and shown, and never graded.")
+    action_places: tuple[Count, ...] = Field(
+        default=(), description="For each action, how many paragraphs of the text came before it. Default: none."
+    )
+    unreadable: Unreadable = Field(default_factory=dict, description="What could not be read of the agent's messages.")
 
     def to_json(self) -> dict[str, Any]:
         # Text alone is the usual reply, and needs no comparing with the defaults.
         return {"text": self.text} if self.text and len(self.model_fields_set) == 1 else super().to_json()
+
+    def in_order(self) -> Iterator[str | Action]:
+        """What was said and what was done, as it happened."""
+        paragraphs, said = self.text.split(PARAGRAPH_BREAK), 0
+        for number, action in enumerate(self.actions):
+            place = self.action_places[number] if number < len(self.action_places) else said
+            if text := PARAGRAPH_BREAK.join(paragraphs[said:place]):
+                yield text
+            said = max(said, place)
+            yield action
+        if text := PARAGRAPH_BREAK.join(paragraphs[said:]):
+            yield text
 
     @property
     def is_empty(self) -> bool:

@@ -31,6 +31,8 @@ class Subject:
     handoff: Handoff | None = None
     requests: tuple[str, ...] = ()
     as_of: date | None = None
+    transcript: tuple[Message, ...] = ()
+    """A whole conversation, in place of `message` and `reply`. Turn N begins at its Nth message of the customer."""
     _digest: str = field(default="", init=False, repr=False, compare=False)
 
     def has(self, part: Part) -> bool:
@@ -46,6 +48,7 @@ class Subject:
         parts = {
             "as_of": self.as_of and self.as_of.isoformat(),
             "history": [message.to_json() for message in self.history],
+            "transcript": [message.to_json() for message in self.transcript],
             "message": self.message,
             "evidence": [{"id": item.id, "text": item.text} for item in self.evidence],
             "answer": self.answer,

@@ -1,0 +1,1 @@
+"""Turns the files and messages that users bring into data."""
