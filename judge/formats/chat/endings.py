@@ -1,0 +1,77 @@
+"""What a provider says beside a message: why the model stopped, and how many tokens it used."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from judge.formats.chat.parts import first_of, plain_name
+
+TOKEN_LIMIT = "was cut off at its limit of output tokens"
+_CUT_SHORT = {
+    plain_name(reason): meaning
+    for meaning, reasons in {
+        TOKEN_LIMIT: "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+        "was stopped by its provider's content filter": """content_filter content_filtered refusal safety recitation
+            blocklist prohibited_content spii model_armor""",
+        "ended in an error": """error failed server_timeout malformed_function_call malformed_response
+            malformed_model_output malformed_tool_use unexpected_tool_call too_many_tool_calls""",
+        "was cut off before its end": "incomplete",
+    }.items()
+    for reason in reasons.split()
+}
+_REASON_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_HOLDERS = ("delta", "message", "messageStop", "response", "response_metadata")
+_INPUT = ("input_tokens", "prompt_tokens", "inputTokens", "promptTokens", "promptTokenCount", "prompt_token_count")
+_OUTPUT = ("output_tokens", "completion_tokens", "outputTokens", "completionTokens")
+_GEMINI_OUTPUT = ("candidatesTokenCount", "candidates_token_count")
+# Anthropic, Converse and Gemini leave these out of the main counts.
+_MORE_INPUT = (
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "cacheReadInputTokens",
+    "cacheWriteInputTokens",
+)
+_MORE_OUTPUT = ("thoughtsTokenCount", "thoughts_token_count")
+
+
+def stop_reasons(data: Any, depth: int = 2) -> Iterator[str]:
+    """The reasons that a message, a response or an event of a stream gives for the model's stop."""
+    if not isinstance(data, dict):
+        return
+    if isinstance(reason := first_of(data, _REASON_KEYS), str) and reason:
+        yield reason
+    if isinstance(details := data.get("incomplete_details"), dict) and isinstance(details.get("reason"), str):
+        yield details["reason"]
+    if data.get("type") in ("response.incomplete", "response.failed"):
+        yield from stop_reasons(data.get("response"), 0)
+        yield data["type"].removeprefix("response.")
+    if data.get("status") in ("incomplete", "failed") and (data.get("object") == "response" or "role" in data):
+        yield data["status"]
+    for holder in (*map(data.get, _HOLDERS), first_choice(data)) if depth else ():
+        yield from stop_reasons(holder, depth - 1)
+
+
+def cut_short(data: Any) -> str | None:
+    """Completes "The reply ...", if the model was stopped. A reply that was cut off is not a short reply."""
+    return next(filter(None, (_CUT_SHORT.get(plain_name(reason)) for reason in stop_reasons(data))), None)
+
+
+def first_choice(completion: dict[str, Any]) -> dict[str, Any] | None:
+    choices = first_of(completion, ("choices", "candidates"))
+    if not isinstance(choices, list):
+        return None
+    return next((choice for choice in choices if isinstance(choice, dict) and not choice.get("index")), None)
+
+
+def read_usage(usage: Any) -> dict[str, int] | None:
+    """In our own keys. None unless both counts are there: libraries fill in zeros where a provider sent nothing."""
+    if not isinstance(usage, dict):
+        return None
+    main = first_of(usage, _INPUT), first_of(usage, _OUTPUT + _GEMINI_OUTPUT)
+    if not (all(map(_is_count, main)) and any(main)):
+        return None
+    more_in, more_out = (sum(filter(_is_count, map(usage.get, keys))) for keys in (_MORE_INPUT, _MORE_OUTPUT))
+    return {"input_tokens": int(main[0] + more_in), "output_tokens": int(main[1] + more_out)}
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value < 10**12 and value == int(value)
