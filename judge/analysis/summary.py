@@ -142,7 +142,9 @@ class Run:
 
     @cached_property
     def agent_reported_usd(self) -> Decimal | None:
-        """What an outside agent says that it cost. We don't make those calls, so the budget does not cover them."""
+        """What an outside agent's replies cost. We don't make those calls, so the budget does not cover them."""
+        if self.record.manifest.agent.kind == "llm":
+            return None
         turns = (turn for conversation in self.record.conversations.values() for turn in conversation.exchanges)
         costs = [Decimal(str(turn.reply.cost_usd)) for turn in turns if turn.reply.cost_usd is not None]
         return sum(costs, Decimal(0)) if costs else None

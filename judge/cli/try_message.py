@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from judge.agents.build_live import build_live_agent
+from judge.agents.costs import ReplyCosts
 from judge.agents.live import RawTurn
 from judge.agents.reading import UnreadableReply, storable
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
@@ -126,18 +127,20 @@ async def _converse(golden_set: GoldenSet, case: Case, budget: str | None) -> _T
     if golden_set.settings.agent.llm and limit is None:
         raise InputError("This agent is a model, and no model is called without a budget. Add --budget USD.")
     raw_turns: list[RawTurn] = []
+    costs = ReplyCosts(project.budgets, golden_set.settings.agent.llm or golden_set.settings.agent.model)
     async with Models(project, limit, f"try-{uuid.uuid4().hex[:12]}") as models:
         agent = build_live_agent(golden_set, [case], models)
         try:
             await agent.start()
-            conversation = await agent.converse(case, 0, raw_turns)
+            conversation = costs.add_to(await agent.converse(case, 0, raw_turns))
         finally:
             await agent.close()
         turns = [
             _Turn(_showable(raw.sent), _showable(raw.answer), exchange)
             for raw, exchange in zip_longest(raw_turns, conversation.exchanges)
         ]
-        return _Trial(conversation, turns, [*agent.warnings(), *models.warnings()], float(models.spent))
+        warnings = [*agent.warnings(), *costs.warnings(), *models.warnings()]
+        return _Trial(conversation, turns, warnings, float(models.spent))
 
 
 def _showable(data: Any) -> Any:

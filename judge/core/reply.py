@@ -53,9 +53,19 @@ class Action(_AgentModel):
         return self.arguments.keys() == {UNPARSED}
 
 
-class TokenUsage(_AgentModel):
+class _TokenCounts(_AgentModel):
     input_tokens: Count = Field(description="Cached tokens included.")
     output_tokens: Count = Field(description="Reasoning tokens included.")
+    cached_tokens: Count = Field(default=0, description="The input tokens that were read from a prompt cache.")
+    cache_write_tokens: Count = Field(default=0, description="The input tokens that were written to one.")
+
+
+class CallUsage(_TokenCounts):
+    model: str | None = Field(default=None, description="Default: the `model` of the agent's settings.")
+
+
+class TokenUsage(_TokenCounts):
+    calls: Many[CallUsage] = Field(default=(), description="The same tokens by model call, so that each has its price.")
 
     @property
     def total_tokens(self) -> int:
@@ -103,7 +113,7 @@ class Reply(_AgentModel):
     actions: Many[ReportedAction] = ()
     latency_ms: Amount | None = None
     cost_usd: Amount | None = Field(
-        default=None, description="What the agent says that the turn cost. Outside the budget."
+        default=None, description="What the turn cost, outside the budget. Default: the list price of `usage`."
     )
     usage: TokenUsage | None = Field(default=None, description="Over all the model calls of this turn.")
     model: str | None = Field(default=None, description="The model that wrote the reply.")

@@ -13,6 +13,7 @@ from judge.core.errors import InputError, did_you_mean
 from judge.llm.prices import Price, Rates
 
 _TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
+_RELEASE_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 _COLUMNS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -29,11 +30,8 @@ def provider_of(model: str) -> str:
 
 
 def price_of(model: str, budgets: Budgets) -> Price:
-    if model in budgets.prices:
-        return Price.from_override(budgets.prices[model])
-    price = _listed_price(_row(model) or {})
-    # The table writes 0 where nobody filled a price in, so only budgets.toml can call a model free.
-    if price is None or price.is_free:
+    price = _known_price(model, budgets)
+    if price is None:
         hint = "" if _row(model) else did_you_mean(model, [*budgets.prices, *_table()])
         raise InputError(
             f'No price is known for "{model}", so a budget could not hold it.{hint} '
@@ -41,6 +39,25 @@ def price_of(model: str, budgets: Budgets) -> Price:
             f'  [prices."{model}"]\n  input_per_million = 3.00\n  output_per_million = 15.00'
         )
     return price
+
+
+def price_of_reported(model: str, budgets: Budgets) -> Price | None:
+    """For a model as an agent names it: with no route, with its release date, or as `openai:gpt-5.5`."""
+    names = (model, _RELEASE_DATE.sub("", model), model.replace(":", "/", 1), model.removeprefix("models/"))
+    for name in names:
+        routed = [key for key in budgets.prices if key.partition("/")[2] == name]
+        if name in budgets.prices or len(routed) == 1:
+            return _known_price(name if name in budgets.prices else routed[0], budgets)
+    # Two releases of a model may differ in price, so the table is never asked without the date.
+    return next(filter(None, (_known_price(name, budgets) for name in (model, *names[2:]))), None)
+
+
+def _known_price(model: str, budgets: Budgets) -> Price | None:
+    if model in budgets.prices:
+        return Price.from_override(budgets.prices[model])
+    price = _listed_price(_row(model) or {})
+    # The table writes 0 where nobody filled a price in, so only budgets.toml can call a model free.
+    return None if price is None or price.is_free else price
 
 
 @cache

@@ -11,6 +11,7 @@ from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING
 
 from judge.agents.base import RecordedAgent
+from judge.agents.costs import ReplyCosts
 from judge.analysis.summary import Run
 from judge.checks.checker import mark
 from judge.core.case import Case
@@ -80,6 +81,7 @@ class _Pipeline:
         self._plan, self._observer = plan, observer
         self._record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
         self._writer = RunWriter(self._record)
+        self._costs = ReplyCosts(plan.project.budgets, plan.manifest.agent.model)
         self._is_stopping = False
 
     def run_recorded(self, agent: RecordedAgent) -> Run:
@@ -155,7 +157,7 @@ class _Pipeline:
     def _replay(self, agent: RecordedAgent, batch: list[Key]) -> None:
         """One step at a time over the batch, which is quicker than all the steps for one case at a time."""
         cases = self._plan.inputs.cases
-        conversations = [agent.recorded(cases[case], repeat) for case, repeat in batch]
+        conversations = [self._costs.add_to(agent.recorded(cases[case], repeat)) for case, repeat in batch]
         for conversation in conversations:
             self._writer.add_conversation(conversation)
         self._writer.flush()
@@ -168,7 +170,7 @@ class _Pipeline:
         from judge.llm.threads import in_background
 
         for case, repeat in queue:
-            conversation = await self._plan.agent.converse(case, repeat)
+            conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat))
             # Saved before the checks, as a live turn can't be had again.
             self._writer.add_conversation(conversation)
             self._writer.flush()
@@ -223,7 +225,8 @@ class _Pipeline:
         manifest.stops = self._stops(was_interrupted) if is_open else []
         manifest.was_interrupted = was_interrupted
         manifest.budget_stops = [stop for stop in manifest.stops if stop in plan.models.budget_stops()]
-        warnings = (*manifest.warnings, *plan.warnings, *plan.agent.warnings(), *plan.models.warnings())
+        of_the_agent = (*plan.agent.warnings(), *self._costs.warnings())
+        warnings = (*manifest.warnings, *plan.warnings, *of_the_agent, *plan.models.warnings())
         manifest.warnings = [warning for warning in dict.fromkeys(warnings) if warning not in manifest.stops]
         manifest.spend = self._spend().to_json()
         manifest.outcome = {"decision": run.decision, "cases": asdict(run.cases)}
