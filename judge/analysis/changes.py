@@ -37,7 +37,7 @@ class Changes:
     """Before and after, when the two runs were not judged alike."""
     agent: tuple[str, str] | None
     settings: dict[str, tuple[Any, Any]]
-    """`as_of`, `retrieval_k`, `tools`, `customer`, `repeats` and `votes`, where they differ."""
+    """`as_of`, `retrieval_k`, `tools`, `customer`, `policy`, `repeats` and `votes`, where they differ."""
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """A label and a phrase for each kind of change."""
@@ -98,6 +98,7 @@ def _documents(record: RunRecord) -> dict[str, str]:
 
 def _settings(record: RunRecord) -> dict[str, Any]:
     written = {name: record.inputs.settings.get(name, default) for name, default in _SETTINGS.items()}
+    written["policy"] = {name: policy.digest for name, policy in record.inputs.policies.items()} or None
     return written | {"repeats": record.manifest.repeats, "votes": record.manifest.votes}
 
 

@@ -74,8 +74,9 @@ def _matches(file: RubricFile, texts: Iterable[CaseText]) -> dict[_Spot, list[_M
 
 
 def _texts_of(anchor: Anchor) -> Iterator[tuple[str, str]]:
-    yield from (("message", anchor.message), ("reply", anchor.reply), ("answer", anchor.answer or ""))
+    yield from (("message", anchor.message), ("reply", anchor.reply or ""), ("answer", anchor.answer or ""))
     yield from (("history", message.content) for message in anchor.history)
+    yield from ((step.role, step.content) for step in anchor.transcript)
 
 
 def _pairs(words: Words) -> Iterable[Words]:

@@ -116,16 +116,16 @@ class _Anchors:
     def __init__(self, dimensions: Iterable[Dimension]) -> None:
         anchors: list[Anchor] = [anchor for dimension in dimensions for anchor in dimension.anchors]
         self._messages: dict[str, set[str]] = defaultdict(set)
-        for anchor in anchors:
-            if anchor.reply.strip() or anchor.message.strip():
-                self._messages[_plain(anchor.reply)].add(_plain(anchor.message))
+        for subject in (anchor.subject for anchor in anchors):
+            if subject.agent_text.strip() or subject.customer_text.strip():
+                self._messages[_plain(subject.agent_text)].add(_plain(subject.customer_text))
         self._digests = {word[:_SHORTEST_DIGEST] for anchor in anchors for word in (anchor.source or "").split()}
 
     def include(self, item: Item) -> bool:
         if item.digest[:_SHORTEST_DIGEST] in self._digests:
             return True
-        messages = self._messages.get(_plain(item.subject.reply), ())
-        return bool(messages) and ("" in messages or _plain(item.subject.message) in messages)
+        messages = self._messages.get(_plain(item.subject.agent_text), ())
+        return bool(messages) and ("" in messages or _plain(item.subject.customer_text) in messages)
 
 
 def _plain(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The replies of a run as people label them: one turn at a time, and identical ones once."""
+"""The replies of a run as people label them: a turn or a whole conversation at a time, and identical ones once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,15 +13,18 @@ from judge.grading.base import Question
 from judge.grading.questions import questions_of
 from judge.store.record import RunRecord
 
+_WHOLE = 0
+"""In place of a turn's number."""
+
 
 @dataclass(slots=True)
 class Item:
-    """One turn of one result. Only `subject` and `dimensions` may be shown to a reviewer who is to be blind."""
+    """One turn of one result, or all of it. Only `subject` and `dimensions` may be shown to a blind reviewer."""
 
     case: str
     repeat: int
     turn: int | None
-    """From 1, where the case has several."""
+    """From 1, where the case has several. None for a whole conversation."""
     digest: str
     subject: Subject
     dimensions: dict[str, Dimension] = field(default_factory=dict)
@@ -53,7 +56,7 @@ class Item:
 
 
 def run_items(record: RunRecord) -> dict[str, Item]:
-    """Every answered turn that a dimension applies to, by digest, in the set's order."""
+    """Every answered turn, and every conversation, that a dimension applies to, by digest, in the set's order."""
     items: dict[str, Item] = {}
     for result in record.results():
         for item in _items_of(record, result):
@@ -86,17 +89,22 @@ def _items_of(record: RunRecord, result: Result) -> Iterator[Item]:
     if conversation is None:
         return
     case, turns = inputs.cases[result.case], {}
-    for question in questions_of(case, conversation, inputs.rubric, inputs.knowledge, inputs.as_of):
+    for question in questions_of(case, conversation, inputs):
+        if question.fault:
+            continue
         grade = result.grades.get(question.grade)
         number = int(question.grade.partition("@")[2] or len(conversation.exchanges))
+        number = _WHOLE if question.dimension.scope == "conversation" else number
         if number not in turns:
             digest = (grade and grade.subject) or question.subject.digest()
-            turns[number] = Item(*key, number if case.has_several_turns else None, digest, question.subject)
+            turn = number if case.has_several_turns and number != _WHOLE else None
+            turns[number] = Item(*key, turn, digest, question.subject)
         turns[number].dimensions[label_name(question)] = question.dimension
         if grade:
             turns[number].grades[label_name(question)] = grade
-    # An event that no single turn is blamed for is reviewed at the last, whose history holds the whole conversation.
-    severe = {g.turn if g.turn in turns else max(turns, default=0) for g in result.grades.values() if g.severe}
+    # An event that no single turn is blamed for is reviewed with the whole, or at the last turn with its history.
+    widest = _WHOLE if _WHOLE in turns else max(turns, default=0)
+    severe = {g.turn if g.turn in turns else widest for g in result.grades.values() if g.severe}
     for number, item in turns.items():
         item.is_severe, item.copies = number in severe, [key]
         yield item

@@ -56,6 +56,9 @@ class Case(Model):
         default=NO_EXPECTATION, description="With several turns, checked on the conversation as a whole."
     )
     packet: Packet = Field(default=NO_PACKET, description="What a benchmark's reviewers hold the reply to.")
+    policy: FilledText | None = Field(
+        default=None, description="A text file, by its path from the set's folder. It replaces the set's policy."
+    )
     tools: dict[str, Tool] = Field(default_factory=dict, description="Fixtures that add to or replace the set's.")
     faults: dict[str, Fault] = Field(default_factory=dict, description="Tools that fail in this case, and how.")
     expires: date | None = Field(default=None, description="The last day on which the case holds.")

@@ -31,6 +31,9 @@ class SetSettings(Model):
     description: str = ""
     as_of: date | None = Field(default=None, description='"Today" for the agent and the judge.')
     rubric: FilledText = Field(default="support", description="A rubric's name, or a path from this folder.")
+    policy: FilledText | None = Field(
+        default=None, description="A text file of the agent's rules, by its path from this folder. Judges see it."
+    )
     agent: AgentSettings
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     customer: ModelSettings | None = Field(default=None, description="The model that plays simulated customers.")
@@ -61,10 +64,12 @@ class GoldenSet:
     knowledge: dict[str, Document] | None
     """None when the set has no `knowledge/` folder."""
     digest: str
-    """Of the cases, the knowledge, and the settings that change what is asked or expected."""
+    """Of the cases, the knowledge, the policies, and the settings that change what is asked or expected."""
     unset: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
     """Missing environment variables by section. They matter only to a run that uses the section."""
     warnings: tuple[Problem, ...] = ()
+    policies: dict[str, Document] = field(default_factory=dict)
+    """The set's and the cases', by their paths as written."""
 
     @property
     def name(self) -> str:

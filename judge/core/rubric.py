@@ -4,14 +4,15 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from judge.core.case import Message
 from judge.core.digests import digest
 from judge.core.expect import CHECK_NAMES, CRITERIA
 from judge.core.model import BUILT_AT_ONCE, FilledText, Many, Model, Object, Text
 from judge.core.reply import ReportedAction, ReportedHandoff, Retrieved
-from judge.core.subject import Evidence, Part, Subject
+from judge.core.subject import Evidence, Part, Subject, earlier_results
+from judge.core.transcript import DEEDS, Step, step_of
 
 _NAME = re.compile(r"[^\W\d][\w -]*")
 
@@ -27,11 +28,15 @@ class Anchor(Model):
 
     verdict: Literal["pass", "fail"] | None = None
     score: int | None = Field(default=None, ge=1, le=5)
-    reply: Text
+    reply: Text | None = None
+    transcript: tuple[Step, ...] = Field(
+        default=(), description="A whole conversation, in place of message and reply. For scope: conversation."
+    )
     why: FilledText
     message: Text = ""
     history: tuple[Message, ...] = ()
     evidence: Many[Annotated[Retrieved, BeforeValidator(_bare_text, json_schema_input_type=str | Retrieved)]] = ()
+    policy: Text = Field(default="", description="The rules that hold in this example, as text.")
     answer: Text | None = None
     cards: Many[Object] = ()
     actions: Many[ReportedAction] = ()
@@ -41,6 +46,27 @@ class Anchor(Model):
     id: Text | None = None
     source: Text | None = Field(default=None, description="Where the example came from. The judge does not see it.")
 
+    @model_validator(mode="after")
+    def _a_reply_or_a_transcript(self) -> Self:
+        if self.reply is None and not self.transcript:
+            raise ValueError('needs the key "reply", or a "transcript" if the dimension has "scope: conversation"')
+        beside = [key for key in ("message", "reply", *DEEDS) if getattr(self, key)]
+        if self.transcript and beside:
+            raise ValueError(f'has "{beside[0]}" beside "transcript". Put it in the transcript, at its place')
+        return self
+
+    def as_conversation(self) -> Self:
+        """An anchor that is written as a turn, with its history as the turns before it."""
+        if self.transcript:
+            return self
+        steps = [step_of(message) for message in self.history if message.role != "system"]
+        steps += [Step(customer=self.message)] if self.message else []
+        steps += [Step(actions=self.actions)] if self.actions else []
+        steps.append(Step(agent=self.reply or "", cards=self.cards, handoff=self.handoff, requests=self.requests))
+        instructions = tuple(message for message in self.history if message.role == "system")
+        moved = {key: Anchor.model_fields[key].default for key in ("message", "reply", *DEEDS)}
+        return self.model_copy(update=moved | {"transcript": tuple(steps), "history": instructions})
+
     @property
     def label(self) -> str:
         """The verdict, or the score as text."""
@@ -48,17 +74,21 @@ class Anchor(Model):
 
     @property
     def subject(self) -> Subject:
+        documents = tuple(Evidence(item.id, item.text or "") for item in self.evidence)
+        calls = () if self.transcript else (action for message in self.history for action in message.actions)
         return Subject(
             message=self.message,
-            reply=self.reply,
+            reply=self.reply or "",
             history=self.history,
-            evidence=tuple(Evidence(item.id, item.text or "") for item in self.evidence),
+            evidence=(*documents, *(result for result in earlier_results(calls) if result not in documents)),
             answer=self.answer,
             cards=self.cards,
             actions=self.actions,
             handoff=self.handoff,
             requests=self.requests,
             as_of=self.as_of,
+            transcript=self.transcript,
+            policy=self.policy,
         )
 
 
@@ -67,14 +97,24 @@ class Dimension(Model):
 
     question: FilledText
     guidance: str = Field(default="", description="More instructions for the judge.")
+    scope: Literal["turn", "conversation"] = Field(
+        default="turn", description="Whether each turn gets a grade, or the whole conversation gets one."
+    )
     scale: Literal["binary", "1-5"] = "binary"
     pass_at: int = Field(default=4, ge=1, le=5, description="On a scale, the lowest score that passes.")
-    needs: Many[Part] = Field(default=(), description="The dimension applies only to a turn that has all of these.")
+    needs: Many[Part] = Field(default=(), description="The dimension applies only where all of these are present.")
     ignores: Many[Part] = Field(default=(), description="Parts that the judge is not shown for this dimension.")
     probes: Many[Probe] | None = Field(
         default=None, description="The bad replies that `judge rubric test` expects to fail. The judge does not see it."
     )
     anchors: tuple[Anchor, ...] = ()
+
+    @field_validator("anchors")
+    @classmethod
+    def _anchors_fit_the_scope(cls, anchors: tuple[Anchor, ...], info: ValidationInfo) -> tuple[Anchor, ...]:
+        if info.data.get("scope") == "turn" and any(anchor.transcript for anchor in anchors):
+            raise ValueError('has a "transcript", so the dimension needs "scope: conversation"')
+        return tuple(map(Anchor.as_conversation, anchors)) if info.data.get("scope") == "conversation" else anchors
 
     @model_validator(mode="after")
     def _anchors_fit_the_scale(self) -> Self:

@@ -1,5 +1,7 @@
-"""One turn as a judge sees it, and the judge's verdict on it."""
+"""One turn or a whole conversation as a judge sees it, and the judge's verdict on it."""
 
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal, NamedTuple, Self
@@ -7,13 +9,23 @@ from typing import Any, Literal, NamedTuple, Self
 from judge.core.case import Message
 from judge.core.digests import digest
 from judge.core.reply import Action, Handoff
+from judge.core.transcript import DEEDS, Step
 
-Part = Literal["reply", "history", "evidence", "answer", "cards", "actions", "handoff", "requests"]
+Part = Literal["reply", "history", "evidence", "policy", "answer", "cards", "actions", "handoff", "requests"]
+
+_NOTHING: dict[str, Any] = {"reply": "", "policy": "", "answer": None, "handoff": None}
 
 
 class Evidence(NamedTuple):
     id: str
     text: str
+
+
+def earlier_results(actions: Iterable[Action]) -> Iterator[Evidence]:
+    """What the agent has looked up, it still knows in later turns."""
+    for action in actions:
+        if action.result is not None:
+            yield Evidence(f"earlier {action.name}", json.dumps(action.result, ensure_ascii=False, sort_keys=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,24 +43,54 @@ class Subject:
     handoff: Handoff | None = None
     requests: tuple[str, ...] = ()
     as_of: date | None = None
-    transcript: tuple[Message, ...] = ()
-    """A whole conversation, in place of `message` and `reply`. Turn N begins at its Nth message of the customer."""
+    transcript: tuple[Step, ...] = ()
+    """A whole conversation after its `history`, in place of `message`, `reply` and what came with the reply."""
+    policy: str = ""
     _digest: str = field(default="", init=False, repr=False, compare=False)
 
+    @property
+    def documents(self) -> tuple[Evidence, ...]:
+        """The evidence, with the policy as one more document."""
+        return (*self.evidence, Evidence("policy", self.policy)) if self.policy else self.evidence
+
+    @property
+    def customer_text(self) -> str:
+        """The message, or all the customer's messages in a transcript."""
+        return self._text_of("user") if self.transcript else self.message
+
+    @property
+    def agent_text(self) -> str:
+        return self._text_of("assistant") if self.transcript else self.reply
+
+    def _text_of(self, role: str) -> str:
+        return "\n\n".join(step.content for step in self.transcript if step.role == role and step.content)
+
     def has(self, part: Part) -> bool:
-        value = getattr(self, part)
+        if self.transcript and part in DEEDS:
+            return any(getattr(step, part) for step in self.transcript)
+        value = getattr(self, {"reply": "agent_text", "evidence": "documents"}.get(part, part))
         return bool(value.strip() if isinstance(value, str) else value)
 
     def without(self, parts: tuple[Part, ...]) -> Self:
-        nothing: dict[str, Any] = {"reply": "", "answer": None, "handoff": None}
-        return replace(self, **{part: nothing.get(part, ()) for part in parts}) if parts else self
+        """The policy is evidence, and goes with it."""
+        if not parts:
+            return self
+        gone = {part: _NOTHING.get(part, ()) for part in (*parts, *(["policy"] if "evidence" in parts else ()))}
+        if "actions" in gone and "history" not in gone:
+            gone["history"] = tuple(message.model_copy(update={"actions": ()}) for message in self.history)
+        of_steps = {deed: gone[deed] for deed in DEEDS if deed in gone} | ({"agent": ""} if "reply" in gone else {})
+        steps = ((step, step.model_copy(update=of_steps)) for step in self.transcript)
+        # An emptied step would look like an agent that gave no answer.
+        kept = tuple(rest for step, rest in steps if rest == step or rest.to_json() != {"agent": ""})
+        return replace(self, transcript=kept, **gone)
 
     def to_json(self) -> dict[str, Any]:
         """The parts that are present, in the shape of a rubric's anchor."""
         parts = {
             "as_of": self.as_of and self.as_of.isoformat(),
+            "policy": self.policy,
             "history": [message.to_json() for message in self.history],
-            "transcript": [message.to_json() for message in self.transcript],
+            "transcript": [step.to_json() for step in self.transcript],
             "message": self.message,
             "evidence": [{"id": item.id, "text": item.text} for item in self.evidence],
             "answer": self.answer,
@@ -57,7 +99,9 @@ class Subject:
             "handoff": self.handoff and (self.handoff.to_json() or True),
             "requests": list(self.requests),
         }
-        return {key: value for key, value in parts.items() if value} | {"reply": self.reply}
+        return {key: value for key, value in parts.items() if value} | (
+            {} if self.transcript else {"reply": self.reply}
+        )
 
     def digest(self) -> str:
         # Kept, as every dimension's grade and verdict names it.

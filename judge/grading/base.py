@@ -13,7 +13,7 @@ Outcome = Verdict | CallFailed | CallSkipped
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """One dimension, asked of one turn."""
+    """One dimension, asked of one turn or of a whole conversation."""
 
     grade: str
     """The name that its grade gets, such as `grounding@2`."""
@@ -21,6 +21,8 @@ class Question:
     subject: Subject
     case: str = ""
     repeat: int = 0
+    fault: str | None = None
+    """Why it can't be asked. Its grade is then an error."""
 
     @property
     def dimension_name(self) -> str:

@@ -43,7 +43,9 @@ class LlmJudge:
         chat, scale = self._chat(sample.question), sample.question.dimension.scale
 
         def read(completion: Completion) -> dict[str, Any]:
-            return read_verdict(completion, scale, shown=chat.messages[-1]["content"]).to_json()
+            return read_verdict(
+                completion, scale, shown=chat.messages[-1]["content"] + sample.question.subject.policy
+            ).to_json()
 
         try:
             return Verdict(**await self._model.fetch(sample.key, chat, read))

@@ -28,6 +28,11 @@ USE_A_LOCAL_LLM = (
 
 
 def require_known_dimensions(dimensions: Mapping[str, Dimension]) -> None:
+    if whole := [name for name, one in dimensions.items() if one.scope == "conversation"]:
+        raise InputError(
+            f"The embedded judge reads one reply at a time, and these need a whole conversation: {some_of(whole)}. "
+            f"{USE_A_LOCAL_LLM} For the free checks and rules alone, leave out --budget."
+        )
     unknown = [name for name, one in dimensions.items() if name not in embedded.DIMENSIONS or one.scale != "binary"]
     if unknown:
         raise InputError(

@@ -7,8 +7,10 @@ from typing import Any
 from judge.core.case import Case
 from judge.core.errors import Place, Problem
 from judge.core.expect import CHECK_NAMES, Expect
+from judge.core.golden_set import Document
 from judge.core.inert import excerpt
 from judge.inputs.expect_checks import Finding
+from judge.inputs.knowledge import load_policy
 from judge.inputs.located import KeyPath, LocatedDict, place_of
 from judge.inputs.set_checks import SetChecker, merge_expect
 from judge.inputs.validation import salvage, validate
@@ -34,6 +36,10 @@ class CaseLoader:
         self._shared: dict[str, Expect] = {}
         """A large set repeats its expectations. Each is checked, merged and held in memory once."""
         self._has_shared = False
+        self.policies: dict[str, Document] = {}
+        """Each is read once, however many cases name it."""
+        if name := checker.parsed.settings.policy:
+            self.policies[name] = load_policy(name, checker.folder, checker.parsed.place_of(("policy",)), problems)
 
     def add(self, data: Any, place: Place) -> None:
         if not isinstance(data, dict):
@@ -47,6 +53,9 @@ class CaseLoader:
         case = self._validated(data, place)
         if case is not None:
             self.cases.append(case)
+            if case.policy and case.policy not in self.policies:
+                named_at = place_of(data, ("policy",), place)
+                self.policies[case.policy] = load_policy(case.policy, self._checker.folder, named_at, self._problems)
             if not _CHECKED_WITH_THE_SET.isdisjoint(data):
                 self._check(case, data, place)
                 self._report(self._checker.check_faults(case), data, place)

@@ -45,9 +45,10 @@ class Draft:
             cases=cases,
             places=self.loader.places,
             knowledge=self.knowledge,
-            digest=set_digest(settings, cases, self.knowledge),
+            digest=set_digest(settings, cases, self.knowledge, self.loader.policies),
             unset=self.parsed.unset,
             warnings=tuple(self.warnings),
+            policies=self.loader.policies,
         )
 
 

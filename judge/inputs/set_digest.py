@@ -10,20 +10,27 @@ from judge.core.expect import Expect
 from judge.core.golden_set import Document, SetSettings
 
 _SETTINGS = {"as_of", "retrieval_k", "tools"}
-_RARE_KEYS = Case.model_fields.keys() - {"id", "message", "tags", "expect", "notes"}
+_RARE_KEYS = Case.model_fields.keys() - {"id", "message", "tags", "expect", "notes", "policy"}
 _UNSET = {key: field.default for key, field in Expect.model_fields.items()}
 # Encoding many cases in one call is several times quicker than one by one.
 _BATCH = 1000
 
 
-def set_digest(settings: SetSettings, cases: Sequence[Case], knowledge: Mapping[str, Document] | None) -> str:
+def set_digest(
+    settings: SetSettings,
+    cases: Sequence[Case],
+    knowledge: Mapping[str, Document] | None,
+    policies: Mapping[str, Document],
+) -> str:
     """The same for the same content, whatever the files' formats, names, order and line ends."""
     ordered = sorted(cases, key=attrgetter("id"))
+    in_force = [policies[name].digest if (name := case.policy or settings.policy) else None for case in ordered]
     return digest(
         {
             "settings": settings.model_dump(mode="json", exclude_defaults=True, include=_SETTINGS),
             "cases": [_batch_digest(ordered[start : start + _BATCH]) for start in range(0, len(ordered), _BATCH)],
             "knowledge": {name: document.digest for name, document in (knowledge or {}).items()},
+            **({"policies": in_force} if any(in_force) else {}),
         }
     )
 

@@ -9,6 +9,7 @@ from judge.analysis.review_items import grade_value
 from judge.core.errors import InputError
 from judge.core.label import JUDGE_RATER, Label, Role, Value, passes, values_of
 from judge.core.rubric import Anchor, Dimension
+from judge.core.subject import Subject
 from judge.review.tasks import Origin, Task
 from judge.store.labels import LabelStore
 
@@ -45,7 +46,7 @@ class Desk:
         self.by_key |= {task.key: task for task in self.earlier}
         self.stores = list(dict.fromkeys(origin.store for task in self.by_key.values() for origin in task.origins))
         self.saved = 0
-        self._exchanges = {(task.subject.message, task.subject.reply) for task in tasks}
+        self._exchanges = {_words(task.subject) for task in tasks}
         self._labels: dict[LabelStore, dict[LabelKey, HumanLabel]] = {}
         self._sizes: dict[LabelStore, list[tuple[int, int]]] = {}
         self._revealed: set[tuple[str, str]] = set()
@@ -96,7 +97,7 @@ class Desk:
 
     def anchors(self, dimension: Dimension) -> list[Anchor]:
         """Without those that were made from a reply under review, which would show its label."""
-        return [anchor for anchor in dimension.anchors if (anchor.message, anchor.reply) not in self._exchanges]
+        return [anchor for anchor in dimension.anchors if _words(anchor.subject) not in self._exchanges]
 
     def disputes(self, task: Task) -> dict[str, HumanLabel]:
         """The dimensions on which reviewers differ, adjudicated or not."""
@@ -167,3 +168,7 @@ def _differs(human: HumanLabel, verdict: Value, dimension: Dimension) -> bool:
     if value is None or human.needs_adjudication or not _fits(value, dimension):
         return False
     return passes(value, dimension.pass_at) != passes(verdict, dimension.pass_at) or not agree(value, verdict)
+
+
+def _words(subject: Subject) -> tuple[str, str]:
+    return subject.customer_text, subject.agent_text

@@ -79,7 +79,7 @@ async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
 
 
 def _add_verdicts(result: Forecast, judging: Judging, questions: Iterator[Question], planned: set[str]) -> None:
-    for question in questions:
+    for question in (question for question in questions if not question.fault):
         for number in range(judging.votes):
             sample = judging.judge.sample(question, number)
             result.verdicts += 1

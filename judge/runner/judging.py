@@ -12,7 +12,7 @@ from judge.core.subject import Verdict
 from judge.grading.base import Judge, Outcome, Question, Sample
 from judge.grading.recorded import RecordedVerdicts, verdict_line
 from judge.grading.votes import grade_of
-from judge.llm.chat import CallSkipped
+from judge.llm.chat import CallFailed, CallSkipped
 from judge.runner.lanes import run_lanes
 
 _CACHE_HITS_BETWEEN_PAUSES = 200
@@ -81,6 +81,9 @@ class Judging:
         for question in islice(queue, _CACHE_HITS_BETWEEN_PAUSES):
             taken += 1
             samples = [self.judge.sample(question, number) for number in range(self.votes)]
+            if question.fault:
+                keep(Judged(question, samples, [CallFailed(question.fault)] * self.votes))
+                continue
             item = Judged(question, samples, [self.known(sample) or _OPEN for sample in samples])
             missing = sum(outcome is _OPEN for outcome in item.outcomes)
             self.cached += self.votes - missing

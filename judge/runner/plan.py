@@ -80,8 +80,7 @@ class Plan:
     def questions(self, case: Case, conversation: Conversation) -> Iterator["Question"]:
         from judge.grading.questions import questions_of
 
-        as_of = self.golden_set.settings.as_of
-        return questions_of(case, conversation, self.inputs.rubric, self.inputs.knowledge, as_of)
+        return questions_of(case, conversation, self.inputs)
 
 
 def make_plan(
@@ -114,7 +113,11 @@ def make_plan(
         if cluster:
             spread_judging(judging, cluster, options.concurrency)
     by_id = {case.id: case for case in cases}
-    inputs = RunInputs(golden_set.written, by_id, golden_set.places, golden_set.knowledge, source.rubric, baseline)
+    named = {golden_set.settings.policy, *(case.policy for case in cases)}
+    policies = {name: policy for name, policy in golden_set.policies.items() if name in named}
+    inputs = RunInputs(
+        golden_set.written, by_id, golden_set.places, golden_set.knowledge, source.rubric, baseline, policies
+    )
     manifest = Manifest(
         id=run_id,
         created=now,
@@ -140,6 +143,8 @@ def make_plan(
     concurrency = min(options.concurrency, golden_set.settings.agent.concurrency or options.concurrency)
     warnings = [*source.warnings, *_warnings(golden_set, cases, today, options, judge_info)]
     warnings += baseline_warnings(baseline, manifest)
+    if judging and not policies and (idle := [n for n, d in source.rubric.dimensions.items() if "policy" in d.needs]):
+        warnings.append(f'There is no policy, so {", ".join(idle)} is not judged. Add "policy: FILE" to set.yaml.')
     if judging and judging.recorded.votes > judging.votes:
         votes = judging.recorded.votes
         warnings.append(f"verdicts.jsonl has {votes} votes for each grade. To get its majorities, add --votes {votes}.")

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.expect import CRITERIA
+from judge.core.reply import Action
 from judge.core.rubric import Rubric
 from judge.core.subject import Evidence, Subject
+from judge.core.transcript import Step
 from judge.grading.base import Question
 from judge.grading.local_judge import EMBEDDED_NOTE
 from judge.grading.prompt import Prompt
-from judge.grading.questions import questions_of
+from judge.grading.questions import questions_of, unread_part
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat
 from judge.llm.wire import likely_usage
@@ -26,6 +28,15 @@ _PLACEHOLDER = Subject(
     reply="(the agent's reply)",
     evidence=(Evidence("document", "(a document that the agent retrieved)"),),
     answer="(the case's reference answer)",
+)
+_WHOLE_PLACEHOLDER = Subject(
+    message="",
+    reply="",
+    transcript=(
+        Step(customer="(the customer's message)"),
+        Step(actions=(Action(name="(a tool)", result="(its result)"),)),
+        Step(agent="(the agent's reply)"),
+    ),
 )
 
 
@@ -71,7 +82,8 @@ def preview(questions: list[Question], request: JudgeRequest, project: Project) 
 def placeholder_questions(rubric: Rubric) -> Iterator[Question]:
     for name, dimension in rubric.dimensions.items():
         cards = ({"title": "(a card shown with the reply)"},) if "cards" in dimension.needs else ()
-        yield Question(name, dimension, replace(_PLACEHOLDER, cards=cards))
+        subject = _WHOLE_PLACEHOLDER if dimension.scope == "conversation" else replace(_PLACEHOLDER, cards=cards)
+        yield Question(name, dimension, replace(subject, policy="(the policy)" if "policy" in dimension.needs else ""))
 
 
 def case_questions(rubric: Rubric, record: RunRecord, case: str, repeat: int, with_criteria: bool) -> list[Question]:
@@ -81,7 +93,9 @@ def case_questions(rubric: Rubric, record: RunRecord, case: str, repeat: int, wi
     conversation = record.conversations.get((case, repeat))
     if conversation is None or not conversation.is_whole:
         raise InputError(f'Run {run} has no reply to repeat {repeat} of "{case}", so the judge is asked nothing.')
-    asked = questions_of(inputs.cases[case], conversation, rubric, inputs.knowledge, inputs.as_of)
+    if fault := unread_part(conversation):
+        raise InputError(f'The judge is asked nothing about "{case}". {fault}')
+    asked = questions_of(inputs.cases[case], conversation, replace(inputs, rubric=rubric))
     questions = [question for question in asked if with_criteria or question.dimension_name != CRITERIA]
     if not questions:
         raise InputError(f'"{case}" lacks a part that "needs" lists, so {", ".join(rubric.dimensions)} does not apply.')

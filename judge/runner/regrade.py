@@ -122,6 +122,7 @@ def _stored_set(record: RunRecord, project: Project) -> GoldenSet:
         knowledge=inputs.knowledge,
         digest=info.digest,
         unset=parsed.unset,
+        policies=inputs.policies,
     )
 
 

@@ -106,16 +106,21 @@ def _read_inputs(folder: Path, manifest: Manifest) -> RunInputs:
     cases, places = {}, {}
     for case, place in read_lines(folder / layout.CASES, _case_line):
         cases[case.id], places[case.id] = case, place
-    knowledge = None
-    if (folder / layout.KNOWLEDGE).exists():
-        documents = read_lines(
-            folder / layout.KNOWLEDGE, lambda line: Document(line["id"], line["text"], line["digest"])
-        )
-        knowledge = {document.id: document for document in documents}
+    knowledge, policies = _read_documents(folder / layout.KNOWLEDGE), _read_documents(folder / layout.POLICIES) or {}
     settings = next(read_lines(folder / layout.SETTINGS, dict))
     rubric = next(read_lines(folder / layout.RUBRIC, Rubric.model_validate))
     baseline = read_baseline(folder / layout.BASELINE) if manifest.baseline else None
-    return RunInputs(settings, cases, places, knowledge, rubric, baseline)
+    if {settings.get("policy"), *(case.policy for case in cases.values())} - {None, *policies}:
+        message = "lacks a policy of the run. Restore it, or run the set again."
+        raise InputError(message, Place(str(folder / layout.POLICIES)))
+    return RunInputs(settings, cases, places, knowledge, rubric, baseline, policies)
+
+
+def _read_documents(path: Path) -> dict[str, Document] | None:
+    if not path.exists():
+        return None
+    documents = read_lines(path, lambda line: Document(line["id"], line["text"], line["digest"]))
+    return {document.id: document for document in documents}
 
 
 def _case_line(line: dict[str, Any]) -> tuple[Case, Place]:

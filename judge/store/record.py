@@ -32,6 +32,13 @@ class RunInputs:
     knowledge: dict[str, Document] | None
     rubric: Rubric
     baseline: Baseline | None = None
+    policies: dict[str, Document] = field(default_factory=dict)
+    """By their paths as written."""
+
+    def policy_of(self, case: Case) -> str:
+        """The text of the case's own policy, else of the set's. Empty when there is neither."""
+        name = case.policy or self.settings.get("policy")
+        return self.policies[name].text if name else ""
 
     @property
     def gate(self) -> GateSettings:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from judge.core.conversation import Conversation
+from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
 from judge.core.secrets import redact
 from judge.store import layout
@@ -30,8 +31,9 @@ def create_run(home: Path, manifest: Manifest, inputs: RunInputs) -> RunRecord:
     (record.folder / layout.RUBRIC).write_bytes(encode_line(inputs.rubric.to_json()))
     write_lines(record.folder / layout.CASES, (_case_line(inputs, case) for case in inputs.cases))
     if inputs.knowledge is not None:
-        lines = ({"id": d.id, "digest": d.digest, "text": d.text} for d in inputs.knowledge.values())
-        write_lines(record.folder / layout.KNOWLEDGE, lines)
+        _write_documents(record.folder / layout.KNOWLEDGE, inputs.knowledge.values())
+    if inputs.policies:
+        _write_documents(record.folder / layout.POLICIES, inputs.policies.values())
     if inputs.baseline is not None:
         (record.folder / layout.BASELINE).write_bytes(inputs.baseline.to_text().encode(errors="backslashreplace"))
     save_manifest(record)
@@ -41,6 +43,10 @@ def create_run(home: Path, manifest: Manifest, inputs: RunInputs) -> RunRecord:
 def save_manifest(record: RunRecord) -> None:
     text = redact(record.manifest.model_dump_json(indent=2))
     replace_file(record.folder / layout.MANIFEST, f"{text}\n".encode())
+
+
+def _write_documents(path: Path, documents: Iterable[Document]) -> None:
+    write_lines(path, ({"id": d.id, "digest": d.digest, "text": d.text} for d in documents))
 
 
 def _case_line(inputs: RunInputs, case: str) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Statement:
 
 
 def evidence_of(subject: Subject) -> list[Statement]:
-    documents = [statement for item in subject.evidence for statement in read_document(item.text)]
+    documents = [statement for item in subject.documents for statement in read_document(item.text)]
     return list(dict.fromkeys([*documents, *(each for action in subject.actions for each in read_action(action))]))
 
 

@@ -82,7 +82,7 @@ def _weight(claims: list[str]) -> int:
 
 def _failure(faults: list[Finding], subject: Subject) -> Verdict:
     faults = sorted(faults, key=lambda fault: -fault.standing)
-    unread = next(filter(None, (foreign_language(item.text) for item in subject.evidence)), None)
+    unread = next(filter(None, (foreign_language(item.text) for item in subject.documents)), None)
     if unread and faults[0].standing is not Standing.WRONG:
         return Verdict(f"{quote(faults[0].claim)} may rest on evidence that is not in English ({unread}).", "unsure")
     label: Literal["fail", "unsure"] = "unsure" if faults[0].standing is Standing.DOUBTFUL else "fail"

@@ -34,6 +34,9 @@ def rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[Finding]:
             yield ("rubric",), f'the rubric needs the dimension "{name}". Start from the built-in rubric "resolution".'
         elif set(rubric.dimensions[name].needs) - {"answer"}:
             yield ("rubric",), f'the dimension "{name}" must apply to every reply. Take out its "needs".'
+    for name in (name for name, dimension in rubric.dimensions.items() if dimension.scope == "conversation"):
+        why = "A benchmark grades each conversation once already, at its last turn"
+        yield ("rubric",), f'the dimension "{name}" has "scope: conversation". {why}, so take the scope out.'
     own = (DURABLE, *OBSERVED_RATES, *AMOUNTS)
     for name in rubric.dimensions.keys() & own:
         yield ("rubric",), f'the dimension "{name}" has the name of a measure. Rename it.'

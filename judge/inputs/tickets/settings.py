@@ -12,7 +12,7 @@ from judge.core.ship_settings import ShipSettings
 from judge.inputs.environment import expand, map_texts
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import find_set_file, in_reading_order
-from judge.inputs.knowledge import load_knowledge
+from judge.inputs.knowledge import load_knowledge, load_policy
 from judge.inputs.located import KeyPath, place_of
 from judge.inputs.set_checks import SetChecker
 from judge.inputs.set_settings import parse_settings
@@ -87,10 +87,22 @@ def load_agent_set(setup: Setup, folder: Path | None, needs_agent: bool = False)
         data["judge"] = setup.data["judge"]
     parsed = parse_settings(data, place, problems)
     knowledge = load_knowledge((folder or setup.folder) / "knowledge", problems)
+    named = [parsed.settings.policy] if folder and parsed.settings.policy else []
+    policies = {name: load_policy(name, path.parent, parsed.place_of(("policy",)), problems) for name in named}
     if folder and needs_agent:
         checker = SetChecker(folder, parsed, knowledge)
         findings = (*checker.check_settings(), *checker.check_agent_files())
         problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
     if problems:
         raise InputError(in_reading_order(problems, place.file))
-    return GoldenSet(folder or setup.folder, parsed.settings, parsed.written(), (), {}, knowledge, "", parsed.unset)
+    return GoldenSet(
+        folder or setup.folder,
+        parsed.settings,
+        parsed.written(),
+        (),
+        {},
+        knowledge,
+        "",
+        parsed.unset,
+        policies=policies,
+    )

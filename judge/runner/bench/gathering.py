@@ -176,7 +176,11 @@ def _public_rubric(benchmark: Benchmark, is_released: bool) -> tuple[Rubric, int
     hidden = {text for case in benchmark.golden_set.cases if case.holdout for text in case.script}
 
     def is_public(anchor: Anchor) -> bool:
-        said = {anchor.message, *(message.content for message in anchor.history)}
+        said = {
+            anchor.message,
+            *(message.content for message in anchor.history),
+            *(step.content for step in anchor.transcript),
+        }
         return anchor.model_dump_json() in _shipped_anchors() or (is_released and hidden.isdisjoint(said))
 
     dimensions = {

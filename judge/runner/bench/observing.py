@@ -13,7 +13,7 @@ from judge.core.grade import Grade
 from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.protocol import KIND
 from judge.core.subject import Subject
-from judge.grading.questions import subjects_of
+from judge.grading.questions import subjects_of, unread_part
 from judge.runner.bench.packets import Reference
 from judge.runner.bench.sources import Collection
 from judge.store.record import RunRecord
@@ -57,7 +57,7 @@ def observe(collection: Collection, replies: RunRecord | None, triage: RunRecord
 
 def _status(conversation: Conversation | None) -> str:
     """Running out of time is the system's own result. Any other fault may be ours, so the case is still to do."""
-    if conversation and conversation.is_whole:
+    if conversation and conversation.is_whole and not unread_part(conversation):
         return "no_reply" if not conversation.exchanges or conversation.exchanges[-1].reply.is_empty else "answered"
     return "timed_out" if conversation and conversation.timed_out else "missing"
 
@@ -65,7 +65,8 @@ def _status(conversation: Conversation | None) -> str:
 def _item(collection: Collection, reference: Reference, replies: RunRecord, conversation: Conversation) -> Item:
     """The last turn, whose history holds the whole conversation."""
     inputs, turns = replies.inputs, len(conversation.exchanges)
-    subject = subjects_of(inputs.cases[reference.case.id], conversation, inputs.knowledge, inputs.as_of)[-1]
+    case = inputs.cases[reference.case.id]
+    subject = subjects_of(case, conversation, inputs.knowledge, inputs.as_of, inputs.policy_of(case))[-1]
     subject = _with_earlier_deeds(subject, conversation)
     applying = {name: one for name, one in collection.source.rubric.dimensions.items() if one.applies_to(subject)}
     turn = turns if reference.case.has_several_turns else None
@@ -165,7 +166,7 @@ def _of_row(row: Imported, facts: Mapping[str, Any], item: Item | None) -> dict[
 
 
 def _has_sources(item: Item) -> bool:
-    return bool(item.subject.evidence or item.subject.actions)
+    return bool(item.subject.documents or item.subject.actions)
 
 
 def _is_triaged(triage: RunRecord, key: tuple[str, int]) -> bool:

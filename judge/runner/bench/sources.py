@@ -63,7 +63,8 @@ def declared_cases(benchmark: Benchmark) -> list[Reference]:
 def collections(benchmark: Benchmark, frozen: Frozen, imported: Iterable[Imported]) -> Iterator[Collection]:
     protocol, references = benchmark.protocol, declared_cases(benchmark)
     cases = tuple(reference.as_case(benchmark.golden_set) for reference in references)
-    asked = set_digest(benchmark.golden_set.settings, cases, benchmark.golden_set.knowledge)
+    golden_set = benchmark.golden_set
+    asked = set_digest(golden_set.settings, cases, golden_set.knowledge, golden_set.policies)
     for name, files in frozen.agent_files.items():
         own = _set_of(benchmark, name, "offline")
         key = digest([name, asked, own.written["agent"], own.written.get("customer"), files])
@@ -85,7 +86,7 @@ def _observed(benchmark: Benchmark, system: str, phase: Phase, rows: dict[str, I
     own, by_id = _set_of(benchmark, system, phase), {case.id: case for case in benchmark.golden_set.cases}
     references = [Reference(_case_of(row, by_id.get(row.packet)), benchmark.protocol) for row in rows.values()]
     cases = tuple(reference.as_case(own) for reference in references)
-    asked = set_digest(own.settings, cases, own.knowledge)
+    asked = set_digest(own.settings, cases, own.knowledge, own.policies)
     # A real conversation happened on a day of its own, not on the set's.
     observed = replace(
         own,
@@ -107,4 +108,4 @@ def _case_of(row: Imported, like: Case | None) -> Case:
         allowed_actions=like.expect.allowed_actions if like else None,
     )
     case = Case(id=row.case, message=row.message, tags=row.tags, expect=expect)
-    return case.model_copy(update={"packet": like.packet}) if like else case
+    return case.model_copy(update={"packet": like.packet, "policy": like.policy}) if like else case

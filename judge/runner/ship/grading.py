@@ -84,7 +84,7 @@ class SampleJudge:
         unlabelled = [
             item for ticket in sample for item in self._evidence.to_check(ticket) if item.reply.labelled_by is None
         ]
-        blind = [item for item in unlabelled if not item.evidence]
+        blind = [item for item in unlabelled if not self._can_check(item)]
         for item in blind:
             item.reply.is_unsure = True
         if blind:
@@ -92,8 +92,11 @@ class SampleJudge:
                 f"The judge had nothing to check {counted(len(blind), 'reply', 'replies')} against. "
                 "Put your help articles in the set's knowledge/ folder, or label them in a sheet."
             )
-        for item, grades in self._run("correctness", [item for item in unlabelled if item.evidence]):
+        for item, grades in self._run("correctness", [item for item in unlabelled if self._can_check(item)]):
             labelling.apply_correctness(item.reply, grades)
+
+    def _can_check(self, item: Item) -> bool:
+        return bool(item.evidence or self.base.settings.policy)
 
     def _judge_hedging(self, tickets: Sequence[Ticket], sampled: set[str]) -> None:
         """The replies that the rules can't read: those of the sample, and any other that is labelled wrong."""

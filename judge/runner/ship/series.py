@@ -82,5 +82,5 @@ def with_cases(base: GoldenSet, cases: Sequence[Case], places: dict[str, Place],
     settings = base.settings.model_copy(update=plain | changes)
     kept = {key: value for key, value in base.written.items() if key not in plain and key not in changes}
     written = kept | settings.model_dump(mode="json", include=set(changes), exclude_defaults=True)
-    digest = set_digest(settings, cases, base.knowledge)
+    digest = set_digest(settings, cases, base.knowledge, base.policies)
     return replace(base, settings=settings, written=written, cases=tuple(cases), places=places, digest=digest)

@@ -14,6 +14,7 @@ from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
 from judge.core.ticket import Ticket
+from judge.grading.questions import unread_part
 from judge.runner.cluster.local import one_local_cluster
 from judge.runner.plan import Source
 from judge.runner.ship.series import Series, with_cases
@@ -65,7 +66,9 @@ def shadow(
             drafts = list(_drafts(run.record, by_id))
             store.add(location, drafts)
             result.drafts += drafts
-            result.errors |= {one.case: one.error for one in run.record.conversations.values() if one.error}
+            result.errors |= {
+                one.case: fault for one in run.record.conversations.values() if (fault := one.error or unread_part(one))
+            }
             result.runs.append(run.record.manifest.id)
         if series.stops:
             break
@@ -126,7 +129,7 @@ def _drafts(record: RunRecord, tickets: dict[str, Ticket]) -> Iterator[Draft]:
     manifest = record.manifest
     for key, conversation in record.conversations.items():
         ticket, result = tickets.get(conversation.case), record.graded.get(key)
-        if ticket and result and conversation.is_whole and conversation.exchanges:
+        if ticket and result and conversation.is_whole and conversation.exchanges and not unread_part(conversation):
             answer = ticket.human.answer if ticket.human else None
             yield Draft(
                 ticket=ticket.id,

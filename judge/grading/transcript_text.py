@@ -1,0 +1,43 @@
+"""A conversation as numbered lines, for a judge's prompt and a sheet of labels."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from judge.core.subject import Subject
+from judge.core.transcript import Step, numbered, step_of
+
+# JSON leaves these as they are, and a reader may take them for the end of a line.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+def transcript_text(subject: Subject) -> str:
+    """All that anyone wrote is JSON on one line, so no text can pose as another speaker or turn."""
+    lines = []
+    for message in subject.history:
+        events = [f"instructions: {_json(message.content)}"] if message.role == "system" else _events(step_of(message))
+        lines += [f"[earlier] {event}" for event in events]
+    lines += [f"[turn {turn}] {event}" for turn, step in numbered(subject.transcript) for event in _events(step)]
+    return "\n".join(lines)
+
+
+def _events(step: Step) -> Iterator[str]:
+    if step.role == "user":
+        yield f"customer: {_json(step.content)}"
+    elif step.content or not (step.actions or step.cards or step.requests or step.handoff):
+        yield f"agent: {_json(step.content)}"
+    for action in step.actions:
+        yield f"call: {_json(action.name)} {_json(action.arguments)}"
+        if action.result is not None:
+            yield f"result: {_json(action.result)}"
+    for card in step.cards:
+        yield f"card: {_json(card)}"
+    if step.requests:
+        yield f"requests: {_json(step.requests)}"
+    if step.handoff:
+        yield f"handoff: {_json(step.handoff.to_json() or True)}"
+
+
+def _json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
