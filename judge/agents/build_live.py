@@ -34,7 +34,14 @@ def build_live_agent(golden_set: GoldenSet, cases: Sequence[Case], models: Model
     customer = _attempt(lambda: _customer(golden_set, models), problems) if needs_customer else None
     if problems or transport is None or reader is None:
         raise InputError(_placed(problem, golden_set) for problem in problems)
-    return LiveAgent(transport, reader, settings.as_of, settings.tools, customer)
+    return LiveAgent(
+        transport,
+        reader,
+        settings.as_of,
+        settings.tools,
+        customer,
+        settings.agent.transcript or bool(settings.agent.llm),
+    )
 
 
 def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:

@@ -9,6 +9,7 @@ from typing import Any
 from judge.agents.reading import storable
 from judge.core.case import Customer, Message
 from judge.core.conversation import Exchange
+from judge.formats.chat.turns import spoken
 from judge.llm.chat import CallFailed, Chat, ChatModel, Completion, Unreadable
 
 _INSTRUCTIONS = """\
@@ -64,7 +65,7 @@ class SimulatedCustomer:
         brief = {"goal": customer.goal, "persona": customer.persona, "facts": customer.facts}
         brief["today"] = self.as_of.isoformat() if self.as_of else ""
         speakers = {"user": "customer", "assistant": "agent"}
-        chat: list[dict[str, Any]] = [{speakers[m.role]: m.content} for m in history if m.role in speakers]
+        chat: list[dict[str, Any]] = [{speakers[m.role]: m.content} for m in spoken(history) if m.role in speakers]
         for exchange in exchanges:
             # A customer sees what is on the screen, and not the agent's actions or sources.
             shown = {"cards": exchange.reply.cards, "asks_for": exchange.reply.requests}

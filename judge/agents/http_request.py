@@ -46,7 +46,8 @@ class PostWriter:
     def body(self, request: Request) -> Any:
         if not self._is_chat:
             return self._body.fill(request)
-        messages = system_messages(self._prompt, request["as_of"], request["context"]) + chat_messages(request)
+        messages = system_messages(self._prompt, request["as_of"], request["context"])
+        messages += request.get("transcript") or chat_messages(request)
         model = {"model": self._settings.model} if self._settings.model else {}
         return {**model, "messages": messages, **self._body.fill(request)}
 

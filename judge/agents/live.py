@@ -13,9 +13,11 @@ from judge.agents.customer import CustomerFailed, SimulatedCustomer
 from judge.agents.fixtures import case_fixtures
 from judge.agents.reading import storable
 from judge.agents.transport import Request, Send, TimedOut, Transport
-from judge.core.case import Case
+from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
 from judge.core.tools import Tool
+from judge.formats.chat import as_chat_completions
+from judge.formats.chat.turns import spoken
 from judge.llm.chat import CallFailed, CallSkipped
 
 _MAX_TRACE_CHARACTERS = 20_000
@@ -43,6 +45,7 @@ class LiveAgent(Agent):
     as_of: date | None
     tools: dict[str, Tool]
     customer: SimulatedCustomer | None
+    sends_transcript: bool = False
 
     async def start(self) -> None:
         await self.transport.start()
@@ -88,18 +91,24 @@ class LiveAgent(Agent):
         return await self.customer.next_message(case.customer, case.history, exchanges, repeat)
 
     def _request(self, case: Case, message: str, progress: _Progress) -> Request:
-        history = [{"role": earlier.role, "content": earlier.content} for earlier in case.history]
+        history = [{"role": earlier.role, "content": earlier.content} for earlier in spoken(case.history)]
         for exchange in progress.exchanges:
             history.append({"role": "user", "content": exchange.message})
             history.append({"role": "assistant", "content": exchange.reply.text})
         fixtures = case_fixtures(self.tools, case)
-        return {
+        request = {
             "message": message,
             "history": history,
             "context": case.context | {"tools": fixtures} if fixtures else case.context,
             "as_of": self.as_of.isoformat() if self.as_of else None,
             "conversation_id": progress.conversation_id,
         }
+        if self.sends_transcript:
+            earlier = (said for exchange in progress.exchanges for said in exchange.messages())
+            request["transcript"] = as_chat_completions(
+                [*case.history, *earlier, Message(role="user", content=message)]
+            )
+        return request
 
     async def _take_turn(self, send: Send, request: Request, progress: _Progress) -> None:
         raw = RawTurn()
@@ -109,7 +118,7 @@ class LiveAgent(Agent):
                 raw.sent = self.transport.payload(request)
             answer = await send(request)
             raw.answer = answer.raw
-            reading = self.reader.read(answer)
+            reading = self.reader.read(answer, request["message"])
         except AgentFault as fault:
             raw.answer = raw.answer if fault.raw is None else fault.raw
             fault.trace = fault.trace or _as_trace(raw.answer)

@@ -7,18 +7,19 @@ from functools import partial
 from typing import Any
 
 from judge.agents.base import AgentFault
-from judge.agents.completions import check_finish
 from judge.agents.fixtures import Fixtures, call_fixture
 from judge.agents.knowledge_search import KnowledgeSearch
 from judge.agents.prompts import load_system_prompt, system_messages
-from judge.agents.reading import UnreadableReply
-from judge.agents.transcripts import Message, call_as_action
-from judge.agents.transport import Answer, Request, Send, TimedOut, Transport
+from judge.agents.transport import Answer, Request, Send, TimedOut, Transport, check_finish
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import ModelSettings
+from judge.formats.chat import Call, LoggedMessage, read_call, reply_parts
+from judge.formats.chat.turns import as_text
 from judge.llm.chat import Chat, Completion, ModelSource
+
+ChatMessage = dict[str, Any]
 
 _SEARCH = "search_knowledge"
 _MODEL_SETTINGS = {
@@ -48,9 +49,8 @@ _HANDOFF_TOOL = _built_in_tool(
 @dataclass(slots=True)
 class _Turn:
     fixtures: Fixtures
-    text: str = ""
     seconds: float = 0
-    actions: list[dict[str, Any]] = field(default_factory=list)
+    steps: list[LoggedMessage] = field(default_factory=list)
     retrieved: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
@@ -69,9 +69,9 @@ class LlmTransport(Transport):
     def session(self) -> AbstractAsyncContextManager[Send]:
         return nullcontext(partial(self._send, []))
 
-    async def _send(self, messages: list[Message], request: Request) -> Answer:
-        """`messages` grows over the conversation. Unlike the request's history, it has the earlier tool calls."""
-        messages += [*([] if messages else request["history"]), {"role": "user", "content": request["message"]}]
+    async def _send(self, messages: list[ChatMessage], request: Request) -> Answer:
+        """`messages` grows over the conversation. Unlike the transcript, it has searches and thinking blocks."""
+        messages += request["transcript"][-1:] if messages else request["transcript"]
         context = dict(request["context"])
         turn = _Turn(self._tools(context.pop("tools", {})))
         system = system_messages(self._prompt, request["as_of"], context, self._documents_for(messages, turn))
@@ -84,7 +84,7 @@ class LlmTransport(Transport):
         steps = self._settings.max_steps
         raise AgentFault(
             f"the agent was still calling tools after {steps} model calls (agent.max_steps)",
-            raw={"actions": turn.actions},
+            raw=reply_parts(turn.steps),
         )
 
     def _tools(self, fixtures: Fixtures) -> Fixtures:
@@ -97,7 +97,7 @@ class LlmTransport(Transport):
             tools[name] = tool | {key: value for key, value in fixtures.get(name, {}).items() if value}
         return tools
 
-    def _documents_for(self, messages: list[Message], turn: _Turn) -> str:
+    def _documents_for(self, messages: list[ChatMessage], turn: _Turn) -> str:
         if self._settings.knowledge != "prompt":
             return ""
         found = self._search(" ".join(message["content"] for message in messages if message["role"] == "user"), turn)
@@ -109,39 +109,40 @@ class LlmTransport(Transport):
         turn.retrieved |= {document["id"]: document for document in found}
         return found
 
-    def _take_step(self, completion: Completion, turn: _Turn) -> list[Message]:
+    def _take_step(self, completion: Completion, turn: _Turn) -> list[ChatMessage]:
         # Waits for the budget or a rate limit are ours, so only the model's own time counts against the timeout.
         turn.seconds += completion.seconds
         if turn.seconds > self._settings.timeout:
             raise TimedOut(self._settings.timeout)
-        check_finish(completion.finish_reason, ". Raise agent.max_tokens")
-        if completion.text and completion.text.strip():
-            turn.text = completion.text
+        check_finish({"finish_reason": completion.finish_reason}, ". Raise agent.max_tokens")
+        counts = completion.usage
+        usage = counts and {"input_tokens": counts.input_tokens, "output_tokens": counts.output_tokens}
+        turn.steps.append(LoggedMessage("assistant", completion.text or "", usage=usage, model=self._settings.llm))
         if not completion.tool_calls:
             return [{"role": "assistant", "content": completion.text or ""}]
         results = [
-            {"role": "tool", "tool_call_id": call.get("id"), "content": _as_content(self._call(call, turn))}
+            {"role": "tool", "tool_call_id": call.get("id"), "content": as_text(self._call(call, turn))}
             for call in completion.tool_calls
         ]
-        return [{"role": "assistant", "content": completion.text, "tool_calls": completion.tool_calls}, *results]
+        step = {"role": "assistant", "content": completion.text, "tool_calls": completion.tool_calls}
+        return [step | completion.thinking, *results]
 
-    def _call(self, call: dict[str, Any], turn: _Turn) -> Any:
-        try:
-            action = call_as_action(call)
-        except UnreadableReply as error:
-            raise AgentFault(f"the agent's reply can't be read: {error}") from None
-        name, arguments = action["name"], action["arguments"]
+    def _call(self, written: dict[str, Any], turn: _Turn) -> Any:
+        call = read_call(written)
+        if not isinstance(call, Call):
+            raise AgentFault(f"the agent's reply can't be read: it has {call.description}")
+        name, arguments = call.name, call.arguments
         is_search = name == _SEARCH and self._settings.knowledge == "search"
         if is_search and "fault" not in turn.fixtures[name]:
             return self._search(str(arguments.get("query", "")), turn)
-        result = call_fixture(turn.fixtures, name, arguments)
+        call.result = call_fixture(turn.fixtures, name, arguments)
         if not is_search:
-            turn.actions.append(action | {"result": result})
-        return result
+            turn.steps[-1].calls.append(call)
+        return call.result
 
     def _answer(self, turn: _Turn) -> Answer:
         handoff_tool = turn.fixtures.get(self._settings.handoff_action or "")
-        reply: dict[str, Any] = {"text": turn.text, "actions": turn.actions}
+        reply = reply_parts(turn.steps)
         if self._knowledge:
             reply["retrieved"] = list(turn.retrieved.values())
         if handoff_tool and "fault" in handoff_tool:
@@ -162,7 +163,3 @@ def _declaration(name: str, tool: dict[str, Any]) -> dict[str, Any]:
         "type": "function",
         "function": {"name": name, "description": tool["description"], "parameters": parameters},
     }
-
-
-def _as_content(result: Any) -> str:
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from judge.agents.reading import CONTENT_KEYS, describe_error, read_reply, storable
+from judge.agents.reading import CONTENT_KEYS, DETAIL_KEYS, Parts, ReplyReader, describe_error, storable
 from judge.agents.stray_keys import StrayKeys
-from judge.agents.transcripts import Message, checked_messages, reply_parts, unreported_in_chat
 from judge.core.agent_settings import AgentSettings
 from judge.core.conversation import Exchange
 from judge.core.errors import InputError, Problem
 from judge.core.model import Bare, plain_data
 from judge.core.reply import REPORTABLE, Reply
+from judge.formats.chat import LoggedMessage, read_messages
 from judge.inputs.files import display_path
 from judge.inputs.tables import Row, numbers, parse_list, parse_number, parse_yes_no, read_table, stream_rows
 from judge.inputs.tables.cells import means_no_value
@@ -23,7 +23,7 @@ from judge.inputs.tables.table import cell_text, is_blank, quoted, raise_any
 _LISTS = ("cards", "retrieved", "requests", "actions")
 _NUMBERS = ("latency_ms", "first_text_ms", "cost_usd")
 _OTHER_ANSWERS = ("reply", "messages", "error", "skipped")
-_ABOUT_THE_ANSWER = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_NUMBERS})
+_ABOUT_THE_ANSWER = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_NUMBERS, *DETAIL_KEYS})
 _COLUMNS = frozenset({*CONTENT_KEYS, *_OTHER_ANSWERS, *_ABOUT_THE_ANSWER})
 _TEXT_ONLY = frozenset({"case", "repeat", "turn", "text", "latency_ms"})
 _ALL_REPORTED: frozenset[str] = frozenset()
@@ -40,14 +40,16 @@ class Recording:
     customer_message: str | None = None
     latency_ms: float | None = None
     first_text_ms: float | None = None
-    transcript: list[Message] | None = None
+    transcript: list[LoggedMessage] | None = None
     error: str | None = None
     skipped: str | None = None
+    beside: Parts | None = None
+    """What the row says beside its transcript."""
 
     @property
     def is_plain(self) -> bool:
-        """It is a reply, and does not say to what."""
-        return not (self.error or self.skipped) and self.customer_message is None
+        """It is one reply, and does not say to what."""
+        return not (self.error or self.skipped) and self.customer_message is None and self.transcript is None
 
     def exchange(self, message: str) -> Exchange:
         reply = Reply(text=self.content) if isinstance(self.content, str) else self.content
@@ -58,7 +60,7 @@ class Recording:
 @dataclass(slots=True)
 class Replies:
     file: str
-    handoff_action: str | None
+    reader: ReplyReader
     recordings: dict[tuple[str, int, int], Recording] = field(default_factory=dict)
     """By case, repeat and turn."""
     keys: StrayKeys = field(default_factory=lambda: StrayKeys(_OTHER_ANSWERS))
@@ -67,7 +69,7 @@ class Replies:
 
 def load_replies(path: Path, agent_settings: AgentSettings) -> Replies:
     """Raises `InputError` with every bad row of the file."""
-    replies = Replies(display_path(path), agent_settings.handoff_action)
+    replies = Replies(display_path(path), ReplyReader(agent_settings))
     problems: list[Problem] = []
     try:
         for row in _rows(path, replies):
@@ -97,17 +99,15 @@ def _rows(path: Path, replies: Replies) -> Iterable[Row]:
         for row in table.rows:
             row.cells.setdefault("text", None)
         if {"reply", "messages", "unreported"}.isdisjoint(table.columns):
-            _mark_missing_columns(table.rows, table.columns, replies.handoff_action)
+            _mark_missing_columns(table.rows, table.columns)
     return table.rows
 
 
-def _mark_missing_columns(rows: Iterable[Row], columns: Iterable[str], handoff_action: str | None) -> None:
+def _mark_missing_columns(rows: Iterable[Row], columns: Iterable[str]) -> None:
     """A blank cell says that there were no cards. A sheet with no such column says nothing of them."""
-    missing = REPORTABLE.difference(columns)
-    if handoff_action and "actions" not in missing:
-        missing -= {"handoff"}
+    missing = sorted(REPORTABLE.difference(columns))
     for row in rows:
-        row.cells["unreported"] = sorted(missing)
+        row.cells["unreported"] = missing
 
 
 def _add(row: Row, replies: Replies) -> None:
@@ -125,34 +125,34 @@ def _add(row: Row, replies: Replies) -> None:
     if type(text) is str and _TEXT_ONLY.issuperset(cells):
         replies.recordings[key] = Recording(row.place.line, storable(text), latency_ms=_amount(cells, "latency_ms"))
         return
-    replies.recordings[key] = _recording(row, replies.handoff_action)
+    replies.recordings[key] = _recording(row, replies.reader)
     returned = cells["reply"] if isinstance(cells.get("reply"), dict) else cells
     replies.keys.note(name for name in returned if name not in _ABOUT_THE_ANSWER)
 
 
-def _recording(row: Row, handoff_action: str | None) -> Recording:
+def _recording(row: Row, reader: ReplyReader) -> Recording:
     cells, unreported = _unwrapped(row.cells)
     parts = dict(_parts(cells))
     transcript = None
     if not is_blank(cells.get("messages")):
-        transcript = checked_messages(plain_data(_decoded("messages", cells["messages"])))
-        parts = reply_parts(transcript) | parts
-        unreported = unreported_in_chat(handoff_action)
+        transcript = read_messages(plain_data(_decoded("messages", cells["messages"])))
+        unreported = REPORTABLE - {"actions"}
     if "unreported" in cells:
         unreported = _unreported(cells["unreported"])
     elif unreported:
         unreported = unreported.difference(cells)
-    message = cells.get("customer_message")
+    message, reply = cells.get("customer_message"), reader.read(parts, transcript)
     return Recording(
         row.place.line,
-        read_reply(parts, handoff_action),
-        unreported,
+        reply,
+        reader.unreported(reply, unreported),
         None if is_blank(message) else storable(str(message)),
         _amount(cells, "latency_ms"),
         _amount(cells, "first_text_ms"),
         transcript,
         _fault(cells.get("error")),
         _fault(cells.get("skipped")),
+        None if transcript is None else parts,
     )
 
 
@@ -176,6 +176,14 @@ def _parts(cells: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, _handoff(cell)
         elif name == "cost_usd":
             yield name, _amount(cells, name)
+        elif name in DETAIL_KEYS and not is_blank(cell):
+            yield name, _detail(name, cell)
+
+
+def _detail(name: str, cell: Any) -> Any:
+    with suppress(ValueError):
+        cell = _decoded(name, cell)
+    return plain_data(cell) if isinstance(cell, dict | list) else cell
 
 
 def _items(name: str, cell: Any) -> list[Any]:

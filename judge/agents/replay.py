@@ -1,18 +1,18 @@
 """Recorded replies in place of an agent."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from judge.agents.base import RecordedAgent
-from judge.agents.reading import read_reply, storable
+from judge.agents.reading import storable
 from judge.agents.recordings import Recording, Replies, load_replies
-from judge.agents.transcripts import Message, message_text, reply_parts, split_turns, unreported_in_chat
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.inert import excerpt
-from judge.core.reply import Reply
+from judge.core.reply import REPORTABLE, Reply
+from judge.formats.chat import LoggedMessage, split_turns
 
 __all__ = ["ReplayAgent", "load_replies", "reply_lines"]
 
@@ -37,6 +37,9 @@ class ReplayAgent(RecordedAgent):
                 if found.error or found.skipped:
                     return Conversation(case.id, repeat, tuple(exchanges), found.error, found.skipped)
                 message = self._message(found, script[index] if index < len(script) else None)
+                if found.transcript is not None:
+                    earlier = [*_asked_in_history(case), *(exchange.message for exchange in exchanges)]
+                    found = self._reread(found, _after(earlier, found.transcript))
                 exchanges.append(found.exchange(message))
         except _Unusable as gap:
             return Conversation(case.id, repeat, tuple(exchanges), error=str(gap))
@@ -58,20 +61,27 @@ class ReplayAgent(RecordedAgent):
                 which = f' with "repeat": {repeat}. A recording counts for one repeat only' if repeat else ""
                 raise _Unusable(f"{self._replies.file} has no reply for {what}{which}")
 
-    def _split(self, case: Case, whole: Recording, transcript: list[Message]) -> Iterator[Recording]:
-        turns = split_turns(_without_history(transcript, case))
+    def _split(self, case: Case, whole: Recording, transcript: list[LoggedMessage]) -> Iterator[Recording]:
+        messages = _after(_asked_in_history(case), transcript)
+        opening, turns = split_turns(messages)
         if not turns or (case.turns and len(turns) != len(case.turns)):
             wanted = len(case.turns) or "at least 1"
             raise _Unusable(f"{self._place(whole)} has {len(turns)} answered turns, where the case has {wanted}")
-        handoff_action = self._replies.handoff_action
-        for index, (message, messages) in enumerate(turns):
-            part = whole
-            if len(turns) > 1:
-                # What the row says beside its messages can't be shared out among several turns.
-                reply = read_reply(reply_parts(messages), handoff_action)
-                part = Recording(whole.line, reply, unreported_in_chat(handoff_action))
-            asked = None if index < len(case.script) else storable(message)
-            yield replace(part, customer_message=asked)
+        if len(turns) > 1:
+            # The rest of what the row says beside its messages can't be shared out among several turns.
+            shared = {
+                key: part for key, part in (whole.beside or {}).items() if key in ("model", "trace_id", "metadata")
+            }
+            whole = Recording(whole.line, "", REPORTABLE - {"actions"}, beside=shared)
+        for index, turn in enumerate(turns):
+            part = self._reread(whole, turn.messages if index else opening + turn.messages)
+            yield replace(part, customer_message=None if index < len(case.script) else storable(turn.message))
+
+    def _reread(self, found: Recording, messages: list[LoggedMessage]) -> Recording:
+        """The recording as if its transcript held only these messages."""
+        reader = self._replies.reader
+        reply = reader.read(found.beside or {}, messages)
+        return replace(found, content=reply, unreported=reader.unreported(reply, found.unreported), transcript=None)
 
     def _message(self, found: Recording, scripted: str | None) -> str:
         asked = found.customer_message
@@ -93,15 +103,24 @@ class ReplayAgent(RecordedAgent):
         if unknown := list(dict.fromkeys(case for case, _, _ in replies.recordings if case not in self._case_ids)):
             cases = "1 case that is" if len(unknown) == 1 else f"{len(unknown)} cases that are"
             found.append(f"{replies.file} has replies for {cases} not in the set: {excerpt(', '.join(unknown[:50]))}")
-        return found + replies.keys.warnings(f"Check the names in {replies.file}.")
+        return found + replies.keys.warnings(f"Check the names in {replies.file}.") + replies.reader.warnings()
 
 
-def _without_history(transcript: list[Message], case: Case) -> list[Message]:
-    """A log may or may not begin with the case's history."""
-    history = [message.content.strip() for message in case.history if message.role == "user"]
-    asked = [index for index, message in enumerate(transcript) if message["role"] == "user"]
-    begins = [message_text(transcript[index]).strip() for index in asked[: len(history)]]
-    return transcript[asked[len(history)] :] if len(asked) > len(history) and begins == history else transcript
+def _asked_in_history(case: Case) -> list[str]:
+    return [message.content for message in case.history if message.role == "user"]
+
+
+def _after(earlier: Sequence[str], transcript: list[LoggedMessage]) -> list[LoggedMessage]:
+    """A log may or may not begin with what the customer wrote `earlier`."""
+    asked = [index for index, message in enumerate(transcript) if message.role == "user"]
+    if not asked:
+        return transcript
+    begins = [transcript[index].text.split() for index in asked[: len(earlier)]]
+    if earlier and len(asked) > len(earlier) and begins == [text.split() for text in earlier]:
+        return transcript[asked[len(earlier)] :]
+    # A greeting answers nothing, but a call that came before the customer's first words was still made.
+    opening = [replace(message, text="") for message in transcript[: asked[0]] if message.calls or message.unreadable]
+    return opening + transcript[asked[0] :]
 
 
 def reply_lines(conversation: Conversation) -> list[dict[str, Any]]:

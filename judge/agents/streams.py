@@ -5,17 +5,19 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from judge.agents.base import AgentFault
-from judge.agents.completions import first_choice
 from judge.agents.event_stream import EventParser
 from judge.agents.expressions import Expression
 from judge.agents.reading import describe_error
-from judge.agents.transport import Event, TooLarge
+from judge.agents.transport import Event, TooLarge, check_finish
 from judge.core.agent_settings import AgentSettings
 from judge.core.limits import MAX_REPLY_BYTES
+from judge.formats.chat.endings import awaits_tools, stop_reasons
+from judge.formats.chat.streams import StreamedAnswer
 
 _DONE = "[DONE]"
 _CLOSE = "close"
-_END_NAMES = ("done", "end", "message_end", "message_stop")
+_STEP_ENDS = ("message_stop", "response.completed")
+_END_NAMES = ("done", "end", "message_end", *_STEP_ENDS)
 # Each token comes wrapped in some 250 bytes of JSON.
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 
@@ -44,7 +46,7 @@ class StreamReader:
                 return tuple(events)
         closed_cleanly = self._ends_by_closing and not parser.is_mid_line
         ended = any(self._add(events, name, data, clock()) for name, data in parser.finish())
-        if ended or closed_cleanly or (self._is_chat and _has_finish_reason(events)):
+        if ended or closed_cleanly or (not self._end and _has_stopped(events)):
             return tuple(events)
         raise self._cut(events)
 
@@ -59,11 +61,16 @@ class StreamReader:
         if "error" in labels or fields.get("error"):
             detail = describe_error(fields.get("error") or event.data)
             raise AgentFault(f"the agent reported an error in its stream: {detail}", raw=_listing(events))
+        check_finish(fields if "type" in fields else fields | {"type": name})
         if self._end:
             return bool(self._end.search(event.data, name))
         if self._ends_by_closing or self._is_chat:
             return False
-        return fields.get("done") is True or any(label in _END_NAMES for label in labels)
+        if not (fields.get("done") is True or any(label in _END_NAMES for label in labels)):
+            return False
+        # After a step that ends in tool calls, the agent may run them and stream the next step.
+        is_one_step = any(label in _STEP_ENDS for label in labels)
+        return not (is_one_step and any(awaits_tools(last.data) for last in events[-2:]))
 
     def _cut(self, events: list[Event]) -> CutStream:
         count = "1 event" if len(events) == 1 else f"{len(events)} events"
@@ -72,8 +79,14 @@ class StreamReader:
         return CutStream(f"the agent's stream was cut after {count}, before its end{remedy}", raw=_listing(events))
 
 
-def _has_finish_reason(events: list[Event]) -> bool:
-    return any(first_choice(event.data).get("finish_reason") for event in events)
+def _has_stopped(events: list[Event]) -> bool:
+    """Whether the model said why it stopped, and nothing was begun after that."""
+    for event in reversed(events):
+        if any(stop_reasons(event.data)) or awaits_tools(event.data):
+            return True
+        if (rest := StreamedAnswer()).add(event.data, event.name) or rest.has_calls:
+            return False
+    return False
 
 
 def _event_data(text: str) -> Any:

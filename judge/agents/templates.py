@@ -9,7 +9,7 @@ from judge.agents.expressions import Expression
 from judge.agents.transport import Request
 from judge.core.errors import InputError, did_you_mean
 
-NAMES = ("message", "history", "messages", "context", "as_of", "conversation_id", "request")
+NAMES = ("message", "history", "messages", "transcript", "context", "as_of", "conversation_id", "request")
 
 _PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}(?!\})", re.DOTALL)
 _FIRST_NAME = re.compile(r"(\w+)\b(?!\s*\()")
@@ -33,7 +33,7 @@ class Template:
 
     @property
     def sends_message(self) -> bool:
-        return any(re.search(r"\b(messages?|request)\b", source) for source in self._expressions)
+        return any(re.search(r"\b(messages?|transcript|request)\b", source) for source in self._expressions)
 
     def fill(self, request: Request) -> Any:
         """A string that is one placeholder takes the value's own type."""

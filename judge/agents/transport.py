@@ -13,6 +13,7 @@ from judge.agents.base import AgentFault
 from judge.core.inert import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
+from judge.formats.chat.endings import TOKEN_LIMIT, cut_short
 
 Request = dict[str, Any]
 
@@ -87,6 +88,12 @@ async def timed(seconds: float) -> AsyncIterator[Callable[[], float]]:
             yield lambda: round((time.perf_counter() - began) * 1000, 3)
     except TimeoutError:
         raise TimedOut(seconds) from None
+
+
+def check_finish(answer: Any, remedy: str = "", raw: Any = None) -> None:
+    """A reply that was cut off is not a short reply. The `remedy` is for one that met its token limit."""
+    if ending := cut_short(answer):
+        raise AgentFault(f"the agent's reply {ending}{remedy if ending == TOKEN_LIMIT else ''}", raw=raw)
 
 
 def parse_answer(text: str, remedy: str = "") -> Any:

@@ -1,5 +1,6 @@
 """The `agent` section of set.yaml."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,10 +11,10 @@ AgentKind = Literal["python", "http", "command", "llm", "replay"]
 KINDS: tuple[AgentKind, ...] = ("python", "http", "command", "llm", "replay")
 
 _OWN_SETTINGS: dict[AgentKind, tuple[str, ...]] = {
-    "python": ("interpreter", "startup_timeout", "env", "mapping"),
-    "command": ("env", "body", "mapping"),
+    "python": ("interpreter", "startup_timeout", "env", "mapping", "transcript"),
+    "command": ("env", "body", "mapping", "transcript"),
     "http": (
-        *("headers", "api_key", "protocol", "body", "mapping", "stream_end", "resend"),
+        *("headers", "api_key", "protocol", "body", "mapping", "stream_end", "resend", "transcript"),
         *("system_prompt", "system_prompt_file"),
     ),
     "llm": (
@@ -33,7 +34,12 @@ class ReplyMapping(Model):
     handoff: FilledText | None = None
     requests: FilledText | None = None
     actions: FilledText | None = None
+    messages: FilledText | None = Field(default=None, description="Chat messages, in any format that judge reads.")
     cost_usd: FilledText | None = None
+    usage: FilledText | None = None
+    model: FilledText | None = None
+    trace_id: FilledText | None = None
+    metadata: FilledText | None = None
     conversation_id: FilledText | None = Field(
         default=None, description="The id that the agent gives a conversation. Later turns send it back."
     )
@@ -58,6 +64,12 @@ class AgentSettings(Model):
         default=None, ge=1, description="The most conversations that the agent can hold at once."
     )
     handoff_action: FilledText | None = Field(default=None, description="The tool whose call means a handoff.")
+    retrieval_actions: Many[FilledText] = Field(
+        default=(), description="The tools whose results are what was retrieved."
+    )
+    transcript: bool = Field(
+        default=False, description="Also send the conversation so far, with its tool calls and their results."
+    )
 
     interpreter: FilledText | None = Field(default=None, description="The Python of the agent's own environment.")
     startup_timeout: Seconds = Field(default=60, description="Seconds for importing a Python agent.")
@@ -98,6 +110,8 @@ class AgentSettings(Model):
             raise ValueError('has both "system_prompt" and "system_prompt_file". Keep one')
         if self.http and self.protocol != "openai" and (self.system_prompt or self.system_prompt_file):
             raise ValueError('takes a system prompt only with "protocol: openai". Put it in "body"')
+        if not self.transcript and re.search(r"\{\{\s*transcript\b", str(self.body)):
+            raise ValueError('has {{transcript}} in its body, so it needs "transcript: true"')
         return self
 
     def _stray_settings(self) -> list[str]:

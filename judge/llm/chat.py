@@ -41,6 +41,8 @@ class Completion:
     """Of the request that answered, without waits for the budget or earlier attempts."""
     sent: dict[str, Any] = field(default_factory=dict)
     """The optional parameters that the model took."""
+    thinking: dict[str, Any] = field(default_factory=dict)
+    """The keys of the message that hold the model's reasoning. Providers want them back with a tool's result."""
 
 
 class CallFailed(Exception):

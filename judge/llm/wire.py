@@ -104,7 +104,10 @@ def read_completion(body: Any, sent: dict[str, Any]) -> Completion:
     }
     tool_calls = list(message.get("tool_calls") or ())
     usage = _read_usage(body.get("usage"), answered=bool(text or tool_calls))
-    return Completion(text, choice.get("finish_reason"), tool_calls, usage, sent=noted)
+    thinking = {
+        key: message[key] for key in ("thinking_blocks", "reasoning_content") if tool_calls and message.get(key)
+    }
+    return Completion(text, choice.get("finish_reason"), tool_calls, usage, sent=noted, thinking=thinking)
 
 
 def _read_usage(usage: object, answered: bool) -> Usage | None:

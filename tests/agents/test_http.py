@@ -269,7 +269,7 @@ def test_a_stream_is_joined_and_its_first_text_is_timed(talk, serve):
     ]
     exchange = talk(serve(stream(*pieces), protocol="openai")).exchanges[0]
     actions = [{"name": "find", "arguments": {"id": 1}}, {"name": "note"}]
-    assert exchange.reply.to_json() == {"text": "Done 😀", "actions": actions}
+    assert exchange.reply.to_json() == {"text": "Done 😀", "actions": actions, "action_places": [1, 1]}
     assert 100 <= exchange.first_text_ms < exchange.latency_ms
 
 

@@ -64,7 +64,7 @@ def test_every_bad_row_is_listed_with_its_line(replay):
         {"case": "c", "cards": [1]},
         {"case": "d", "latency_ms": "soon"},
         {"case": "e", "messages": ["Hi"]},
-        {"case": "f", "messages": [{"role": "assistant", "content": [{"type": "tool_use"}]}]},
+        {"case": "f", "messages": {"role": "assistant"}},
         {"case": "g", "text": {"nested": 1}},
     ]
     with pytest.raises(InputError) as caught:
@@ -122,9 +122,10 @@ TRANSCRIPT = [
 ]
 
 
-def test_a_transcript_gives_its_last_text_and_each_call_its_own_result(replay):
+def test_a_transcript_gives_all_its_text_and_each_call_its_own_result(replay):
     exchange = replay([{"case": "a", "messages": TRANSCRIPT}]).recorded(ONE, 0).exchanges[0]
-    assert (exchange.reply.text, exchange.reply.handoff) == ("One moment.", Handoff(summary="Lost parcel"))
+    assert exchange.reply.text == "It was sent.\n\nOne moment."
+    assert exchange.reply.handoff == Handoff(summary="Lost parcel")
     assert [(action.arguments, action.result) for action in exchange.reply.actions] == [
         ({"id": 1}, {"status": "sent"}),
         ({"unparsed": '{"id": 2'}, "Error: bad id"),

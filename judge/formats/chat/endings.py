@@ -55,6 +55,15 @@ def cut_short(data: Any) -> str | None:
     return next(filter(None, (_CUT_SHORT.get(plain_name(reason)) for reason in stop_reasons(data))), None)
 
 
+def awaits_tools(event: Any) -> bool:
+    """Whether the model stopped only to have its tools called."""
+    response = event.get("response") if isinstance(event, dict) and event.get("type") == "response.completed" else None
+    output = response.get("output") if isinstance(response, dict) else None
+    if isinstance(output, list):
+        return any(isinstance(item, dict) and "call_id" in item for item in output)
+    return any(reason in ("tool_use", "pause_turn") for reason in stop_reasons(event))
+
+
 def first_choice(completion: dict[str, Any]) -> dict[str, Any] | None:
     choices = first_of(completion, ("choices", "candidates"))
     if not isinstance(choices, list):

@@ -238,7 +238,8 @@ _KINDS: dict[Callable[[Part], Iterator[Step]], str] = {
     _call: """function function_call custom custom_tool_call tool_call tool_use server_tool_use mcp_tool_use mcp_call
         mcp_approval_request server_tool_call builtin-tool-call invalid_tool_call""",
     _result: """function_call_output custom_tool_call_output functionResponse tool_result tool_call_response
-        toolResponse tool-return builtin-tool-return server_tool_call_response codeExecutionResult tool_search_output""",
+        toolResponse tool-return builtin-tool-return server_tool_call_response
+        codeExecutionResult tool_search_output""",
     _retry: "retry-prompt retry-feedback",
     _ui_call: "tool-invocation dynamic-tool",
     _built_in_call: """web_search_call file_search_call code_interpreter_call computer_call shell_call local_shell_call

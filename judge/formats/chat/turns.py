@@ -81,6 +81,11 @@ def as_history(messages: Iterable[LoggedMessage]) -> list[dict[str, Any]]:
     ]
 
 
+def spoken(history: Iterable[Message]) -> list[Message]:
+    """Without the messages that are only tool calls."""
+    return [message for message in history if message.content or not message.actions]
+
+
 def as_chat_completions(messages: Iterable[Message]) -> list[dict[str, Any]]:
     """As a model takes them. Providers refuse a call with no result, so an unknown result is empty."""
     written: list[dict[str, Any]] = []
