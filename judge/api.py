@@ -8,6 +8,7 @@ from pathlib import Path
 from judge.analysis.summary import Run
 from judge.core.secrets import remember_environment
 from judge.inputs.project import find_project
+from judge.llm.budget import Budget
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runner.jobs import open_run, set_job
 from judge.runner.options import RunOptions
@@ -53,7 +54,7 @@ def run(
         baseline=None if baseline is None else str(baseline.folder if isinstance(baseline, Run) else baseline),
     )
     remember_environment()
-    return set_job(Path(golden_set), options, find_project(), resume).run()
+    return set_job(Path(golden_set), options, Budget(budget, find_project()), resume).run()
 
 
 def load_run(run: str | PathLike[str] = "latest") -> Run:

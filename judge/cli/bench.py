@@ -26,6 +26,7 @@ from judge.runner.bench.bench import Bench
 from judge.runner.bench.collecting import Collector
 from judge.runner.bench.gathering import Gathered
 from judge.runner.bench.sources import declared_cases
+from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 
 app = group_app(
@@ -59,7 +60,8 @@ def run(
     files.require_free(out)
     _check_again(bench, again or [], reason)
     options = RunOptions(budget=budget, concurrency=concurrency, cluster=cluster)
-    collector = Collector(bench.store, bench.project, options, terminal_observer(), again or (), reason or "")
+    runner = Runner(options, bench.project, terminal_observer())
+    collector = Collector(bench.store, runner, again or (), reason or "")
     collections, with_judge = bench.collections(), budget is not None and bench.benchmark.protocol.judge is not None
     collector.check(collections, with_judge)
     flags.freeze_if_new(bench, reason)
@@ -69,9 +71,9 @@ def run(
     files.write(package, out)
     _tell_of_judge(bench, gathered, budget)
     if budget is not None:
-        say(f"This command spent {usd(collector.spent)}.")
+        say(f"This command spent {usd(runner.budget.spent)}.")
     if as_json:
-        where = {"package": str(out.resolve()), "digest": package.digest, "spent_usd": float(collector.spent)}
+        where = {"package": str(out.resolve()), "digest": package.digest, "spent_usd": float(runner.budget.spent)}
         print_json(where | package.results | {"runs": gathered.run_ids()})
     else:
         print_results(package.results, console())

@@ -22,6 +22,7 @@ from judge.inputs.tables import Setting, write_csv
 from judge.runner.bench.bench import Bench
 from judge.runner.bench.collecting import Collector
 from judge.runner.bench.importing import Import, import_costs, import_labels, import_observations
+from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 
 app = command_app()
@@ -112,7 +113,7 @@ def import_(
 
 def _replay_observations(bench: Bench, new: Collection[tuple[str, str]]) -> None:
     observed = [collection for collection in bench.collections() if collection.imported]
-    Collector(bench.store, bench.project, RunOptions()).collect(observed)
+    Collector(bench.store, Runner(RunOptions(), bench.project)).collect(observed)
     for stage in stages_of(bench.gather().dataset):
         if (stage.system, stage.phase) in new and not stage.is_entered:
             bench.store.note("entered_early", system=stage.system, phase=stage.phase)

@@ -6,6 +6,7 @@ from judge.cli.output import RunArgument, command_app, example
 from judge.cli.run_output import carry_out
 from judge.cli.run_request import Request, with_request
 from judge.inputs.project import find_project
+from judge.llm.budget import Budget
 from judge.runner.jobs import regrade_job
 
 app = command_app()
@@ -16,4 +17,6 @@ app = command_app()
 def regrade(context: typer.Context, run: RunArgument, request: Request) -> None:
     """Apply today's checks and rubric to a run's replies, as a new run. The agent is not called."""
     options, output = request.options(), request.output(context.meta["debug"])
-    carry_out(regrade_job(run, options, find_project(), request.resume), request.dry_run, output)
+    carry_out(
+        regrade_job(run, options, Budget(options.budget, find_project()), request.resume), request.dry_run, output
+    )

@@ -10,6 +10,7 @@ from judge.cli.output import command_app, example
 from judge.cli.run_output import carry_out
 from judge.cli.run_request import Request, with_request
 from judge.inputs.project import find_project
+from judge.llm.budget import Budget
 from judge.runner.jobs import set_job
 
 app = command_app()
@@ -30,4 +31,4 @@ def run(
 ) -> None:
     """Put a golden set to its agent and check the replies. With --budget, judge them too."""
     options, output = request.options(replies, holdout), request.output(context.meta["debug"])
-    carry_out(set_job(folder, options, find_project(), request.resume), request.dry_run, output)
+    carry_out(set_job(folder, options, Budget(options.budget, find_project()), request.resume), request.dry_run, output)

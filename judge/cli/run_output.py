@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import typer
 
@@ -19,11 +19,8 @@ from judge.core.money import usd
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
 from judge.reports.progress import terminal_observer
+from judge.runner.dry_run import Forecast
 from judge.runner.jobs import Job
-from judge.runner.pipeline import INTERRUPTED
-
-if TYPE_CHECKING:
-    from judge.runner.dry_run import Forecast
 
 
 class Output(NamedTuple):
@@ -47,7 +44,7 @@ def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
         raise typer.Exit(ExitCode.PASS)
     run = job.run(terminal_observer())
     is_reported = _present(run, output)
-    if INTERRUPTED in run.record.manifest.stops:
+    if job.budget.is_interrupted:
         # An import or a model may still be busy in a thread, which an orderly exit would wait for or trip over.
         exit_now(ExitCode.FAIL if run.decision == "fail" else ExitCode.INCOMPLETE)
     exit_with(run.decision if is_reported or run.decision == "fail" else "incomplete")
@@ -96,7 +93,7 @@ def _print_traces(run: Run) -> None:
             say(f"The agent failed on {conversation.case}:\n{conversation.trace}")
 
 
-def _print_forecast(forecast: "Forecast", as_json: bool) -> None:
+def _print_forecast(forecast: Forecast, as_json: bool) -> None:
     for note in (*phrases.judge_caveats(forecast.judge), *forecast.notes):
         say(note)
     if as_json:

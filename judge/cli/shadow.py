@@ -19,11 +19,11 @@ from judge.inputs.project import find_project
 from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.reports.progress import terminal_observer
+from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 from judge.runner.ship import shadow as drafting
 from judge.runner.ship.grading import ship_rubric
 from judge.runner.ship.period import TicketChoice, read_period
-from judge.runner.ship.series import Series
 
 app = command_app()
 
@@ -51,8 +51,8 @@ def shadow(
     options = RunOptions(
         budget or ("0" if dry_run else None), deterministic_only=True, concurrency=concurrency, cluster=cluster
     )
-    series = Series(options, find_project(), terminal_observer(), dry_run)
-    period = read_period(TicketChoice(tickets, settings, golden_set, since), series.project)
+    runner = Runner(options, find_project(), terminal_observer(), dry_run)
+    period = read_period(TicketChoice(tickets, settings, golden_set, since), runner.project)
     if (folder := set_folder(period.setup, golden_set)) is None:
         raise InputError('Name the golden set that describes your agent, with --set or as "set" in ship.yaml.')
     base = load_agent_set(period.setup, folder, needs_agent=True)
@@ -65,18 +65,18 @@ def shadow(
         )
         raise InputError(problem, Place(display_path(tickets)))
     result = drafting.shadow(
-        open_tickets, base, ship_rubric("quality", base, series), series, period.setup.zone, redraft
+        open_tickets, base, ship_rubric("quality", base, runner), runner, period.setup.zone, redraft
     )
     if dry_run:
-        ticket_flags.exit_with_forecast(series, f"{counted(result.wanted, 'ticket')} to draft", as_json)
-    for warning in (*period.export.notes, *series.warnings):
+        ticket_flags.exit_with_forecast(runner, f"{counted(result.wanted, 'ticket')} to draft", as_json)
+    for warning in (*period.export.notes, *runner.warnings):
         warn(warning)
-    for stop in series.stops:
+    for stop in runner.stops:
         say(stop)
     if as_json:
-        print_json(redact_data(_json(result, series)))
+        print_json(redact_data(_json(result, runner)))
     else:
-        print_text("\n".join(_lines(result, series)))
+        print_text("\n".join(_lines(result, runner)))
         say(f"Next: judge ship {shlex.quote(str(tickets))}")
     exit_with(_decision(result))
 
@@ -85,7 +85,7 @@ def _decision(result: drafting.Shadowing) -> Decision:
     return "fail" if result.severe else "incomplete" if result.errors or result.undone else "pass"
 
 
-def _json(result: drafting.Shadowing, series: Series) -> dict[str, Any]:
+def _json(result: drafting.Shadowing, runner: Runner) -> dict[str, Any]:
     counts = {"total": result.tickets, "drafted": len(result.drafts), "kept": result.kept}
     return {
         "decision": _decision(result),
@@ -94,16 +94,16 @@ def _json(result: drafting.Shadowing, series: Series) -> dict[str, Any]:
         "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in result.severe],
         "drafts": str(result.store),
         "runs": result.runs,
-        "spend": series.spend.to_json(),
+        "spend": runner.budget.spend.to_json(),
     }
 
 
-def _lines(result: drafting.Shadowing, series: Series) -> Iterator[str]:
+def _lines(result: drafting.Shadowing, runner: Runner) -> Iterator[str]:
     earlier = f" {result.kept:,} had a draft already." if result.kept else ""
     yield f"Drafted {len(result.drafts):,} of {counted(result.tickets, 'ticket')}.{earlier} Nothing was sent."
     yield f"The pairs are in {display_path(result.store)}."
-    if series.spend.budget_usd is not None:
-        yield f"Spent {usd(series.spend.total_usd)} of {usd(series.spend.budget_usd)}."
+    if runner.budget.spend.budget_usd is not None:
+        yield f"Spent {usd(runner.budget.spend.total_usd)} of {usd(runner.budget.spend.budget_usd)}."
     faults = [f"  {ticket}: severe event, {kind.replace('_', ' ')}" for ticket, kind in result.severe]
     faults += [f"  {ticket}: {reason}" for ticket, reason in result.errors.items()]
     yield from faults[:_MOST_LISTED]

@@ -23,10 +23,10 @@ from judge.inputs.tickets.sheet import write_sheet
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.reports.progress import terminal_observer
 from judge.reports.ship import wording
+from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 from judge.runner.ship.assess import ShipRequest, assess
 from judge.runner.ship.period import TicketChoice
-from judge.runner.ship.series import Series
 
 app = command_app()
 
@@ -83,13 +83,13 @@ def ship(
     options = RunOptions(
         budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency, cluster=cluster
     )
-    series = Series(options, find_project(), terminal_observer(), dry_run)
+    runner = Runner(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
-    card = assess(ShipRequest(choice, Demands(strict, allow_inferred), humans_only, labels or (), baseline), series)
+    card = assess(ShipRequest(choice, Demands(strict, allow_inferred), humans_only, labels or (), baseline), runner)
     if dry_run:
         for note in card.notes:
             say(note)
-        ticket_flags.exit_with_forecast(series, counted(len(card.tickets), "ticket"), as_json)
+        ticket_flags.exit_with_forecast(runner, counted(len(card.tickets), "ticket"), as_json)
     _print(card, as_json)
     if html:
         from judge.reports.ship.page import scorecard_page

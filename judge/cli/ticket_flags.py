@@ -9,7 +9,7 @@ from judge.cli.output import print_json
 from judge.core.errors import ExitCode
 from judge.core.money import usd
 from judge.llm.caller import Quote
-from judge.runner.ship.series import Series
+from judge.runner.jobs import Runner
 
 TICKETS = "Tickets"
 
@@ -29,14 +29,14 @@ Since = Annotated[
 ]
 
 
-def exit_with_forecast(series: Series, subject: str, as_json: bool) -> NoReturn:
-    costs = [forecast.cost for forecast in series.forecasts]
+def exit_with_forecast(runner: Runner, subject: str, as_json: bool) -> NoReturn:
+    costs = [forecast.cost for forecast in runner.forecasts]
     cost = Quote(
         likely=sum((one.likely for one in costs), Quote().likely), most=sum((one.most for one in costs), Quote().most)
     )
-    calls, cached = (sum(getattr(one, name) for one in series.forecasts) for name in ("planned_calls", "cached"))
+    calls, cached = (sum(getattr(one, name) for one in runner.forecasts) for name in ("planned_calls", "cached"))
     if as_json:
-        budget = series.spend.to_json()["budget_usd"]
+        budget = runner.budget.spend.to_json()["budget_usd"]
         spend = {
             "planned_calls": calls,
             "cached": cached,

@@ -27,7 +27,7 @@ from judge.core.money import usd
 from judge.core.reply import Reply
 from judge.inputs.golden_set import read_draft
 from judge.inputs.project import find_project
-from judge.llm.budget import parse_budget
+from judge.llm.budget import Budget
 from judge.llm.models import Models
 from judge.reports.console import console, styled
 
@@ -121,14 +121,13 @@ def _case(golden_set: GoldenSet, messages: list[str], context: str | None) -> Ca
     return Case.model_validate({"id": "try", "context": golden_set.settings.defaults.context | given, **script})
 
 
-async def _converse(golden_set: GoldenSet, case: Case, budget: str | None) -> _Trial:
-    project = find_project()
-    limit = None if budget is None else parse_budget(budget, project)
-    if golden_set.settings.agent.llm and limit is None:
+async def _converse(golden_set: GoldenSet, case: Case, given: str | None) -> _Trial:
+    budget = Budget(given, find_project())
+    if golden_set.settings.agent.llm and budget.limit is None:
         raise InputError("This agent is a model, and no model is called without a budget. Add --budget USD.")
     raw_turns: list[RawTurn] = []
-    costs = ReplyCosts(project.budgets, golden_set.settings.agent.llm or golden_set.settings.agent.model)
-    async with Models(project, limit, f"try-{uuid.uuid4().hex[:12]}") as models:
+    costs = ReplyCosts(budget.project.budgets, golden_set.settings.agent.llm or golden_set.settings.agent.model)
+    async with Models(budget, f"try-{uuid.uuid4().hex[:12]}") as models:
         agent = build_live_agent(golden_set, [case], models)
         try:
             await agent.start()
@@ -140,7 +139,7 @@ async def _converse(golden_set: GoldenSet, case: Case, budget: str | None) -> _T
             for raw, exchange in zip_longest(raw_turns, conversation.exchanges)
         ]
         warnings = [*agent.warnings(), *costs.warnings(), *models.warnings()]
-        return _Trial(conversation, turns, warnings, float(models.spent))
+        return _Trial(conversation, turns, warnings, float(budget.spent))
 
 
 def _showable(data: Any) -> Any:

@@ -27,6 +27,11 @@ class Spend:
     def total_usd(self) -> Decimal:
         return self.judge_usd + self.agent_usd + self.customer_usd
 
+    def add_call(self, purpose: str, charged: Decimal, is_estimated: bool) -> None:
+        self.calls += 1
+        setattr(self, f"{purpose}_usd", getattr(self, f"{purpose}_usd") + charged)
+        self.estimated_usd += charged if is_estimated else 0
+
     def to_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: float(value) if isinstance(value, Decimal) else value for name, value in values.items()}

@@ -1,21 +1,68 @@
-"""The budget gate: reserve the worst case before a call, and settle after it."""
+"""A command's one budget, and the gate that reserves each call's worst case in it and settles afterwards."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import ROUND_CEILING, Decimal, InvalidOperation
 
-from judge.core.budgets import Limits, Project
+from judge.core.budgets import Project
 from judge.core.errors import IncompleteError, InputError, did_you_mean
 from judge.core.money import usd
+from judge.core.spend import Spend
 from judge.llm.chat import CallSkipped, Purpose, Usage
 from judge.llm.ledger import Basis, Denial, Ledger
 
+INTERRUPTED = "The run was interrupted."
 _POLL_SECONDS = 0.1
 
 
-def parse_budget(text: str | float | Decimal, project: Project) -> Decimal:
+class Budget:
+    """What one command may spend over all its runs, and whether it has been told to stop."""
+
+    def __init__(self, given: str | float | Decimal | None, project: Project) -> None:
+        asked, most = None if given is None else _parse(given, project), project.budgets.limits.run_usd
+        self.project = project
+        self.limit = asked
+        """None when no model may be called."""
+        self.warnings: list[str] = []
+        if asked is not None and most is not None and asked > most:
+            self.limit = most
+            self.warnings.append(f"The budget is {usd(most)}, not {usd(asked)}: run_usd in budgets.toml caps it.")
+        self.spend = Spend(self.limit)
+        """By this command alone."""
+        self.held = Decimal(0)
+        """Reserved for the calls in flight."""
+        self.refusals: list[str] = []
+        """Why calls did not fit under `limit`. Those that a day's or a month's limit refused are not here."""
+        self.closed: str | None = None
+        """Why no further call is granted, whatever is left."""
+        self.is_interrupted = False
+        self._resumed: dict[str, Decimal] = {}
+
+    def interrupt(self) -> None:
+        """Start nothing more, in this run or a later one. Safe in a signal handler, and from any thread."""
+        self.is_interrupted = True
+
+    def include(self, run: str) -> None:
+        """What this run has spent under earlier commands counts too."""
+        self._resumed[run] = Decimal(0)
+
+    def read_earlier(self, run: str, ledger: Ledger) -> None:
+        """Called under the run's lock and before its first call, so that no other process can add to it."""
+        if run in self._resumed:
+            self._resumed[run] = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
+
+    @property
+    def spent(self) -> Decimal:
+        return self.spend.total_usd + sum(self._resumed.values())
+
+    @property
+    def left(self) -> Decimal:
+        return max(Decimal(0), (self.limit or Decimal(0)) - self.spent)
+
+
+def _parse(text: str | float | Decimal, project: Project) -> Decimal:
     """Dollars, or the name of a profile."""
     profiles, written = project.budgets.profiles, str(text).strip()
     if written in profiles:
@@ -33,23 +80,20 @@ def parse_budget(text: str | float | Decimal, project: Project) -> Decimal:
 @dataclass(frozen=True, slots=True)
 class Reservation:
     call: int
+    purpose: Purpose
     model: str
     amount: Decimal
 
 
 class BudgetGate:
-    """Grants reservations in the order asked, so that a run which stops early has finished whole cases.
+    """Grants one run's reservations in the order asked, so that a run which stops early has finished whole cases.
 
     It writes from the event loop: a transaction takes about a millisecond, and handing it to a thread took several.
     """
 
-    def __init__(self, ledger: Ledger, run: str, limits: Limits) -> None:
-        self.spent = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
-        self.closed: str | None = None
-        """Why no further call is granted."""
-        self.budget_stops: set[str] = set()
-        """The refusals that were for the run's own budget, and not for a day's or a month's limit."""
-        self._ledger, self._run, self._limits = ledger, run, limits
+    def __init__(self, budget: Budget, ledger: Ledger, run: str) -> None:
+        budget.read_earlier(run, ledger)
+        self._budget, self._ledger, self._run = budget, ledger, run
         self._queue = asyncio.Lock()
         self._settled = asyncio.Event()
         self._in_flight = 0
@@ -58,29 +102,29 @@ class BudgetGate:
         self, purpose: Purpose, model: str, amount: Decimal, seconds: float, still_wanted: Callable[[], None]
     ) -> Reservation:
         """`still_wanted` raises if the caller has stopped while it waited for its turn."""
+        budget, amount = self._budget, _as_booked(amount)
         async with self._queue:
             while True:
                 still_wanted()
-                if self.closed:
-                    raise CallSkipped(self.closed)
+                if reason := INTERRUPTED if budget.is_interrupted else budget.closed:
+                    raise CallSkipped(reason)
                 outcome = self._try(purpose, model, amount, seconds)
                 if isinstance(outcome, int):
                     self._in_flight += 1
-                    return Reservation(outcome, model, amount)
+                    budget.held += amount
+                    return Reservation(outcome, purpose, model, amount)
                 if self._in_flight:
                     self._settled.clear()
                     await self._settled.wait()
                 elif outcome is None:
                     await asyncio.sleep(_POLL_SECONDS)
                 else:
-                    reason = _explain(outcome, amount)
-                    if outcome.scope == "run":
-                        self.budget_stops.add(reason)
-                    raise CallSkipped(reason)
+                    raise CallSkipped(self._refusal(outcome, amount))
 
     def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
+        budget = self._budget
         if cost > reservation.amount:
-            self.closed = (
+            budget.closed = (
                 f"{reservation.model} billed {usd(cost)} for a call that could cost at most {usd(reservation.amount)}. "
                 "The real amount is booked, and no more calls are made. Check that the provider honours max_tokens."
             )
@@ -88,26 +132,37 @@ class BudgetGate:
             self._ledger.settle(reservation.call, basis, cost, usage)
         except IncompleteError as error:
             # The reservation stands, and the answer that was paid for is still used.
-            self.closed = str(error)
+            budget.closed = str(error)
         finally:
-            self.spent += cost
+            budget.held -= reservation.amount
+            budget.spend.add_call(reservation.purpose, _as_booked(cost), is_estimated=basis == "estimated")
             self._in_flight -= 1
             self._settled.set()
 
     def _try(self, purpose: Purpose, model: str, amount: Decimal, seconds: float) -> int | Denial | None:
-        """None when the limit is one that other processes' calls in flight may still make room under."""
-        outcome = self._ledger.reserve(self._run, purpose, model, amount, self._limits, seconds)
-        if isinstance(outcome, Denial) and outcome.scope != "run":
+        """None when other runs' calls in flight may still make room."""
+        budget, limits = self._budget, self._budget.project.budgets.limits
+        if amount and budget.held + amount > budget.left:
+            return None if budget.held else Denial("run", budget.limit or Decimal(0), budget.spent)
+        outcome = self._ledger.reserve(self._run, purpose, model, amount, limits, seconds)
+        if isinstance(outcome, Denial):
             if self._ledger.others_in_flight(self._run):
                 return None
             # The last of them may have settled between the two looks.
-            return self._ledger.reserve(self._run, purpose, model, amount, self._limits, seconds)
+            return self._ledger.reserve(self._run, purpose, model, amount, limits, seconds)
         return outcome
 
+    def _refusal(self, denial: Denial, amount: Decimal) -> str:
+        limit = "budget" if denial.scope == "run" else f"{denial.scope}_usd limit in budgets.toml"
+        reason = (
+            f"The {usd(denial.limit)} {limit} has no room left: {usd(denial.spent)} is spent, "
+            f"and the next call could cost {usd(amount)}."
+        )
+        if denial.scope == "run":
+            self._budget.refusals.append(reason)
+        return reason
 
-def _explain(denial: Denial, amount: Decimal) -> str:
-    limit = "budget" if denial.scope == "run" else f"{denial.scope}_usd limit in budgets.toml"
-    return (
-        f"The {usd(denial.limit)} {limit} has no room left: {usd(denial.spent)} is spent, "
-        f"and the next call could cost {usd(amount)}."
-    )
+
+def _as_booked(amount: Decimal) -> Decimal:
+    """Rounded as the ledger rounds it, so that the two totals agree."""
+    return amount.quantize(Decimal("1e-9"), ROUND_CEILING)

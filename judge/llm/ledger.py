@@ -98,13 +98,13 @@ class Ledger:
     def reserve(
         self, run: str, purpose: Purpose, model: str, amount: Decimal, limits: Limits, seconds: float
     ) -> int | Denial:
-        """Book `amount` for a call that is over within `seconds`, if it fits under every limit."""
+        """Book `amount` for a call that is over within `seconds`, if it fits under the day's and the month's limit."""
         at, nano = datetime.now(UTC).isoformat(timespec="milliseconds"), _to_nano(amount)
         scopes = _scopes(run, at)
+        calendar: dict[Scope, Decimal | None] = {"day": limits.day_usd, "month": limits.month_usd}
         with self._transaction(durable=True):
-            for name, scope in scopes.items():
-                limit = getattr(limits, f"{name}_usd")
-                if nano and limit is not None and (spent := self._total(scope)) + _to_usd(nano) > limit:
+            for name, limit in calendar.items():
+                if nano and limit is not None and (spent := self._total(scopes[name])) + _to_usd(nano) > limit:
                     return Denial(name, limit, spent)
             self._add(scopes, nano)
             row = (at, run, purpose, model, nano, nano, socket.gethostname(), os.getpid(), time.time() + seconds)

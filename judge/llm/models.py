@@ -1,31 +1,28 @@
-"""Every model of one run, under one budget.
-
-Every run has its `Models`, and most open none. So the machinery of a call is imported only where it is first needed.
-"""
-
-from __future__ import annotations
+"""The models that one run calls, under its command's budget."""
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from decimal import ROUND_CEILING, Decimal
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from judge.core.budgets import Project
 from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import ModelSettings
-from judge.core.money import usd
 from judge.core.secrets import remember
 from judge.core.spend import Spend
-
-if TYPE_CHECKING:
-    from judge.llm.budget import BudgetGate
-    from judge.llm.cache import AnswerCache
-    from judge.llm.cached_model import CachedModel
-    from judge.llm.chat import Purpose
-    from judge.llm.ledger import Ledger
-    from judge.llm.prices import Price
-    from judge.llm.wire import Client
+from judge.llm.budget import Budget, BudgetGate
+from judge.llm.cache import AnswerCache
+from judge.llm.cached_model import CachedModel
+from judge.llm.caller import Caller
+from judge.llm.catalog import price_of, provider_of
+from judge.llm.chat import Purpose
+from judge.llm.direct_client import DirectClient
+from judge.llm.keys import find_key, key_variables, lacks_key
+from judge.llm.ledger import Ledger, ledger_path
+from judge.llm.litellm_client import LiteLLMClient
+from judge.llm.prices import Price
+from judge.llm.wire import Client
 
 DEFAULT_CONCURRENCY = 8
 _MARGIN = Decimal("1.25")
@@ -44,24 +41,18 @@ class Access(NamedTuple):
 class Models:
     """Use as `async with`. Opening a model calls nothing, and the ledger is touched only at the first call."""
 
-    def __init__(
-        self, project: Project, budget: Decimal | None, run_id: str, concurrency: int = DEFAULT_CONCURRENCY
-    ) -> None:
-        limit = project.budgets.limits.run_usd
-        self.budget = budget if budget is None or limit is None else min(budget, limit)
+    def __init__(self, budget: Budget, run_id: str, concurrency: int = DEFAULT_CONCURRENCY) -> None:
+        self.budget, self.cache = budget, AnswerCache(budget.project.home)
         self.opened: list[CachedModel] = []
         self.requires_keys = True
         self.remote_client: Callable[[ModelSettings, Purpose, Price], Client] | None = None
         """Set when requests leave from other machines, with their keys."""
-        self._project, self._run_id, self._concurrency = project, run_id, concurrency
+        self._project, self._run_id, self._concurrency = budget.project, run_id, concurrency
         self._ledger: Ledger | None = None
         self._gate: BudgetGate | None = None
-        self._cache: AnswerCache | None = None
         self._warnings: list[str] = []
-        if budget is not None:
-            _require_readable_state(project, self.cache)
-        if budget is not None and limit is not None and budget > limit:
-            self._warnings.append(f"The budget is {usd(limit)}, not {usd(budget)}: run_usd in budgets.toml caps it.")
+        if budget.limit is not None:
+            _require_readable_state(budget.project, self.cache)
 
     async def __aenter__(self) -> Self:
         return self
@@ -71,24 +62,11 @@ class Models:
             await model.caller.client.close()
         if self._ledger:
             self._ledger.close()
-        if self._cache:
-            self._cache.close()
-
-    @property
-    def cache(self) -> AnswerCache:
-        if self._cache is None:
-            from judge.llm.cache import AnswerCache
-
-            self._cache = AnswerCache(self._project.home)
-        return self._cache
+        self.cache.close()
 
     def open(self, settings: ModelSettings, purpose: Purpose, access: Access | None = None) -> CachedModel:
-        from judge.llm.cached_model import CachedModel
-        from judge.llm.caller import Caller
-        from judge.llm.catalog import price_of
-
         access = access or Access(settings.api_base)
-        if self.budget is None:
+        if self.budget.limit is None:
             flags = (
                 "--budget USD"
                 if purpose == "judge"
@@ -99,7 +77,7 @@ class Models:
             )
         price = price_of(settings.model, self._project.budgets)
         unavailable = access.unavailable
-        if self.budget == 0 and not price.is_free:
+        if self.budget.limit == 0 and not price.is_free:
             unavailable = f"A budget of $0 allows no call to {settings.model}."
         if not unavailable and self.requires_keys:
             _require_route(settings, purpose)
@@ -120,10 +98,6 @@ class Models:
         for model in self.opened:
             model.caller.stop(reason)
 
-    @property
-    def spent(self) -> Decimal:
-        return self._gate.spent if self._gate else Decimal(0)
-
     def cost_to_finish(self) -> Decimal | None:
         """The likely cost of the verdicts that were skipped. None if there are none, or turns are missing too."""
         skipped = [model.caller for model in self.opened if model.caller.forgone]
@@ -140,18 +114,12 @@ class Models:
         """Why a provider was given up in the middle of the work."""
         return [model.caller.given_up for model in self.opened if model.caller.given_up]
 
-    def budget_stops(self) -> set[str]:
-        return self._gate.budget_stops if self._gate else set()
-
     def warnings(self) -> list[str]:
-        overbilled = [self._gate.closed] if self._gate and self._gate.closed else []
-        return [*self._warnings, *overbilled, *(self._cache.warnings if self._cache else ())]
+        closed = [self.budget.closed] if self.budget.closed else []
+        return [*self.budget.warnings, *self._warnings, *closed, *self.cache.warnings]
 
     def _open_gate(self) -> BudgetGate:
         if self._gate is None:
-            from judge.llm.budget import BudgetGate
-            from judge.llm.ledger import Ledger, ledger_path
-
             limits, home = self._project.budgets.limits, self._project.home
             has_calendar_limit = limits.day_usd is not None or limits.month_usd is not None
             if has_calendar_limit and os.environ.get("CI") and not ledger_path(home).exists():
@@ -160,32 +128,22 @@ class Models:
                     f"Keep {home} between jobs to make them hold."
                 )
             self._ledger = Ledger(home)
-            self._gate = BudgetGate(self._ledger, self._run_id, limits.model_copy(update={"run_usd": self.budget}))
+            self._gate = BudgetGate(self.budget, self._ledger, self._run_id)
         return self._gate
 
 
 def spend_of(project: Project, run_id: str) -> Spend:
     """What the ledger holds for a run, calls lost in flight included."""
-    from judge.llm.ledger import Ledger, ledger_path
-
     spend = Spend()
-    if not ledger_path(project.home).exists():
-        return spend
-    ledger = Ledger(project.home)
-    try:
-        for entry in ledger.entries(run_id):
-            spend.calls += 1
-            setattr(spend, f"{entry.purpose}_usd", getattr(spend, f"{entry.purpose}_usd") + entry.charged)
-            spend.estimated_usd += entry.charged if entry.is_estimated else 0
-    finally:
-        ledger.close()
+    if ledger_path(project.home).exists():
+        with closing(Ledger(project.home)) as ledger:
+            for entry in ledger.entries(run_id):
+                spend.add_call(entry.purpose, entry.charged, entry.is_estimated)
     return spend
 
 
 def _require_readable_state(project: Project, cache: AnswerCache) -> None:
     """A newer format is bad input, to be found before the agent is called. Damage is dealt with when it is met."""
-    from judge.llm.ledger import Ledger, ledger_path
-
     cache.require_readable()
     if ledger_path(project.home).exists():
         with suppress(IncompleteError):
@@ -193,16 +151,12 @@ def _require_readable_state(project: Project, cache: AnswerCache) -> None:
 
 
 def _require_route(settings: ModelSettings, purpose: Purpose) -> None:
-    from judge.llm.catalog import provider_of
-
     model = settings.model
     if settings.client == "litellm" and not provider_of(model):
         raise InputError(f'{_ROLES[purpose]} "{model}" names no provider. For your own server, write "openai/{model}".')
 
 
 def require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None:
-    from judge.llm.keys import key_variables, lacks_key
-
     if lacks_key(settings) and not price.is_free:
         variable = key_variables(settings.model)[0]
         free_way = ", or use --budget 0 for cached verdicts only, or --judge embedded" if purpose == "judge" else ""
@@ -210,10 +164,6 @@ def require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None
 
 
 def local_client(settings: ModelSettings, price: Price) -> Client:
-    from judge.llm.direct_client import DirectClient
-    from judge.llm.keys import find_key
-    from judge.llm.litellm_client import LiteLLMClient
-
     key = find_key(settings) or ""
     remember(key)
     if not (key.isascii() and key.isprintable()):

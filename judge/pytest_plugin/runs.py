@@ -3,17 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
 
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
-from judge.core.errors import IncompleteError, JudgeError
+from judge.core.errors import JudgeError
 from judge.core.secrets import redact, remember_environment
-from judge.llm.budget import parse_budget
+from judge.llm.budget import Budget
 from judge.runner.jobs import open_run, set_job
 from judge.runner.options import RunOptions
-from judge.runner.pipeline import INTERRUPTED
 
 Selected = Mapping[Path, Sequence[str]]
 """By a set's folder, the ids of its selected cases. None at all means the whole set."""
@@ -50,16 +48,12 @@ def _read_note(note: Path, selected: Selected, project: Project) -> Runs:
 
 def _run_all(selected: Selected, options: RunOptions, project: Project) -> Runs:
     runs: Runs = {}
-    left = None if options.budget is None else parse_budget(options.budget, project)
+    budget = Budget(options.budget, project)
     for folder, cases in selected.items():
         try:
-            runs[folder] = run = set_job(folder, replace(options, budget=left, cases=tuple(cases)), project).run()
+            runs[folder] = set_job(folder, replace(options, cases=tuple(cases)), budget).run()
         except JudgeError as error:
             runs[folder] = redact(str(error))
-            # What a run that broke off has spent is not known here, so the rest get nothing.
-            left = Decimal(0) if left and isinstance(error, IncompleteError) else left
-            continue
-        if INTERRUPTED in run.record.manifest.stops:
+        if budget.is_interrupted:
             raise KeyboardInterrupt
-        left = None if left is None else max(Decimal(0), left - run.spend.total_usd)
     return runs

@@ -57,7 +57,7 @@ class Forecast:
 
 
 async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
-    result = Forecast(len(plan.inputs.cases), plan.manifest.judge, plan.models.budget, notes=list(plan.warnings))
+    result = Forecast(len(plan.inputs.cases), plan.manifest.judge, plan.models.budget.limit, notes=list(plan.warnings))
     is_stored = isinstance(plan.agent, ReplayAgent) or plan.manifest.regrade_of is not None
     earlier = None if is_stored or not plan.judging else _latest_run(plan)
     planned: set[str] = set()
@@ -104,7 +104,9 @@ def _add_agent_calls(result: Forecast, plan: Plan, conversation: Conversation) -
 
 
 def _bound_by_budget(result: Forecast, plan: Plan, earlier: RunRecord | None) -> None:
-    left = max(Decimal(0), (plan.models.budget or Decimal(0)) - spend_of(plan.project, plan.manifest.id).total_usd)
+    left = max(
+        Decimal(0), (plan.models.budget.limit or Decimal(0)) - spend_of(plan.project, plan.manifest.id).total_usd
+    )
     result.cost = Quote(result.cost.likely, left)
     basis = f"the replies of run {earlier.manifest.id}" if earlier else "replies of a typical length"
     result.notes.append(

@@ -1,7 +1,7 @@
-"""Questions to an LLM judge outside any run, under a run's budget, cache, ledger and family rule."""
+"""Questions to an LLM judge outside any run, under the same budget, cache, ledger and family rule."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import takewhile
@@ -14,9 +14,9 @@ from judge.grading.base import Question
 from judge.grading.llm_judge import LlmJudge
 from judge.grading.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM
 from judge.grading.recorded import RecordedVerdicts
-from judge.llm.budget import parse_budget
+from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
-from judge.llm.models import Models, spend_of
+from judge.llm.models import Models
 from judge.runner.judge_setup import JudgeRequest, open_judge
 from judge.runner.judging import Judged, Judging
 from judge.runner.lanes import run_blocking, until_interrupted
@@ -24,8 +24,6 @@ from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
 from judge.store.manifest import JudgeInfo
 from judge.store.writer import new_run_id
-
-_INTERRUPTED = "Interrupted."
 
 
 class NeedsLlmJudge(InputError):
@@ -57,10 +55,9 @@ class Inquiry:
     """Opening one calls nothing. `name` starts its id in the ledger."""
 
     def __init__(self, name: str, request: JudgeRequest, options: RunOptions, project: Project, is_dry: bool) -> None:
-        self._id, self._project = f"{name}-{new_run_id(datetime.now(UTC))}", project
-        budget = None if options.budget is None else parse_budget(options.budget, project)
-        self._has_budget, self._votes = budget is not None, options.votes or 1
-        self._models = Models(project, budget or Decimal(0) if is_dry else budget, self._id, options.concurrency)
+        self._has_budget, self._votes = options.budget is not None, options.votes or 1
+        self._budget = Budget(0 if is_dry and not self._has_budget else options.budget, project)
+        self._models = Models(self._budget, f"{name}-{new_run_id(datetime.now(UTC))}", options.concurrency)
         self._models.requires_keys = not is_dry
         ready = open_judge(request, {}, project, self._models, options)
         if not isinstance(ready.judge, LlmJudge):
@@ -79,38 +76,30 @@ class Inquiry:
         finally:
             self._models.cache.close()
         cost = sum(map(self.judge.quote, unknown.values()), Quote())
-        budget = self._models.budget if self._has_budget else None
+        budget = self._budget.limit if self._has_budget else None
         return Outlook(self.info, budget, len(questions) * self._votes, len(unknown), cost)
 
     def ask(self, questions: Sequence[Question], recorded: RecordedVerdicts, observer: Observer) -> Answers:
-        judging, models = Judging(self.judge, self._votes, recorded), self._models
+        judging, models, budget = Judging(self.judge, self._votes, recorded), self._models, self._budget
         settled: dict[int, Grade] = {}
 
         def keep(judged: Judged) -> None:
             settled[id(judged.question)] = judged.grade
-            observer.advance(models.spent)
+            observer.advance(budget.spent)
 
-        observer.begin("Judging", len(questions), models.budget)
+        async def judge_all() -> None:
+            async with models:
+                wanted = takewhile(lambda _: not budget.is_interrupted, questions)
+                await until_interrupted(judging.run(wanted, keep), models)
+
+        observer.begin("Judging", len(questions), budget.limit)
         try:
-            was_interrupted = run_blocking(self._ask(judging, questions, keep))
+            run_blocking(judge_all(), budget)
         finally:
             observer.end()
-        grades = [settled.get(id(one)) or Grade(one.grade, "judge", "skipped", _INTERRUPTED) for one in questions]
-        spend = spend_of(self._project, self._id)
-        spend.budget_usd, spend.cached = models.budget, judging.cached
-        spend.to_finish_usd = None if was_interrupted else models.cost_to_finish()
-        stops = dict.fromkeys([*([_INTERRUPTED] if was_interrupted else []), *models.stops(), *judging.stops])
-        return Answers(self.info, grades, spend, list(stops), [one for one in models.warnings() if one not in stops])
-
-    async def _ask(self, judging: Judging, questions: Sequence[Question], keep: Callable[[Judged], None]) -> bool:
-        is_stopping = False
-
-        def wind_down() -> None:
-            nonlocal is_stopping
-            is_stopping = True
-            self._models.stop(_INTERRUPTED)
-
-        async with self._models:
-            return await until_interrupted(
-                judging.run(takewhile(lambda _: not is_stopping, questions), keep), wind_down
-            )
+        grades = [settled.get(id(one)) or Grade(one.grade, "judge", "skipped", INTERRUPTED) for one in questions]
+        to_finish = None if budget.is_interrupted else models.cost_to_finish()
+        spend = replace(budget.spend, cached=judging.cached, to_finish_usd=to_finish)
+        reasons = [*([INTERRUPTED] if budget.is_interrupted else []), *models.stops(), *judging.stops]
+        stops = list(dict.fromkeys(reasons))
+        return Answers(self.info, grades, spend, stops, [one for one in models.warnings() if one not in stops])

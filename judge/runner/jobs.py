@@ -1,28 +1,28 @@
-"""The ways in to the pipeline, which the command line and the Python API share.
-
-What only one of them needs is imported there, so that a plain run starts quickly.
-"""
+"""The ways in to the pipeline, which the commands, the Python API and the pytest plugin share."""
 
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.rubric import Rubric
 from judge.inputs.rubric import load_set_and_rubric
+from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.models import spend_of
+from judge.runner.dry_run import Forecast, forecast
+from judge.runner.lanes import run_blocking
 from judge.runner.observer import Observer
 from judge.runner.options import RunOptions
 from judge.runner.pipeline import execute
 from judge.runner.plan import Plan, Source, make_plan
+from judge.runner.regrade import regrade_source
 from judge.runner.resume import adopt, judge_so_far, latest_unfinished, resumed_options
+from judge.runner.trust import refresh_trust
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
-
-if TYPE_CHECKING:
-    from judge.runner.dry_run import Forecast
 
 
 class Job(NamedTuple):
@@ -30,44 +30,81 @@ class Job(NamedTuple):
 
     source: Source
     options: RunOptions
-    project: Project
+    budget: Budget
     resumed: RunRecord | None = None
 
     def run(self, observer: Observer | None = None) -> Run:
         observer = observer or Observer()
-        plan = self._plan(is_dry=False, show_progress=observer.shows_progress)
+        plan = self.plan(show_progress=observer.shows_progress)
         if (judge := plan.manifest.judge) and judge.why:
             observer.note(f"The judge is {judge.model}: auto took it because {judge.why}.")
         return execute(plan, observer, self.resumed)
 
-    def dry_run(self) -> "Forecast":
-        from judge.runner.dry_run import forecast
-        from judge.runner.lanes import run_blocking
+    def dry_run(self) -> Forecast:
+        return run_blocking(forecast(self.plan(is_dry=True), self.resumed), self.budget)
 
-        return run_blocking(forecast(self._plan(is_dry=True, show_progress=False), self.resumed))
-
-    def _plan(self, is_dry: bool, show_progress: bool) -> Plan:
+    def plan(self, is_dry: bool = False, show_progress: bool = False) -> Plan:
+        """Refuses whatever can be known to be wrong beforehand."""
         if self.resumed is None:
-            return make_plan(self.source, self.options, self.project, None, is_dry, show_progress)
+            return make_plan(self.source, self.options, self.budget, None, is_dry, show_progress)
         source = replace(self.source, preferred_judge=judge_so_far(self.resumed))
-        plan = make_plan(source, self.options, self.project, self.resumed.manifest, is_dry, show_progress)
+        plan = make_plan(source, self.options, self.budget, self.resumed.manifest, is_dry, show_progress)
         adopt(plan, self.resumed)
         return plan
 
 
-def set_job(folder: Path, options: RunOptions, project: Project, resume: bool = False) -> Job:
+class Runner:
+    """Makes the runs of a command that has several, under one budget, and gathers what they report."""
+
+    def __init__(
+        self, options: RunOptions, project: Project, observer: Observer | None = None, is_dry: bool = False
+    ) -> None:
+        self.options, self.project, self.observer, self.is_dry = options, project, observer or Observer(), is_dry
+        self.budget = Budget(options.budget, project)
+        self.forecasts: list[Forecast] = []
+        self.warnings: list[str] = []
+        self._stops: list[str] = []
+
+    @property
+    def stops(self) -> list[str]:
+        """Why work was left undone. Each run may have found the budget too small, and only the last says so."""
+        interrupted = [INTERRUPTED] if self.budget.is_interrupted else []
+        repeated = set(self.budget.refusals) - set(self.budget.refusals[-1:])
+        return [stop for stop in dict.fromkeys(self._stops + interrupted) if stop not in repeated]
+
+    def job(self, source: Source) -> Job:
+        return Job(source, self.options, self.budget)
+
+    def run(self, job: Job) -> Run | None:
+        """None in a dry run, and after an interrupt."""
+        if self.budget.is_interrupted:
+            return None
+        if self.is_dry:
+            self.forecasts.append(job.dry_run())
+            return None
+        run, spend = job.run(self.observer), self.budget.spend
+        spend.cached += run.spend.cached
+        if run.spend.to_finish_usd:
+            spend.to_finish_usd = (spend.to_finish_usd or Decimal(0)) + run.spend.to_finish_usd
+        self._stops += run.record.manifest.stops
+        self.warnings += [warning for warning in run.warnings if warning not in self.warnings]
+        return run
+
+
+def set_job(folder: Path, options: RunOptions, budget: Budget, resume: bool = False) -> Job:
+    project = budget.project
     resumed = latest_unfinished(folder.parent if folder.is_file() else folder, project) if resume else None
     if resumed:
         options = resumed_options(options, resumed.manifest, project)
+        budget.include(resumed.manifest.id)
     golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
-    return Job(Source(golden_set, rubric), options, project, resumed)
+    return Job(Source(golden_set, rubric), options, budget, resumed)
 
 
 def regrade_job(
-    reference: str | Path, options: RunOptions, project: Project, resume: bool = False, rubric: Rubric | None = None
+    reference: str | Path, options: RunOptions, budget: Budget, resume: bool = False, rubric: Rubric | None = None
 ) -> Job:
-    from judge.runner.regrade import regrade_source
-
+    project = budget.project
     record = read_run(find_run(reference, project.home))
     if resume and record.manifest.regrade_of and record.manifest.state != "finished":
         # `latest` is by now the stopped regrade itself.
@@ -78,13 +115,12 @@ def regrade_job(
     resumed = latest_unfinished(project.root / manifest.golden_set.folder, project, manifest.id) if resume else None
     if resumed:
         options = resumed_options(options, resumed.manifest, project)
+        budget.include(resumed.manifest.id)
     options = replace(options, repeats=options.repeats or manifest.repeats)
-    return Job(regrade_source(record, options, project, rubric), options, project, resumed)
+    return Job(regrade_source(record, options, project, rubric), options, budget, resumed)
 
 
 def open_run(reference: str | Path, project: Project) -> Run:
-    from judge.runner.trust import refresh_trust
-
     record = read_run(find_run(reference, project.home))
     manifest = record.manifest
     if manifest.state == "running":

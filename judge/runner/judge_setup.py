@@ -95,7 +95,7 @@ def _unavailable(request: JudgeRequest, choice: Choice, models: Models) -> str |
     """Cached verdicts need neither the key nor the endpoint, so their variables may be unset when nothing is paid."""
     if models.remote_client:
         return choice.unavailable
-    if request.unset and models.budget and models.requires_keys:
+    if request.unset and models.budget.limit and models.requires_keys:
         raise InputError(request.unset)
     return str(request.unset[0]) if request.unset else choice.unavailable
 

@@ -1,17 +1,21 @@
 """Running work side by side, and stopping it on a signal."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+import signal
+import threading
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from judge.runner.signals import on_signals
+from judge.llm.budget import INTERRUPTED, Budget
+from judge.llm.models import Models
 
 T = TypeVar("T")
 
 GRACE_SECONDS = 2.0
 """How long calls in flight get to finish after Ctrl-C. They are paid for either way."""
+_POLL_SECONDS = 0.05
 
 
 async def run_lanes(count: int, lane: Callable[[], Coroutine[Any, Any, None]]) -> None:
@@ -24,31 +28,41 @@ async def run_lanes(count: int, lane: Callable[[], Coroutine[Any, Any, None]]) -
         raise errors.exceptions[0] from None
 
 
-def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+def run_blocking(work: Coroutine[Any, Any, T], budget: Budget) -> T:
     """`asyncio.run`, also where a loop is running already, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
-        with ThreadPoolExecutor(1) as thread:
+        with _interrupted_by_signals(budget), ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
     return asyncio.run(work)
 
 
-async def until_interrupted(work: Coroutine[Any, Any, None], wind_down: Callable[[], None]) -> bool:
-    """Whether Ctrl-C or SIGTERM cut the work short. `wind_down` must keep it from starting anything new."""
-    interrupted, loop = asyncio.Event(), asyncio.get_running_loop()
-    with on_signals(lambda: loop.call_soon_threadsafe(interrupted.set)):
-        task, waiter = asyncio.create_task(work), asyncio.create_task(interrupted.wait())
+async def until_interrupted(work: Coroutine[Any, Any, None], models: Models) -> None:
+    """Ctrl-C and SIGTERM interrupt the budget. `work` must start nothing new once that has happened."""
+    with _interrupted_by_signals(models.budget):
+        task = asyncio.create_task(work)
         try:
-            await asyncio.wait((task, waiter), return_when=asyncio.FIRST_COMPLETED)
+            while not (task.done() or models.budget.is_interrupted):
+                await asyncio.wait((task,), timeout=_POLL_SECONDS)
             if not task.done():
-                wind_down()
+                models.stop(INTERRUPTED)
                 await asyncio.wait((task,), timeout=GRACE_SECONDS)
         finally:
-            waiter.cancel()
             task.cancel()
             with suppress(asyncio.CancelledError):
                 await task
-    return interrupted.is_set()
+
+
+@contextmanager
+def _interrupted_by_signals(budget: Budget) -> Iterator[None]:
+    """Only the main thread gets signals, so in any other this does nothing."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: budget.interrupt()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,14 +1,11 @@
-"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again.
+"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again."""
 
-Checking recorded replies waits on nothing, so asyncio is imported only on the other paths.
-"""
-
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from itertools import chain, islice, takewhile
-from typing import TYPE_CHECKING
 
 from judge.agents.base import RecordedAgent
 from judge.agents.costs import ReplyCosts
@@ -20,29 +17,23 @@ from judge.core.errors import IncompleteError
 from judge.core.grade import Grade
 from judge.core.model_settings import EMBEDDED
 from judge.core.spend import Spend
+from judge.grading.base import Question
+from judge.llm.budget import INTERRUPTED
 from judge.llm.models import spend_of
+from judge.llm.threads import in_background
+from judge.runner.judging import Judged, Judging
+from judge.runner.lanes import run_blocking, run_lanes, until_interrupted
 from judge.runner.observer import Observer
 from judge.runner.plan import Plan
-from judge.runner.signals import on_signals
 from judge.store.record import Key, RunRecord
 from judge.store.writer import RunWriter, create_run, save_manifest
 
-if TYPE_CHECKING:
-    from judge.grading.base import Question
-    from judge.runner.judging import Judged, Judging
-
-INTERRUPTED = "The run was interrupted."
 _NOT_JUDGED_YET = "The run stopped before this was judged."
 _REPLAYS_IN_A_BATCH = 500
 
 
 def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
-    if isinstance(plan.agent, RecordedAgent) and plan.models.budget is None and not plan.cluster:
-        with _disk_faults_explained(plan):
-            return _Pipeline(plan, resumed, observer).run_recorded(plan.agent)
-    from judge.runner.lanes import run_blocking
-
-    return run_blocking(_execute(plan, observer, resumed))
+    return run_blocking(_execute(plan, observer, resumed), plan.models.budget)
 
 
 async def _execute(plan: Plan, observer: Observer, resumed: RunRecord | None) -> Run:
@@ -78,49 +69,31 @@ def _needs_answer(record: RunRecord, key: tuple[str, int]) -> bool:
 
 class _Pipeline:
     def __init__(self, plan: Plan, resumed: RunRecord | None, observer: Observer) -> None:
-        self._plan, self._observer = plan, observer
+        self._plan, self._observer, self._budget = plan, observer, plan.models.budget
         self._record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
         self._writer = RunWriter(self._record)
         self._costs = ReplyCosts(plan.project.budgets, plan.manifest.agent.model)
-        self._is_stopping = False
-
-    def run_recorded(self, agent: RecordedAgent) -> Run:
-        with self._writer:
-            self._begin()
-            with on_signals(self._wind_down):
-                self._check_saved()
-                for batch in self._batches():
-                    self._replay(agent, batch)
-            self._writer.flush()
-            return self._conclude(was_interrupted=self._is_stopping)
 
     async def run(self) -> Run:
-        from judge.runner.lanes import until_interrupted
-
         with self._writer:
-            self._begin()
+            self._record.manifest.state, self._record.manifest.outcome = "running", None
+            save_manifest(self._record)
+            self._plan.register(self._record)
             try:
-                was_interrupted = await until_interrupted(self._stages(), self._wind_down)
+                await until_interrupted(self._stages(), self._plan.models)
             finally:
                 self._observer.end()
             self._writer.flush()
-            if self._plan.cluster and not was_interrupted:
+            self._plan.register(self._record)
+            if self._plan.cluster and not self._budget.is_interrupted:
                 self._plan.warnings += await self._plan.cluster.finish()
-            return self._conclude(was_interrupted)
-
-    def _begin(self) -> None:
-        self._record.manifest.state, self._record.manifest.outcome = "running", None
-        save_manifest(self._record)
+            return self._conclude()
 
     async def _stages(self) -> None:
         await self._answer_all()
         self._observer.end()
-        if self._plan.judging and not self._is_stopping:
+        if self._plan.judging and not self._budget.is_interrupted:
             await self._judge_all(self._plan.judging)
-
-    def _wind_down(self) -> None:
-        self._is_stopping = True
-        self._plan.models.stop(INTERRUPTED)
 
     def _check_saved(self) -> None:
         record = self._record
@@ -130,10 +103,6 @@ class _Pipeline:
                 self._keep_checks(case, conversation, self._plan.checker.grade(case, conversation))
 
     async def _answer_all(self) -> None:
-        import asyncio
-
-        from judge.runner.lanes import run_lanes
-
         plan, record = self._plan, self._record
         self._check_saved()
         if isinstance(plan.agent, RecordedAgent):
@@ -143,15 +112,15 @@ class _Pipeline:
             return
         repeats = range(record.manifest.repeats)
         todo = [(case, n) for case in plan.shuffled_cases() for n in repeats if _needs_answer(record, (case.id, n))]
-        self._observer.begin("Answering", len(todo), plan.models.budget if plan.models.opened else None)
-        queue = takewhile(lambda _: not self._is_stopping, todo)
+        self._observer.begin("Answering", len(todo), self._budget.limit if plan.models.opened else None)
+        queue = takewhile(lambda _: not self._budget.is_interrupted, todo)
         await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue))
 
     def _batches(self) -> Iterator[list[Key]]:
         todo = (key for key in self._record.planned() if _needs_answer(self._record, key))
         # Ctrl-C is noticed between batches, and a user's own check may take seconds.
         size = 1 if self._plan.checker.has_python_checks else _REPLAYS_IN_A_BATCH
-        while not self._is_stopping and (batch := list(islice(todo, size))):
+        while not self._budget.is_interrupted and (batch := list(islice(todo, size))):
             yield batch
 
     def _replay(self, agent: RecordedAgent, batch: list[Key]) -> None:
@@ -167,8 +136,6 @@ class _Pipeline:
         self._writer.flush()
 
     async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
-        from judge.llm.threads import in_background
-
         for case, repeat in queue:
             conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat))
             # Saved before the checks, as a live turn can't be had again.
@@ -178,7 +145,7 @@ class _Pipeline:
             grades = await in_background(partial(self._plan.checker.grade, case, conversation))
             self._keep_checks(case, conversation, grades)
             self._writer.flush()
-            self._observer.advance(self._plan.models.spent)
+            self._observer.advance(self._budget.spent)
 
     def _keep_checks(self, case: Case, conversation: Conversation, grades: dict[str, Grade]) -> None:
         if self._plan.judging:
@@ -188,18 +155,20 @@ class _Pipeline:
                 grades[question.grade] = mark(waiting, case)
         self._writer.add_checks((case.id, conversation.repeat), grades)
 
-    async def _judge_all(self, judging: "Judging") -> None:
+    async def _judge_all(self, judging: Judging) -> None:
         self._writer.flush()
         grades = (grade for result in self._record.graded.values() for grade in result.grades.values())
         total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
         is_paid = self._plan.manifest.judge is not None and self._plan.manifest.judge.model != EMBEDDED
-        self._observer.begin("Judging", total, self._plan.models.budget if is_paid else None)
+        self._observer.begin("Judging", total, self._budget.limit if is_paid else None)
         # What failed before goes last, so that one bad case can't stop the judge ahead of the rest every time.
         failed_before = list(self._questions_with("error"))
-        questions = takewhile(lambda _: not self._is_stopping, chain(self._questions_with("skipped"), failed_before))
+        questions = takewhile(
+            lambda _: not self._budget.is_interrupted, chain(self._questions_with("skipped"), failed_before)
+        )
         await judging.run(questions, lambda judged: self._keep_verdict(judging, judged))
 
-    def _questions_with(self, status: str) -> Iterator["Question"]:
+    def _questions_with(self, status: str) -> Iterator[Question]:
         for case in self._plan.shuffled_cases():
             for repeat in range(self._record.manifest.repeats):
                 result = self._record.graded.get((case.id, repeat))
@@ -208,23 +177,23 @@ class _Pipeline:
                     questions = self._plan.questions(case, self._record.conversations[case.id, repeat])
                     yield from (question for question in questions if question.grade in names)
 
-    def _keep_verdict(self, judging: "Judging", judged: "Judged") -> None:
+    def _keep_verdict(self, judging: Judging, judged: Judged) -> None:
         question = judged.question
         grade = mark(judged.grade, self._plan.inputs.cases[question.case])
         self._writer.add_judged((question.case, question.repeat), grade, judging.verdict_lines(judged))
         self._writer.flush()
-        self._observer.advance(self._plan.models.spent)
+        self._observer.advance(self._budget.spent)
 
-    def _conclude(self, was_interrupted: bool) -> Run:
+    def _conclude(self) -> Run:
         plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
         is_open = any(
             any(map(_is_open, result.grades.values())) or _needs_answer(self._record, (result.case, result.repeat))
             for result in run.not_passed
         )
         manifest.state = "unfinished" if is_open else "finished"
-        manifest.stops = self._stops(was_interrupted) if is_open else []
-        manifest.was_interrupted = was_interrupted
-        manifest.budget_stops = [stop for stop in manifest.stops if stop in plan.models.budget_stops()]
+        manifest.stops = self._stops() if is_open else []
+        manifest.was_interrupted = self._budget.is_interrupted
+        manifest.budget_stops = [stop for stop in manifest.stops if stop in self._budget.refusals]
         of_the_agent = (*plan.agent.warnings(), *self._costs.warnings())
         warnings = (*manifest.warnings, *plan.warnings, *of_the_agent, *plan.models.warnings())
         manifest.warnings = [warning for warning in dict.fromkeys(warnings) if warning not in manifest.stops]
@@ -233,11 +202,11 @@ class _Pipeline:
         save_manifest(self._record)
         return run
 
-    def _stops(self, was_interrupted: bool) -> list[str]:
+    def _stops(self) -> list[str]:
         plan = self._plan
         skips = (conversation.skipped for conversation in self._record.conversations.values())
         reasons = [*plan.models.stops(), *(plan.judging.stops if plan.judging else ()), *skips]
-        return list(dict.fromkeys(filter(None, [INTERRUPTED if was_interrupted else None, *reasons])))
+        return list(dict.fromkeys(filter(None, [INTERRUPTED if self._budget.is_interrupted else None, *reasons])))
 
     def _spend(self) -> Spend:
         plan, earlier = self._plan, Spend.from_json(self._record.manifest.spend)
@@ -245,12 +214,12 @@ class _Pipeline:
             spend = spend_of(plan.project, plan.manifest.id) if plan.models.opened else Spend()
         except IncompleteError:
             # A ledger that failed before any call has been reported as a stop, and nothing was added to the spend.
-            if plan.models.spent:
+            if self._budget.spend.total_usd:
                 raise
             spend = earlier
-        spend.budget_usd = plan.models.budget
+        spend.budget_usd = self._budget.limit
         spend.cached = earlier.cached + (plan.judging.cached if plan.judging else 0)
-        if not self._is_stopping:
+        if not self._budget.is_interrupted:
             spend.to_finish_usd = plan.models.cost_to_finish()
         if spend.to_finish_usd:
             spend.budget_to_finish_usd = plan.models.budget_for(spend.total_usd, spend.to_finish_usd)

@@ -4,10 +4,8 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from decimal import Decimal
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING
 
 from judge.agents.base import Agent
 from judge.agents.build import build_agent
@@ -19,21 +17,24 @@ from judge.core.conversation import Conversation
 from judge.core.digests import digest
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import EMBEDDED
-from judge.core.rubric import Rubric
+from judge.core.rubric import Dimension, Rubric
 from judge.core.version import VERSION
+from judge.grading.base import Question
 from judge.grading.families import Lineage, agent_lineage
+from judge.grading.local_judge import LocalJudge
+from judge.grading.questions import criteria_of, questions_of
+from judge.grading.recorded import read_recorded
 from judge.inputs.selection import select_cases
+from judge.llm.budget import Budget
 from judge.llm.models import Models
 from judge.runner.baselines import baseline_warnings, find_baseline
+from judge.runner.cluster.remote import Cluster
+from judge.runner.judge_setup import open_judge, request_of
+from judge.runner.judging import Judging
 from judge.runner.options import RunOptions
 from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, Purpose, RubricInfo, Selection, SetInfo
-from judge.store.record import RunInputs
+from judge.store.record import RunInputs, RunRecord
 from judge.store.writer import new_run_id
-
-if TYPE_CHECKING:
-    from judge.grading.base import Question
-    from judge.runner.cluster.remote import Cluster
-    from judge.runner.judging import Judging
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,8 @@ class Source:
     purpose: Purpose = "run"
     warnings: tuple[str, ...] = ()
     wrap_agent: Callable[[Agent], Agent] | None = None
+    register: Callable[[RunRecord], None] = lambda record: None
+    """Puts the run on its command's own record: before the first call, and again before it is marked as ended."""
 
 
 @dataclass(slots=True)
@@ -63,10 +66,11 @@ class Plan:
     agent: Agent
     checker: Checker
     models: Models
-    judging: "Judging | None"
+    judging: Judging | None
     concurrency: int
+    register: Callable[[RunRecord], None]
     warnings: list[str] = field(default_factory=list)
-    cluster: "Cluster | None" = None
+    cluster: Cluster | None = None
 
     def shuffled_cases(self) -> list[Case]:
         """In a seeded order, so that whatever a budget stops short of, the part that was done is a fair sample."""
@@ -77,27 +81,26 @@ class Plan:
     def stale_reason(self, case: Case) -> str | None:
         return stale_reason(case, self.golden_set, self.manifest.today)
 
-    def questions(self, case: Case, conversation: Conversation) -> Iterator["Question"]:
-        from judge.grading.questions import questions_of
-
+    def questions(self, case: Case, conversation: Conversation) -> Iterator[Question]:
         return questions_of(case, conversation, self.inputs)
 
 
 def make_plan(
     source: Source,
     options: RunOptions,
-    project: Project,
+    budget: Budget,
     resumed: Manifest | None = None,
     is_dry: bool = False,
     show_progress: bool = False,
 ) -> Plan:
-    golden_set, now = source.golden_set, datetime.now(UTC)
+    golden_set, project, now = source.golden_set, budget.project, datetime.now(UTC)
     run_id, today = (resumed.id, resumed.today) if resumed else (new_run_id(now), now.date())
     cases = source.cases or select_cases(golden_set.cases, options.cases, options.tags, options.holdout)
     baseline_name, baseline = find_baseline(options.baseline, project, resumed)
-    models = Models(project, _budget(options, project), run_id, options.concurrency)
+    models = Models(budget, run_id, options.concurrency)
     models.requires_keys = not is_dry
-    cluster = _cluster(options.cluster, golden_set, models) if options.cluster and not is_dry else None
+    cluster = Cluster(options.cluster, golden_set) if options.cluster and not is_dry else None
+    models.remote_client = cluster.client if cluster else None
     if cluster and not (source.agent or options.replies):
         agent = cluster.agent(cases, models)
     else:
@@ -106,12 +109,10 @@ def make_plan(
     agent_info = source.agent_info or _agent_info(golden_set, options)
     judging, judge_info = None, None
     if options.is_judged:
-        # A checks-only run does not wait for the import of the judge layer.
-        from judge.runner.plan_judging import plan_judging, spread_judging
-
-        judging, judge_info = plan_judging(source, cases, agent_info, project, models, options, show_progress)
-        if cluster:
-            spread_judging(judging, cluster, options.concurrency)
+        judging, judge_info = _judging(source, cases, agent_info, models, options, show_progress)
+        # An LLM judge's client is remote already.
+        if cluster and isinstance(judging.judge, LocalJudge):
+            judging.judge.spread(cluster.judge_embedded, options.concurrency)
     by_id = {case.id: case for case in cases}
     named = {golden_set.settings.policy, *(case.policy for case in cases)}
     policies = {name: policy for name, policy in golden_set.policies.items() if name in named}
@@ -137,7 +138,7 @@ def make_plan(
         regrade_of=source.regrade_of,
         purpose=source.purpose,
         fingerprints=_fingerprints(source, options),
-        spend={"budget_usd": None if models.budget is None else float(models.budget)},
+        spend={"budget_usd": None if budget.limit is None else float(budget.limit)},
     )
     checker = source.checker or Checker(golden_set, today)
     concurrency = min(options.concurrency, golden_set.settings.agent.concurrency or options.concurrency)
@@ -148,23 +149,43 @@ def make_plan(
     if judging and judging.recorded.votes > judging.votes:
         votes = judging.recorded.votes
         warnings.append(f"verdicts.jsonl has {votes} votes for each grade. To get its majorities, add --votes {votes}.")
-    return Plan(project, golden_set, inputs, manifest, agent, checker, models, judging, concurrency, warnings, cluster)
+    return Plan(
+        project,
+        golden_set,
+        inputs,
+        manifest,
+        agent,
+        checker,
+        models,
+        judging,
+        concurrency,
+        source.register,
+        warnings,
+        cluster,
+    )
 
 
-def _cluster(address: str, golden_set: GoldenSet, models: Models) -> "Cluster":
-    from judge.runner.cluster.remote import Cluster
+def _judging(
+    source: Source, cases: tuple[Case, ...], agent: AgentInfo, models: Models, options: RunOptions, show_progress: bool
+) -> tuple[Judging, JudgeInfo]:
+    recorded, budget = read_recorded(source.golden_set.folder), models.budget
+    request = request_of(
+        source.golden_set, Lineage(agent.model, agent.family), source.preferred_judge or recorded.judge
+    )
+    ready = open_judge(
+        request, source.rubric.dimensions, budget.project, models, options, show_progress, _criteria(cases)
+    )
+    votes = 1 if ready.info.model == EMBEDDED else options.votes or 1
+    explains_misses = ready.info.model != EMBEDDED and (budget.limit == 0 or recorded.judge is not None)
+    return Judging(ready.judge, votes, recorded, explains_misses), ready.info
 
-    cluster = Cluster(address, golden_set)
-    models.remote_client = cluster.client
-    return cluster
 
-
-def _budget(options: RunOptions, project: Project) -> Decimal | None:
-    if options.budget is None:
-        return None
-    from judge.llm.budget import parse_budget
-
-    return parse_budget(options.budget, project)
+def _criteria(cases: tuple[Case, ...]) -> dict[str, Dimension]:
+    dimensions: dict[str, Dimension] = {}
+    for case in cases:
+        for expect in (case.expect, *(turn.expect for turn in case.turns)):
+            dimensions |= {f'the criteria of "{case.id}"': one for one in criteria_of(expect).values()}
+    return dimensions
 
 
 def _agent_info(golden_set: GoldenSet, options: RunOptions) -> AgentInfo:
@@ -190,15 +211,19 @@ def _rubric_info(rubric: Rubric) -> RubricInfo:
 
 def _fingerprints(source: Source, options: RunOptions) -> dict[str, str]:
     golden_set = source.golden_set
-    # What only paces or admits a call may be put right before a run is resumed.
-    unpaced = {k: v for k, v in golden_set.written["agent"].items() if k not in ("timeout", "concurrency", "api_key")}
-    files = [_file_digest(options.replies)] if options.replies else agent_file_digests(golden_set)
     return {
         "set": golden_set.digest,
         "rubric": source.rubric.digest(),
         "gate": digest(golden_set.written.get("gate")),
-        "agent": digest([unpaced, golden_set.written.get("customer"), files]),
+        "agent": agent_fingerprint(golden_set, options.replies),
     }
+
+
+def agent_fingerprint(golden_set: GoldenSet, replies: Path | None = None) -> str:
+    # What only paces or admits a call may be put right before a run is resumed.
+    unpaced = {k: v for k, v in golden_set.written["agent"].items() if k not in ("timeout", "concurrency", "api_key")}
+    files = [_file_digest(replies)] if replies else agent_file_digests(golden_set)
+    return digest([unpaced, golden_set.written.get("customer"), files])
 
 
 def agent_file_digests(golden_set: GoldenSet) -> list[str | None]:

@@ -1,7 +1,8 @@
 """A benchmark's own records, kept in the home beside the runs that they point to."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from judge.core.errors import InputError, Problem
 from judge.core.model import Model
 from judge.core.protocol import Frozen, Phase
 from judge.store import journal, layout
+from judge.store.lock import locked
 from judge.store.reader import read_run
 from judge.store.record import RunRecord
 
@@ -47,6 +49,13 @@ class BenchStore:
     def of(cls, protocol: Path, project: Project) -> Self:
         name = project.location(protocol)
         return cls(project.home / "benchmarks" / f"{Path(name).stem}-{short(digest(name))}", project.home)
+
+    @contextmanager
+    def locked(self, when_held: Callable[[], None]) -> Iterator[None]:
+        with locked(self.folder / ".lock", when_held):
+            # The process that we waited for may have added to the runs that were read before.
+            self._runs.clear()
+            yield
 
     def log(self) -> list[Entry]:
         return list(self._read("changelog", Entry))
@@ -85,9 +94,10 @@ class BenchStore:
         """Replies are copied, so that clearing out old runs takes no severe event with them."""
         if line.phase is not None:
             original, copy = (layout.runs_folder(owner) / line.run for owner in (self.home, self.folder))
-            shutil.copytree(original, copy, dirs_exist_ok=True)
+            shutil.copytree(original, copy, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
         self._runs.pop(line.key, None)
-        self._add("runs", [line])
+        if line not in self.collected():
+            self._add("runs", [line])
 
     def imported(self) -> dict[tuple[str, str, str], Imported]:
         return {observation_key(row): row for row in self._read("observations", Imported)}

@@ -1,6 +1,8 @@
 """Shadow mode's pairs: the agent's draft beside the team's reply, one file for each set."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +10,11 @@ from typing import Any, Self
 from judge.core.conversation import Exchange
 from judge.core.digests import digest, short
 from judge.store import journal
+from judge.store.lines import replace_file
+from judge.store.lock import locked
+from judge.store.manifest import Manifest
+from judge.store.reader import list_runs, read_run
+from judge.store.record import RunRecord
 
 _FOLDER = "shadow"
 
@@ -36,6 +43,24 @@ class Draft:
         return cls(data["ticket"], data["request"], *pair, data["set"], data["agent"], data["run"])
 
 
+def drafts_in(record: RunRecord) -> Iterator[Draft]:
+    """A run does not hold the team's replies, so these lack them."""
+    manifest = record.manifest
+    for key, conversation in record.conversations.items():
+        is_read = not any(exchange.reply.unreadable for exchange in conversation.exchanges)
+        if (result := record.graded.get(key)) and conversation.is_whole and conversation.exchanges and is_read:
+            yield Draft(
+                ticket=conversation.case,
+                request=record.inputs.cases[conversation.case].notes,
+                exchange=conversation.exchanges[0],
+                human_reply=None,
+                severe=tuple(dict.fromkeys(grade.severe for grade in result.grades.values() if grade.severe)),
+                set=manifest.golden_set.folder,
+                agent=manifest.fingerprints["agent"],
+                run=manifest.id,
+            )
+
+
 @dataclass(frozen=True, slots=True)
 class DraftStore:
     home: Path
@@ -47,11 +72,52 @@ class DraftStore:
         self.path(set_location).parent.mkdir(parents=True, exist_ok=True)
         journal.append(self.path(set_location), (draft.to_json() for draft in drafts), self.home)
 
+    def locked(self, set_location: str, when_held: Callable[[], None]) -> AbstractContextManager[None]:
+        return locked(self.path(set_location).with_suffix(".lock"), when_held)
+
     def read(self, set_location: str, damaged: list[str] | None = None) -> dict[str, Draft]:
-        """The latest draft for each request."""
-        return {draft.request: draft for draft in journal.read(self.path(set_location), Draft.from_json, damaged)}
+        """The latest draft for each request, also where the command that made it was killed."""
+        filed = list(journal.read(self.path(set_location), Draft.from_json, damaged))
+        return {draft.request: draft for draft in (*filed, *self._unfiled(set_location, filed))}
+
+    def unfiled(self, set_location: str) -> list[Draft]:
+        """The drafts that only a killed run holds."""
+        return list(self._unfiled(set_location, list(journal.read(self.path(set_location), Draft.from_json))))
 
     def sets(self) -> list[str]:
         """Those that have drafts."""
         firsts = (next(journal.read(path, Draft.from_json), None) for path in (self.home / _FOLDER).glob("*.jsonl"))
-        return sorted(draft.set for draft in firsts if draft)
+        killed = {manifest.golden_set.folder for _, manifest in self._unended_runs()}
+        return sorted(killed | {draft.set for draft in firsts if draft})
+
+    def begin_redraft(self, set_location: str, agent: str, outdated: set[str]) -> None:
+        """Notes the runs whose drafts this version of the agent is to replace."""
+        replace_file(self._redraft(set_location), json.dumps({"agent": agent, "outdated": sorted(outdated)}).encode())
+
+    def unfinished_redraft(self, set_location: str, agent: str) -> set[str] | None:
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+            noted = json.loads(self._redraft(set_location).read_bytes())
+            return set(noted["outdated"]) if noted["agent"] == agent else None
+        return None
+
+    def end_redraft(self, set_location: str) -> None:
+        self._redraft(set_location).unlink(missing_ok=True)
+
+    def _redraft(self, set_location: str) -> Path:
+        return self.path(set_location).with_suffix(".redraft")
+
+    def _unfiled(self, set_location: str, filed: list[Draft]) -> Iterator[Draft]:
+        runs, latest = {draft.run for draft in filed}, {draft.request: draft.run for draft in filed}
+        for folder, manifest in self._unended_runs():
+            if manifest.golden_set.folder == set_location and manifest.id not in runs:
+                # An id begins with the second in which its run did.
+                began = manifest.id.rpartition("-")[0]
+                for draft in drafts_in(read_run(folder)):
+                    if latest.get(draft.request, "").rpartition("-")[0] <= began:
+                        yield draft
+
+    def _unended_runs(self) -> Iterator[tuple[Path, Manifest]]:
+        """Oldest first."""
+        for folder, manifest in reversed(list_runs(self.home)):
+            if (manifest.state, manifest.purpose, manifest.regrade_of) == ("running", "shadow", None):
+                yield folder, manifest

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from judge.core.conversation import Conversation
+from judge.core.errors import InputError
 from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
 from judge.core.secrets import redact
 from judge.store import layout
 from judge.store.lines import LineWriter, encode_line, replace_file, write_lines
-from judge.store.lock import exclusive
+from judge.store.lock import locked
 from judge.store.manifest import Manifest
 from judge.store.record import Key, RunInputs, RunRecord
 
@@ -65,7 +66,7 @@ class RunWriter:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(exclusive(self.record.folder))
+            stack.enter_context(locked(self.record.folder / ".lock", self._refuse))
             self._files = {name: LineWriter(self.record.folder / name) for name in layout.RECORDS}
             for file in self._files.values():
                 stack.callback(file.close)
@@ -74,6 +75,9 @@ class RunWriter:
 
     def __exit__(self, *error: object) -> None:
         self._stack.close()
+
+    def _refuse(self) -> None:
+        raise InputError(f"Run {self.record.manifest.id} is still going in another process. Wait for it, or stop it.")
 
     def add_conversation(self, conversation: Conversation) -> None:
         self.record.conversations[conversation.case, conversation.repeat] = conversation

@@ -10,6 +10,7 @@ import pytest
 from judge.agents.build import build_agent
 from judge.inputs.golden_set import load_set
 from judge.inputs.project import find_project
+from judge.llm.budget import Budget
 from judge.llm.models import Models
 
 
@@ -31,7 +32,7 @@ class Talk:
 
     async def _converse(self, budget, repeat):
         golden_set = load_set(self.shop.root / "shop")
-        async with Models(find_project(), budget, os.urandom(4).hex()) as models:
+        async with Models(Budget(budget, find_project()), os.urandom(4).hex()) as models:
             agent = build_agent(golden_set, golden_set.cases, models)
             try:
                 await agent.start()

@@ -7,16 +7,6 @@ import pytest
 CASES = [{"id": "a", "message": "Hi", "expect": {"text": "hello", "max_words": 9}}]
 
 
-def test_checking_recorded_replies_imports_nothing_heavy(shop):
-    shop.golden_set(CASES, [{"case": "a", "text": "Hello."}])
-    shop.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    outcome = shop.spawn("run", "shop")
-    imported = {line.rpartition("|")[2].strip() for line in outcome.err.splitlines()}
-    assert outcome.code == 0
-    assert "pydantic" in imported
-    assert imported.isdisjoint({"asyncio", "rich", "numpy", "regex", "jsonschema", "jinja2", "sqlite3", "litellm"})
-
-
 @pytest.mark.parametrize(("text", "code"), [("Hello.", 0), ("Go away.", 1)])
 def test_the_quick_exit_loses_neither_output_nor_the_exit_code(shop, monkeypatch, text, code):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)

@@ -291,5 +291,5 @@ def test_ctrl_c_reports_what_was_judged_and_is_incomplete(shop, provider, tested
     provider.answer = interrupt_the_third
     process = shop.start("rubric", "test", "rubric.yaml", "--budget", "1", "--concurrency", "1", "--json")
     outcome = wait_for(process)
-    assert (outcome.code, outcome.json["stops"]) == (3, ["Interrupted."])
+    assert (outcome.code, outcome.json["stops"]) == (3, ["The run was interrupted."])
     assert 2 <= outcome.json["anchors"]["right"] <= len(provider.seen) < 9

@@ -11,10 +11,10 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from judge.core.budgets import Limits
+from judge.core.budgets import Budgets, Limits, Project
 from judge.core.model_settings import ModelSettings
 from judge.llm import budget, retries
-from judge.llm.budget import BudgetGate
+from judge.llm.budget import Budget, BudgetGate
 from judge.llm.caller import Caller
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Usage
 from judge.llm.faults import Kind, ProviderFault
@@ -67,7 +67,9 @@ class Till:
 
 async def one_process(home, run, limits, till, sizes, lanes):
     with closing(Ledger(home)) as ledger:
-        gate = BudgetGate(ledger, run, limits)
+        money = Budget(1000, Project(Path(home), Path(home), Budgets(limits=limits)))
+        money.include(run)
+        gate = BudgetGate(money, ledger, run)
         caller = Caller(ModelSettings(model="m", max_tokens=200), "judge", till.price, till, lambda: gate, lanes)
 
         async def call(size):

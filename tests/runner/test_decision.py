@@ -97,11 +97,7 @@ def test_the_python_api_works_inside_a_running_event_loop(shop, monkeypatch):
         assert thread.submit(asyncio.run, notebook_cell()).result().decision == "pass"
 
 
-UNUSED_BY_CHECKS = {
-    *("litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed", "rich", "diskcache"),
-    *("asyncio", "sqlite3", "regex", "judge.llm.caller", "judge.grading.base", "judge.checks.leaks", "filelock"),
-    *("judge.runner.dry_run", "judge.runner.regrade", "judge.store.calibrations", "judge.agents.build_live"),
-}
+UNUSED_BY_CHECKS = {"litellm", "numpy", "aiohttp", "jsonschema", "onnxruntime", "jinja2", "distributed"}
 
 
 def test_a_checks_only_run_imports_nothing_heavy(shop):

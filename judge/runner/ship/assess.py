@@ -26,9 +26,9 @@ from judge.inputs.tickets.baseline import read_baseline
 from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.inputs.tickets.sheet import read_sheet
 from judge.runner.cluster.local import one_local_cluster
+from judge.runner.jobs import Runner
 from judge.runner.ship.grading import SampleJudge, ship_rubric
 from judge.runner.ship.period import Period, TicketChoice, read_period
-from judge.runner.ship.series import Series
 from judge.store.drafts import Draft, DraftStore
 from judge.store.labels import LabelStore
 
@@ -45,8 +45,8 @@ class ShipRequest:
     baseline: Path | None = None
 
 
-def assess(request: ShipRequest, series: Series) -> Scorecard:
-    period = read_period(request.choice, series.project)
+def assess(request: ShipRequest, runner: Runner) -> Scorecard:
+    period = read_period(request.choice, runner.project)
     setup, export, notes = period.setup, period.export, period.export.notes
     baseline = _baseline(request.baseline, notes)
     is_live = any(ticket.agent for ticket in export.tickets)
@@ -54,16 +54,16 @@ def assess(request: ShipRequest, series: Series) -> Scorecard:
     if request.humans_only:
         export.tickets = _without_agent(export.tickets)
     else:
-        folder = _attach_drafts(period, folder, series, is_live)
+        folder = _attach_drafts(period, folder, runner, is_live)
     base = replace(load_agent_set(setup, folder), folder=_label_folder(setup.folder))
     tickets = export.tickets
-    _label(tickets, request.labels, base, series, notes)
+    _label(tickets, request.labels, base, runner, notes)
     place = Place(display_path(find_set_file(folder))) if folder else setup.place_of("agent")
-    judge = SampleJudge(base, place, setup.settings, setup.zone, series, notes)
-    if series.options.is_judged:
+    judge = SampleJudge(base, place, setup.settings, setup.zone, runner, notes)
+    if runner.options.is_judged:
         with one_local_cluster():
             judge.judge(tickets)
-    notes += _remarks(period, base, series, judge.grading)
+    notes += _remarks(period, base, runner, judge.grading)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
     return Scorecard(
         title=setup.settings.name or request.choice.path.stem,
@@ -91,10 +91,10 @@ def _label_folder(folder: Path) -> Path:
     return folder / "ship" if any((folder / name).is_file() for name in SET_FILES) else folder
 
 
-def _attach_drafts(period: Period, folder: Path | None, series: Series, is_live: bool) -> Path | None:
+def _attach_drafts(period: Period, folder: Path | None, runner: Runner, is_live: bool) -> Path | None:
     """Returns the folder of the set whose drafts they are."""
     tickets, notes = [ticket for ticket in period.export.tickets if ticket.can_be_drafted], period.export.notes
-    location, drafts = _find_drafts(tickets, folder, series)
+    location, drafts = _find_drafts(tickets, folder, runner)
     if not drafts:
         if not is_live:
             notes.append(
@@ -113,16 +113,16 @@ def _attach_drafts(period: Period, folder: Path | None, series: Series, is_live:
         )
     if len(versions := {draft.agent for draft in drafts.values()}) > 1:
         notes.append(f"The drafts are by {len(versions)} versions of the agent. judge shadow --redraft renews them.")
-    drafters = series.project.root / location
+    drafters = runner.project.root / location
     return drafters if any((drafters / name).is_file() for name in SET_FILES) else None
 
 
-def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, series: Series) -> tuple[str, dict[str, Draft]]:
+def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, runner: Runner) -> tuple[str, dict[str, Draft]]:
     """By ticket. With no set named, those of the one set that has drafted any of these tickets."""
-    store = DraftStore(series.project.home)
+    store = DraftStore(runner.project.home)
     found = {}
-    for location in ([series.project.location(folder)] if folder else store.sets()) if tickets else ():
-        stored = store.read(location, series.warnings)
+    for location in ([runner.project.location(folder)] if folder else store.sets()) if tickets else ():
+        stored = store.read(location, runner.warnings)
         if drafts := {
             ticket.id: draft for ticket in tickets if stored and (draft := stored.get(ticket.request_digest()))
         }:
@@ -133,10 +133,10 @@ def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, series: Series)
 
 
 def _label(
-    tickets: Sequence[Ticket], sheets: Sequence[Path], base: GoldenSet, series: Series, notes: list[str]
+    tickets: Sequence[Ticket], sheets: Sequence[Path], base: GoldenSet, runner: Runner, notes: list[str]
 ) -> None:
-    store = LabelStore.of_set(base.folder, series.project)
-    labels = store.read(series.warnings)
+    store = LabelStore.of_set(base.folder, runner.project)
+    labels = store.read(runner.warnings)
     if sheets:
         items = {t.reply_id(reply) for t in tickets for one in t.handlings for reply in one.replies}
         read = [read_sheet(path, items) for path in sheets]
@@ -147,14 +147,14 @@ def _label(
             for one in own
             if latest.get((one.case, one.dimension, one.rater)) != (one.value, one.reason)
         ]
-        labels += new if series.is_dry else store.add(new)
-        series.observer.note(
-            f"{counted(len(new), 'new label')} {'read' if series.is_dry else f'kept in {display_path(store.path)}'}."
+        labels += new if runner.is_dry else store.add(new)
+        runner.observer.note(
+            f"{counted(len(new), 'new label')} {'read' if runner.is_dry else f'kept in {display_path(store.path)}'}."
         )
         if strays := sum(count for _, count in read):
             notes.append(f"Not counted: {counted(strays, 'labelled row')} about replies outside these tickets.")
     if labels:
-        labelling.apply_labels(tickets, labels, list(ship_rubric("quality", base, series).dimensions))
+        labelling.apply_labels(tickets, labels, list(ship_rubric("quality", base, runner).dimensions))
     labelling.classify_hedging(tickets)
 
 
@@ -177,9 +177,9 @@ def _foreign_language(tickets: Sequence[Ticket]) -> str:
     return foreign.most_common(1)[0][0] if foreign.total() > _MOST_FOREIGN * len(sample) else ""
 
 
-def _remarks(period: Period, base: GoldenSet, series: Series, grading: Grading) -> Iterator[str]:
+def _remarks(period: Period, base: GoldenSet, runner: Runner, grading: Grading) -> Iterator[str]:
     export, settings = period.export, period.setup.settings
-    yield from (*series.stops, *series.warnings)
+    yield from (*runner.stops, *runner.warnings)
     if to_finish := grading.spend.to_finish_usd:
         yield f"Finishing the judging would cost about {usd(to_finish)} more. Verdicts so far are cached."
     for tag in settings.tags:

@@ -20,9 +20,9 @@ from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.rubric import find_rubric, load_rubric
 from judge.runner.given_agent import GivenAgent
+from judge.runner.jobs import Runner
 from judge.runner.plan import Source
-from judge.runner.ship.items import EvidenceFinder, Item
-from judge.runner.ship.series import Series, with_cases
+from judge.runner.ship.items import EvidenceFinder, Item, with_cases
 from judge.store.manifest import AgentInfo
 from judge.store.reader import list_runs
 
@@ -37,7 +37,7 @@ class SampleJudge:
     """Where the agent's family is set."""
     settings: ShipSettings
     zone: tzinfo
-    series: Series
+    runner: Runner
     notes: list[str]
     grading: Grading = field(default_factory=Grading)
     stopped: set[str] = field(default_factory=set)
@@ -45,7 +45,7 @@ class SampleJudge:
 
     def judge(self, tickets: Sequence[Ticket]) -> None:
         """Whatever the file or a person has graded is not asked again."""
-        self.grading.spend = self.series.spend
+        self.grading.spend = self.runner.budget.spend
         if not any(ticket.message for ticket in tickets):
             self.notes.append('The judge was not asked, as the file has no "message" column with what customers wrote.')
         elif self._has_llm_judge(tickets):
@@ -59,10 +59,10 @@ class SampleJudge:
         if not any(ticket.agent for ticket in tickets):
             people = self.base.settings.agent.model_copy(update={"llm": None, "model": None, "family": "none"})
             self.base = replace(self.base, settings=self.base.settings.model_copy(update={"agent": people}))
-        settings = with_model(self.base.settings.judge, self.series.options.judge)
-        if self.series.options.allow_same_family:
+        settings = with_model(self.base.settings.judge, self.runner.options.judge)
+        if self.runner.options.allow_same_family:
             settings = settings.model_copy(update={"allow_same_family": True})
-        choice = choose_judge(settings, agent_lineage(self.base), self.series.project.budgets, place=self.agent_place)
+        choice = choose_judge(settings, agent_lineage(self.base), self.runner.project.budgets, place=self.agent_place)
         if choice.settings.model != EMBEDDED or (settings.model == AUTO and self._earlier_judge):
             self._needs_earlier = choice.settings.model == EMBEDDED
             return True
@@ -73,8 +73,8 @@ class SampleJudge:
     @cached_property
     def _earlier_judge(self) -> Lineage | None:
         """Its verdicts are in the cache, so they can be read with no key."""
-        location = self.series.project.location(self.base.folder)
-        for _, manifest in list_runs(self.series.project.home):
+        location = self.runner.project.location(self.base.folder)
+        for _, manifest in list_runs(self.runner.project.home):
             info = manifest.golden_set
             if manifest.judge and info.name.startswith(_RUN_PREFIX) and info.folder == location:
                 return Lineage(manifest.judge.model, manifest.judge.family)
@@ -104,7 +104,7 @@ class SampleJudge:
         foreign = [
             Item(ticket, reply)
             for ticket, reply in replies
-            if reply.labelled_by or (self.series.is_dry and reply.is_unjudged and hedges(reply.text) is None)
+            if reply.labelled_by or (self.runner.is_dry and reply.is_unjudged and hedges(reply.text) is None)
             if reply.hedged is None and (reply.wrong or ticket.id in sampled)
             if reply.text and ticket.message
         ]
@@ -128,7 +128,7 @@ class SampleJudge:
         return EvidenceFinder(self.base.knowledge or {})
 
     def _run(self, name: str, items: Sequence[Item]) -> Iterator[tuple[Item, labelling.Grades]]:
-        run = self.series.run(self._source(name, items)) if items else None
+        run = self.runner.run(self.runner.job(self._source(name, items))) if items else None
         grades: dict[str, labelling.Grades] = {}
         if run and (judge := run.record.manifest.judge):
             self.grading.runs[name] = run.record.manifest.id
@@ -148,7 +148,7 @@ class SampleJudge:
         lineage = agent_lineage(self.base)
         return Source(
             golden_set,
-            ship_rubric(name, self.base, self.series),
+            ship_rubric(name, self.base, self.runner),
             agent=GivenAgent(lambda case: by_id[case.id].as_exchange(case)),
             purpose="ship",
             agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
@@ -156,6 +156,6 @@ class SampleJudge:
         )
 
 
-def ship_rubric(name: str, base: GoldenSet, series: Series) -> Rubric:
+def ship_rubric(name: str, base: GoldenSet, runner: Runner) -> Rubric:
     """The project's own rubrics/NAME.yaml, else ours."""
-    return load_rubric(find_rubric(name, base.folder, series.project))
+    return load_rubric(find_rubric(name, base.folder, runner.project))

@@ -1,16 +1,20 @@
-"""A ticket's reply as the judge gets it, with the evidence to hold it against."""
+"""Tickets as cases: a reply as the judge gets it, the evidence to hold it against, and a set of such cases."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
+from typing import Any
 
 from judge.agents.knowledge_search import KnowledgeSearch
 from judge.core.case import Case, Message
 from judge.core.conversation import Exchange
-from judge.core.golden_set import Document
+from judge.core.errors import Place
+from judge.core.gate_settings import GateSettings
+from judge.core.golden_set import Document, GoldenSet
 from judge.core.reply import Reply, Retrieved
 from judge.core.ticket import Ticket, TicketReply
+from judge.inputs.set_digest import set_digest
 
 _SEARCHED_DOCUMENTS = 3
 _TEAMS_REPLY = "what the support team told this customer"
@@ -35,6 +39,16 @@ class Item:
 
     def as_exchange(self, case: Case) -> Exchange:
         return Exchange(case.message, Reply(text=self.reply.text, retrieved=self.evidence))
+
+
+def with_cases(base: GoldenSet, cases: Sequence[Case], places: dict[str, Place], **changes: Any) -> GoldenSet:
+    """A set in memory. `changes` replace its settings, and a run's gate gives way to the ship gates."""
+    plain = {"gate": GateSettings(), "customer": None}
+    settings = base.settings.model_copy(update=plain | changes)
+    kept = {key: value for key, value in base.written.items() if key not in plain and key not in changes}
+    written = kept | settings.model_dump(mode="json", include=set(changes), exclude_defaults=True)
+    digest = set_digest(settings, cases, base.knowledge, base.policies)
+    return replace(base, settings=settings, written=written, cases=tuple(cases), places=places, digest=digest)
 
 
 class EvidenceFinder:

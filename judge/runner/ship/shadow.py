@@ -1,7 +1,8 @@
 """Has the agent draft a reply to each ticket that has none yet."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date, tzinfo
 from functools import partial
@@ -16,10 +17,10 @@ from judge.core.rubric import Rubric
 from judge.core.ticket import Ticket
 from judge.grading.questions import unread_part
 from judge.runner.cluster.local import one_local_cluster
-from judge.runner.plan import Source
-from judge.runner.ship.series import Series, with_cases
-from judge.store.drafts import Draft, DraftStore
-from judge.store.reader import list_runs, read_run
+from judge.runner.jobs import Runner
+from judge.runner.plan import Source, agent_fingerprint
+from judge.runner.ship.items import with_cases
+from judge.store.drafts import Draft, DraftStore, drafts_in
 from judge.store.record import RunRecord
 
 RUN_NAME = "shadow"
@@ -39,6 +40,8 @@ class Shadowing:
     errors: dict[str, str] = field(default_factory=dict)
     severe: list[tuple[str, str]] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
+    is_open: bool = False
+    """A model that we call has failed, so the same command may yet get these drafts."""
 
     @property
     def undone(self) -> int:
@@ -47,35 +50,77 @@ class Shadowing:
 
 @one_local_cluster()
 def shadow(
-    tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, series: Series, zone: tzinfo, redraft: bool = False
+    tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, runner: Runner, zone: tzinfo, redraft: bool = False
 ) -> Shadowing:
-    store, location = DraftStore(series.project.home), series.project.location(base.folder)
-    by_id = {ticket.id: ticket for ticket in tickets}
-    stored = store.read(location, series.warnings)
-    if rescued := [] if series.is_dry else list(_of_killed_runs(series, location, by_id, stored)):
-        store.add(location, rescued)
-        stored |= {draft.request: draft for draft in rescued}
-    wanted = [ticket for ticket in tickets if redraft or ticket.request_digest() not in stored]
-    result = Shadowing(store.path(location), len(tickets), len(tickets) - len(wanted), len(wanted))
-    places = {ticket.id: ticket.place for ticket in tickets}
-    days = {ticket.id: ticket.opened_at.astimezone(zone).date() if ticket.opened_at else None for ticket in wanted}
-    for as_of, own in _batches(wanted, days, is_remote=bool(series.options.cluster)):
-        cases = [_case(ticket, base) for ticket in own]
-        golden_set = with_cases(base, cases, places, name=RUN_NAME, version="", as_of=as_of)
-        if run := series.run(Source(golden_set, rubric, purpose="shadow", wrap_agent=partial(_dated, days=days))):
-            drafts = list(_drafts(run.record, by_id))
-            store.add(location, drafts)
-            result.drafts += drafts
-            result.errors |= {
-                one.case: fault for one in run.record.conversations.values() if (fault := one.error or unread_part(one))
-            }
-            result.runs.append(run.record.manifest.id)
-        if series.stops:
-            break
-    drafts = [*([] if redraft else stored.values()), *result.drafts]
-    requests = {ticket.request_digest() for ticket in tickets}
-    result.severe = [(draft.ticket, kind) for draft in drafts if draft.request in requests for kind in draft.severe]
+    drafter = _Drafter(tickets, base, runner)
+    store, location = drafter.store, drafter.location
+    agent = agent_fingerprint(with_cases(base, (), {}))
+    # Found before the wait, so that what another command redrafts meanwhile counts as new.
+    outdated = drafter.outdated_runs(agent) if redraft else set()
+    waiting = partial(runner.observer.note, "Waiting for another judge shadow of this set to end.")
+    with nullcontext() if runner.is_dry else store.locked(location, waiting):
+        if not runner.is_dry:
+            drafter.file(store.unfiled(location))
+            if redraft:
+                store.begin_redraft(location, agent, outdated)
+        result = drafter.draft(rubric, zone, outdated)
+        if redraft and not (runner.is_dry or result.undone or result.is_open):
+            store.end_redraft(location)
     return result
+
+
+class _Drafter:
+    def __init__(self, tickets: Sequence[Ticket], base: GoldenSet, runner: Runner) -> None:
+        self.store, self.location = DraftStore(runner.project.home), runner.project.location(base.folder)
+        self._tickets, self._base, self._runner = tickets, base, runner
+        self._by_id = {ticket.id: ticket for ticket in tickets}
+
+    def outdated_runs(self, agent: str) -> set[str]:
+        """Those whose drafts a redraft replaces: all so far, unless it goes on with one that was stopped."""
+        outdated = self.store.unfinished_redraft(self.location, agent)
+        if outdated is None:
+            return {draft.run for draft in self.store.read(self.location).values()}
+        self._runner.observer.note("Going on with the redraft that was stopped.")
+        return outdated
+
+    def draft(self, rubric: Rubric, zone: tzinfo, outdated: set[str]) -> Shadowing:
+        tickets, runner = self._tickets, self._runner
+        stored = self.store.read(self.location, runner.warnings)
+        fresh = {request: draft for request, draft in stored.items() if draft.run not in outdated}
+        wanted = [ticket for ticket in tickets if ticket.request_digest() not in fresh]
+        result = Shadowing(self.store.path(self.location), len(tickets), len(tickets) - len(wanted), len(wanted))
+        places = {ticket.id: ticket.place for ticket in tickets}
+        days = {ticket.id: ticket.opened_at.astimezone(zone).date() if ticket.opened_at else None for ticket in wanted}
+        for as_of, own in _batches(wanted, days, is_remote=bool(runner.options.cluster)):
+            cases = [_case(ticket, self._base) for ticket in own]
+            golden_set = with_cases(self._base, cases, places, name=RUN_NAME, version="", as_of=as_of)
+            source = Source(
+                golden_set, rubric, purpose="shadow", wrap_agent=partial(_dated, days=days), register=self._file_run
+            )
+            if run := runner.run(runner.job(source)):
+                conversations = run.record.conversations.values()
+                result.drafts += drafts_in(run.record)
+                result.errors |= {one.case: fault for one in conversations if (fault := one.error or unread_part(one))}
+                result.is_open |= any(one.is_open for one in conversations)
+                result.runs.append(run.id)
+            if runner.stops:
+                break
+        requests = {ticket.request_digest() for ticket in tickets}
+        drafts = [draft for draft in (*fresh.values(), *result.drafts) if draft.request in requests]
+        result.severe = [(draft.ticket, kind) for draft in drafts for kind in draft.severe]
+        return result
+
+    def file(self, drafts: Iterable[Draft]) -> None:
+        if pairs := [self._paired(draft) for draft in drafts]:
+            self.store.add(self.location, pairs)
+
+    def _file_run(self, record: RunRecord) -> None:
+        self.file(drafts_in(record))
+
+    def _paired(self, draft: Draft) -> Draft:
+        ticket = self._by_id.get(draft.ticket)
+        answer = ticket.human.answer if ticket and ticket.human else None
+        return replace(draft, human_reply=answer.text if answer else None)
 
 
 def _batches(tickets: Sequence[Ticket], days: Days, is_remote: bool) -> list[tuple[date | None, list[Ticket]]]:
@@ -123,29 +168,3 @@ def _case(ticket: Ticket, base: GoldenSet) -> Case:
         expect=defaults.expect,
         notes=ticket.request_digest(),
     )
-
-
-def _drafts(record: RunRecord, tickets: dict[str, Ticket]) -> Iterator[Draft]:
-    manifest = record.manifest
-    for key, conversation in record.conversations.items():
-        ticket, result = tickets.get(conversation.case), record.graded.get(key)
-        if ticket and result and conversation.is_whole and conversation.exchanges and not unread_part(conversation):
-            answer = ticket.human.answer if ticket.human else None
-            yield Draft(
-                ticket=ticket.id,
-                request=record.inputs.cases[ticket.id].notes,
-                exchange=conversation.exchanges[0],
-                human_reply=answer.text if answer else None,
-                severe=tuple(dict.fromkeys(grade.severe for grade in result.grades.values() if grade.severe)),
-                set=manifest.golden_set.folder,
-                agent=manifest.fingerprints["agent"],
-                run=manifest.id,
-            )
-
-
-def _of_killed_runs(
-    series: Series, location: str, tickets: dict[str, Ticket], stored: dict[str, Draft]
-) -> Iterator[Draft]:
-    for folder, manifest in list_runs(series.project.home):
-        if (manifest.state, manifest.golden_set.name, manifest.golden_set.folder) == ("running", RUN_NAME, location):
-            yield from (draft for draft in _drafts(read_run(folder), tickets) if draft.request not in stored)

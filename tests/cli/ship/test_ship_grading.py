@@ -68,13 +68,13 @@ def test_one_budget_caps_every_run_of_the_command(judged, provider):
     result = judged(pairs(8), "--budget", "0.06", *LATER)
     assert provider.bill <= Decimal("0.06") and set(result.json["runs"]) == {"correctness", "quality"}
     assert (result.code, statuses(result)["quality_delta"]) == (3, "incomplete")
-    assert (result.err.count("The budget of $0.06 is used up."), "no room left" in result.err) == (1, False)
+    assert (result.err.count("The $0.06 budget has no room left"), result.err.count("no room left")) == (1, 1)
 
 
 def test_a_daily_limit_is_not_reported_as_the_budget(judged, shop):
     shop.write("budgets.toml", (shop.root / "budgets.toml").read_text() + "\n[limits]\nday_usd = 0.06\n")
     result = judged(pairs(8))
-    assert (result.code, "day_usd limit" in result.err, "is used up" in result.err) == (3, True, False)
+    assert (result.code, "day_usd limit" in result.err, "budget has no room" in result.err) == (3, True, False)
 
 
 def test_a_failing_judge_is_never_a_pass(judged, provider):
