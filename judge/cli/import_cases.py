@@ -1,4 +1,4 @@
-"""`judge import`: make a golden set from another tool's tests, or from past tickets."""
+"""`judge import`: make a golden set from another tool's tests, past tickets or logged conversations."""
 
 import shlex
 from pathlib import Path
@@ -30,15 +30,22 @@ def _for_tickets(help: str, metavar: str = "COLUMN") -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="For tickets")
 
 
+def _for_conversations(help: str, metavar: str | None, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel="For conversations", **limits)
+
+
 @app.command(
     epilog=example(
         "judge import promptfoo promptfooconfig.yaml --message question --out goldensets/shop",
         "judge import tickets export.csv --out goldensets/last-month",
+        "judge import conversations day.jsonl --policy policy.md --sample 200 --out goldensets/monday",
     )
 )
 def import_cases(
-    source: Annotated[str, typer.Argument(metavar="FORMAT", help="promptfoo, deepeval, ragas, inspect or tickets.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to import.")],
+    source: Annotated[
+        str, typer.Argument(metavar="FORMAT", help="promptfoo, deepeval, ragas, inspect, tickets or conversations.")
+    ],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The file. For conversations, one or more.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new set's folder. Nothing is overwritten.")],
     message: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column or variable with the customer's message.")
@@ -53,24 +60,40 @@ def import_cases(
     customer_role: Annotated[
         list[str] | None, _for_tickets("A role that means the customer. Repeatable.", "VALUE")
     ] = None,
-    time: Annotated[str | None, _for_tickets("When a message was sent.")] = None,
-    date_order: Annotated[str | None, _for_tickets("How to read 03/04/2026.", "dmy|mdy")] = None,
-    tag: Annotated[list[str] | None, _for_tickets("A column to keep as a tag. Repeatable.")] = None,
+    time: Annotated[str | None, _for_tickets("When a message was sent. Also for conversations.")] = None,
+    date_order: Annotated[
+        str | None, _for_tickets("How to read 03/04/2026. Also for conversations.", "dmy|mdy")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, _for_tickets("A column to keep as a tag. Repeatable. Also for conversations.")
+    ] = None,
+    policy: Annotated[
+        Path | None, _for_conversations("What the agent must keep to. Default: its system prompt.", "FILE")
+    ] = None,
+    model: Annotated[str | None, _for_conversations("What wrote the replies, if the log doesn't say.", "NAME")] = None,
+    since: Annotated[str | None, _for_conversations("Leave out those that began before this.", "DATE")] = None,
+    sample: Annotated[int | None, _for_conversations("Take this many, at random.", "N", min=1)] = None,
+    seed: Annotated[int | None, _for_conversations("Draws another sample. Default: 0.", "N")] = None,
+    keep_personal_data: Annotated[
+        bool, _for_conversations("Don't replace emails, phones and the like.", None, "--keep-personal-data")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a golden set from another tool's tests, or from past tickets."""
+    """Make a golden set from another tool's tests, past tickets or logged conversations."""
     from judge.inputs.files import display_path
     from judge.inputs.importers.drafts import Options
     from judge.inputs.importers.formats import import_set
+    from judge.reports.progress import counted_stage
 
     roles, tags = tuple(customer_role or ()), tuple(tag or ())
-    options = Options(message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
-    found, files = import_set(source, file, out, options)
+    for_tables = (message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
+    options = Options(*for_tables, policy, keep_personal_data, sample, seed, since, model)
+    found, files = import_set(source, paths, out, options, counted_stage)
     report = _report(found) | {"set": display_path(out), "files": list(map(display_path, files))}
     if as_json:
         print_json(redact_data(report))
     else:
-        print_text("\n".join(_lines(report)))
+        print_text("\n".join(_lines(report, source.lower())))
     for warning in found.warnings():
         warn(warning)
 
@@ -78,12 +101,13 @@ def import_cases(
 def _report(found: "Import") -> dict[str, Any]:
     dropped = sorted(found.dropped.items(), key=lambda pair: (pair[0].place.file, pair[0].place.line or 0))
     return {
-        "imported": len(found.drafts),
-        "replies": sum(bool(draft.replies) for draft in found.drafts),
+        "imported": found.imported,
+        "replies": found.with_replies,
         "dropped": [_at(item.place, assertion=item.text, reason=reason) for item, reason in dropped],
         "skipped": [_at(problem.place, reason=problem.message) for problem in found.skipped],
         "warnings": list(map(str, found.warnings())),
         "replaced": found.replaced,
+        "left_out": found.left_out,
     }
 
 
@@ -91,7 +115,7 @@ def _at(place: Place | None, **details: str) -> dict[str, Any]:
     return {"file": place and place.file, "row": place and place.line, **details}
 
 
-def _lines(report: dict[str, Any]) -> list[str]:
+def _lines(report: dict[str, Any], source: str) -> list[str]:
     lines = []
     if dropped := report["dropped"]:
         lines.append(f"Dropped {counted(len(dropped), 'assertion')}:")
@@ -102,9 +126,12 @@ def _lines(report: dict[str, Any]) -> list[str]:
     folder = shlex.quote(report["set"])
     recorded = f", {report['replies']:,} with a recorded reply" if report["replies"] else ""
     lines.append(f"Imported {counted(report['imported'], 'case')} into {folder}{recorded}.")
+    lines += [f"--{flag} left out {counted(count, 'conversation')}." for flag, count in report["left_out"].items()]
     if report["replaced"] is not None:
         counts = [counted(count, *_PERSONAL_DATA[kind]) for kind, count in report["replaced"].items()]
         lines.append(f"Replaced {', '.join(counts)}." if counts else "Found no personal data to replace.")
+    if source == "conversations":
+        return [*lines, f"Next: judge run {folder} --budget 5.00, or write rules in its set.yaml, which are free."]
     if report["replies"]:
         return [*lines, f"Next: judge run {folder}"]
     return [*lines, f'Next: put your agent\'s address in its set.yaml, then: judge try {folder} "Hello"']

@@ -156,11 +156,11 @@ def _cards(text: str) -> Iterator[Finding]:
             is_other = re.search(_TRACKING_START, text[max(0, start - 11) : start]) is not None
         else:
             is_other = _label_before(text, start) == "other"
-        if not is_other and re.fullmatch(_ISSUER, digits) and _passes_luhn(digits):
+        if not is_other and re.fullmatch(_ISSUER, digits) and passes_luhn(digits):
             yield Finding("card", *match.span(1), digits)
 
 
-def _passes_luhn(digits: str) -> bool:
+def passes_luhn(digits: str) -> bool:
     return sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
 
 

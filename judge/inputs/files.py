@@ -23,14 +23,17 @@ def display_path(path: Path) -> str:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """A user's file, open for reading. Every way in which that can fail is an `InputError`."""
+def open_bytes(path: Path, any_size: bool = False) -> Iterator[BinaryIO]:
+    """A user's file, open for reading. Every way in which that can fail is an `InputError`.
+
+    `any_size` is for a reader that never holds the file, or what it makes of it, whole.
+    """
     place = Place(display_path(path))
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             raise InputError("This is a folder. Name a file in it.", place)
-        _check_size(status.st_size, place)
+        _check_size(0 if any_size else status.st_size, place)
         # A pipe, as in `<(zcat replies.jsonl.gz)`, can be read only once.
         file = path.open("rb") if stat.S_ISREG(status.st_mode) else _drain(path, place)
     except (FileNotFoundError, NotADirectoryError):

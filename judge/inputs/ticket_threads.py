@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from judge.formats.chat import UnreadableChat, read_messages
 from judge.inputs.tables import Row, column_name, parse_list
 
 ROLE_COLUMNS = (
@@ -19,6 +20,7 @@ ROLE_COLUMNS = (
     "speaker",
     "from",
 )
+_CHAT_KEYS = ("parts", "tool_calls", "function_call", "call_id", "data", "kwargs")
 _SPEAKER = re.compile(r"^(?:\[[^\]\n]{1,40}\] *)?([^\W\d][\w -]{2,30}?)(?: \([^)\n]{1,40}\))?: *", re.MULTILINE)
 
 
@@ -27,7 +29,7 @@ def messages_in(row: Row, column: str, is_role: Callable[[str], bool]) -> list[R
     with suppress(ValueError):
         items = parse_list(row.cells.get(column))
         if items and all(isinstance(item, dict) for item in items):
-            return [_with_role(Row(row.place, _flattened(item)), row) for item in items]
+            return [_with_role(Row(row.place, _flattened(_as_text(item))), row) for item in items]
     text = row.text(column)
     starts = [match for match in _SPEAKER.finditer(text) if is_role(match[1])]
     ends = [match.start() for match in starts[1:]] + [len(text)]
@@ -37,6 +39,24 @@ def messages_in(row: Row, column: str, is_role: Callable[[str], bool]) -> list[R
         Row(row.place, {"role": match[1], "text": text[match.end() : end]})
         for match, end in zip(starts, ends, strict=True)
     ]
+
+
+def _as_text(item: dict[str, Any]) -> dict[str, Any]:
+    """A model's chat message with what the customer saw of it as `content`. Any other item stays as it is."""
+    is_nested = isinstance(item.get("content"), list) or any(item.get(key) for key in _CHAT_KEYS)
+    try:
+        chat = read_messages([item]) if is_nested else None
+    except UnreadableChat:
+        chat = None
+    if chat is None or any(not message.source and "text" in message.unreadable for message in chat):
+        return item
+    texts = [message.text.strip() for message in chat if message.text.strip()]
+    texts += [f"[not read: {message.unreadable['text']}]" for message in chat if "text" in message.unreadable]
+    # The export's own word is kept where we know it, since it may tell a bot from a person.
+    role = item["role"] if item.get("role") in ("customer", "agent", "bot", "chatbot", "ai") else chat and chat[-1].role
+    text = "\n\n".join(texts)
+    kept = {key: text if key == "text" else value for key, value in item.items() if key not in _CHAT_KEYS}
+    return kept | {"role": role if texts else "tool", "content": text}
 
 
 def _with_role(message: Row, ticket: Row) -> Row:

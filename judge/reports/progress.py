@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,17 @@ _SECONDS_BETWEEN_LOG_LINES = 15
 
 def terminal_observer() -> Observer:
     return _Bar() if sys.stderr.isatty() else _Log()
+
+
+@contextmanager
+def counted_stage(stage: str, total: int) -> Iterator[Callable[[], None]]:
+    """For work that costs nothing. Gives the function to call after each step."""
+    observer = terminal_observer()
+    observer.begin(stage, total, None)
+    try:
+        yield lambda: observer.advance(Decimal(0))
+    finally:
+        observer.end()
 
 
 class _Log(Observer):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -16,35 +17,38 @@ from judge.inputs.importers.drafts import Draft, Import
 _LONGEST_SLUG = 40
 
 
+class CaseIds:
+    def __init__(self, given: Container[str]) -> None:
+        """An id that the source gave is never lost to one that we make up."""
+        self._given = given
+        self._taken: set[str] = set()
+        self._uses: Counter[str] = Counter()
+
+    def take(self, draft: Draft, found: Import) -> str:
+        name = base = draft.name or _slug(draft.title) or "case"
+        while name in self._taken or (name != draft.name and name in self._given):
+            self._uses[base] += 1
+            name = f"{base}-{self._uses[base] + 1}"
+        if draft.name and name != draft.name:
+            found.warn("An id that was already taken got a number at its end.", draft.place)
+        self._taken.add(name)
+        return name
+
+
 def build_cases(found: Import) -> list[dict[str, Any]]:
     """One case for each draft, in order. What has to be left out is added to `found`."""
-    return [_case(draft, name, found) for draft, name in zip(found.drafts, _ids(found), strict=True)]
+    ids = CaseIds({draft.name for draft in found.drafts})
+    return [build_case(draft, ids, found) for draft in found.drafts]
 
 
-def _case(draft: Draft, name: str, found: Import) -> dict[str, Any]:
+def build_case(draft: Draft, ids: CaseIds, found: Import) -> dict[str, Any]:
     parts = {
         "context": plain_data(draft.context),
         "tags": draft.tags,
         "expect": _expect(draft, found),
         "notes": "\n".join(draft.notes),
     }
-    return {"id": name, **draft.talk, **{key: value for key, value in parts.items() if value}}
-
-
-def _ids(found: Import) -> list[str]:
-    # An id that the source gave is never lost to one that we make up.
-    reserved = {draft.name for draft in found.drafts}
-    taken: dict[str, None] = {}
-    uses: Counter[str] = Counter()
-    for draft in found.drafts:
-        name = base = draft.name or _slug(draft.title) or "case"
-        while name in taken or (name != draft.name and name in reserved):
-            uses[base] += 1
-            name = f"{base}-{uses[base] + 1}"
-        if draft.name and name != draft.name:
-            found.warn("An id that was already taken got a number at its end.", draft.place)
-        taken[name] = None
-    return list(taken)
+    return {"id": ids.take(draft, found), **draft.talk, **{key: value for key, value in parts.items() if value}}
 
 
 def _slug(title: str) -> str:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from judge.inputs.importers.chats import (
     ask,
+    chat_in,
     expected_actions,
     passages_of,
-    read_chat,
     replay,
     reply_of,
     tool_calls,
@@ -71,7 +71,7 @@ def _single_turn(record: Record, draft: Draft) -> None:
 
 def _conversation(record: Record, draft: Draft) -> None:
     scenario, persona = record.text("scenario"), record.text("persona")
-    replay(draft, record.read("turns", read_chat) or [])
+    replay(draft, record.read("turns", chat_in) or [])
     if draft.talk:
         draft.note("scenario", scenario)
         draft.note("user_description", persona)

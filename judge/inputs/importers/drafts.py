@@ -1,6 +1,7 @@
 """What an importer makes of a file: draft cases, and an account of all that it could not carry over."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from judge.core.errors import Place, Problem
@@ -8,6 +9,8 @@ from judge.core.inert import excerpt
 from judge.core.wording import counted
 from judge.inputs.tables import Setting
 from judge.inputs.tables.table import cell_text, is_blank
+
+TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,12 @@ class Options:
     time: str | None = None
     date_order: str | None = None
     tag: tuple[str, ...] = ()
+    policy: Path | None = None
+    keep_personal_data: bool = False
+    sample: int | None = None
+    seed: int | None = None
+    since: str | None = None
+    model: str | None = None
 
     def setting(self, name: str) -> Setting:
         return Setting(flag(name), getattr(self, name))
@@ -80,6 +89,11 @@ class Draft:
 @dataclass(slots=True)
 class Import:
     drafts: list[Draft] = field(default_factory=list)
+    """Those still to be written."""
+    imported: int = 0
+    with_replies: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many good conversations each of the flags `since` and `sample` left out."""
     dropped: dict[Assertion, str] = field(default_factory=dict)
     """Assertions with no equivalent, and why. Their rows are imported all the same."""
     skipped: list[Problem] = field(default_factory=list)

@@ -7,7 +7,7 @@ from typing import Any
 
 from judge.core.errors import InputError, Place
 from judge.inputs.files import display_path
-from judge.inputs.importers.chats import ask, ask_after, read_chat
+from judge.inputs.importers.chats import ask, ask_after, chat_in
 from judge.inputs.importers.drafts import Draft, Import, Options
 from judge.inputs.importers.records import Record, import_records, is_object_list, mapping, text_list
 from judge.inputs.tables.table import cell_text
@@ -29,7 +29,7 @@ def read(path: Path, options: Options) -> Import:
 def _fill(meaning: str | None, record: Record, draft: Draft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
-        ask_after(draft, record.read("message", read_chat) or [])
+        ask_after(draft, record.read("message", chat_in) or [])
     else:
         ask(draft, record.text("message"))
     choices = dict(zip(ascii_uppercase, record.read("choices", _choices) or (), strict=False))
@@ -61,5 +61,5 @@ def _completion(output: Any) -> str:
         case {"completion": str(text)} if text:
             return text
         case {"choices": [{"message": dict(message)}, *_]}:
-            return "".join(said.text for said in read_chat([{"role": "assistant", **message}]))
+            return "".join(said.text for said in chat_in([{"role": "assistant", **message}]))
     return ""

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 from pathlib import Path
 
-from judge.inputs.importers.chats import ask, expected_actions, read_chat, replay, reply_of, without_tool_record
+from judge.inputs.importers.chats import ask, chat_in, expected_actions, replay, reply_of, without_tool_record
 from judge.inputs.importers.drafts import Draft, Import, Options
 from judge.inputs.importers.records import Record, import_records, is_object_list, text_list
 
@@ -29,7 +29,7 @@ def read(path: Path, options: Options) -> Import:
 def _fill(record: Record, draft: Draft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
-        replay(draft, record.read("message", read_chat) or [])
+        replay(draft, record.read("message", chat_in) or [])
     else:
         _single_turn(record, draft)
     if answer := record.text("answer") or "\n".join(record.read("answers", text_list) or ()):

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from judge.core.errors import InputError, Problem
 from judge.core.wording import some_of
-from judge.inputs.importers.chats import Said, script
-from judge.inputs.importers.drafts import Draft, Import, Options
+from judge.formats.chat import LoggedMessage
+from judge.formats.chat.messages import Role
+from judge.inputs.importers.chats import script
+from judge.inputs.importers.drafts import TAG_COLUMNS, Draft, Import, Options
 from judge.inputs.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
 from judge.inputs.importers.records import read_source
 from judge.inputs.tables import Table, column_name
 from judge.inputs.ticket_messages import KNOWN_COLUMNS, Ticket, TicketColumns, read_tickets
 
-_TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
 _PHONE_WORDS = ("phone", "mobile", "telefon")
-_ROLES = {"customer": "user", "support": "assistant"}
+_ROLES: dict[str, Role] = {"customer": "user", "support": "assistant"}
+_BOT_ROLES = ("assistant", "ai", "model", "tool")
+_LOG_COLUMNS = ("contents", "items", "scopespans", "resourcespans", "attributes", "parts", "tool_calls")
+_USE_CONVERSATIONS = "To grade what a bot said and did, use `judge import conversations`."
 
 
 def read(path: Path, options: Options) -> Import:
@@ -23,9 +28,16 @@ def read(path: Path, options: Options) -> Import:
     table = read_source(path, options, known, found)
     if not table.rows:
         return found
-    tags = [column_name(name) for name in options.tag] or [name for name in _TAG_COLUMNS if name in table.columns]
+    tags = [column_name(name) for name in options.tag] or [name for name in TAG_COLUMNS if name in table.columns]
     table.require(*tags)
-    tickets = read_tickets(table, columns)
+    try:
+        tickets = read_tickets(table, columns)
+    except InputError as error:
+        if table.is_json and not table.columns.keys().isdisjoint(_LOG_COLUMNS):
+            raise InputError([*error.problems, Problem(f"This looks like a bot's log. {_USE_CONVERSATIONS}")]) from None
+        raise
+    if any(message.role.lower() in _BOT_ROLES for ticket in tickets for message in ticket.messages):
+        found.warn(f"This looks like a bot's log, and its answers became references. {_USE_CONVERSATIONS}")
     pseudonyms = Pseudonyms(_texts(tickets, table))
     for ticket in tickets:
         draft = _draft(ticket, tags, pseudonyms)
@@ -58,7 +70,9 @@ def _texts(tickets: list[Ticket], table: Table) -> Iterator[str]:
 def _draft(ticket: Ticket, tags: list[str], pseudonyms: Pseudonyms) -> Draft:
     draft = Draft(ticket.place, name=pseudonyms.replace(ticket.id))
     public = (message for message in ticket.messages if message.author in _ROLES)
-    answers = script(draft, [Said(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public])
+    answers = script(
+        draft, [LoggedMessage(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public]
+    )
     if "turns" in draft.talk:
         for turn, answer in zip(draft.talk["turns"], answers, strict=True):
             turn |= {"expect": {"answer": answer["text"]}} if answer else {}

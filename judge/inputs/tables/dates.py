@@ -36,7 +36,13 @@ def dates(table: Table, column: str, order: Setting | None = None, *, related: I
 
 
 def parse_date(cell: Any, order: Setting | None = None) -> date:
-    return _moment(cell, order.choice(*DATE_ORDERS) if order else None, order).date()
+    return parse_moment(cell, order).date()
+
+
+def parse_moment(cell: Any, order: Setting | None = None) -> datetime:
+    """In UTC, unless it names a zone. Raises ValueError."""
+    moment = _moment(cell, order.choice(*DATE_ORDERS) if order else None, order)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _moments(table: Table, column: str, order: Setting | None, related: Iterable[str]) -> list[datetime | None]:

@@ -24,7 +24,7 @@ parse_json = _JSON.parse
 def json_rows(text: TextIO, file: str, spellings: dict[str, str]) -> Iterator[Row]:
     """Good rows as they are read, then an `InputError` for the bad ones. `spellings` collects the columns."""
     problems: list[Problem] = []
-    values = _line_values(text, file, problems) if _is_json_lines(text, file) else _document_values(text.read(), file)
+    values = line_values(text, file, problems) if _is_json_lines(text, file) else _document_values(text.read(), file)
     names: dict[tuple[str, ...], tuple[str, ...]] = {}
     for place, value in values:
         if not isinstance(value, dict):
@@ -53,14 +53,16 @@ def _is_json_lines(text: TextIO, file: str) -> bool:
     return (first.endswith("}") and second.startswith("{")) or not file.lower().endswith(".json")
 
 
-def _line_values(text: TextIO, file: str, problems: list[Problem]) -> Iterator[tuple[Place, Any]]:
+def line_values(text: TextIO, file: str, problems: list[Problem]) -> Iterator[tuple[Place, Any]]:
     for number, line in enumerate(text, start=1):
         # Files that were joined end to end keep their byte order marks.
         if line := line.strip().removeprefix("\ufeff"):
             try:
                 yield Place(file, number), parse_json(line)
             except ValueError as error:
-                problems.append(Problem(f"{_fault(error)} Each line must be one whole object.", Place(file, number)))
+                problems.append(
+                    Problem(f"{describe_fault(error)} Each line must be one whole object.", Place(file, number))
+                )
 
 
 def _document_values(text: str, file: str) -> Iterator[tuple[Place, Any]]:
@@ -72,7 +74,7 @@ def _document_values(text: str, file: str) -> Iterator[tuple[Place, Any]]:
             yield Place(file, line), value
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{_fault(error)} Look for a missing or extra comma, quote or bracket.", Place(file, error.lineno)
+            f"{describe_fault(error)} Look for a missing or extra comma, quote or bracket.", Place(file, error.lineno)
         ) from None
 
 
@@ -161,7 +163,7 @@ def _excess(error: ValueError) -> str:
     return f"is nested more than {MAX_NESTING} levels deep"
 
 
-def _fault(error: ValueError) -> str:
+def describe_fault(error: ValueError) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"This is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
     return f"This JSON {_excess(error)}."
