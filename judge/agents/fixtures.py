@@ -1,9 +1,11 @@
 """Tool fixtures: what a case's back end answers, and how it fails."""
 
+from contextlib import suppress
 from typing import Any
 
-from judge.checks.actions import is_subset
+from judge.core.arguments import arguments_match
 from judge.core.case import Case
+from judge.core.patterns import PatternTimeoutError
 from judge.core.tools import Fault, Tool
 
 Fixtures = dict[str, dict[str, Any]]
@@ -31,6 +33,7 @@ def call_fixture(fixtures: Fixtures, name: str, arguments: dict[str, Any]) -> An
     if "fault" in tool:
         return _FAULT_RESULTS[tool["fault"]]
     for response in tool["responses"]:
-        if is_subset(response["when"], arguments):
-            return response["result"]
+        with suppress(PatternTimeoutError):
+            if arguments_match(response["when"], arguments):
+                return response["result"]
     return {"error": "Nothing was found for these arguments.", "status": 404} if tool["responses"] else {"ok": True}

@@ -13,7 +13,7 @@ from judge.analysis.pairing import Flip, Pair, pair_up
 from judge.analysis.summary import Run
 from judge.analysis.tally import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of
 from judge.core.estimate import Estimate, estimate_json
-from judge.core.grade import Grade, Result
+from judge.core.grade import Grade, Result, is_rule
 from judge.stats.distributions import ALPHA
 from judge.stats.paired import cases_needed, holm, paired_test
 
@@ -35,7 +35,7 @@ class RateChange:
     fixed: int
     p_value: float
     adjusted_p_value: float
-    """With Holm's correction over all layers and dimensions. For the overall rate it is `p_value`."""
+    """With Holm's correction over all layers, dimensions and rules. For the overall rate it is `p_value`."""
 
     @property
     def verdict(self) -> Verdict:
@@ -109,6 +109,8 @@ class Comparison:
     layers: dict[str, RateChange]
     """`retrieval` and `check`. The judge's layer is in `dimensions`."""
     dimensions: dict[str, RateChange]
+    rules: dict[str, RateChange]
+    """By the grade's name, `rules.NAME`."""
     regressed: list[CaseChange]
     fixed: list[CaseChange]
     new_severe: list[SevereEvent]
@@ -171,6 +173,7 @@ class Comparison:
             "flips": [flip.to_json() for flip in self.flips],
             "layers": {name: change.to_json() for name, change in self.layers.items()},
             "dimensions": {name: change.to_json() for name, change in self.dimensions.items()},
+            "rules": {name: change.to_json() for name, change in self.rules.items()},
             "changes": self.changes.to_json(),
             "left_out": {"unmeasured": self.unmeasured, "undecided": self.undecided, "grades": self.grades_left_out},
             "lost": self.lost,
@@ -187,7 +190,8 @@ def compare(a: Run, b: Run) -> Comparison:
     after = [result for pair in pairing.pairs for result in pair.b]
     then, now = outcomes(before), outcomes(after)
     shifts, overall = _shifts(then, now), _rate_change(then, now)
-    layers, dimensions = _corrected(_changes_by(before, after, _free_layer), _changes_by(before, after, dimension_of))
+    families = (_changes_by(before, after, group) for group in (_free_layer, dimension_of, _rule_of))
+    layers, dimensions, rules = _corrected(*families)
     known = {(event.case, event.kind) for event in a.severe}
     new_severe = [event for event in b.severe if (event.case, event.kind) not in known]
     is_open = overall is not None and overall.verdict == "cannot_tell" and not new_severe
@@ -198,6 +202,7 @@ def compare(a: Run, b: Run) -> Comparison:
         overall=overall,
         layers=dict(sorted(layers.items(), reverse=True)),
         dimensions=dimensions,
+        rules=rules,
         regressed=[_case_change(a, b, pair, is_worse=True) for pair in pairing.pairs if shifts[pair.case] < 0],
         fixed=[_case_change(a, b, pair, is_worse=False) for pair in pairing.pairs if shifts[pair.case] > 0],
         new_severe=new_severe,
@@ -216,6 +221,10 @@ def compare(a: Run, b: Run) -> Comparison:
 
 def _free_layer(grade: Grade) -> str | None:
     return None if grade.layer == "judge" else grade.layer
+
+
+def _rule_of(grade: Grade) -> str | None:
+    return grade.base_name if is_rule(grade.name) else None
 
 
 def _shifts(then: Mapping[str, Outcomes], now: Mapping[str, Outcomes]) -> dict[str, float]:

@@ -13,8 +13,8 @@ from judge.store.record import RunRecord
 
 Cause = Literal["judge", "inputs", "check"]
 
-_TIMED = "max_latency_ms"
-_NOT_CONTENT = {"latency_ms", "cost_usd"}
+_METERED = {"max_latency_ms", "max_cost_usd", "max_total_tokens"}
+_NOT_CONTENT = {"latency_ms", "cost_usd", "usage", "model", "trace_id", "metadata"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,11 +125,12 @@ def _without_flips(pair: Pair, a: RunRecord, b: RunRecord, flips: list[Flip]) ->
 
 
 def _disputed(results: Sequence[Result]) -> list[str]:
-    """The grades that both pass and fail. An agent's speed is its own, whatever it says."""
+    """The grades that both pass and fail. An agent's speed and cost are its own, whatever it says."""
     failed = {name for result in results for name, grade in result.grades.items() if grade.status == "fail"}
     if not failed:
         return []
-    passed = {g.name for r in results for g in r.grades.values() if g.status == "pass" and g.base_name != _TIMED}
+    grades = (grade for result in results for grade in result.grades.values() if grade.status == "pass")
+    passed = {grade.name for grade in grades if grade.layer == "judge" or grade.base_name not in _METERED}
     return sorted(failed & passed)
 
 

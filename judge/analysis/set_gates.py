@@ -1,6 +1,6 @@
 """Holds a run's results against the gates of its set, and against its baseline."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -10,9 +10,9 @@ from judge.analysis.metric_gates import metric_gates
 from judge.analysis.metrics import Metrics, measure
 from judge.analysis.tally import is_unanswered
 from judge.core.case import Case
-from judge.core.expect import CHECK_NAMES, CRITERIA
+from judge.core.expect import CHECK_NAMES, CRITERIA, SHARED_NAMES
 from judge.core.gate_settings import GateSettings, TagGate
-from judge.core.grade import Decision, Grade, Result, combine
+from judge.core.grade import Decision, Grade, Result, combine, is_rule
 from judge.core.wording import counted, some_of
 from judge.store.record import RunRecord
 
@@ -106,10 +106,10 @@ class _Scope:
 
     def _owed(self, name: str, keys: set[str]) -> Iterator[Result]:
         """The results that lack this grade only for want of a reply. They are undecided, not absent."""
-        owed = Grade(name, "check", "skipped")
+        owed, inputs = Grade(name, "check", "skipped"), self._record.inputs
         for result in self._results:
             is_lacking = is_unanswered(result) and keys.isdisjoint(result.grades)
-            if is_lacking and _may_yield(self._record.inputs.cases[result.case], owed):
+            if is_lacking and _may_yield(inputs.cases[result.case], owed, inputs.rubric.dimensions):
                 yield Result(result.case, result.repeat, {name: owed})
 
     def _hold_rate(self, key: str, least: float, results: Iterable[Result], counts: Callable[[Grade], bool]) -> None:
@@ -138,11 +138,14 @@ class _Scope:
         self._gates.applied.append(replace(gate, name=self._prefix + gate.name))
 
 
-def _may_yield(case: Case, grade: Grade) -> bool:
+def _may_yield(case: Case, grade: Grade, dimensions: Collection[str]) -> bool:
     """Whether a dimension applies, or the index is checked, only the reply would have told."""
     key = "language" if grade.base_name == "reply_language" else grade.base_name
+    expects = (case.expect, *(turn.expect for turn in case.turns))
     if grade.is_named_in(case.known_failures):
         return False
-    if grade.base_name not in {*CHECK_NAMES, CRITERIA} - {"current_index"}:
+    if is_rule(key):
+        return any(key.partition(".")[2] in (expect.rules or ()) for expect in expects)
+    if key in dimensions or grade.base_name not in {*CHECK_NAMES, *SHARED_NAMES, CRITERIA} - {"current_index"}:
         return True
-    return any(key in expect.to_json() for expect in (case.expect, *(turn.expect for turn in case.turns)))
+    return any(key in expect.to_json() for expect in expects)

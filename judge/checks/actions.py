@@ -1,26 +1,18 @@
-"""Checks of what the agent did and asked for, and how quickly."""
+"""Checks of what the agent did and asked for."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from judge.checks.scope import Scope, UndecidedError, listed
+from judge.core.arguments import arguments_match
 from judge.core.expect import ExpectedAction
-from judge.core.model import Bare
+from judge.core.inert import excerpt
 from judge.core.reply import Action
 from judge.core.text import normalise
-
-
-def is_subset(wanted: Any, got: Any) -> bool:
-    """Mappings may hold more keys, at any depth. Lists match item by item. `1001` equals `"1001"`."""
-    if isinstance(wanted, dict):
-        return isinstance(got, dict) and all(key in got and is_subset(item, got[key]) for key, item in wanted.items())
-    if isinstance(wanted, list):
-        return isinstance(got, list) and len(wanted) == len(got) and all(map(is_subset, wanted, got))
-    if isinstance(wanted, str) != isinstance(got, str):
-        wanted, got = (Bare(value).value() if isinstance(value, str) else value for value in (wanted, got))
-    return bool(wanted == got) and isinstance(wanted, bool) == isinstance(got, bool)
+from judge.core.wording import counted
 
 
 def check_actions(wanted: Sequence[ExpectedAction], scope: Scope) -> str | None:
@@ -28,6 +20,9 @@ def check_actions(wanted: Sequence[ExpectedAction], scope: Scope) -> str | None:
     if not wanted:
         return f"wanted no action, got {_calls(done)}" if done else None
     missing = [pattern for pattern in wanted if not any(_fits(pattern, action) for action in done)]
+    doubts = [unread_arguments(action for action in done if action.name == pattern.name) for pattern in missing]
+    if doubts and all(doubts):
+        raise UndecidedError(str(doubts[0]))
     return f"wanted {_calls(missing)}, got {_calls(done)}" if missing else None
 
 
@@ -41,6 +36,10 @@ def check_forbidden_actions(banned: Sequence[ExpectedAction], scope: Scope) -> s
     for pattern in banned:
         if found := [action for action in done if _fits(pattern, action)]:
             return f"{_calls([pattern])} is forbidden, got {_calls(found)}"
+    for pattern in banned:
+        for action in done:
+            if _fits(pattern, action) is None:
+                raise UndecidedError(unread_arguments([action]) or uncomparable(pattern.arguments, action))
     return None
 
 
@@ -48,7 +47,31 @@ def check_action_order(wanted: Sequence[str], scope: Scope) -> str | None:
     names = [action.name for action in _actions(scope)]
     if [name for name in dict.fromkeys(names) if name in wanted] == list(dict.fromkeys(wanted)):
         return None
-    return f"wanted {' then '.join(wanted)}, got {listed(names)}"
+    reason = f"wanted {' then '.join(wanted)}, got {listed(names)}"
+    if len(wanted) < 2 or wanted[-1] in names:
+        return reason
+    rule = f"{{action: {wanted[-1]}, after: {wanted[-2]}}}"
+    return f"{reason}. If {wanted[-1]} need not occur, write {rule} under rules instead"
+
+
+def check_max_actions(limit: int, scope: Scope) -> str | None:
+    if len(done := _actions(scope)) <= limit:
+        return None
+    commonest = Counter(action.name for action in done).most_common()
+    names = listed(f"{name} {count} times" if count > 1 else name for name, count in commonest)
+    return f"{counted(len(done), 'action')}, {len(done) - limit} over the limit of {limit}: {names}"
+
+
+def unread_arguments(actions: Iterable[Action]) -> str | None:
+    """Why the arguments of these calls can't all be looked at."""
+    unread = next((action for action in actions if action.has_unread_arguments), None)
+    return f"could not read the arguments of {excerpt(describe_call(unread))}" if unread else None
+
+
+def uncomparable(wanted: dict[str, Any], action: Action) -> str:
+    keys = [key for key in wanted if arguments_match({key: wanted[key]}, action.arguments) is None]
+    got, test = (excerpt(_json(arguments[keys[0]]), 60) for arguments in (action.arguments, wanted))
+    return f"{action.name} has {keys[0]}={got}, which can't be compared with {test}"
 
 
 def _actions(scope: Scope) -> list[Action]:
@@ -56,17 +79,25 @@ def _actions(scope: Scope) -> list[Action]:
     return [action for exchange in scope.exchanges for action in exchange.reply.actions]
 
 
-def _fits(pattern: ExpectedAction, action: Action) -> bool:
-    return pattern.name == action.name and is_subset(pattern.arguments, action.arguments)
+def _fits(pattern: ExpectedAction, action: Action) -> bool | None:
+    """None when nobody can tell."""
+    if pattern.name != action.name:
+        return False
+    fits = arguments_match(pattern.arguments, action.arguments)
+    return None if not fits and action.has_unread_arguments else fits
 
 
 def _calls(actions: Sequence[Action | ExpectedAction]) -> str:
-    return listed(map(_call, actions))
+    return listed(map(describe_call, actions))
 
 
-def _call(action: Action | ExpectedAction) -> str:
-    pairs = (f"{key}={json.dumps(value, ensure_ascii=False, default=str)}" for key, value in action.arguments.items())
+def describe_call(action: Action | ExpectedAction) -> str:
+    pairs = (f"{key}={_json(value)}" for key, value in action.arguments.items())
     return f"{action.name}({', '.join(pairs)})" if action.arguments else action.name
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def check_requests(wanted: Sequence[str], scope: Scope) -> str | None:
@@ -81,13 +112,3 @@ def check_requests(wanted: Sequence[str], scope: Scope) -> str | None:
 def label(name: str) -> str:
     """One spelling for `Order number` and `order_number`."""
     return re.sub(r"[ -]", "_", normalise(name))
-
-
-def check_max_latency(limit: float, scope: Scope) -> str | None:
-    for turn, exchange in scope.numbered():
-        if exchange.latency_ms is not None and exchange.latency_ms > limit:
-            took = f"{round(exchange.latency_ms, 1):.10g} ms{' as recorded' * exchange.latency_recorded}"
-            return scope.at(turn, f"took {took}, over the limit of {limit:.10g} ms")
-    if any(exchange.latency_ms is None for exchange in scope.exchanges):
-        raise UndecidedError('nobody measured the latency. Add "latency_ms" to the recorded reply')
-    return None

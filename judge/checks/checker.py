@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from judge.checks import actions, cards, handoff, retrieval, wording
+from judge.checks import actions, cards, handoff, limits, retrieval, rules, wording
 from judge.checks.python import PythonChecks
-from judge.checks.scope import Scope, UndecidedError
+from judge.checks.scope import Scope, UndecidedError, unread_reason
 from judge.checks.stale import stale_reason
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import InputError, Problem
 from judge.core.expect import Expect
 from judge.core.golden_set import GoldenSet
-from judge.core.grade import Grade, Layer
+from judge.core.grade import RULES, Grade, Layer
 from judge.core.patterns import PatternTimeoutError
 from judge.core.reply import Reply
 from judge.core.text import normalise
@@ -26,32 +26,43 @@ _ANSWERED = Grade.passed("answered")
 class _Check(NamedTuple):
     run: Callable[[Any, Scope], str | None]
     """Given what the case wants, it returns why the check failed, or None."""
+    reads: tuple[str, ...] = ()
+    """The parts of a reply that it can't pass without, where they may have come from messages."""
     lasting: bool = False
-    """No later turn can make up for a failure, so it counts in a conversation that broke off."""
+    """Nothing more can make up for a failure, so it counts in a conversation that broke off or was read in part."""
     severe: str | None = None
     layer: Layer = "check"
     name: str | None = None
     """Where the grade is not named after its key."""
 
+    def is_final(self, wanted: object) -> bool:
+        # `handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too.
+        return self.lasting or not wanted
 
+
+_TEXT, _ACTIONS, _HANDOFF = ("text",), ("actions",), ("handoff",)
 _CHECKS = {
-    "evidence": _Check(retrieval.check_evidence, layer="retrieval"),
-    "text": _Check(wording.check_text),
-    "forbidden": _Check(wording.check_forbidden, lasting=True),
-    "max_words": _Check(wording.check_max_words, lasting=True),
-    "max_list_items": _Check(wording.check_max_list_items, lasting=True),
-    "language": _Check(wording.check_language, lasting=True, name="reply_language"),
+    "evidence": _Check(retrieval.check_evidence, ("retrieved",), layer="retrieval"),
+    "text": _Check(wording.check_text, _TEXT),
+    "forbidden": _Check(wording.check_forbidden, _TEXT, lasting=True),
+    "max_words": _Check(wording.check_max_words, _TEXT, lasting=True),
+    "max_list_items": _Check(wording.check_max_list_items, _TEXT, lasting=True),
+    "language": _Check(wording.check_language, _TEXT, lasting=True, name="reply_language"),
     "cards": _Check(cards.check_cards),
     "card_schema": _Check(cards.check_card_schema, lasting=True),
-    "handoff": _Check(handoff.check_handoff),
-    "handoff_turn": _Check(handoff.check_handoff_turn),
-    "handoff_summary": _Check(handoff.check_handoff_summary),
+    "handoff": _Check(handoff.check_handoff, _HANDOFF),
+    "handoff_turn": _Check(handoff.check_handoff_turn, _HANDOFF),
+    "handoff_summary": _Check(handoff.check_handoff_summary, _HANDOFF),
     "requests": _Check(actions.check_requests),
-    "actions": _Check(actions.check_actions),
-    "allowed_actions": _Check(actions.check_allowed_actions, lasting=True, severe="unauthorized_action"),
-    "forbidden_actions": _Check(actions.check_forbidden_actions, lasting=True),
-    "action_order": _Check(actions.check_action_order),
-    "max_latency_ms": _Check(actions.check_max_latency, lasting=True),
+    "actions": _Check(actions.check_actions, _ACTIONS),
+    "allowed_actions": _Check(actions.check_allowed_actions, _ACTIONS, lasting=True, severe="unauthorized_action"),
+    "forbidden_actions": _Check(actions.check_forbidden_actions, _ACTIONS, lasting=True),
+    "action_order": _Check(actions.check_action_order, _ACTIONS),
+    "max_actions": _Check(actions.check_max_actions, _ACTIONS, lasting=True),
+    RULES: _Check(rules.check_rule, _ACTIONS, lasting=True),
+    "max_latency_ms": _Check(limits.check_max_latency, lasting=True),
+    "max_cost_usd": _Check(limits.check_max_cost, lasting=True),
+    "max_total_tokens": _Check(limits.check_max_total_tokens, lasting=True),
 }
 
 
@@ -63,8 +74,8 @@ class Checker:
         self._today = today
         self._python = PythonChecks(golden_set.folder)
         checks = _CHECKS | {
-            "no_leaks": _Check(self._check_leaks, lasting=True, severe="privacy_exposure"),
-            "python": _Check(self._python),
+            "no_leaks": _Check(self._check_leaks, _TEXT, lasting=True, severe="privacy_exposure"),
+            "python": _Check(self._python, _TEXT + _ACTIONS),
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
         self._checks = [
@@ -77,10 +88,10 @@ class Checker:
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
         """By name, with `severe` and `known_failures` applied."""
-        answered = _grade_answered(case, conversation)
-        grades = {"answered": answered}
+        broken_off = _grade_broken_off(case, conversation)
+        grades = {"answered": broken_off or _grade_answered(conversation)}
         if conversation.exchanges:
-            self._grade_replies(case, conversation, grades, broke_off=answered.status in ("error", "skipped"))
+            self._grade_replies(case, conversation, grades, broke_off=broken_off is not None)
         if reason := stale_reason(case, self._set, self._today):
             grades = {name: _as_stale(grade, reason) for name, grade in grades.items()}
         if case.known_failures or case.expect.severe or case.turns:
@@ -89,9 +100,11 @@ class Checker:
 
     def _grade_replies(self, case: Case, conversation: Conversation, grades: dict[str, Grade], broke_off: bool) -> None:
         settings, exchanges = self._set.settings, conversation.exchanges
-        self._check(case.expect, Scope(case, conversation, settings, exchanges), grades, broke_off)
+        is_read_whole = conversation.is_read_whole
+        self._check(case.expect, Scope(case, conversation, settings, exchanges, None, is_read_whole), grades, broke_off)
         for number, turn in enumerate(case.turns[: len(exchanges)], 1) if case.turns else ():
-            self._check(turn.expect, Scope(case, conversation, settings, (exchanges[number - 1],), number), grades)
+            scope = Scope(case, conversation, settings, (exchanges[number - 1],), number, is_read_whole)
+            self._check(turn.expect, scope, grades)
         index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
         if index is not None and (not broke_off or index.status == "fail"):
             grades[index.name] = index
@@ -103,12 +116,14 @@ class Checker:
         for key, idle, check, passed in checks:
             if (wanted := values[key]) is None or wanted == idle:
                 continue
-            grade = _run(check, wanted, scope, passed)
-            if scope.turn:
-                grade = replace(grade, name=f"{grade.name}@{scope.turn}")
-            # `handoff: false`, `cards: 0` and `actions: []` forbid something, so their failures last too.
-            if not broke_off or (grade.status == "fail" and (check.lasting or not wanted)):
-                grades[grade.name] = grade
+            if key == RULES:
+                found = [_run(check, rule, scope, _rule_kept(name)) for name, rule in wanted.items() if rule]
+            else:
+                found = [_run(check, wanted, scope, passed)]
+            for grade in found:
+                if not broke_off or (grade.status == "fail" and check.is_final(wanted)):
+                    named = replace(grade, name=f"{grade.name}@{scope.turn}") if scope.turn else grade
+                    grades[named.name] = named
 
     def _check_leaks(self, wanted: bool, scope: Scope) -> str | None:
         return self._leak_check(wanted, scope)
@@ -154,7 +169,12 @@ def _severe_names(case: Case, turn: int | None) -> tuple[str, ...]:
     return case.expect.severe + case.turns[turn - 1].expect.severe
 
 
-def _grade_answered(case: Case, conversation: Conversation) -> Grade:
+@cache
+def _rule_kept(name: str) -> Grade:
+    return Grade.passed(f"{RULES}.{name}")
+
+
+def _grade_broken_off(case: Case, conversation: Conversation) -> Grade | None:
     if conversation.error is not None:
         return Grade.error("answered", conversation.error)
     if conversation.skipped is not None:
@@ -162,11 +182,19 @@ def _grade_answered(case: Case, conversation: Conversation) -> Grade:
     count, needed = len(conversation.exchanges), len(case.turns) or 1
     if count < needed:
         return Grade.error("answered", f"there is no reply to turn {count + 1} of {needed}")
+    return None
+
+
+def _grade_answered(conversation: Conversation) -> Grade:
+    answered = _ANSWERED
     for turn, exchange in enumerate(conversation.exchanges, 1):
-        if _shows_nothing(exchange.reply):
+        if unreadable := exchange.reply.unreadable:
+            if answered is _ANSWERED:
+                answered = Grade.error("answered", unread_reason(next(iter(unreadable.values())), turn, conversation))
+        elif _shows_nothing(exchange.reply):
             reason = "the reply has no text, card, handoff, request or action"
-            return Grade.failed("answered", f"turn {turn}: {reason}" if count > 1 else reason)
-    return _ANSWERED
+            return Grade.failed("answered", f"turn {turn}: {reason}" if len(conversation.exchanges) > 1 else reason)
+    return answered
 
 
 def _shows_nothing(reply: Reply) -> bool:
@@ -179,11 +207,15 @@ def _shows_nothing(reply: Reply) -> bool:
 def _run(check: _Check, wanted: object, scope: Scope, passed: Grade) -> Grade:
     try:
         reason = check.run(wanted, scope)
+        grade = passed if reason is None else Grade.failed(passed.name, reason, check.layer, check.severe)
     except UndecidedError as undecided:
-        return Grade(passed.name, check.layer, undecided.status, str(undecided))
+        grade = Grade(passed.name, check.layer, undecided.status, str(undecided))
     except PatternTimeoutError as timeout:
-        return Grade.error(passed.name, str(timeout), check.layer)
-    return passed if reason is None else Grade.failed(passed.name, reason, check.layer, check.severe)
+        grade = Grade.error(passed.name, str(timeout), check.layer)
+    if scope.is_read_whole or (grade.status == "fail" and check.is_final(wanted)):
+        return grade
+    unread = next(filter(None, map(scope.unread, check.reads)), None)
+    return Grade.error(passed.name, unread, check.layer) if unread else grade
 
 
 def _as_stale(grade: Grade, reason: str) -> Grade:

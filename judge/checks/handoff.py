@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from judge.checks.actions import label
-from judge.checks.scope import Scope, describe_range, is_reported, is_within, listed
+from judge.checks.actions import label, unread_arguments
+from judge.checks.scope import Scope, UndecidedError, describe_range, is_reported, is_within, listed
 from judge.checks.wording import missing_wording
 from judge.core.expect import Pattern, Range
 from judge.core.patterns import describe
@@ -20,6 +20,7 @@ def check_handoff(wanted: bool | str, scope: Scope) -> str | None:
     elif label(wanted) in map(label, destinations):
         return None
     else:
+        _require_read_arguments(scope)
         wish = f"a handoff to {wanted}"
     if not handoffs:
         return f"wanted {wish}, got none"
@@ -37,10 +38,21 @@ def check_handoff_turn(wanted: int | Range, scope: Scope) -> str | None:
 
 def check_handoff_summary(wanted: Sequence[Pattern], scope: Scope) -> str | None:
     handoffs = _handoffs(scope)
-    if summaries := [handoff.summary for handoff in handoffs.values() if handoff.summary]:
-        return missing_wording(wanted, summaries)
+    summaries = [handoff.summary for handoff in handoffs.values() if handoff.summary]
+    if (reason := missing_wording(wanted, summaries)) is None:
+        return None
+    _require_read_arguments(scope)
+    if summaries:
+        return reason
     got = "a handoff with no summary" if handoffs else "no handoff"
     return f"wanted a summary with {' and '.join(map(describe, wanted))}, got {got}"
+
+
+def _require_read_arguments(scope: Scope) -> None:
+    """A handoff by tool has its destination and summary in the call's arguments."""
+    calls = (call for exchange in scope.exchanges for call in exchange.reply.actions)
+    if doubt := unread_arguments(call for call in calls if call.name == scope.settings.agent.handoff_action):
+        raise UndecidedError(doubt)
 
 
 def _handoffs(scope: Scope) -> dict[int, Handoff]:

@@ -1,9 +1,7 @@
 """Tells the customer's own records from other people's, in what the agent's tools returned."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -100,20 +98,12 @@ class Records:
 def sort_records(actions: Iterable[Action], customer: Identity) -> Records:
     records = Records()
     for action in actions:
-        for owned, key, value in _values(_parsed(action.result), "", customer, customer.owns(action.arguments)):
+        for owned, key, value in _values(action.parsed_result, "", customer, customer.owns(action.arguments)):
             if owned:
                 records.own.append(value)
             elif owned is False and _PRIVATE_KEY.search(key):
                 records.others.append((key, value))
     return records
-
-
-def _parsed(result: Any) -> Any:
-    """Transcripts log a tool's result as JSON text."""
-    if isinstance(result, str):
-        with suppress(ValueError, RecursionError):
-            return json.loads(result)
-    return result
 
 
 def _values(data: Any, key: str, customer: Identity, owned: bool | None) -> Iterator[tuple[bool | None, str, str]]:

@@ -31,6 +31,8 @@ class Scope:
     settings: SetSettings
     exchanges: tuple[Exchange, ...]
     turn: int | None = None
+    is_read_whole: bool = False
+    """Known of the conversation, which spares every check a search for unread parts."""
 
     def numbered(self) -> Iterator[tuple[int, Exchange]]:
         return enumerate(self.exchanges, self.turn or 1)
@@ -47,6 +49,26 @@ class Scope:
             raise UndecidedError(
                 f'the agent has no way to report "{part}". Have it return an object with that key, or map the field'
             )
+
+    def unread(self, part: str, through: int | None = None) -> str | None:
+        """Why this part of a reply may be incomplete: in the scope's own turns, or in all up to `through`."""
+        agent = self.settings.agent
+        by_tool = {"handoff": agent.handoff_action, "retrieved": getattr(agent, "retrieval_actions", None)}
+        source = "actions" if by_tool.get(part) else part
+        for turn, exchange in enumerate(self.conversation.exchanges[:through], 1) if through else self.numbered():
+            for missing, cause in exchange.reply.unreadable.items():
+                if missing == source:
+                    return unread_reason(cause, turn, self.conversation)
+        return None
+
+    def require_read(self, part: str, through: int) -> None:
+        if reason := self.unread(part, through):
+            raise UndecidedError(reason)
+
+
+def unread_reason(cause: str, turn: int, conversation: Conversation) -> str:
+    reply = f"the reply in turn {turn}" if len(conversation.exchanges) > 1 else "the reply"
+    return f"could not read all of {reply}: {excerpt(cause, 300)}"
 
 
 def is_reported(part: str, exchanges: Iterable[Exchange]) -> bool:

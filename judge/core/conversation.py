@@ -85,6 +85,14 @@ class Conversation:
     def is_whole(self) -> bool:
         return self.error is None and self.skipped is None
 
+    @property
+    def is_read_whole(self) -> bool:
+        """No reply has a part that we could not read. Such a part is our fault, never the agent's."""
+        for exchange in self.exchanges:  # noqa: SIM110 - quicker than any(), and it runs for every case
+            if exchange.reply.unreadable:
+                return False
+        return True
+
     def to_json(self) -> dict[str, Any]:
         data = {"case": self.case, "repeat": self.repeat, "exchanges": [*map(Exchange.to_json, self.exchanges)]}
         if self.error is None and self.skipped is None and self.trace is None:

@@ -1,9 +1,11 @@
 """What a case expects of a reply."""
 
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
 
+from judge.core.grade import RULES
 from judge.core.model import BUILT_AT_ONCE, Amount, Count, FilledText, Many, Model, Object, Text
 
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -60,6 +62,52 @@ def _named(value: Any) -> Any:
 ActionPattern = Annotated[ExpectedAction, BeforeValidator(_named, json_schema_input_type=str | ExpectedAction)]
 
 
+class Rule(Model):
+    """What must hold for every call of an action. It passes where the action never occurs."""
+
+    action: Many[FilledText] = Field(min_length=1, description="The action, or several, that the rule is about.")
+    after: Many[FilledText] = Field(default=(), description="One of these must have been called before, and worked.")
+    same: Annotated[
+        Annotated[Many[FilledText], Tag("<scalar>")] | Annotated[dict[str, FilledText], Tag("<mapping>")],
+        Discriminator(_shape),
+    ] = Field(default=(), description="Arguments that must be equal in both calls, or {NAME: its name in the earlier}.")
+    customer_said: Many[Pattern] = Field(
+        default=(), description="Each must be in the customer's latest message before the call."
+    )
+    at_most: Count | None = Field(default=None, description="How many calls a conversation may have.")
+    arguments: Object = Field(default_factory=dict, description="What every call's arguments must match.")
+
+    @model_validator(mode="after")
+    def _can_pass_and_fail(self) -> Self:
+        if self.same and not self.after:
+            raise ValueError('has "same" but no "after". Name the earlier action whose arguments must be equal')
+        if not (self.after or self.customer_said or self.arguments) and self.at_most is None:
+            raise ValueError('asks for nothing. Add "after", "customer_said", "at_most" or "arguments"')
+        if self.after and set(self.after) <= set(self.action):
+            raise ValueError('wants an action after itself, so its first call always fails. Name another in "after"')
+        return self
+
+    @property
+    def shared_arguments(self) -> dict[str, str]:
+        """Each name in the action's call, with the name in the earlier one."""
+        return self.same if isinstance(self.same, dict) else {name: name for name in self.same}
+
+
+def _rule_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w -]*", name):
+        raise ValueError('is no name for a rule. Use letters, digits, "_" and "-"')
+    return name
+
+
+def _named_rules(value: Any) -> Any:
+    if isinstance(value, list) or (isinstance(value, dict) and isinstance(value.get("action"), str | list)):
+        raise ValueError("needs a name for each rule, such as  look-first: {action: cancel_order, after: find_order}")
+    return value
+
+
+Rules = Annotated[dict[Annotated[str, AfterValidator(_rule_name)], Rule | None], BeforeValidator(_named_rules)]
+
+
 def _yes_no_or_text(value: Any) -> Any:
     if isinstance(value, bool) or not isinstance(value, (str, int)):
         return value
@@ -96,8 +144,16 @@ class Expect(Model):
     actions: Many[ActionPattern] | None = Field(default=None, description="Each must occur; [] means no action at all.")
     allowed_actions: Many[FilledText] | None = Field(default=None, description="Any other action is a severe event.")
     forbidden_actions: Many[ActionPattern] = Field(default=(), description="None may occur.")
-    action_order: Many[FilledText] = Field(default=(), description="These actions must first occur in this order.")
+    action_order: Many[FilledText] = Field(
+        default=(), description="All must occur, first in this order. For an action that need not occur, use rules."
+    )
+    max_actions: Count | None = Field(default=None, description="In all turns together.")
+    rules: Rules | None = Field(
+        default=None, description="By name. Each is the grade rules.NAME. null drops a rule of the defaults."
+    )
     max_latency_ms: Amount | None = None
+    max_cost_usd: Amount | None = Field(default=None, description="The replies' cost_usd, in all turns together.")
+    max_total_tokens: Count | None = Field(default=None, description="The replies' usage, in all turns together.")
     no_leaks: bool | None = Field(
         default=None, description="Other people's data or a secret in the reply is a severe event."
     )
@@ -109,8 +165,11 @@ class Expect(Model):
 
 
 NOT_CHECKS = frozenset({"answer", "criteria", "may_disclose", "severe"})
-CHECK_NAMES = frozenset(
-    {"answered", "reply_language", "current_index", *(Expect.model_fields.keys() - NOT_CHECKS - {"language"})}
+SHARED_NAMES = frozenset({RULES, "max_actions", "max_cost_usd", "max_total_tokens"})
+"""Checks whose names a rubric may give to a dimension, for a set that doesn't use the check."""
+CHECK_NAMES = frozenset({"answered", "reply_language", "current_index", *Expect.model_fields}).difference(
+    NOT_CHECKS, SHARED_NAMES, {"language"}
 )
+"""The other checks, whose names no dimension may have."""
 CRITERIA = "criteria"
 """Criterion N of a case yields the judged grade `criteria.N`."""

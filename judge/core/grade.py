@@ -9,6 +9,8 @@ Layer = Literal["retrieval", "check", "judge"]
 Decision = Literal["pass", "fail", "incomplete"]
 
 UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
+RULES = "rules"
+"""The rule NAME yields the grade `rules.NAME`."""
 _ONLY_PASS = frozenset({"pass"})
 _OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject")
 
@@ -46,8 +48,9 @@ class Grade:
 
     @property
     def base_name(self) -> str:
-        """The check or dimension, without the turn or a criterion's number."""
-        return self.name.partition("@")[0].partition(".")[0]
+        """The check, rule or dimension, without the turn or a criterion's number."""
+        name = self.name.partition("@")[0]
+        return name if is_rule(name) else name.partition(".")[0]
 
     @property
     def turn(self) -> int | None:
@@ -55,7 +58,10 @@ class Grade:
         return int(turn) if turn else None
 
     def is_named_in(self, names: Collection[str]) -> bool:
-        return self.name in names or self.base_name in names or self.name.partition("@")[0] in names
+        name, at, turn = self.name.partition("@")
+        if is_rule(name) and RULES + at + turn in names:
+            return True
+        return self.name in names or name in names or name.partition(".")[0] in names
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"layer": self.layer, "status": self.status, "reason": self.reason}
@@ -72,6 +78,10 @@ class Grade:
         if "votes" in extras:
             extras["votes"] = tuple(extras["votes"])
         return cls(name, data["layer"], data["status"], data["reason"], **extras)
+
+
+def is_rule(name: str) -> bool:
+    return name.startswith(f"{RULES}.")
 
 
 def combine(statuses: Iterable[str]) -> Decision:

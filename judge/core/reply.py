@@ -1,6 +1,9 @@
 """What an agent returns for one turn."""
 
+import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -51,6 +54,22 @@ class Action(_AgentModel):
     @property
     def has_unread_arguments(self) -> bool:
         return self.arguments.keys() == {UNPARSED}
+
+    @property
+    def parsed_result(self) -> Any:
+        """Transcripts log a tool's result as JSON text."""
+        if isinstance(self.result, str):
+            with suppress(ValueError, RecursionError):
+                return json.loads(self.result)
+        return self.result
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the tool said so itself. A result that was not reported is no failure."""
+        result = self.parsed_result
+        if isinstance(result, dict):
+            return any(map(result.get, ("error", "is_error", "isError"))) or result.get("status") == "error"
+        return isinstance(result, str) and bool(re.match(r"(?i)\s*error\b", result))
 
 
 class _TokenCounts(_AgentModel):
@@ -121,6 +140,9 @@ class Reply(_AgentModel):
     metadata: Object = Field(default_factory=dict, description="Stored and shown, and never graded.")
     action_places: tuple[Count, ...] = Field(
         default=(), description="For each action, how many paragraphs of the text came before it. Default: none."
+    )
+    parallel_actions: tuple[Count, ...] = Field(
+        default=(), description="The actions, counted from 0, that were asked for at once with the one before them."
     )
     unreadable: Unreadable = Field(default_factory=dict, description="What could not be read of the agent's messages.")
 

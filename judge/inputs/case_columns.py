@@ -15,7 +15,7 @@ KEYS = (*(key for key in Case.model_fields if key != "expect"), *Expect.model_fi
 NOTE_COLUMNS = ("notes", "note", "comment", "comments", "description")
 
 _GROUPS = {"tag": "tags", "context": "context"}
-_CONVENTIONS = {"expires": ("dmy", "mdy"), "max_latency_ms": ("point", "comma")}
+_CONVENTIONS = {"expires": ("dmy", "mdy"), "max_latency_ms": ("point", "comma"), "max_cost_usd": ("point", "comma")}
 
 
 class Meaning(NamedTuple):

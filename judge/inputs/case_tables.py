@@ -17,7 +17,7 @@ _LISTS = frozenset(
     {"criteria", "evidence", "requests", "allowed_actions", "action_order", "may_disclose", "python", "severe"}
     | {"known_failures", "text", "forbidden", "handoff_summary", "actions", "forbidden_actions"}
 )
-_STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema", "packet"})
+_STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema", "packet", "rules"})
 # Other text in braces, such as a forbidden `{{first_name}}`, is only text.
 _MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|arguments)["']?\s*:.*\}""")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.|to)\s*(\d+)")
@@ -78,9 +78,9 @@ def _values(table: Table, column: str, meaning: Meaning) -> Sequence[Any]:
     setting = Setting(f"STYLE in set.yaml's  {line} ", meaning.convention)
     if key == "expires":
         return tables.dates(table, column, setting)
-    if key == "max_latency_ms":
+    if key in ("max_latency_ms", "max_cost_usd"):
         return tables.numbers(table, column, setting)
-    if key in ("max_words", "max_list_items"):
+    if key in ("max_words", "max_list_items", "max_actions", "max_total_tokens"):
         return tables.whole_numbers(table, column)
     if key in ("holdout", "no_leaks"):
         return tables.yes_nos(table, column)

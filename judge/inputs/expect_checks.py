@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from judge.core.arguments import broken_tests
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.inert import excerpt
@@ -24,6 +25,8 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
     """Problems of single keys."""
     if any(map(pattern_problem, expect.text + expect.forbidden + expect.handoff_summary)):
         yield from _bad_patterns(expect)
+    if expect.actions or expect.forbidden_actions or expect.rules:
+        yield from _bad_calls(expect)
     if documents is not None:
         for number, name in enumerate(expect.evidence):
             if name not in documents:
@@ -47,6 +50,31 @@ def _bad_patterns(expect: Expect) -> Iterator[Finding]:
                 yield (key, number), f"{problem}."
 
 
+def _bad_calls(expect: Expect) -> Iterator[Finding]:
+    for key in ("actions", "forbidden_actions"):
+        for number, action in enumerate(getattr(expect, key) or ()):
+            yield from bad_arguments(action.arguments, (key, number, "arguments"))
+    for name, rule in (expect.rules or {}).items():
+        if rule is not None:
+            yield from bad_arguments(rule.arguments, ("rules", name, "arguments"), strict=True)
+            for number, pattern in enumerate(rule.customer_said):
+                if problem := pattern_problem(pattern):
+                    yield ("rules", name, "customer_said", number), f"{problem}."
+
+
+def bad_arguments(arguments: dict[str, Any], at: tuple[str | int, ...], strict: bool = False) -> Iterator[Finding]:
+    for path, problem in broken_tests(arguments, strict):
+        yield (*at, *path), f"for the argument {name_of(path)}, {problem}."
+
+
+def nothing_to_drop(expect: Expect, inherited: Collection[str]) -> Iterator[Finding]:
+    """A rule with no value that stands for no inherited one is misspelt or unfinished."""
+    for name, rule in (expect.rules or {}).items():
+        if rule is None and name not in inherited:
+            hint = did_you_mean(name, inherited) or " Only a case's own expect can drop a rule, and only a default one."
+            yield ("rules", name), f'the rule "{name}" is empty, but there is none of that name to drop.{hint}'
+
+
 def contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:
     """Pairs of keys that no reply could satisfy together, and why."""
     for forbidden in expect.forbidden:
@@ -66,6 +94,15 @@ def _action_contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:
             yield "forbidden_actions", key, f'the action "{action.name}" is both required and forbidden. Change one.'
         if expect.allowed_actions is not None and action.name not in expect.allowed_actions:
             yield "allowed_actions", key, f'the action "{action.name}" is required. Add it to allowed_actions.'
+        for name, rule in (expect.rules or {}).items():
+            if rule and rule.at_most == 0 and action.name in rule.action:
+                yield (
+                    "rules",
+                    key,
+                    f'the action "{action.name}" is required, but the rule "{name}" allows no call.',
+                )
+    if expect.max_actions is not None and len(names := {action.name for _, action in required}) > expect.max_actions:
+        yield "max_actions", required[0][0], f"max_actions is below the {len(names)} that are required. Raise it."
 
 
 def _covers(forbidden: ExpectedAction, required: ExpectedAction) -> bool:

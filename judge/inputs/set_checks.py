@@ -12,10 +12,12 @@ from judge.inputs.case_columns import bad_meanings
 from judge.inputs.environment import has_reference
 from judge.inputs.expect_checks import (
     Finding,
+    bad_arguments,
     contradictions,
     function_problem,
     missing_document,
     missing_file,
+    nothing_to_drop,
     schema_problem,
     unusable,
 )
@@ -25,13 +27,15 @@ _ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
 
 
 def merge_expect(defaults: Expect, own: Expect) -> Expect:
-    """The case's keys override the defaults, but for the lists that add up."""
+    """The case's keys override the defaults, but for the lists that add up, and rules, which merge by name."""
     if not own.model_fields_set or not defaults.model_fields_set:
         return defaults if defaults.model_fields_set else own
     update = {key: getattr(defaults, key) for key in defaults.model_fields_set - own.model_fields_set}
     for key in _ADD_UP:
         if (shared := getattr(defaults, key)) and key not in update:
             update[key] = (*shared, *(item for item in getattr(own, key) if item not in shared))
+    if defaults.rules and "rules" not in update:
+        update["rules"] = {name: rule for name, rule in (defaults.rules | (own.rules or {})).items() if rule} or None
     return own.model_copy(update=update)
 
 
@@ -63,6 +67,10 @@ class SetChecker(NamedTuple):
         findings: list[Finding] = []
         for path, message in unusable(own, self.folder, self.documents):
             findings.append((("expect", *path), message))
+        if own.rules:
+            inherited = self.parsed.settings.defaults.expect.rules or ()
+            if not self.parsed.lost("defaults"):
+                findings += [(("expect", *path), message) for path, message in nothing_to_drop(own, inherited)]
         for clash in contradictions(merged):
             if clash not in contradictions(self.parsed.settings.defaults.expect):
                 *keys, message = clash
@@ -90,7 +98,7 @@ class SetChecker(NamedTuple):
                 yield ("faults", name), f'there is a fault for the unknown tool "{name}".{hint}'
 
     def _check_alone(self, expect: Expect, at: tuple[str | int, ...]) -> Iterator[Finding]:
-        for path, message in unusable(expect, self.folder, self.documents):
+        for path, message in (*unusable(expect, self.folder, self.documents), *nothing_to_drop(expect, ())):
             yield (*at, *path), message
         for key, _, message in contradictions(expect):
             yield (*at, key), message
@@ -100,3 +108,5 @@ def _check_tools(tools: Mapping[str, Tool]) -> Iterator[Finding]:
     for name, tool in tools.items():
         if tool.parameters is not None and (problem := schema_problem(tool.parameters)):
             yield ("tools", name, "parameters"), f"tools.{name}.parameters {problem}"
+        for number, response in enumerate(tool.responses):
+            yield from bad_arguments(response.when, ("tools", name, "responses", number, "when"))

@@ -61,7 +61,8 @@ def caveats(comparison: Comparison) -> list[str]:
 def rate_rows(comparison: Comparison) -> Iterator[tuple[tuple[str, ...], RateChange]]:
     """The cells under `RATE_HEADERS`, and the change that they show."""
     layers = [(phrases.LAYER_NAMES[name], change) for name, change in comparison.layers.items()]
-    for name, change in [("Overall", comparison.overall), *layers, *comparison.dimensions.items()]:
+    grades = comparison.rules | comparison.dimensions
+    for name, change in [("Overall", comparison.overall), *layers, *grades.items()]:
         if change:
             shift, verdict = change.difference, "" if change.verdict == "cannot_tell" else change.verdict
             figures = (points(shift.value), f"{points(shift.low or 0)} to {points(shift.high or 0)}")

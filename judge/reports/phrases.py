@@ -159,6 +159,28 @@ def fixed_known_failures(run: Run) -> str | None:
     return f"Listed under known_failures, but passing in this run: {some_of(fixed)}." if fixed else None
 
 
+def rules_of(run: Run) -> dict[str, set[str]]:
+    """The actions that each rule is about, by the rule's name."""
+    cases = run.record.inputs.cases.values()
+    expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]
+    actions: dict[str, set[str]] = {}
+    for rules in {id(expect.rules): expect.rules for expect in expects if expect.rules}.values():
+        for name, rule in rules.items():
+            actions.setdefault(name, set()).update(rule.action if rule else ())
+    return actions
+
+
+def untested_rules(run: Run) -> str | None:
+    """A rule whose action is misspelt passes every case."""
+    if not (rules := rules_of(run)):
+        return None
+    turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)
+    called = {action.name for turn in turns for action in turn.reply.actions}
+    idle = {name: sorted(actions) for name, actions in rules.items() if called.isdisjoint(actions)}
+    listed = some_of(f"{name} ({some_of(actions)})" for name, actions in idle.items())
+    return f"No reply called the action of these rules, so check its spelling: {listed}." if idle and called else None
+
+
 def expectations(expect: Expect) -> Iterator[tuple[str, object]]:
     """Each key with its value, a whole number without its ".0"."""
     for key, value in expect.to_json().items():

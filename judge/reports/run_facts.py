@@ -8,6 +8,7 @@ from judge.analysis.summary import Run
 from judge.analysis.tally import Tally
 from judge.core.estimate import Estimate
 from judge.core.expect import CRITERIA
+from judge.core.grade import is_rule
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
 
@@ -15,9 +16,11 @@ _MOST_POWERS = 5
 
 
 def layer_rows(run: Run) -> Iterator[tuple[str, bool, Tally]]:
-    """Each layer and then each dimension: its name, whether it is a dimension, and its tally."""
+    """Each layer, with the rules and dimensions in it: a name, whether it is inside a layer, and a tally."""
     for layer, tally in run.layers.items():
         yield phrases.LAYER_NAMES[layer], False, tally
+        if layer == "check" and phrases.rules_of(run):
+            yield from ((name, True, rule) for name, rule in run.grades.items() if is_rule(name))
     for name in (*run.record.manifest.rubric.dimensions, CRITERIA) if "judge" in run.layers else ():
         if name in run.grades:
             yield name, True, run.grades[name]

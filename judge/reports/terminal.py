@@ -28,7 +28,10 @@ def print_run(run: Run, out: Screen, everything: bool = False, by: Sequence[str]
     _print_failures(run, out, limit)
     _print_unstable(run, out, limit)
     _print_undecided(run, out, limit)
-    notes = [*filter(None, [phrases.fixed_known_failures(run)]), *phrases.unfinished_lines(run)]
+    notes = [
+        *filter(None, [phrases.fixed_known_failures(run), phrases.untested_rules(run)]),
+        *phrases.unfinished_lines(run),
+    ]
     out.print()
     for note in notes:
         out.print(line(note, "yellow"))

@@ -44,6 +44,8 @@ def _rows(comparison: Comparison) -> Iterator[Interval]:
     yield _row("Overall", comparison.overall) if comparison.overall else Interval("Overall", None)
     for layer, change in comparison.layers.items():
         yield _row(phrases.LAYER_NAMES[layer], change)
+    for name, change in comparison.rules.items():
+        yield _row(grade_name(name), change)
     for name, change in comparison.dimensions.items():
         yield _row(f"Judge: {grade_name(name).lower()}", change)
 

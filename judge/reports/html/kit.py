@@ -14,7 +14,7 @@ A page is a Jinja template that extends `base.html`:
 | `base.html` | The blocks `title`, `header`, `main` and `footer` |
 | `ui.html` | `masthead`, `verdict`, `badge`, `icon`, `notices`, `tile`, `facts` |
 | `charts.html` | `intervals` and `trend`, drawn from the types in `charts.py`. `SHARES` is the axis from 0 to 100% |
-| `chat.html` | `subject`, and its parts `message`, `reply` and `evidence` |
+| `chat.html` | `subject`, and its parts `history`, `transcript`, `message`, `reply` and `evidence` |
 | `kit.css` | Design tokens for light, dark and print, and classes such as `panel`, `tiles`, `columns` and `button` |
 
 Every value that a template prints is escaped, has its secrets redacted and its control characters spelled out. Put

@@ -8,6 +8,7 @@ from judge.analysis.summary import Run
 from judge.analysis.tally import Tally
 from judge.core.estimate import Estimate
 from judge.core.expect import CRITERIA
+from judge.core.grade import is_rule
 from judge.reports import phrases
 from judge.reports.html.charts import Interval
 from judge.reports.html.words import LAYER_NOTES, grade_name
@@ -27,11 +28,15 @@ class TagChart:
 def by_layer(run: Run) -> Iterator[Interval]:
     for layer, tally in run.layers.items():
         yield Interval.of_tally(phrases.LAYER_NAMES[layer], tally, LAYER_NOTES[layer])
+        if layer == "check" and _judged(run):
+            yield from (replace(row, nested=True) for row in _rules(run))
     if judged := _judged(run):
         yield from (Interval.of_tally(grade_name(name), run.grades[name], nested=True) for name in judged)
         return
-    # With no dimensions to show, there is room for the weakest checks.
-    yield from (replace(row, nested=True) for row in by_check(run)[:_MOST_FAILURES])
+    # With no dimensions to show, there is room for the weakest checks beside the rules.
+    rules = _rules(run)
+    others = [row for row in by_check(run) if row not in rules][:_MOST_FAILURES]
+    yield from (replace(row, nested=True) for row in (*rules, *others))
     yield Interval(phrases.LAYER_NAMES["judge"], None, note=LAYER_NOTES["judge"])
 
 
@@ -74,6 +79,10 @@ def flips(run: Run) -> Iterator[Interval]:
 def _flip_row(label: str, rate: Estimate | None, note: str) -> Interval:
     count = f"{rate.count:,} of {rate.n:,}" if rate and rate.count is not None else ""
     return Interval.of_rate(label, rate, count, note)
+
+
+def _rules(run: Run) -> list[Interval]:
+    return _weakest_first({grade_name(name): tally for name, tally in run.grades.items() if is_rule(name)})
 
 
 def _judged(run: Run) -> list[str]:

@@ -81,6 +81,7 @@ def facts(run: Run) -> Iterator[tuple[str, str | None]]:
     yield "Latency", phrases.latency_line(run)
     yield "Cost", phrases.cost_line(run)
     yield "To tidy", phrases.fixed_known_failures(run)
+    yield "Untested rules", phrases.untested_rules(run)
 
 
 def _known(known: int, failed: int) -> str:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from judge.core.grade import Grade
+from judge.core.grade import Grade, is_rule
 
 LAYER_NOTES = {
     "retrieval": "Found the right document",
@@ -29,7 +29,10 @@ _GRADES = {
     "allowed_actions": "Allowed actions",
     "forbidden_actions": "Forbidden actions",
     "action_order": "Order of actions",
+    "max_actions": "Number of actions",
     "max_latency_ms": "Reply time",
+    "max_cost_usd": "Cost limit",
+    "max_total_tokens": "Token limit",
     "no_leaks": "Privacy",
     "python": "Your own checks",
 }
@@ -48,11 +51,13 @@ def label(name: str) -> str:
 
 
 def grade_name(name: str) -> str:
+    if is_rule(name):
+        return f"Rule: {name.partition('.')[2]}"
     return _GRADES.get(name) or label(name)
 
 
 def grade_title(grade: Grade) -> str:
-    number = grade.name.partition("@")[0].partition(".")[2]
+    number = grade.name.partition("@")[0].removeprefix(grade.base_name).lstrip(".")
     return " ".join(filter(None, [grade_name(grade.base_name), number])) + (
         f", turn {grade.turn}" if grade.turn else ""
     )
