@@ -116,7 +116,7 @@ class LlmTransport(Transport):
             raise TimedOut(self._settings.timeout)
         check_finish({"finish_reason": completion.finish_reason}, ". Raise agent.max_tokens")
         counts = completion.usage
-        usage = counts and {"input_tokens": counts.input_tokens, "output_tokens": counts.output_tokens}
+        usage = {"input_tokens": counts.input_tokens, "output_tokens": counts.output_tokens} if counts else None
         turn.steps.append(LoggedMessage("assistant", completion.text or "", usage=usage, model=self._settings.llm))
         if not completion.tool_calls:
             return [{"role": "assistant", "content": completion.text or ""}]

@@ -1,9 +1,9 @@
 """A case of a golden set."""
 
 from datetime import date
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, GetJsonSchemaHandler, model_validator
 
 from judge.core.digests import digest
 from judge.core.expect import Expect
@@ -22,6 +22,12 @@ class Message(Model):
     actions: Many[ReportedAction] = Field(
         default=(), description="The tools that the agent called after it wrote this, with their results."
     )
+
+
+class _AlsoAnyChatFormat:
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        array = handler(schema)
+        return array | {"items": {"anyOf": [array["items"], {"type": "object"}]}}
 
 
 class Turn(Model):
@@ -45,7 +51,9 @@ class Case(Model):
     customer: Customer | None = Field(
         default=None, description="A simulated customer, who opens with message if there is one."
     )
-    history: tuple[Message, ...] = ()
+    history: Annotated[tuple[Message, ...], _AlsoAnyChatFormat()] = Field(
+        default=(), description="Earlier messages, with any tool calls and their results."
+    )
     context: Object = Field(default_factory=dict, description="Handed to the agent.")
     tags: dict[str, Text] = Field(default_factory=dict, description="Strata for breakdowns, gates and sampling.")
     holdout: bool = Field(default=False, description="Left out unless --holdout is given.")

@@ -1,6 +1,7 @@
 """Turns raw cases into validated ones, with the defaults merged in."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -9,6 +10,7 @@ from judge.core.errors import Place, Problem
 from judge.core.expect import CHECK_NAMES, Expect
 from judge.core.golden_set import Document
 from judge.core.inert import excerpt
+from judge.formats.chat import UnreadableChat, as_history, read_messages
 from judge.inputs.expect_checks import Finding
 from judge.inputs.knowledge import load_policy
 from judge.inputs.located import KeyPath, LocatedDict, place_of
@@ -50,6 +52,8 @@ class CaseLoader:
         data = copy(data) if isinstance(data, LocatedDict) else data
         if self._has_default_entries:
             self._add_default_entries(data)
+        if isinstance(data.get("history"), list) and not all(map(_is_plain_message, data["history"])):
+            self._read_history(data, place)
         case = self._validated(data, place)
         if case is not None:
             self.cases.append(case)
@@ -65,6 +69,15 @@ class CaseLoader:
         if isinstance(name, str) and name and (first := self.places.setdefault(str(name), place)) is not place:
             message = f'duplicate id "{excerpt(name)}", first used at {first}. Give each case its own id.'
             self._problems.append(Problem(message, place_of(data, ("id",), place)))
+
+    def _read_history(self, data: dict[str, Any], place: Place) -> None:
+        """Puts chat messages of any format into our own shape. What is no chat at all is left to the validator."""
+        with suppress(UnreadableChat):
+            messages = read_messages(data["history"])
+            for reason in dict.fromkeys(why for message in messages for why in message.unreadable.values()):
+                problem = f"history can't be read: {reason}. Remove that, or write it as text, a tool call or a result."
+                self._problems.append(Problem(problem, place_of(data, ("history",), place)))
+            data["history"] = as_history(messages)
 
     def _add_default_entries(self, data: dict[str, Any]) -> None:
         for key, entries in (("tags", self._defaults.tags), ("context", self._defaults.context)):
@@ -118,3 +131,12 @@ class CaseLoader:
     def _report(self, findings: Iterable[Finding], data: Any, place: Place) -> None:
         for path, message in findings:
             self._problems.append(Problem(message, place_of(data, path, place)))
+
+
+def _is_plain_message(item: Any) -> bool:
+    return (
+        isinstance(item, dict)
+        and item.keys() == {"role", "content"}
+        and item["role"] in ("user", "assistant", "system")
+        and not isinstance(item["content"], list | dict | None)
+    )

@@ -74,3 +74,14 @@ def has_ended(eventually):
         return subprocess.run(["ps", "-p", pid], capture_output=True, check=False).returncode != 0
 
     return lambda file: eventually(lambda: all(map(is_gone, file.read_text().split())))
+
+
+@pytest.fixture
+def serve(provider):
+    """An agent that gives these responses in turn, and then the last one again."""
+
+    def make(*responses, **settings):
+        provider.answer = lambda seen: responses[min(seen.number, len(responses) - 1)]
+        return {"http": provider.url, **settings}
+
+    return make

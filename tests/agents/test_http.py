@@ -9,6 +9,7 @@ from judge.agents import http
 from judge.core.errors import InputError
 from judge.core.reply import REPORTABLE, Handoff
 from tests.support.provider import Provider, Refuse
+from tests.support.web_agent import DONE, answer, chunk, raw, stream
 
 TWO_TURNS = {"turns": [{"message": "One"}, {"message": "Two"}]}
 
@@ -23,60 +24,6 @@ def other():
     server = Provider()
     yield server
     server.close()
-
-
-def answer(data, status=200, **headers):
-    return lambda handler: handler.send_json(status, data, headers)
-
-
-def raw(body, content_type, missing=0):
-    def respond(handler):
-        handler.send_response(200)
-        handler.send_header("Content-Type", content_type)
-        handler.send_header("Content-Length", str(len(body) + missing))
-        handler.end_headers()
-        handler.wfile.write(body)
-        handler.close_connection = bool(missing)
-
-    return respond
-
-
-def stream(*pieces, ends=True):
-    """Chunked events. A number is a pause in seconds, and data is one event."""
-
-    def respond(handler):
-        handler.send_response(200)
-        handler.send_header("Content-Type", "text/event-stream")
-        handler.send_header("Transfer-Encoding", "chunked")
-        handler.end_headers()
-        for piece in pieces:
-            if isinstance(piece, float):
-                time.sleep(piece)
-                continue
-            data = (piece if isinstance(piece, str) else f"data: {json.dumps(piece)}\n\n").encode()
-            handler.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
-        handler.wfile.write(b"0\r\n\r\n" if ends else b"")
-        handler.close_connection = not ends
-
-    return respond
-
-
-def chunk(finish=None, **delta):
-    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
-
-
-DONE = "data: [DONE]\n\n"
-
-
-@pytest.fixture
-def serve(provider):
-    """An agent that gives these responses in turn, and then the last one again."""
-
-    def make(*responses, **settings):
-        provider.answer = lambda seen: responses[min(seen.number, len(responses) - 1)]
-        return {"http": provider.url, **settings}
-
-    return make
 
 
 def test_our_request_is_posted_with_one_id_and_a_growing_history(talk, serve, provider):

@@ -5,6 +5,7 @@ import pytest
 from judge.core.errors import InputError
 from judge.core.reply import REPORTABLE, Handoff
 from tests.support.provider import MODEL, Refuse, Say
+from tests.support.web_agent import answer
 
 TOOLS = {"find_order": {"responses": [{"when": {"id": "1001"}, "result": {"status": "shipped"}}]}}
 
@@ -106,3 +107,43 @@ def test_no_budget_is_bad_input_and_a_spent_one_skips(talk, model, provider):
         talk(model(Say("Hi")))
     found = talk(model(Say("Hi")), budget="0.000001")
     assert (bool(found.skipped), found.error, provider.seen) == (True, None, [])
+
+
+def test_text_before_a_call_is_part_of_the_reply_and_every_step_is_counted(talk, model):
+    first = calls("find_order", {"id": 1001})
+    first.text = "You will get a voucher."
+    reply = talk(model(first, Say("It has left.")), budget=1, tools=TOOLS).exchanges[0].reply
+    assert [getattr(step, "name", step) for step in reply.in_order()] == [first.text, "find_order", "It has left."]
+    assert (reply.usage.output_tokens, reply.model) == (30, MODEL)
+
+
+def test_the_calls_of_a_history_are_given_to_the_model(talk, model, provider):
+    history = [{"role": "assistant", "tool_calls": calls("find_order", {"id": 1}).tool_calls}]
+    history.append({"role": "tool", "tool_call_id": "c", "content": "lost"})
+    talk(model(Say("Sorry.")), {"message": "Well?", "history": history}, budget=1, tools=TOOLS)
+    call, result, asked = provider.seen[0].body["messages"]
+    assert (result["tool_call_id"], result["content"]) == (call["tool_calls"][0]["id"], "lost")
+    assert asked == {"role": "user", "content": "Well?"}
+
+
+def test_claudes_thinking_goes_back_with_the_result_and_is_no_reply(talk, provider):
+    thinking = [
+        {"type": "thinking", "thinking": "Hmm.", "signature": "c2ln"},
+        {"type": "redacted_thinking", "data": "eA"},
+    ]
+    steps = [
+        ([*thinking, {"type": "tool_use", "id": "t1", "name": "find_order", "input": {"id": "1001"}}], "tool_use"),
+        ([thinking[0], {"type": "text", "text": "It has left."}], "end_turn"),
+    ]
+
+    def claude(seen):
+        content, stop = steps[seen.number]
+        body = {"id": "m", "type": "message", "role": "assistant", "model": "claude-haiku-4-5", "content": content}
+        return answer(body | {"stop_reason": stop, "usage": {"input_tokens": 9, "output_tokens": 9}})
+
+    provider.answer = claude
+    agent = {"llm": "claude-haiku-4-5", "api_base": provider.url, "api_key": "made-up", "reasoning_effort": "low"}
+    found = talk(agent | {"max_tokens": 4000}, budget=1, tools=TOOLS)
+    assert found.exchanges[0].reply.text == "It has left."
+    sent = provider.seen[1].body
+    assert (sent["messages"][1]["content"][:2], sent["thinking"]["type"]) == (thinking, "enabled")

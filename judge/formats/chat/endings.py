@@ -78,7 +78,9 @@ def read_usage(usage: Any) -> dict[str, int] | None:
     main = first_of(usage, _INPUT), first_of(usage, _OUTPUT + _GEMINI_OUTPUT)
     if not (all(map(_is_count, main)) and any(main)):
         return None
-    more_in, more_out = (sum(filter(_is_count, map(usage.get, keys))) for keys in (_MORE_INPUT, _MORE_OUTPUT))
+    more_in, more_out = (
+        sum(usage[key] for key in keys if _is_count(usage.get(key))) for keys in (_MORE_INPUT, _MORE_OUTPUT)
+    )
     return {"input_tokens": int(main[0] + more_in), "output_tokens": int(main[1] + more_out)}
 
 

@@ -115,7 +115,8 @@ def _unwrapped(item: Any) -> Iterator[tuple[str, Item]]:
         yield kind, item
     elif isinstance(kind, str) and reader_of(kind) and kind not in ("text", "message", "image", "file"):
         # In the Responses API, a call or its result is an item of its own.
-        yield "assistant", item | {"parts": [item], "content": None, "actions": None}
+        about = {key: value for key, value in item.items() if not isinstance(value, list | dict)}
+        yield "assistant", about | {"parts": [item]}
     elif kind is None and "parts" in item:
         yield "user", item
 

@@ -196,6 +196,16 @@ def _result(part: Part) -> Iterator[Step]:
     yield read_result(part)
 
 
+def _code_result(part: Part) -> Iterator[Step]:
+    yield read_result(part | {"name": "code_execution"})
+
+
+def _mcp_call(part: Part) -> Iterator[Step]:
+    """One that needed approval is in the log already, as the request for it."""
+    request = part.get("approval_request_id")
+    yield from _result(part | {"id": request}) if request else _call(part)
+
+
 def _retry(part: Part) -> Iterator[Step]:
     """pydantic-ai's refusal of a call, or of an answer."""
     if part.get("tool_name"):
@@ -234,12 +244,15 @@ def _nothing(_part: Part) -> Iterator[Step]:
 
 
 _KINDS: dict[Callable[[Part], Iterator[Step]], str] = {
-    _text: "text input_text output_text refusal message text-content structured-content citationsContent guardContent",
-    _call: """function function_call custom custom_tool_call tool_call tool_use server_tool_use mcp_tool_use mcp_call
+    _text: """text input_text output_text refusal message text-content structured-content citationsContent guardContent
+        non_standard""",
+    _call: """function function_call custom custom_tool_call tool_call tool_use server_tool_use mcp_tool_use
         mcp_approval_request server_tool_call builtin-tool-call invalid_tool_call""",
     _result: """function_call_output custom_tool_call_output functionResponse tool_result tool_call_response
         toolResponse tool-return builtin-tool-return server_tool_call_response
-        codeExecutionResult tool_search_output""",
+        tool_search_output""",
+    _code_result: "codeExecutionResult",
+    _mcp_call: "mcp_call",
     _retry: "retry-prompt retry-feedback",
     _ui_call: "tool-invocation dynamic-tool",
     _built_in_call: """web_search_call file_search_call code_interpreter_call computer_call shell_call local_shell_call

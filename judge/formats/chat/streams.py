@@ -175,7 +175,7 @@ def _reader_of(event: Any, name: str) -> Callable[[StreamedAnswer, Event], None]
 
 
 def is_unseen(event: Event) -> bool:
-    """Whether a provider's event holds the model's thoughts or a call's arguments, which a mapping may take for text."""
+    """Whether the event holds the model's thoughts or a call's arguments, which a mapping may take for text."""
     parts = _object((first_choice(event) or {}).get("content")).get("parts")
     is_thought = isinstance(parts, list) and bool(parts) and all(_object(part).get("thought") for part in parts)
     return is_thought or any(word in str(event.get("type")) for word in ("reasoning", "call"))
