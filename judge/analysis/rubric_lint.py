@@ -9,7 +9,7 @@ from judge.core.rubric import Dimension
 from judge.core.wording import counted
 from judge.grading.likeness import Wording
 from judge.grading.probes import probes_of
-from judge.inputs.rubric_files import RubricFile
+from judge.inputs.rubric_reader import RubricFile
 
 LEAST_ANCHORS = 3
 
@@ -34,7 +34,8 @@ def lint_warnings(file: RubricFile) -> Iterator[Problem]:
             title, place = anchor_title(name, index), file.place(name, "anchors", index)
             if lacking := [part for part in dimension.needs if not anchor.subject.has(part)]:
                 yield Problem(
-                    f"{title} has no {' or '.join(lacking)}, so a run never asks about a turn like it.", place
+                    f"{title} has no {' or '.join(lacking)}, so a run never asks about a {dimension.scope} like it.",
+                    place,
                 )
             if hidden := [part for part in dimension.ignores if part != "reply" and anchor.subject.has(part)]:
                 yield Problem(f"{title} has {' and '.join(hidden)}, which the dimension hides from the judge.", place)
@@ -65,14 +66,16 @@ def _repeats(file: RubricFile, name: str, dimension: Dimension) -> Iterator[Prob
         alike = (n for n in range(index) if anchors[n].label == anchor.label and wordings[n].is_near(wording))
         if (other := next(opposed, None)) is not None:
             verb = "contradicts"
-            detail = f"the same turn gets {anchors[other].label} there and {anchor.label} here. Correct or remove one."
+            detail = f"the same {dimension.scope} gets {anchors[other].label} there and {anchor.label} here."
+            detail += " Correct or remove one."
         elif (other := next(alike, None)) is not None:
             verb = "duplicates" if wordings[other] == wording else "nearly duplicates"
             detail = "it shows the judge nothing new. Replace it with a different example."
         else:
             continue
-        earlier = f"anchor {other + 1} (line {file.place(name, 'anchors', other).line})"
-        yield Problem(f"{anchor_title(name, index)} {verb} {earlier}: {detail}", file.place(name, "anchors", index))
+        here, there = (file.place(name, "anchors", number) for number in (index, other))
+        earlier = f"anchor {other + 1} ({f'line {there.line}' if there.file == here.file else there})"
+        yield Problem(f"{anchor_title(name, index)} {verb} {earlier}: {detail}", here)
 
 
 def _shared_ids(file: RubricFile, name: str, dimension: Dimension) -> Iterator[Problem]:

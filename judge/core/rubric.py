@@ -137,6 +137,9 @@ class Rubric(Model):
     name: Text = ""
     version: Text = ""
     description: str = ""
+    extends: Many[FilledText] = Field(
+        default=(), description="Rubrics whose dimensions this one inherits: names, or paths from this file's folder."
+    )
     dimensions: dict[str, Dimension] = Field(min_length=1)
 
     @field_validator("dimensions")

@@ -1,4 +1,4 @@
-"""Finds and loads rubrics, and checks the grades that a golden set names against its rubric."""
+"""Loads a golden set with its rubric, and checks the grades that the set names against it."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -10,41 +10,9 @@ from judge.core.expect import CHECK_NAMES, CRITERIA, SHARED_NAMES, Expect
 from judge.core.golden_set import GoldenSet, SetSettings
 from judge.core.grade import RULES, is_rule
 from judge.core.rubric import Rubric
-from judge.inputs.bundled import bundled
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import Draft, in_reading_order, read_draft
+from judge.inputs.golden_set import Draft, read_draft
 from judge.inputs.located import KeyPath
-from judge.inputs.validation import validate
-from judge.inputs.yaml_reader import read_yaml
-
-_SUFFIXES = (".yaml", ".yml", ".json")
-
-
-def find_rubric(reference: str, set_folder: Path, project: Project) -> Path:
-    """A path is read from the set's folder. A name is looked up in the project's rubrics/, then in ours."""
-    if reference.lower().endswith(_SUFFIXES) or "/" in reference or "\\" in reference:
-        path = set_folder / reference.replace("\\", "/")
-        if path.is_file():
-            return path
-        raise InputError(f'there is no rubric at {display_path(path)}. The path "{reference}" starts from the set.')
-    named: dict[str, Path] = {}
-    for folder in (project.root / "rubrics", bundled("rubrics")):
-        for path in (path for suffix in _SUFFIXES for path in sorted(folder.glob(f"*{suffix}"))):
-            named.setdefault(path.stem, path)
-    if reference in named:
-        return named[reference]
-    hint = did_you_mean(reference, named) or f" Use one of {', '.join(sorted(named))}, or a path such as rubric.yaml."
-    raise InputError(f'there is no rubric named "{reference}" in rubrics/ or built in.{hint}')
-
-
-def load_rubric(path: Path) -> Rubric:
-    problems: list[Problem] = []
-    place = Place(display_path(path), 1)
-    data = read_yaml(path, problems)
-    rubric = validate(Rubric, {} if data is None else data, place, problems)
-    if rubric is None or problems:
-        raise InputError(in_reading_order(problems, first=place.file))
-    return rubric if rubric.name else rubric.model_copy(update={"name": path.stem})
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 
 
 def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True) -> tuple[GoldenSet, Rubric]:
@@ -62,7 +30,7 @@ def draft_rubric(draft: Draft, project: Project) -> Rubric | None:
     if parsed.lost("rubric"):
         return None
     try:
-        rubric = load_rubric(find_rubric(parsed.settings.rubric, draft.folder, project))
+        rubric = load_rubric(find_rubric(parsed.settings.rubric, draft.folder, project), project)
     except InputError as error:
         at = parsed.place_of(("rubric",))
         draft.problems.extend(Problem(problem.message, problem.place or at) for problem in error.problems)

@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from judge.core.budgets import Project
 from judge.core.case import Case
@@ -14,11 +13,14 @@ from judge.core.secrets import redact_data
 from judge.core.subject import Subject
 from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path, write_text
-from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.rubric_reader import RubricReader, find_rubric, load_rubric
 from judge.inputs.yaml_append import append_to_list
 
 _BOM = codecs.BOM_UTF8.decode()
-_KEY_ORDER = ("verdict", "score", "as_of", "history", "message", "evidence", "answer", "actions", "reply")
+_KEY_ORDER = (
+    *("verdict", "score", "as_of", "policy", "history", "message"),
+    *("evidence", "answer", "actions", "reply", "transcript"),
+)
 
 
 def anchor_from_review(
@@ -35,7 +37,7 @@ def anchor_from_review(
 
 
 def add_anchor(reference: str, set_folder: Path, project: Project, name: str, anchor: Anchor) -> Path:
-    """Returns the file that was written. `reference` is a set's `rubric` setting, and `name` a dimension."""
+    """Returns the file that was written. It is never one that the set's `rubric`, `reference`, only extends."""
     from filelock import FileLock
 
     project.home.mkdir(parents=True, exist_ok=True)
@@ -43,12 +45,12 @@ def add_anchor(reference: str, set_folder: Path, project: Project, name: str, an
         source = find_rubric(reference, set_folder, project)
         target = _editable(source, reference, project)
         place = Place(display_path(target))
-        wanted = _with_anchor(load_rubric(source), name, anchor, place)
+        wanted = _with_anchor(load_rubric(source, project), name, anchor, place)
         bom, text = _exact_text(source)
         data = anchor.to_json()
         ordered = {key: data[key] for key in _KEY_ORDER if key in data} | data
         edited = append_to_list(text, ("dimensions", name), "anchors", ordered)
-        if edited is None or _read_back(edited, source.name) != wanted:
+        if edited is None or _read_back(edited, source, project) != wanted:
             raise InputError(
                 f"the anchor can't be added to {name} without changing something else, as when its anchors are "
                 "shared through a YAML alias. Write them out under the dimension, and try again.",
@@ -94,10 +96,9 @@ def _exact_text(path: Path) -> tuple[str, str]:
     return (_BOM if text.startswith(_BOM) else ""), text.removeprefix(_BOM)
 
 
-def _read_back(text: str, file_name: str) -> Rubric | None:
-    with TemporaryDirectory() as folder:
-        write_text(Path(folder, file_name), text)
-        try:
-            return load_rubric(Path(folder, file_name))
-        except InputError:
-            return None
+def _read_back(text: str, path: Path, project: Project) -> Rubric | None:
+    try:
+        # As `read_text` would give it.
+        return RubricReader(project, {path: text.replace("\r\n", "\n")}).read(path).rubric
+    except InputError:
+        return None

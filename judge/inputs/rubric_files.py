@@ -1,45 +1,31 @@
-"""A rubric named on the command line: its file, its lines, and the sets that use it."""
+"""A rubric named on the command line: its file, and the sets that use it."""
 
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from judge.core.budgets import Project
-from judge.core.errors import InputError, Place, did_you_mean
+from judge.core.errors import InputError, did_you_mean
 from judge.core.golden_set import SetSettings
 from judge.core.rubric import Rubric
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, find_set_file
-from judge.inputs.located import place_of
-from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.rubric_reader import SUFFIXES, RubricFile, RubricReader, find_rubric
 from judge.inputs.yaml_reader import read_yaml
 
 _DEEPEST_SET = 4
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "venv", "__pycache__"}
 
 
-@dataclass(frozen=True, slots=True)
-class RubricFile:
-    path: Path
-    rubric: Rubric
-    written: Any
-
-    def place(self, dimension: str, *keys: str | int) -> Place:
-        return place_of(self.written, ("dimensions", dimension, *keys), Place(display_path(self.path), 1))
-
-
 def locate_rubric(reference: str, project: Project) -> Path:
     """A path starts from the working folder. Anything else is a rubric's name."""
     path = Path(reference)
-    is_path = path.suffix.lower() in (".yaml", ".yml", ".json") or len(path.parts) > 1
+    is_path = path.suffix.lower() in SUFFIXES or len(path.parts) > 1
     return path if is_path or path.is_file() else find_rubric(reference, Path(), project)
 
 
 def open_rubric(reference: str, project: Project) -> RubricFile:
-    path = locate_rubric(reference, project)
-    return RubricFile(path, load_rubric(path), read_yaml(path))
+    return RubricReader(project).read(locate_rubric(reference, project))
 
 
 def only_dimensions(rubric: Rubric, names: Collection[str]) -> Rubric:
@@ -53,11 +39,11 @@ def only_dimensions(rubric: Rubric, names: Collection[str]) -> Rubric:
 
 
 def sets_using(rubric: Path, project: Project, unreadable: list[str]) -> list[Path]:
-    """The folders of the project's sets that are judged by this file."""
-    folders = []
+    """The folders of the project's sets that are judged by this file, or by one that extends it."""
+    folders, reader = [], RubricReader(project)
     for folder in _set_folders(project.root):
         try:
-            if _rubric_of(folder, project).resolve() == rubric.resolve():
+            if rubric.resolve() in reader.read(_rubric_of(folder, project)).paths:
                 folders.append(folder)
         except InputError as error:
             unreadable.append(f"Can't tell whether {display_path(folder)} uses this rubric: {error.problems[0]}")

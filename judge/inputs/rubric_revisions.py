@@ -1,38 +1,68 @@
 """An earlier version of a rubric: another file, or one in git."""
 
+import io
+import os
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from judge.core.budgets import Project
-from judge.core.errors import InputError, Place, Problem
+from judge.core.errors import InputError, Place
 from judge.core.rubric import Rubric
-from judge.inputs.files import display_path
-from judge.inputs.rubric import load_rubric
+from judge.inputs.bundled import bundled
+from judge.inputs.files import decoded, display_path
 from judge.inputs.rubric_files import locate_rubric
+from judge.inputs.rubric_reader import RubricReader, load_rubric
 
 
 def load_earlier(reference: str, current: Path, project: Project) -> Rubric:
     """`reference` is a path, a name, `REV` for `current` as it was then, or `REV:path`. A file wins over a revision."""
     if path := _existing(reference, project):
-        return load_rubric(path)
+        return load_rubric(path, project)
     revision, _, name = reference.partition(":")
-    if name:
-        # git starts a path at the top of the repository, and a user may mean the working folder.
-        folder, spellings = Path.cwd(), [name, f"./{name}"]
-    else:
-        folder, name = current.resolve().parent, display_path(current)
-        spellings = [f"./{current.resolve().name}"]
+    folder = Path.cwd() if name else current.resolve().parent
     commit = _commit(revision, folder)
     if commit is None:
         raise InputError(
             f'"{reference}" is not a rubric\'s file or name, nor a revision of a git repository at '
             f"{display_path(folder)}. Give one such as old.yaml, HEAD~1 or main:rubrics/support.yaml."
         )
-    for spelling in spellings:
-        if (content := _git(folder, "cat-file", "blob", f"{commit}:{spelling}")) is not None:
-            return _load(content, Path(name).name, f"{revision}:{name}")
+    top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel") or b".").rstrip("\r\n")).resolve()
+    reader = _RevisionReader(project, top, commit, revision)
+    # git starts a path at the top of the repository, and a user may mean the working folder.
+    starts = [folder] if name.startswith(("./", "../")) else [top, folder]
+    for path in [start / name for start in starts] if name else [current.resolve()]:
+        if reader.committed(path) is not None:
+            return reader.read(path).rubric
+    name = name or display_path(current)
     raise InputError(f"{name} is not in the revision {revision}. If it had another path then, write {revision}:PATH.")
+
+
+class _RevisionReader(RubricReader):
+    """What a rubric extends is read as it was then too. Only what the repository can't hold is taken as it is now."""
+
+    def __init__(self, project: Project, top: Path, commit: str, revision: str) -> None:
+        super().__init__(project)
+        self._top, self._commit, self._revision = top, commit, revision
+
+    def committed(self, path: Path) -> bytes | None:
+        if not path.resolve().is_relative_to(self._top):
+            return None
+        return _git(self._top, "cat-file", "blob", f"{self._commit}:{path.resolve().relative_to(self._top).as_posix()}")
+
+    def exists(self, path: Path) -> bool:
+        return path.is_file() if self._is_as_now(path) else self.committed(path) is not None
+
+    def text(self, path: Path) -> str:
+        content = self.committed(path)
+        return super().text(path) if content is None else decoded(io.BytesIO(content), Place(self.shown(path))).read()
+
+    def shown(self, path: Path) -> str:
+        return display_path(path) if self._is_as_now(path) else f"{self._revision}:{display_path(path)}"
+
+    def _is_as_now(self, path: Path) -> bool:
+        # The built-in rubrics may lie in a virtual environment inside the repository.
+        is_built_in = path.resolve().parent == bundled("rubrics").resolve()
+        return not path.resolve().is_relative_to(self._top) or (is_built_in and self.committed(path) is None)
 
 
 def _existing(reference: str, project: Project) -> Path | None:
@@ -58,14 +88,3 @@ def _git(folder: Path, *arguments: str) -> bytes | None:
     except FileNotFoundError:
         raise InputError("OLD is not a rubric's file or name, and git is not installed to read a revision.") from None
     return None if done.returncode else done.stdout
-
-
-def _load(content: bytes, file_name: str, shown_as: str) -> Rubric:
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / file_name
-        path.write_bytes(content)
-        try:
-            return load_rubric(path)
-        except InputError as error:
-            lines = ((problem.message, problem.place.line if problem.place else None) for problem in error.problems)
-            raise InputError(Problem(message, Place(shown_as, line)) for message, line in lines) from None

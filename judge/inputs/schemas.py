@@ -51,6 +51,8 @@ def json_schema(name: SchemaName) -> Schema:
     schema = _cases() if name is SchemaName.CASES else _of_model(_MODELS[name])
     if name is SchemaName.SET:
         _allow_variables(schema)
+    if name is SchemaName.RUBRIC:
+        _allow_inheritance(schema)
     if name is SchemaName.REPLY:
         schema["type"] = ["object", "string"]
     return {"$schema": _Generator.schema_dialect, **schema, "title": f"judge {name}"}
@@ -76,6 +78,17 @@ def _cases() -> Schema:
     several = {"type": "array", "items": one}
     wrapped = {"type": "object", "properties": {"cases": several}, "required": ["cases"]}
     return {"$defs": definitions, "anyOf": [several, one, wrapped]}
+
+
+def _allow_inheritance(schema: Schema) -> None:
+    """With `extends`, a rubric needs no dimensions of its own, and each may be null or have only some keys."""
+    dimensions, definitions = schema["properties"]["dimensions"], schema["$defs"]
+    complete = {"type": "object", "required": definitions["Dimension"].pop("required")}
+    own = {"minProperties": dimensions.pop("minProperties"), "additionalProperties": complete}
+    dimensions["additionalProperties"] = {"anyOf": [dimensions["additionalProperties"], {"type": "null"}]}
+    schema["if"] = {"not": {"required": ["extends"]}}
+    schema["then"] = {"required": schema.pop("required"), "properties": {"dimensions": own}}
+    definitions["Anchor"]["anyOf"] = [{"required": ["reply"]}, {"required": ["transcript"]}]
 
 
 def _allow_variables(schema: Schema) -> None:

@@ -40,24 +40,37 @@ class _Node:
 
 
 def append_to_list(text: str, path: Sequence[str], key: str, item: dict[str, Any]) -> str | None:
-    """Adds `item` to the list `key` of the mapping at `path`, making the list if need be. None if there is no place."""
-    mapping = _root(text)
-    for step in path:
-        mapping = mapping and mapping.get(step)
-    if mapping is None or not mapping.children:
-        return None
-    items = mapping.get(key)
-    if items is None and mapping.is_flow:
-        return _add_in_flow(text, mapping, f"{_flow(key)}: [{_flow(item)}]")
-    if items is None:
-        indent = " " * mapping.children[0].opening.start_mark.column
-        return _add_lines(text, mapping.end, [f"{indent}{key}:", *_block(item, indent + "  ")])
-    if not isinstance(items.opening, events.SequenceStartEvent):
+    """Adds `item` to the list `key` of the mapping at `path`, making both if need be. None if there is no place."""
+    items, keys = _root(text), [*path, key]
+    for depth, step in enumerate(keys):
+        if items is None or not isinstance(items.opening, events.MappingStartEvent):
+            return None
+        if items.get(step) is None:
+            return _add_keys(text, items, keys[depth:], item)
+        mapping, items = items, items.get(step)
+        if items and items.start == items.end and not mapping.is_flow and step != key:
+            name = mapping.children[mapping.children.index(items) - 1]
+            return _add_block_keys(text, name.end, name.opening.start_mark.column + 2, keys[depth + 1 :], item)
+    if items is None or not isinstance(items.opening, events.SequenceStartEvent):
         return None
     if items.is_flow:
         return _add_in_flow(text, items, _flow(item))
     dash = _DASH.search(text, _line_start(text, items.start))
     return dash and _add_lines(text, items.end, _block(item, dash[1]))
+
+
+def _add_keys(text: str, mapping: _Node, keys: list[str], item: dict[str, Any]) -> str:
+    """Each key inside the one before, and a list of `item` in the last."""
+    if mapping.is_flow:
+        opened = "{".join(f"{_flow(key)}: " for key in keys)
+        return _add_in_flow(text, mapping, f"{opened}[{_flow(item)}]" + "}" * (len(keys) - 1))
+    return _add_block_keys(text, mapping.end, mapping.children[0].opening.start_mark.column, keys, item)
+
+
+def _add_block_keys(text: str, after: int, column: int, keys: list[str], item: dict[str, Any]) -> str:
+    indent = " " * column
+    lines = [f"{indent}{'  ' * depth}{key}:" for depth, key in enumerate(keys)]
+    return _add_lines(text, after, [*lines, *_block(item, indent + "  " * len(keys))])
 
 
 def _root(text: str) -> _Node | None:

@@ -15,11 +15,15 @@ _OPENS_AS_JSON = re.compile(r"\s*[\[{]")
 
 def read_yaml(path: Path, problems: list[Problem] | None = None, warnings: list[Problem] | None = None) -> Any:
     """The file's one document, or None if it is empty. Duplicate keys go to `problems` if given, else raise."""
+    return parse_yaml(read_text(path), display_path(path), problems, warnings)
+
+
+def parse_yaml(text: str, file: str, problems: list[Problem] | None, warnings: list[Problem] | None = None) -> Any:
     found: list[Problem] = [] if problems is None else problems
-    documents = read_documents(path, found, [] if warnings is None else warnings)
+    documents = _parse(text, file, found, [] if warnings is None else warnings)
     if len(documents) > 1:
         message = 'a second document starts here, and this file takes only one. Remove the "---" above it.'
-        raise InputError(message, Place(display_path(path), documents.lines[1]))
+        raise InputError(message, Place(file, documents.lines[1]))
     if problems is None and found:
         raise InputError(found)
     return documents[0] if documents else None

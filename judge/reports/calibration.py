@@ -147,7 +147,7 @@ def _past(one: Calibration) -> str:
 
 
 def _disagreement(row: Observation, width: int) -> Text:
-    said = {"Reply": row.item.subject.reply if row.item else "", "Judge": row.judge_reason}
+    said = {"Reply": row.item.subject.agent_text if row.item else "", "Judge": row.judge_reason}
     reasons = [*said.items(), *((label.rater, label.reason) for label in (row.people.labels if row.people else ()))]
     lines = "".join(f"\n  {excerpt(who, 30)}: {excerpt(text, width)}" for who, text in reasons if text)
     return Text.assemble(styled(_name(row), "bold"), f": judge {row.judge}, people {row.human}", styled(lines, "dim"))

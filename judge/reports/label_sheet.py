@@ -9,10 +9,14 @@ from judge.analysis.review_items import Item
 from judge.core.label import Label, Role
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
+from judge.grading.transcript_text import transcript_text
 from judge.inputs.tables import write_csv
 
-_CONTEXT = ("as_of", "history", "message", "reply", "cards", "actions", "handoff", "requests", "evidence", "answer")
-_ALWAYS = ("case", "dimension", "question", "message", "reply", "choices", "label", "reason", "rater", "role")
+_CONTEXT = (
+    *("as_of", "conversation", "history", "message", "reply", "cards", "actions", "handoff", "requests"),
+    *("evidence", "policy", "answer"),
+)
+_ALWAYS = ("case", "dimension", "question", "choices", "label", "reason", "rater", "role")
 _COLUMNS = (
     *("case", "turn", "dimension", "question", *_CONTEXT, "reviews"),
     *("choices", "label", "reason", "rater", "role", "weight", "seconds", "digest", "run"),
@@ -38,6 +42,8 @@ def write_sheet(path: Path, rows: Iterable[SheetRow], run: str) -> None:
     """Columns of context that no row needs are left out."""
     cells = [_cells(row) | {"run": run} for row in rows]
     used = {*_ALWAYS, "weight", "digest", *(name for row in cells for name, cell in row.items() if cell)}
+    if not (cells and all(row["conversation"] for row in cells)):
+        used |= {"message", "reply"}
     columns = [name for name in _COLUMNS if name in used]
     write_csv(path, columns, ([row.get(name) for name in columns] for row in cells))
 
@@ -62,9 +68,11 @@ def _cells(row: SheetRow) -> dict[str, object]:
 
 
 def _context(subject: Subject) -> dict[str, str]:
+    said = (message for message in subject.history if message.content or not message.actions)
     return {
         "as_of": subject.as_of.isoformat() if subject.as_of else "",
-        "history": "\n".join(f"{message.role}: {message.content}" for message in subject.history),
+        "conversation": transcript_text(subject) if subject.transcript else "",
+        "history": "" if subject.transcript else "\n".join(f"{message.role}: {message.content}" for message in said),
         "message": subject.message,
         "reply": subject.reply,
         "cards": "\n".join(map(_json, subject.cards)),
@@ -72,6 +80,7 @@ def _context(subject: Subject) -> dict[str, str]:
         "handoff": (_json(subject.handoff.to_json()) or "yes") if subject.handoff else "",
         "requests": "\n".join(subject.requests),
         "evidence": "\n\n".join(f"[{document.id}] {document.text.strip()}" for document in subject.evidence),
+        "policy": subject.policy.strip(),
         "answer": subject.answer or "",
     }
 

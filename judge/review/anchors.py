@@ -14,8 +14,8 @@ from judge.core.rubric import Anchor
 from judge.grading.likeness import Wording
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, load_set
-from judge.inputs.rubric import find_rubric, load_rubric
 from judge.inputs.rubric_edit import add_anchor, anchor_from_review
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 from judge.review.desk import Disagreement
 from judge.review.tasks import Origin, Task
 from judge.store.record import RunRecord
@@ -71,7 +71,7 @@ class AnchorWriter:
         if name not in record.inputs.rubric.dimensions:
             raise InputError("This is a case's own criterion, which has no anchors. Reword it in the case.")
         path = find_rubric(self._reference(record), self._folder(record), self._project)
-        dimension = load_rubric(path).dimensions.get(name)
+        dimension = load_rubric(path, self._project).dimensions.get(name)
         if dimension is None:
             return None
         new = Wording.of(anchor.subject, dimension)
@@ -107,7 +107,7 @@ class AnchorWriter:
             path = None
             with suppress(InputError):
                 path = find_rubric(reference, self._folder(record), self._project)
-            if path and load_rubric(path).name == name:
+            if path and load_rubric(path, self._project).name == name:
                 return reference
         raise InputError(f'The rubric "{name}" is no longer where the set says. Put it back, or regrade the run.')
 

@@ -18,7 +18,8 @@ from judge.core.rubric import Rubric
 from judge.core.wording import counted, some_of
 from judge.grading.families import Lineage, agent_lineage
 from judge.inputs.golden_set import SET_FILES
-from judge.inputs.rubric import find_rubric, load_rubric, load_set_and_rubric
+from judge.inputs.rubric import load_set_and_rubric
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 from judge.inputs.selection import select_cases
 from judge.inputs.set_settings import parse_settings
 from judge.runner.options import RunOptions
@@ -135,7 +136,7 @@ def _rubric_of_lost_set(golden_set: GoldenSet, record: RunRecord, project: Proje
         path = Path(beside) if Path(beside).is_file() else find_rubric(reference, golden_set.folder, project)
     except InputError:
         return record.inputs.rubric
-    return load_rubric(path)
+    return load_rubric(path, project)
 
 
 def _differences(record: RunRecord, golden_set: GoldenSet) -> list[str]:

@@ -13,7 +13,8 @@ from judge.core.errors import InputError, Problem
 from judge.core.golden_set import GoldenSet
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import in_reading_order, load_set
-from judge.inputs.rubric_files import RubricFile, sets_using
+from judge.inputs.rubric_files import sets_using
+from judge.inputs.rubric_reader import RubricFile
 from judge.store import layout
 from judge.store.lines import read_lines
 from judge.store.reader import list_runs

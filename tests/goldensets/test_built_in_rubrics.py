@@ -4,7 +4,7 @@ import pytest
 
 from judge.core.subject import Subject
 from judge.inputs.golden_set import load_set
-from judge.inputs.rubric import load_rubric
+from judge.inputs.rubric_reader import load_rubric
 from tests.support.shop import REPOSITORY
 
 

@@ -3,7 +3,7 @@ import pytest
 from judge.core.rubric import Dimension
 from judge.grading.prompt import Prompt
 from judge.grading.trials import trials_of
-from judge.inputs.rubric import load_rubric
+from judge.inputs.rubric_reader import load_rubric
 from tests.support.shop import REPOSITORY
 
 

@@ -3,7 +3,8 @@ import pytest
 from judge.core.errors import InputError
 from judge.inputs.bundled import bundled
 from judge.inputs.project import find_project
-from judge.inputs.rubric import find_rubric, load_rubric, load_set_and_rubric
+from judge.inputs.rubric import load_set_and_rubric
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 
 TONE = "dimensions:\n  tone:\n    question: Is it kind?\n"
 

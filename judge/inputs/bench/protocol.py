@@ -17,7 +17,7 @@ from judge.inputs.environment import expand, missing_variables
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import Draft, in_reading_order, read_draft
 from judge.inputs.located import place_of
-from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 from judge.inputs.set_checks import SetChecker
 from judge.inputs.set_settings import parse_settings
 from judge.inputs.validation import validate
@@ -63,7 +63,7 @@ def load_benchmark(path: Path, project: Project) -> Benchmark:
 
 def _rubric(protocol: Protocol, folder: Path, project: Project, place: Place, problems: list[Problem]) -> Rubric | None:
     try:
-        return load_rubric(find_rubric(protocol.rubric, folder, project))
+        return load_rubric(find_rubric(protocol.rubric, folder, project), project)
     except InputError as error:
         problems += [Problem(problem.message, problem.place or place) for problem in error.problems]
         return None

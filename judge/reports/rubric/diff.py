@@ -52,16 +52,20 @@ def print_diff(out: Console, diff: RubricDiff, dimensions: dict[str, DimensionDi
             out.print(styled(f"{change.capitalize()}, so not judged: {some_of(names, 10)}."))
     for name, one in dimensions.items():
         out.print()
-        out.print(styled(f"{name} ({diff.changes[name]}): {_tally(one)}", "bold"))
+        out.print(styled(f"{name} ({diff.changes[name]}): {_tally(one, _nouns(diff, name))}", "bold"))
         for line in _dimension_lines(diff, name, one):
             out.print(styled(f"  {line}" if line else ""))
 
 
-def _tally(one: DimensionDiff) -> str:
+def _nouns(diff: RubricDiff, name: str) -> tuple[str, str]:
+    return ("reply", "replies") if diff.new.dimensions[name].scope == "turn" else ("conversation", "conversations")
+
+
+def _tally(one: DimensionDiff, nouns: tuple[str, str]) -> str:
     if one.unmeasured == one.replies:
-        return "not measured" if one.replies else "it applies to none of the replies"
+        return "not measured" if one.replies else f"it applies to none of the {nouns[1]}"
     ways = Counter(f"{_status(flip.old)} to {_status(flip.new)}" for flip in one.flips)
-    parts = [f"{len(one.flips):,} of {counted(one.replies - one.unmeasured, 'reply', 'replies')} flipped"]
+    parts = [f"{len(one.flips):,} of {counted(one.replies - one.unmeasured, *nouns)} flipped"]
     parts += [f"{count:,} {way}" for way, count in ways.most_common()]
     rest = {"changed score only": one.rescored, "not measured": one.unmeasured}
     return ", ".join(parts + [f"{count:,} {words}" for words, count in rest.items() if count])
@@ -69,7 +73,7 @@ def _tally(one: DimensionDiff) -> str:
 
 def _dimension_lines(diff: RubricDiff, name: str, one: DimensionDiff) -> Iterator[str]:
     if one.agreement:
-        yield from _agreement_lines(one.agreement)
+        yield from _agreement_lines(one.agreement, _nouns(diff, name))
     elif diff.changes[name] == "changed" and one.replies and not one.unmeasured:
         yield (
             "Agreement with people: not measured. It needs labelled replies that are not anchors. "
@@ -81,14 +85,14 @@ def _dimension_lines(diff: RubricDiff, name: str, one: DimensionDiff) -> Iterato
         yield f"{len(one.flips) - _MOST_FLIPS:,} more: --json lists them all."
 
 
-def _agreement_lines(change: AgreementChange) -> Iterator[str]:
+def _agreement_lines(change: AgreementChange, nouns: tuple[str, str]) -> Iterator[str]:
     old, new = change.old.agreement, change.new.agreement
     if old is None or new is None:
         return
     way = "rose" if new.value > old.value else "fell" if new.value < old.value else "is unchanged"
     before, after = (f"{percent(share.value)} ({percent_interval(share)})" for share in (old, new))
     anchors = f" ({counted(change.new.anchors, 'anchor')} left out)" if change.new.anchors else ""
-    yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, 'reply', 'replies')}{anchors}."
+    yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, *nouns)}{anchors}."
     if change.gained or change.lost:
         p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
         yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {_NOISE[change.verdict]} ({p_value})."
@@ -101,7 +105,7 @@ def _flip_lines(flip: Flip) -> Iterator[str]:
     people = "" if flip.human is None else f"; people say {flip.human}"
     yield ""
     yield f"{item.case}{turn}{repeat}{copies}: {_label(flip.old)} to {_label(flip.new)}{people}"
-    yield f"  Reply  {excerpt(redact(item.subject.reply), 200) or '(empty)'}"
+    yield f"  Reply  {excerpt(redact(item.subject.agent_text), 200) or '(empty)'}"
     for version, grade in (("Old", flip.old), ("New", flip.new)):
         if grade:
             yield f"  {version}    {excerpt(redact(grade.reason), 600)}"

@@ -12,7 +12,7 @@ from judge.core.errors import Place
 from judge.core.grade import Decision
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.inputs.rubric_files import RubricFile
+from judge.inputs.rubric_reader import RubricFile
 from judge.reports.console import STATUS_STYLES, print_table, styled
 
 _PROBES = {
@@ -50,7 +50,7 @@ def _print_miss(out: Console, file: RubricFile, result: TrialResult) -> None:
     what = f"{title}, left out" if trial.kind == "anchor" else f"{_PROBES[trial.kind]}, made from {title}"
     out.print()
     out.print(styled(f"{_place(file, result)}: {what}: expected {trial.expected}, got {result.got}", "red"))
-    out.print(styled(f"  Reply   {excerpt(redact(trial.question.subject.reply), 300) or '(empty)'}"))
+    out.print(styled(f"  Reply   {excerpt(redact(trial.question.subject.agent_text), 300) or '(empty)'}"))
     if trial.kind == "anchor":
         out.print(styled(f"  Anchor  {excerpt(redact(trial.anchor.why), 300)}"))
     out.print(styled(f"  Judge   {excerpt(redact(result.grade.reason), 600)}"))
@@ -79,7 +79,7 @@ def _result_json(file: RubricFile, result: TrialResult) -> dict[str, Any]:
         "anchor": trial.index + 1,
         "id": trial.anchor.id,
         **asdict(_place(file, result)),
-        "reply": redact(trial.question.subject.reply),
+        "reply": redact(trial.question.subject.agent_text),
         "expected": trial.expected,
         "got": result.got,
         "outcome": result.outcome,

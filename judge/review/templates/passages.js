@@ -14,11 +14,14 @@ function cutIntoSentences(paragraph) {
 
 function sourceOf(element) {
   const summary = element.closest(".document")?.querySelector("summary");
+  if (element.closest(".policy")) return "Policy";
   if (summary) return `Document ${summary.textContent}`;
   if (element.closest(".reference")) return "Reference";
   if (element.closest(".card")) return "Card";
   const turn = element.closest(".turn");
   if (!turn) return "Text";
+  const heading = $$(".turn-heading", turn.parentElement).findLast((one) => one.compareDocumentPosition(turn) & Node.DOCUMENT_POSITION_FOLLOWING);
+  if (heading) return `${$("b", heading).textContent}, ${turn.matches(".assistant") ? "agent" : "customer"}`;
   return turn.matches(".assistant:not(.earlier)") ? "Reply" : $("b", turn).textContent;
 }
 
@@ -32,7 +35,8 @@ class Picker {
   constructor(content) {
     $$(".turn > p:not(.absent), .document > p, .reference", content).forEach(cutIntoSentences);
     $$(".card, .event", content).forEach((element) => element.classList.add("passage"));
-    $$("details.event", content).forEach((action) => (action.open = true));
+    // The results of a whole conversation would bury its messages, so they stay folded.
+    if (!$(".turn-heading", content)) $$(".turn:not(.earlier) details.event", content).forEach((action) => (action.open = true));
     this.content = content;
     this.passages = $$(".passage", content);
     this.stop();
@@ -62,7 +66,7 @@ class Picker {
   move(step) {
     const visible = this.passages.filter((passage) => !passage.parentElement.closest("details:not([open])"));
     const from = visible.indexOf(this.last);
-    const reply = visible.indexOf($(".assistant:not(.earlier) > p > .passage") ?? $(".assistant:not(.earlier) .passage"));
+    const reply = visible.indexOf($(".assistant:not(.earlier) > p > .passage", this.content) ?? $(".assistant:not(.earlier) .passage", this.content));
     this.cursor = this.last = visible.at(from < 0 ? Math.max(reply, 0) : (from + step) % visible.length);
     this.cursor?.scrollIntoView({ block: "nearest" });
     this.draw();

@@ -53,7 +53,7 @@ class Questions {
       $("h2 button", other).setAttribute("aria-expanded", other === question);
     }
     const ignored = question.dataset.ignores.split(" ");
-    for (const part of $$("[data-part]")) part.classList.toggle("ignored", ignored.includes(part.dataset.part));
+    for (const part of $$("[data-part]")) part.classList.toggle("ignored", part.dataset.part.split(" ").some((name) => ignored.includes(name)));
     this.draw();
     this.picker.showCited($$(".views blockquote, .given", question).map((reason) => reason.textContent).join("\n"));
     $(".ask", question).scrollIntoView({ block: "nearest" });

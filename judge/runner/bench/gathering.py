@@ -22,7 +22,7 @@ from judge.core.wording import counted
 from judge.inputs.bench.protocol import Benchmark
 from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path
-from judge.inputs.rubric import load_rubric
+from judge.inputs.rubric_reader import load_rubric
 from judge.runner.bench.collecting import triage_key
 from judge.runner.bench.observing import Observed, observe
 from judge.runner.bench.packets import Reference

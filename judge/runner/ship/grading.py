@@ -18,7 +18,7 @@ from judge.core.ticket import Ticket
 from judge.core.wording import counted
 from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
-from judge.inputs.rubric import find_rubric, load_rubric
+from judge.inputs.rubric_reader import find_rubric, load_rubric
 from judge.runner.given_agent import GivenAgent
 from judge.runner.jobs import Runner
 from judge.runner.plan import Source
@@ -158,4 +158,4 @@ class SampleJudge:
 
 def ship_rubric(name: str, base: GoldenSet, runner: Runner) -> Rubric:
     """The project's own rubrics/NAME.yaml, else ours."""
-    return load_rubric(find_rubric(name, base.folder, runner.project))
+    return load_rubric(find_rubric(name, base.folder, runner.project), runner.project)
