@@ -16,7 +16,13 @@ from tests.support.shop import KEY, REPOSITORY, Shop
 MANUAL = sorted(REPOSITORY.glob("docs/**/*.md"))
 PAGES = [*MANUAL, *sorted(REPOSITORY.glob("[ge]*/*/README.md"))]
 # Their readers have a provider's key. All other pages must work without one.
-WITH_A_KEY = {"docs/anchors.md", "docs/calibrating.md", "docs/shipping.md", "goldensets/simulated-customer/README.md"}
+WITH_A_KEY = {
+    "docs/anchors.md",
+    "docs/calibrating.md",
+    "docs/grading-conversations.md",
+    "docs/shipping.md",
+    "goldensets/simulated-customer/README.md",
+}
 
 
 def name(page):

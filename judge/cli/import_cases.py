@@ -70,6 +70,7 @@ def import_cases(
     policy: Annotated[
         Path | None, _for_conversations("What the agent must keep to. Default: its system prompt.", "FILE")
     ] = None,
+    expect: Annotated[Path | None, _for_conversations("Rules and checks for every case, in YAML.", "FILE")] = None,
     model: Annotated[str | None, _for_conversations("What wrote the replies, if the log doesn't say.", "NAME")] = None,
     since: Annotated[str | None, _for_conversations("Leave out those that began before this.", "DATE")] = None,
     sample: Annotated[int | None, _for_conversations("Take this many, at random.", "N", min=1)] = None,
@@ -87,7 +88,7 @@ def import_cases(
 
     roles, tags = tuple(customer_role or ()), tuple(tag or ())
     for_tables = (message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
-    options = Options(*for_tables, policy, keep_personal_data, sample, seed, since, model)
+    options = Options(*for_tables, policy, keep_personal_data, sample, seed, since, model, expect)
     found, files = import_set(source, paths, out, options, counted_stage)
     report = _report(found) | {"set": display_path(out), "files": list(map(display_path, files))}
     if as_json:
@@ -131,7 +132,8 @@ def _lines(report: dict[str, Any], source: str) -> list[str]:
         counts = [counted(count, *_PERSONAL_DATA[kind]) for kind, count in report["replaced"].items()]
         lines.append(f"Replaced {', '.join(counts)}." if counts else "Found no personal data to replace.")
     if source == "conversations":
-        return [*lines, f"Next: judge run {folder} --budget 5.00, or write rules in its set.yaml, which are free."]
+        more = "That checks the rules in its set.yaml, for free. With a provider's key, add --budget USD for the judge."
+        return [*lines, f"Next: judge run {folder}", more]
     if report["replies"]:
         return [*lines, f"Next: judge run {folder}"]
     return [*lines, f'Next: put your agent\'s address in its set.yaml, then: judge try {folder} "Hello"']

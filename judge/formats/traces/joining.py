@@ -84,11 +84,11 @@ class _Trace:
 
 
 def _traces(records: Iterable[Span]) -> list[_Trace]:
-    """In the order of time. A span that was exported twice counts once."""
+    """In the order of time. A span or log record that was exported twice counts once."""
     records = list(records)
     spans = {(span.trace, span.id): span for span in records if not span.is_log_record}
-    for record in records:
-        if record.is_log_record and (span := spans.get((record.trace, record.id))):
+    for record in {repr(record): record for record in records if record.is_log_record}.values():
+        if span := spans.get((record.trace, record.id)):
             span.events += record.events
     by_trace: dict[str, list[Span]] = defaultdict(list)
     for span in sorted(spans.values(), key=lambda span: span.start or 0):
@@ -213,7 +213,8 @@ class _Timeline:
         self._unanswered += new
         for number, seen in enumerate(step.outputs):
             usage = _NO_TOKENS if number else step.call.usage
-            seen.written |= {"timestamp": span.end, "trace_id": span.trace, "model": step.call.model, "usage": usage}
+            seen.written |= {"began": span.start, "timestamp": span.end, "trace_id": span.trace}
+            seen.written |= {"model": step.call.model, "usage": usage}
         self._append(step.outputs)
         if step.outputs:
             self._latest_answer, self._unanswered = step.outputs, []
@@ -284,18 +285,18 @@ def _add_tools_and_retrieval(trace: _Trace, messages: list[LoggedMessage]) -> No
         return
     unmatched = [call for message in answers for call in message.calls]
     for span in _outermost(trace):
-        ended = [message for message in answers if (message.source["timestamp"] or 0) <= (span.start or 0)]
+        before = [message for message in answers if message.source["began"] <= (span.start or 0)]
         if (documents := read_retrieved(span)) is not None:
-            answers[min(len(ended), len(answers) - 1)].source.setdefault("retrieved", []).extend(documents)
+            answers[min(len(before), len(answers) - 1)].source.setdefault("retrieved", []).extend(documents)
         elif made := read_tool_call(span):
             alike = [call for call in unmatched if call.name == made.name]
             if not alike:
-                if not ended:
+                if not before:
                     messages.insert(
                         messages.index(answers[0]), LoggedMessage("assistant", calls=[made], usage=_NO_TOKENS)
                     )
                 else:
-                    ended[-1].calls.append(made)
+                    before[-1].calls.append(made)
                 continue
             call = max(alike, key=lambda call: (call.id == made.id, call.arguments == made.arguments))
             unmatched = [other for other in unmatched if other is not call]

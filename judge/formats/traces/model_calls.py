@@ -11,6 +11,7 @@ from judge.formats.traces.spans import Span, json_if_any
 
 Item = dict[str, Any]
 
+_HISTORY_KEYS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
 _MODEL_KEYS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
 _TOKEN_KEYS = {
     "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
@@ -47,7 +48,7 @@ def read_model_call(span: Span) -> ModelCall | None:
     for _, fields in span.events:
         # An event may carry the attributes that are too large for the span.
         attributes = fields | attributes
-    inputs = _messages(attributes, "gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt") or inputs
+    inputs = _messages(attributes, *_HISTORY_KEYS) or inputs
     outputs = _messages(attributes, "gen_ai.output.messages", "llm.output_messages", "gen_ai.completion") or outputs
     if not (inputs or outputs or kind_of(span) == "llm"):
         return None
@@ -141,7 +142,11 @@ def _listed(attributes: Item, name: str) -> list[Any]:
                 branch = branch.setdefault(step, {})
             branch[last] = value
     if tree and all(map(str.isdecimal, tree)) and len(tree) <= max(map(int, tree)):
-        raise ValueError(f"some of {name} were dropped from the span. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT")
+        # A span with too many attributes loses its first. Of a history, that is the part which earlier calls had.
+        numbers = sorted(map(int, tree))
+        if name not in _HISTORY_KEYS or len(numbers) < 2 or numbers[-1] - numbers[0] >= len(numbers):
+            raise ValueError(f"some of {name} were dropped from the span. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT")
+        del tree[str(numbers[0])]
     items = _with_lists(tree)
     return items if isinstance(items, list) else []
 

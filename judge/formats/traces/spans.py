@@ -85,7 +85,8 @@ def _span(record: dict[str, Any]) -> Span:
         body = json_if_any(_any_value(body) if isinstance(body, dict) and _is_any_value(body) else body)
         name = _first(record, "eventName", "event_name") or attributes.get("event.name") or ""
         event = (name, attributes | (body if isinstance(body, dict) else {}))
-        return Span(trace, span, events=[event], is_log_record=True)
+        logged = _time(_first(record, "timeUnixNano", "timestamp", "observedTimeUnixNano", "observed_timestamp"))
+        return Span(trace, span, end=logged, events=[event], is_log_record=True)
     if not (trace and span and start):
         raise ValueError("a span lacks its trace id, its own id or its start time")
     return Span(

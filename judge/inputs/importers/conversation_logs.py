@@ -13,6 +13,7 @@ from judge.core.errors import Place, Problem
 from judge.core.model import plain_data
 from judge.core.wording import some_of
 from judge.formats.chat import LoggedMessage, UnreadableChat, messages_in, read_messages
+from judge.formats.chat.endings import first_choice
 from judge.formats.traces import is_telemetry, join_spans, read_spans
 from judge.inputs.files import decoded, display_path, open_bytes
 from judge.inputs.importers.drafts import Import
@@ -93,11 +94,26 @@ def _logged(row: Any, place: Place) -> LoggedConversation:
         row = about | {"messages": plain_data(unpack(about["messages"].strip()))}
     messages = messages_in(row)
     if messages is not None:
-        return LoggedConversation(place, read_messages(messages), about)
+        chat = read_messages(messages)
+        if chat and (chat[-1].role == "user" or chat[-1].calls) and (response := _response_in(about)):
+            chat = read_messages([*messages, *response])
+        return LoggedConversation(place, chat, about)
     if _is_message(row):
         raise ValueError("it is one message. Put a whole conversation on each line, or use `judge import tickets`")
     keys = f" (it has {some_of(about, 8)})" if about else ""
     raise ValueError(f'it must be a list of messages, an object with a list "messages", or a span{keys}')
+
+
+def _response_in(row: dict[str, Any]) -> list[Any]:
+    """A log of requests has the last answer beside the messages: as text, a message, items, or a whole response."""
+    response = row.get("response") or row
+    if isinstance(response, dict):
+        choice = first_choice(response) or {}
+        is_message = response is not row and "role" in response
+        response = response if is_message else choice.get("message") or choice.get("content") or response.get("output")
+    if isinstance(response, str):
+        return [{"role": "assistant", "content": response}]
+    return response if isinstance(response, list) else [response] if response else []
 
 
 class _SpanStore:

@@ -17,6 +17,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from judge.core.errors import InputError, Place, Problem
+from judge.core.expect import Expect
 from judge.core.limits import MAX_FILE_BYTES
 from judge.core.reply import PARAGRAPH_BREAK
 from judge.core.wording import some_of
@@ -32,22 +33,25 @@ from judge.inputs.importers.set_files import SetWriter
 from judge.inputs.importers.yaml_writer import readable_yaml
 from judge.inputs.tables.dates import parse_moment
 from judge.inputs.tables.table import cell_text, raise_any
+from judge.inputs.validation import validate
+from judge.inputs.yaml_reader import read_yaml
 
 _ID_KEYS = ("id", "conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
 _TIME_KEYS = ("timestamp", "created_at", "createdAt", "started_at", "start_time", "sent_at", "created", "time", "date")
 _READ_KEYS = {*_ID_KEYS, *_TIME_KEYS, *TAG_COLUMNS, "tags", "metadata", "model", "trace_id"}
+_CHAT_KEYS = ("messages", "contents", "items", "input", "response", "output", "choices", "candidates")
+_PROMPT_KEYS = ("system", "system_prompt", "instructions", "systemInstruction", "system_instruction")
 _HANDOFF_TOOL = re.compile(r"human|escalat|hand_?(off|over)$|live_?agent", re.IGNORECASE)
 _POLICY = "policy.md"
 _SUGGESTED_RULES = """\
-{tools}
 # Rules are free, and pass where their action never occurs. Write yours like these:
 # defaults:
 #   expect:
 #     no_leaks: true
 #     rules:
-#       look-first: {{action: cancel_order, after: find_order, same: [order_id]}}
-#       confirm: {{action: [cancel_order, refund], customer_said: {{word: "yes"}}}}
-#       small-refunds: {{action: refund, at_most: 1, arguments: {{amount: {{max: 100}}}}}}
+#       look-first: {action: cancel_order, after: find_order, same: [order_id]}
+#       confirm: {action: [cancel_order, refund], customer_said: {word: "yes"}}
+#       small-refunds: {action: refund, at_most: 1, arguments: {amount: {max: 100}}}
 """
 
 
@@ -85,7 +89,7 @@ def import_conversations(
     paths: list[Path], folder: Path, options: Options, progress: Progress
 ) -> tuple[Import, list[Path]]:
     found = Import()
-    policy = _given_policy(options.policy)
+    policy, defaults = _given_policy(options.policy), _given_checks(options.expect)
     with TemporaryFile() as spool:
         chosen = _sample(list(_spool(paths, options, found, progress, spool)), options.sample, found)
         found.skipped.sort(key=_position)
@@ -100,7 +104,7 @@ def import_conversations(
                 spool.seek(spooled.offset)
                 cases.add(pickle.load(spool))
                 advance()
-            cases.finish(f"Imported from {some_of([path.name for path in paths], 3)} (conversations).")
+            cases.finish(f"Imported from {some_of([path.name for path in paths], 3)} (conversations).", defaults)
     if any(path.stat().st_size > MAX_FILE_BYTES for path in writer.paths):
         found.warn(f"A run reads no file over {MAX_FILE_BYTES // 2**20} MB. Import fewer, with --sample or --since.")
     return found, writer.paths
@@ -111,6 +115,17 @@ def _given_policy(path: Path | None) -> str:
     if path and not text.strip():
         raise InputError("The policy is empty. Write it, or leave out --policy.", Place(display_path(path)))
     return text
+
+
+def _given_checks(path: Path | None) -> str:
+    """The `defaults` of set.yaml, with the file's own words and comments."""
+    if path is None:
+        return ""
+    problems: list[Problem] = []
+    validate(Expect, read_yaml(path, problems), Place(display_path(path), 1), problems)
+    raise_any(problems)
+    text = re.sub(r"(?m)^(---|\.\.\.|%YAML .*)(?= |$)", "", read_text(path)).strip("\n")
+    return f"defaults:\n  expect:\n{textwrap.indent(text, '    ')}\n"
 
 
 def _position(problem: Problem) -> tuple[str, int]:
@@ -125,7 +140,7 @@ def _spool(
     since = _since(options)
     keys: dict[str, None] = {}
     for logged in read_logs(paths, found, progress):
-        keys |= {key: None for key, value in logged.about.items() if isinstance(value, str | int | float)}
+        keys |= {key: None for key, value in logged.about.items() if value is not None}
         try:
             replay = _replay(logged, options, found)
         except ValueError as error:
@@ -140,7 +155,7 @@ def _spool(
         pickle.dump(replay, spool)
     if missing := [name for name in options.tag if name not in keys]:
         found.warn(f"No row has a value for --tag {some_of(missing, 20)}.")
-    read = {*_READ_KEYS, *options.tag, options.time, "messages", "system", "system_prompt", "instructions"}
+    read = {*_READ_KEYS, *options.tag, options.time, *_CHAT_KEYS, *_PROMPT_KEYS}
     if unused := [key for key in keys if key not in read]:
         found.warn(f"Keys not copied: {some_of(unused, 20)}. Keep any as a tag with --tag.")
 
@@ -285,7 +300,7 @@ class _CaseWriter:
             self._writer.add_document(name, f"{prompt}\n")
         return name
 
-    def finish(self, origin: str) -> None:
+    def finish(self, origin: str, defaults: str) -> None:
         settings = {"description": origin, "rubric": "conversation"}
         days = self._traffic.days
         if len(days) == 1 and (day := next(iter(days))):
@@ -305,7 +320,7 @@ class _CaseWriter:
             )
         named = f"The agent called {some_of(tools, 30) or 'no tool'}."
         comment = textwrap.fill(" ".join(named.split()), 118, initial_indent="# ", subsequent_indent="# ")
-        self._writer.finish(settings, self._agent(tools) + _SUGGESTED_RULES.format(tools=comment))
+        self._writer.finish(settings, f"{self._agent(tools)}{comment}\n{defaults or _SUGGESTED_RULES}")
 
     def _agent(self, tools: list[str]) -> str:
         lines = [

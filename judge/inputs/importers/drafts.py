@@ -33,6 +33,7 @@ class Options:
     seed: int | None = None
     since: str | None = None
     model: str | None = None
+    expect: Path | None = None
 
     def setting(self, name: str) -> Setting:
         return Setting(flag(name), getattr(self, name))

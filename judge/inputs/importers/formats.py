@@ -34,7 +34,8 @@ _FORMATS = {
         tickets.read, (*_TABLE_OPTIONS, "ticket", "reply", "role", "customer_role", "time", "date_order", "tag")
     ),
     "conversations": _Format(
-        None, ("policy", "keep_personal_data", "sample", "seed", "since", "model", "time", "date_order", "tag")
+        None,
+        ("policy", "expect", "keep_personal_data", "sample", "seed", "since", "model", "time", "date_order", "tag"),
     ),
 }
 
