@@ -11,6 +11,8 @@ from pathlib import Path
 from shutil import which
 from typing import cast
 
+import psutil
+
 from judge.agents.base import AgentFault
 from judge.agents.transport import TooLarge
 from judge.core.inert import excerpt
@@ -216,10 +218,8 @@ def _kill_group(pid: int) -> None:
 
 
 def _descendants(pid: int) -> list[int]:
-    """On Linux, this also finds children that began a process group of their own."""
-    found: list[int] = []
-    with suppress(OSError):
-        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in map(int, listing.read_bytes().split()):
-                found += [*_descendants(child), child]
-    return found
+    """These include children that began a process group of their own."""
+    try:
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    except psutil.Error:
+        return []

@@ -14,7 +14,7 @@ from judge.inputs.project import find_project
 from judge.reports.comparison_facts import caveats
 from judge.reports.comparison_markdown import comparison_markdown
 from judge.reports.comparison_terminal import print_comparison
-from judge.reports.screen import Screen
+from judge.reports.console import console
 from judge.runner.jobs import open_run
 
 app = command_app()
@@ -58,7 +58,7 @@ def _print(comparison: Comparison, as_json: bool, everything: bool) -> None:
     for damage in (*comparison.a.record.damage, *comparison.b.record.damage):
         warn(damage)
     if not as_json:
-        print_comparison(comparison, Screen(), everything)
+        print_comparison(comparison, console(), everything)
         return
     for caveat in caveats(comparison):
         say(caveat)

@@ -18,7 +18,9 @@ from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
+from judge.reports.console import console
 from judge.reports.progress import terminal_observer
+from judge.reports.terminal import print_run
 from judge.runner.dry_run import Forecast
 from judge.runner.jobs import Job
 
@@ -69,10 +71,7 @@ def print_result(run: Run, as_json: bool, everything: bool = False, by: Sequence
             say(line)
         print_json(run.summary_json() | {"results": (result.to_json() for result in run.results)})
         return
-    from judge.reports.screen import Screen
-    from judge.reports.terminal import print_run
-
-    print_run(run, Screen(), everything, by)
+    print_run(run, console(), everything, by)
 
 
 def _present(run: Run, output: Output) -> bool:

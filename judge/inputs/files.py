@@ -6,12 +6,25 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+import chardet
+
 from judge.core.errors import InputError, Place
 from judge.core.limits import MAX_FILE_BYTES
-from judge.inputs.encodings import detect_encoding
+
+# Unicode, and what Windows, Excel and old Macs save. Among all that chardet knows, rare ones win on short text.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "cp874"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp932", "gb18030", "cp949", "big5"),
+)
+# Plenty to tell a code page. More would let one stray byte, far into a UTF-8 file, turn all of it into one.
+_SAMPLE_BYTES = 2**11
+_SAVE_AS_UTF8 = 'Save it again as UTF-8 (in Excel, "CSV UTF-8").'
 
 
 def display_path(path: Path) -> str:
@@ -47,8 +60,12 @@ def open_bytes(path: Path, any_size: bool = False) -> Iterator[BinaryIO]:
 
 def decoded(file: BinaryIO, place: Place) -> TextIO:
     """An open file as text, without its byte order mark, and with every line end as a line feed."""
-    file.seek(0)
-    encoding = detect_encoding(file, place)
+    encoding = chardet.detect(
+        _sample(file), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise InputError("This is not a text file. If it is an archive, unpack it; else save it as UTF-8 text.", place)
+    _check_decodes(file, encoding, place)
     file.seek(0)
     return io.TextIOWrapper(file, encoding=encoding)
 
@@ -84,6 +101,28 @@ def write_text(path: Path, text: str) -> None:
         raise OSError(error.errno, error.strerror, display_path(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """The first line, and those that are not plain ASCII. The others would drown a few words of another language."""
+    file.seek(0)
+    lines = iter(partial(file.readline, 256), b"")
+    telling = (line for line in lines if not line.isascii() or 0 in line)
+    return next(lines, b"") + b"".join(islice(telling, _SAMPLE_BYTES))
+
+
+def _check_decodes(file: BinaryIO, encoding: str, place: Place) -> None:
+    """Before any of it is used, so that the error can name the line."""
+    file.seek(0)
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    try:
+        while chunk := file.read(2**20):
+            line += decoder.decode(chunk).count("\n")
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        line += error.object[: error.start].decode(encoding, "replace").count("\n")
+        message = f"The encoding of this line is damaged, mixed or unknown. {_SAVE_AS_UTF8}"
+        raise InputError(message, Place(place.file, line)) from None
 
 
 def _drain(path: Path, place: Place) -> BinaryIO:

@@ -3,12 +3,21 @@
 import sys
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from judge.reports.screen import STATUS_STYLES, line
+from judge.core.inert import inert
+from judge.core.secrets import redact
 
-__all__ = ["STATUS_STYLES", "console", "print_table", "styled"]
+STATUS_STYLES = {
+    "pass": "green",
+    "fail": "red",
+    "incomplete": "yellow",
+    "unsure": "yellow",
+    "error": "magenta",
+    "skipped": "yellow",
+    "stale": "yellow",
+}
 
 
 def console(stderr: bool = False) -> Console:
@@ -20,7 +29,26 @@ def console(stderr: bool = False) -> Console:
 
 def styled(text: object, style: str = "") -> Text:
     """Any text that came from a user, an agent or a model goes through here on its way to the terminal."""
-    return Text(*line(text, style)[0])
+    return Text(inert(redact(str(text))), style)
+
+
+def figures_table(first: str, *headers: str) -> Table:
+    """Figures stand to the right, under their headers. A column with no header holds notes."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column(styled(first))
+    for header in headers:
+        table.add_column(styled(header), justify="right" if header else "left")
+    return table
+
+
+def facts_table() -> Table:
+    """Each fact follows its label."""
+    return Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
+
+
+def list_table() -> Table:
+    """Three columns, indented."""
+    return Table(*(Column(overflow="fold") for _ in range(3)), box=None, show_header=False, padding=(0, 0, 0, 2))
 
 
 def print_table(out: Console, table: Table, title: Text | None = None) -> None:

@@ -5,14 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from typing import TYPE_CHECKING
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
 from judge.core.inert import inert
 from judge.core.money import usd
+from judge.reports.console import console
 from judge.runner.observer import Observer
-
-if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -61,7 +60,7 @@ class _Log(Observer):
 
 
 class _Bar(_Log):
-    _bar: "tuple[Progress, TaskID] | None" = None
+    _bar: tuple[Progress, TaskID] | None = None
 
     def begin(self, stage: str, total: int, budget: Decimal | None) -> None:
         super().begin(stage, total, budget)
@@ -79,11 +78,7 @@ class _Bar(_Log):
             self._bar = None
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
-    def _start(self) -> "tuple[Progress, TaskID]":
-        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-        from judge.reports.console import console
-
+    def _start(self) -> tuple[Progress, TaskID]:
         columns = (
             "{task.description}",
             BarColumn(),

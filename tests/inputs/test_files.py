@@ -25,34 +25,43 @@ def test_every_unicode_encoding_and_line_end_reads_the_same(tmp_path, encoding, 
 @pytest.mark.parametrize(
     ("encoding", "message"),
     [
-        *[("cp1252", text) for text in ("café", "Søren García", "¿Dónde está?", "19,90 €", "it’s “fine”", "così è")],
+        *[
+            ("cp1252", text)
+            for text in ("café", "Søren García", "¿Dónde está?", "19,90 €", "it’s “fine”", "Perché?")
+        ],
         ("cp1250", "Gdzie jest moja przesyłka? Dziękuję"),
         ("cp1250", "Kde je moje zboží, děkuji"),
-        ("cp1254", "Siparişim nerede?"),
+        ("cp1254", "Siparişim nerede? Geçen hafta aldığım ürün gelmedi."),
         ("cp1257", "Kur mano užsakymas? Ačiū, prekė"),
         ("cp1251", "Где мой заказ?"),
         ("cp1253", "Πού είναι η παραγγελία μου;"),
         ("cp1255", "איפה ההזמנה שלי"),
         ("cp1256", "أين طلبي من فضلك"),
-        ("cp932", "注文はどこですか"),
+        ("cp932", "注文はどこですか。先週注文しましたが、まだ届いていません。"),
         ("gbk", "我的订单在哪里"),
         ("cp949", "제 주문은 어디에 있나요? 지난주에 신발을 주문했는데 아직 도착하지 않았습니다. 확인해 주세요."),
         ("mac_roman", "Größe für das Café"),
     ],
 )
-def test_a_code_page_is_told_from_one_short_message(tmp_path, encoding, message):
-    text = f"id,message\na,{message}\n"
+@pytest.mark.parametrize("english_rows", [0, 3000])
+def test_a_code_page_is_told_from_one_short_message(tmp_path, encoding, message, english_rows):
+    text = "id,message\n" + "b,Where is my order?\n" * english_rows + f"a,{message}\n"
     assert read_text(saved(tmp_path, text.encode(encoding))) == text
 
 
-def test_an_accent_far_into_a_long_file_still_decides_its_encoding(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_long_file_still_decides_its_encoding(tmp_path, encoding):
     text = "plain line\n" * 200_000 + "café\n"
-    assert read_text(saved(tmp_path, text.encode("cp1252"))) == text
+    assert read_text(saved(tmp_path, text.encode(encoding))) == text
 
 
 @pytest.mark.parametrize(
     "data",
-    ["a\ncafé\n".encode() + "thé\n".encode("cp1252"), b"\xef\xbb\xbfa\nb\nth\xe9\n", "a\nb\ncd".encode("utf-16")[:-1]],
+    [
+        f"a\n{'café ' * 500}\n".encode() + "thé\n".encode("cp1252"),
+        "a\ncafé\n注文".encode()[:-1],
+        "a\nb\ncd".encode("utf-16")[:-1],
+    ],
 )
 def test_a_mixed_or_cut_encoding_is_refused_at_its_line(tmp_path, data):
     with pytest.raises(InputError, match=r"file\.txt:3: .*UTF-8"):

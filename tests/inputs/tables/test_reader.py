@@ -11,8 +11,8 @@ from judge.core.inert import inert
 from judge.core.model import Bare
 from judge.inputs.tables import read_table, stream_rows, write_csv
 
-CLEAN = "id,message,max_words\n007,N/A,5\n1e5,Où est-il?,\n"
-CELLS = [{"id": "007", "message": "N/A", "max_words": "5"}, {"id": "1e5", "message": "Où est-il?"}]
+CLEAN = "id,message,max_words\n007,N/A,5\n1e5,Où est-il passé?,\n"
+CELLS = [{"id": "007", "message": "N/A", "max_words": "5"}, {"id": "1e5", "message": "Où est-il passé?"}]
 EXPECTED = ("id", "message", "max_words", "text")
 
 
@@ -42,10 +42,10 @@ def cells(table):
         "Cases, by topic, with notes;;\n;;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("id,message,max_words", " ID ,Message,Max\xa0Words"),
         CLEAN.replace("\n", ",,\n\n,,,,\n"),
-        CLEAN.replace("il?,", "il?").removesuffix("\n"),
+        CLEAN.replace("é?,", "é?").removesuffix("\n"),
         CLEAN.replace("5\n1e5", "5\nid,message,max_words\n1e5"),
         CLEAN.replace("N/A", '"N/A" '),
-        ",id,message,max_words\n0,007,N/A,5\n1,1e5,Où est-il?,\n",
+        ",id,message,max_words\n0,007,N/A,5\n1,1e5,Où est-il passé?,\n",
         CLEAN + "\x1a",
         f"```csv\n{CLEAN}```\n",
     ],
