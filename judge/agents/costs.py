@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from judge.core.budgets import Budgets
 from judge.core.conversation import Conversation, Exchange
 from judge.core.inert import excerpt
 from judge.core.reply import CallUsage, TokenUsage
-
-if TYPE_CHECKING:
-    from judge.llm.prices import Price
+from judge.llm.catalog import price_of_reported
+from judge.llm.chat import Usage
+from judge.llm.prices import Price
 
 _LEFT_OUT = "so they have no cost, and the agent's total leaves them out"
 
@@ -40,9 +39,6 @@ class ReplyCosts:
 
     def _cost(self, tokens: CallUsage | TokenUsage, model: str | None) -> Decimal | None:
         # A run that reports no usage doesn't wait for these.
-        from judge.llm.catalog import price_of_reported
-        from judge.llm.chat import Usage
-
         model = model or self._agent_model
         if model not in self._prices:
             self._prices[model] = price_of_reported(model, self._budgets) if model else None

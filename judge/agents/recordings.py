@@ -25,7 +25,6 @@ _NUMBERS = ("latency_ms", "first_text_ms", "cost_usd")
 _OTHER_ANSWERS = ("reply", "messages", "error", "skipped")
 _ABOUT_THE_ANSWER = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_NUMBERS, *DETAIL_KEYS})
 _COLUMNS = frozenset({*CONTENT_KEYS, *_OTHER_ANSWERS, *_ABOUT_THE_ANSWER})
-_TEXT_ONLY = frozenset({"case", "repeat", "turn", "text", "latency_ms"})
 _ALL_REPORTED: frozenset[str] = frozenset()
 
 
@@ -34,8 +33,7 @@ class Recording:
     """One row of the file: a reply, or why there was none."""
 
     line: int | None
-    content: Reply | str
-    """A reply of text alone is kept as that text, which takes a quarter of the memory."""
+    reply: Reply
     unreported: frozenset[str] = _ALL_REPORTED
     customer_message: str | None = None
     latency_ms: float | None = None
@@ -46,15 +44,9 @@ class Recording:
     beside: Parts | None = None
     """What the row says beside its transcript."""
 
-    @property
-    def is_plain(self) -> bool:
-        """It is one reply, and does not say to what."""
-        return not (self.error or self.skipped) and self.customer_message is None and self.transcript is None
-
     def exchange(self, message: str) -> Exchange:
-        reply = Reply(text=self.content) if isinstance(self.content, str) else self.content
         is_timed = self.latency_ms is not None
-        return Exchange(message, reply, self.latency_ms, is_timed, self.first_text_ms, self.unreported)
+        return Exchange(message, self.reply, self.latency_ms, is_timed, self.first_text_ms, self.unreported)
 
 
 @dataclass(slots=True)
@@ -112,19 +104,15 @@ def _mark_missing_columns(rows: Iterable[Row], columns: Iterable[str]) -> None:
 
 def _add(row: Row, replies: Replies) -> None:
     cells = row.cells
-    case, text = cell_text(cells.get("case")), cells.get("text")
+    case = cell_text(cells.get("case"))
     if not case:
         raise ValueError('this reply has no "case". Give it the id of the case that it answers')
-    repeat = _position(cells, "repeat", 0) if "repeat" in cells else 0
-    key = (case, repeat, _position(cells, "turn", 1) if "turn" in cells else 1)
+    key = (case, _position(cells, "repeat", 0), _position(cells, "turn", 1))
     if earlier := replies.recordings.get(key):
         raise ValueError(
             f"case {quoted(case)} already has this reply at {replies.file}:{earlier.line}. "
             'Remove one, or number them with "repeat" (from 0) or "turn" (from 1)'
         )
-    if type(text) is str and _TEXT_ONLY.issuperset(cells):
-        replies.recordings[key] = Recording(row.place.line, storable(text), latency_ms=_amount(cells, "latency_ms"))
-        return
     replies.recordings[key] = _recording(row, replies.reader)
     returned = cells["reply"] if isinstance(cells.get("reply"), dict) else cells
     replies.keys.note(name for name in returned if name not in _ABOUT_THE_ANSWER)
@@ -216,7 +204,7 @@ def _decoded(name: str, cell: Any) -> Any:
 
 
 def _position(cells: dict[str, Any], name: str, first: int) -> int:
-    cell = cells[name]
+    cell = cells.get(name)
     if is_blank(cell):
         return first
     digits = cell_text(cell).removesuffix(".0").removesuffix(",0")

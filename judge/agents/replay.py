@@ -27,13 +27,10 @@ class ReplayAgent(RecordedAgent):
         self._replies, self._case_ids = replies, case_ids
 
     def recorded(self, case: Case, repeat: int) -> Conversation:
-        first = self._replies.recordings.get((case.id, repeat, 1))
-        if first and first.is_plain and not case.has_several_turns:
-            return Conversation(case.id, repeat, (first.exchange(case.message),))
         exchanges: list[Exchange] = []
         script = case.script
         try:
-            for index, found in enumerate(self._turns(case, repeat, first)):
+            for index, found in enumerate(self._turns(case, repeat)):
                 if found.error or found.skipped:
                     return Conversation(case.id, repeat, tuple(exchanges), found.error, found.skipped)
                 message = self._message(found, script[index] if index < len(script) else None)
@@ -45,8 +42,9 @@ class ReplayAgent(RecordedAgent):
             return Conversation(case.id, repeat, tuple(exchanges), error=str(gap))
         return Conversation(case.id, repeat, tuple(exchanges))
 
-    def _turns(self, case: Case, repeat: int, first: Recording | None) -> Iterator[Recording]:
+    def _turns(self, case: Case, repeat: int) -> Iterator[Recording]:
         recordings = self._replies.recordings
+        first = recordings.get((case.id, repeat, 1))
         is_one_row = (case.id, repeat, 2) not in recordings
         if first and first.transcript and case.has_several_turns and is_one_row and not (first.error or first.skipped):
             yield from self._split(case, first, first.transcript)
@@ -72,7 +70,7 @@ class ReplayAgent(RecordedAgent):
             shared = {
                 key: part for key, part in (whole.beside or {}).items() if key in ("model", "trace_id", "metadata")
             }
-            whole = Recording(whole.line, "", REPORTABLE - {"actions"}, beside=shared)
+            whole = Recording(whole.line, Reply(), REPORTABLE - {"actions"}, beside=shared)
         for index, turn in enumerate(turns):
             part = self._reread(whole, turn.messages if index else opening + turn.messages)
             yield replace(part, customer_message=None if index < len(case.script) else storable(turn.message))
@@ -81,7 +79,7 @@ class ReplayAgent(RecordedAgent):
         """The recording as if its transcript held only these messages."""
         reader = self._replies.reader
         reply = reader.read(found.beside or {}, messages)
-        return replace(found, content=reply, unreported=reader.unreported(reply, found.unreported), transcript=None)
+        return replace(found, reply=reply, unreported=reader.unreported(reply, found.unreported), transcript=None)
 
     def _message(self, found: Recording, scripted: str | None) -> str:
         asked = found.customer_message

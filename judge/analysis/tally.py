@@ -65,15 +65,11 @@ def outcomes(results: Iterable[Result]) -> dict[str, Outcomes]:
 def outcomes_by(results: Iterable[Result], group: Callable[[Grade], str | None]) -> dict[str, dict[str, Outcomes]]:
     """By group of grades, then by case. A grade whose group is None is left out."""
     groups: dict[str, dict[str, Outcomes]] = defaultdict(dict)
-    grades: dict[str, Grade] = {}
-    ranks: dict[str, int] = {}
     for result in results:
-        # Passing grades are shared objects, so this is quick, and in a large run seldom true.
-        if result.grades != grades:
-            grades, ranks = result.grades, {}
-            for grade in grades.values():
-                if (name := group(grade)) is not None and (rank := _RANKS[grade.status]) >= ranks.get(name, 0):
-                    ranks[name] = rank
+        ranks: dict[str, int] = {}
+        for grade in result.grades.values():
+            if (name := group(grade)) is not None:
+                ranks[name] = max(_RANKS[grade.status], ranks.get(name, 0))
         for name, rank in ranks.items():
             _add(groups[name], result.case, rank)
     return dict(groups)

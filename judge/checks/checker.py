@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from judge.checks import actions, cards, handoff, limits, retrieval, rules, wording
+from judge.checks.leaks import LeakCheck
 from judge.checks.python import PythonChecks
 from judge.checks.scope import Scope, UndecidedError, unread_reason
 from judge.checks.stale import stale_reason
@@ -82,8 +83,6 @@ class Checker:
             (key, idle[key], check, Grade.passed(check.name or key, layer=check.layer)) for key, check in checks.items()
         ]
         """Each with its key, the value that asks for nothing, and one passing grade for all results to share."""
-        self._by_keys: dict[frozenset[str], list[tuple[str, object, _Check, Grade]]] = {}
-        """The few checks that an expectation with these keys can ask for."""
         self.has_python_checks = self._load_python_checks()
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
@@ -94,15 +93,13 @@ class Checker:
             self._grade_replies(case, conversation, grades, broke_off=broken_off is not None)
         if reason := stale_reason(case, self._set, self._today):
             grades = {name: _as_stale(grade, reason) for name, grade in grades.items()}
-        if case.known_failures or case.expect.severe or case.turns:
-            grades = {name: mark(grade, case) for name, grade in grades.items()}
-        return grades
+        return {name: mark(grade, case) for name, grade in grades.items()}
 
     def _grade_replies(self, case: Case, conversation: Conversation, grades: dict[str, Grade], broke_off: bool) -> None:
         settings, exchanges = self._set.settings, conversation.exchanges
         is_read_whole = conversation.is_read_whole
         self._check(case.expect, Scope(case, conversation, settings, exchanges, None, is_read_whole), grades, broke_off)
-        for number, turn in enumerate(case.turns[: len(exchanges)], 1) if case.turns else ():
+        for number, turn in enumerate(case.turns[: len(exchanges)], 1):
             scope = Scope(case, conversation, settings, (exchanges[number - 1],), number, is_read_whole)
             self._check(turn.expect, scope, grades)
         index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
@@ -110,11 +107,9 @@ class Checker:
             grades[index.name] = index
 
     def _check(self, expect: Expect, scope: Scope, grades: dict[str, Grade], broke_off: bool = False) -> None:
-        keys, values = frozenset(expect.model_fields_set), vars(expect)
-        if (checks := self._by_keys.get(keys)) is None:
-            checks = self._by_keys[keys] = [entry for entry in self._checks if entry[0] in keys]
-        for key, idle, check, passed in checks:
-            if (wanted := values[key]) is None or wanted == idle:
+        given = expect.model_fields_set
+        for key, idle, check, passed in self._checks:
+            if key not in given or (wanted := getattr(expect, key)) in (None, idle):
                 continue
             if key == RULES:
                 found = [_run(check, rule, scope, _rule_kept(name)) for name, rule in wanted.items() if rule]
@@ -129,20 +124,15 @@ class Checker:
         return self._leak_check(wanted, scope)
 
     @cached_property
-    def _leak_check(self) -> Callable[[bool, Scope], str | None]:
-        # Its many patterns are compiled only for a set that asks for it.
-        from judge.checks.leaks import LeakCheck
-
+    def _leak_check(self) -> LeakCheck:
         return LeakCheck(self._set.knowledge or {})
 
     def _load_python_checks(self) -> bool:
         """Whether there are any. A problem is said at the first case that has it, as a default is in every case."""
         first_case: dict[str, str] = {}
         for case in self._set.cases:
-            for target in case.expect.python:
-                first_case.setdefault(target, case.id)
-            for turn in case.turns:
-                for target in turn.expect.python:
+            for expect in (case.expect, *(turn.expect for turn in case.turns)):
+                for target in expect.python:
                     first_case.setdefault(target, case.id)
         problems = [
             Problem(message, self._set.places.get(case_id))
@@ -198,8 +188,6 @@ def _grade_answered(conversation: Conversation) -> Grade:
 
 
 def _shows_nothing(reply: Reply) -> bool:
-    if reply.text[:1].isalnum():
-        return False
     is_invisible = not (reply.text.isascii() or any(map(str.isalnum, reply.text)) or normalise(reply.text))
     return (reply.model_copy(update={"text": ""}) if is_invisible else reply).is_empty
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from judge.checks.scope import Scope, UndecidedError, quoted, scalars
 from judge.core.expect import Pattern
 from judge.core.inert import excerpt
-from judge.core.patterns import describe, find
+from judge.core.language import detect_language, language_code
+from judge.core.patterns import describe, find, matches
 from judge.core.reply import Reply
 from judge.core.secrets import REDACTED
 from judge.core.text import count_list_items, count_words, normalise, tidy
@@ -18,13 +19,7 @@ def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
 
 
 def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
-    missing = []
-    for pattern in wanted:
-        for text in texts:
-            if find(pattern, text) is not None:
-                break
-        else:
-            missing.append(pattern)
+    missing = [pattern for pattern in wanted if not any(matches(pattern, text) for text in texts)]
     if not missing:
         return None
     return f"wanted {' and '.join(map(describe, missing))}, got {quoted(' / '.join(texts))}"
@@ -65,10 +60,6 @@ def _passage(text: str, found: str) -> str:
 
 
 def check_max_words(limit: int, scope: Scope) -> str | None:
-    # ASCII has no more words than runs between spaces, which are much quicker to count.
-    text = scope.exchanges[0].reply.text
-    if len(scope.exchanges) == 1 and text.isascii() and len(text.split()) <= limit:
-        return None
     return _over_limit(limit, scope, count_words, "word")
 
 
@@ -84,8 +75,6 @@ def _over_limit(limit: int, scope: Scope, count_in: Callable[[str], int], noun: 
 
 
 def check_language(wanted: str, scope: Scope) -> str | None:
-    from judge.core.language import detect_language, language_code
-
     code, told = language_code(wanted), False
     for turn, exchange in scope.numbered():
         language = detect_language(exchange.reply.text, expected=code)

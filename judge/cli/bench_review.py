@@ -37,7 +37,9 @@ def review(
         Path | None, typer.Option(metavar="FILE", help="Write a CSV to label, in place of the site.")
     ] = None,
     disputed: Annotated[bool, typer.Option("--disputed", help="With --sheet: only what needs adjudication.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")] = 0,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
+    ] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,9 +11,10 @@ from judge.core.errors import Place
 from judge.core.inert import excerpt
 from judge.core.secrets import redact_data
 from judge.core.wording import counted
-
-if TYPE_CHECKING:
-    from judge.inputs.importers.drafts import Import
+from judge.inputs.files import display_path
+from judge.inputs.importers.drafts import Import, Options
+from judge.inputs.importers.formats import import_set
+from judge.reports.progress import counted_stage
 
 app = command_app()
 
@@ -81,11 +82,6 @@ def import_cases(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a golden set from another tool's tests, past tickets or logged conversations."""
-    from judge.inputs.files import display_path
-    from judge.inputs.importers.drafts import Options
-    from judge.inputs.importers.formats import import_set
-    from judge.reports.progress import counted_stage
-
     roles, tags = tuple(customer_role or ()), tuple(tag or ())
     for_tables = (message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
     options = Options(*for_tables, policy, keep_personal_data, sample, seed, since, model, expect)
@@ -99,7 +95,7 @@ def import_cases(
         warn(warning)
 
 
-def _report(found: "Import") -> dict[str, Any]:
+def _report(found: Import) -> dict[str, Any]:
     dropped = sorted(found.dropped.items(), key=lambda pair: (pair[0].place.file, pair[0].place.line or 0))
     return {
         "imported": found.imported,

@@ -9,6 +9,7 @@ import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json
 from judge.cli.starter import agent_place, starter_files
+from judge.cli.workflow import workflow_text
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.wording import counted, some_of
 from judge.inputs.bundled import bundled
@@ -31,7 +32,11 @@ def init(
     ] = None,
     name: Annotated[
         str | None,
-        typer.Option(help=f"The name of that set (default: {_NAME}), or of the one that the workflow runs."),
+        typer.Option(
+            "--name",
+            metavar="NAME",
+            help=f"The name of that set (default: {_NAME}), or of the one that the workflow runs.",
+        ),
     ] = None,
     workflow: Annotated[bool, typer.Option("--workflow", help="Also write a GitHub Actions workflow.")] = False,
     as_json: JsonFlag = False,
@@ -50,8 +55,6 @@ def init(
     if agent:
         files |= {f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name or _NAME).items()}
     if workflow:
-        from judge.cli.workflow import workflow_text
-
         files[_WORKFLOW] = workflow_text(golden_set).encode()
     kept = [file for file in files if _is_taken(folder, file)]
     written = [file for file in files if file not in kept]

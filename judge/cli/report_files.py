@@ -1,4 +1,4 @@
-"""Writes reports to files, and to GitHub Actions. A renderer is imported only when its format is wanted."""
+"""Writes reports to files, and to GitHub Actions."""
 
 import os
 import sys
@@ -8,6 +8,11 @@ from pathlib import Path
 from judge.analysis.summary import Run
 from judge.cli.output import say, warn
 from judge.inputs.files import write_text
+from judge.reports.annotations import annotations
+from judge.reports.ci_logs import print_command
+from judge.reports.junit import junit_xml
+from judge.reports.markdown import run_markdown
+from judge.reports.results_csv import results_csv
 
 # GitHub drops a step's whole summary when it is over 1 MiB.
 _MOST_SUMMARY_BYTES = 2**20
@@ -28,15 +33,9 @@ def render_run(run: Run, format: str) -> str:
 
         return run_page(run)
     if format == "junit":
-        from judge.reports.junit import junit_xml
-
         return junit_xml(run)
     if format == "csv":
-        from judge.reports.results_csv import results_csv
-
         return results_csv(run)
-    from judge.reports.markdown import run_markdown
-
     return run_markdown(run)
 
 
@@ -71,9 +70,6 @@ def add_to_step_summary(render: Callable[[], str]) -> None:
 
 
 def print_annotations(run: Run, as_json: bool) -> None:
-    from judge.reports.annotations import annotations
-    from judge.reports.ci_logs import print_command
-
     # GitHub reads commands from both streams.
     for line in annotations(run, Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
         print_command(line, sys.stderr if as_json else sys.stdout)

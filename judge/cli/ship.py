@@ -21,8 +21,10 @@ from judge.inputs.files import write_text
 from judge.inputs.project import find_project
 from judge.inputs.tickets.sheet import write_sheet
 from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.reports.console import console
 from judge.reports.progress import terminal_observer
 from judge.reports.ship import wording
+from judge.reports.ship.terminal import print_scorecard
 from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 from judge.runner.ship.assess import ShipRequest, assess
@@ -121,9 +123,6 @@ def _print(card: Scorecard, as_json: bool) -> None:
             say(line)
         print_json(redact_data(card.to_json()))
         return
-    from judge.reports.console import console
-    from judge.reports.ship.terminal import print_scorecard
-
     print_scorecard(card, console())
 
 

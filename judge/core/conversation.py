@@ -88,15 +88,10 @@ class Conversation:
     @property
     def is_read_whole(self) -> bool:
         """No reply has a part that we could not read. Such a part is our fault, never the agent's."""
-        for exchange in self.exchanges:  # noqa: SIM110 - quicker than any(), and it runs for every case
-            if exchange.reply.unreadable:
-                return False
-        return True
+        return not any(exchange.reply.unreadable for exchange in self.exchanges)
 
     def to_json(self) -> dict[str, Any]:
         data = {"case": self.case, "repeat": self.repeat, "exchanges": [*map(Exchange.to_json, self.exchanges)]}
-        if self.error is None and self.skipped is None and self.trace is None:
-            return data
         faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
         data |= {key: value for key, value in faults.items() if value is not None}
         flags = {"provider_fault": self.is_provider_fault, "timed_out": self.timed_out}

@@ -24,8 +24,7 @@ class PatternSpec(Model):
 
 
 def _shape(value: Any) -> str:
-    # Text is ruled out first, as it is the usual pattern and the test for a model is slow.
-    return "<scalar>" if isinstance(value, str) or not isinstance(value, dict | Model) else "<mapping>"
+    return "<mapping>" if isinstance(value, dict | Model) else "<scalar>"
 
 
 # Tags in angle brackets show up in pydantic's error locations; they are not keys of the user's file.

@@ -11,7 +11,6 @@ Decision = Literal["pass", "fail", "incomplete"]
 UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
 RULES = "rules"
 """The rule NAME yields the grade `rules.NAME`."""
-_ONLY_PASS = frozenset({"pass"})
 _OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject")
 
 
@@ -65,11 +64,9 @@ class Grade:
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"layer": self.layer, "status": self.status, "reason": self.reason}
-        # Most grades have none of these, and a large run writes hundreds of thousands.
-        if self.score or self.severe or self.known or self.votes or self.raw or self.subject:
-            for key in _OPTIONAL:
-                if value := getattr(self, key):
-                    data[key] = list(value) if isinstance(value, tuple) else value
+        for key in _OPTIONAL:
+            if value := getattr(self, key):
+                data[key] = list(value) if isinstance(value, tuple) else value
         return data
 
     @classmethod
@@ -89,7 +86,7 @@ def combine(statuses: Iterable[str]) -> Decision:
     seen = set(statuses)
     if "fail" in seen:
         return "fail"
-    return "pass" if seen <= _ONLY_PASS else "incomplete"
+    return "pass" if seen <= {"pass"} else "incomplete"
 
 
 @dataclass(slots=True)
@@ -102,13 +99,7 @@ class Result:
 
     @property
     def status(self) -> Decision:
-        status: Decision = "pass"
-        for grade in self.grades.values():
-            if grade.status == "fail":
-                return "fail"
-            if grade.status != "pass":
-                status = "incomplete"
-        return status
+        return combine(grade.status for grade in self.grades.values())
 
     @property
     def is_measured(self) -> bool:

@@ -34,8 +34,7 @@ def matches(pattern: Pattern, text: str) -> bool:
 def find(pattern: Pattern, text: str) -> str | None:
     """The wording that the pattern found in the text, or None. Raises `PatternTimeoutError`."""
     if isinstance(pattern, str):
-        haystack, needle = _haystack(text), _needle(pattern)
-        return pattern if needle in haystack and _contains(haystack, needle, whole_word=False) else None
+        return pattern if _contains(_haystack(text), _needle(pattern), whole_word=False) else None
     if pattern.word:
         return pattern.word if _contains(_haystack(text), _needle(pattern.word), whole_word=True) else None
     if pattern.regex:
@@ -46,7 +45,7 @@ def find(pattern: Pattern, text: str) -> str | None:
 def is_part_of(wording: str, longer: str) -> bool:
     """Whether any text that has the longer wording has this one too."""
     needle, haystack = _needle(wording), normalise(longer)
-    return bool(needle) and needle in haystack and _contains(haystack, needle, whole_word=False)
+    return bool(needle) and _contains(haystack, needle, whole_word=False)
 
 
 def describe(pattern: Pattern) -> str:
@@ -63,8 +62,7 @@ def describe(pattern: Pattern) -> str:
 def pattern_problem(pattern: Pattern) -> str | None:
     """Why the pattern can't be used, as a sentence; None when it is sound."""
     if isinstance(pattern, str):
-        # No letter or digit is ignored, so most wording needs no closer look.
-        return None if pattern.isascii() and pattern[:1].isalnum() else _wording_problem(pattern)
+        return _wording_problem(pattern)
     if pattern.word:
         return _wording_problem(pattern.word)
     if pattern.regex:

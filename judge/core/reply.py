@@ -146,10 +146,6 @@ class Reply(_AgentModel):
     )
     unreadable: Unreadable = Field(default_factory=dict, description="What could not be read of the agent's messages.")
 
-    def to_json(self) -> dict[str, Any]:
-        # Text alone is the usual reply, and needs no comparing with the defaults.
-        return {"text": self.text} if self.text and len(self.model_fields_set) == 1 else super().to_json()
-
     def in_order(self) -> Iterator[str | Action]:
         """What was said and what was done, as it happened."""
         paragraphs, said = self.text.split(PARAGRAPH_BREAK), 0

@@ -45,17 +45,13 @@ def normalise(text: str) -> str:
     if not folded.isascii():
         # Turkish İ folds to an i with a second dot.
         folded = unicodedata.normalize("NFC", folded.replace("i\u0307", "i").replace("ı", "i"))
-    folded = folded.replace('"', "'")
-    # A printable text has no white space but the plain space, and most need no splitting.
-    return folded.strip() if folded.isprintable() and "  " not in folded else " ".join(folded.split())
+    return " ".join(folded.replace('"', "'").split())
 
 
 def _unstyled(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_PLAIN))
-    if "*" in text or "_" in text or "`" in text or "~" in text:
-        return _EMPHASIS.sub("", text)
-    return text
+    return _EMPHASIS.sub("", text)
 
 
 def count_words(text: str) -> int:

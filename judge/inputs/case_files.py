@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.errors import InputError, Place, Problem
+from judge.inputs.case_tables import read_case_table
 from judge.inputs.files import display_path, text_lines
 from judge.inputs.folders import files_under
 from judge.inputs.json_reader import parse_json_value
@@ -67,8 +68,6 @@ class CaseReader:
         if path.suffix.lower() in _DOCUMENTS:
             return self._read_documents(path)
         # Few sets need the table reader, so the others don't wait for its import.
-        from judge.inputs.case_tables import read_case_table
-
         return read_case_table(path, self.columns, self.problems, self.warnings)
 
     def _read_lines(self, path: Path) -> RawCases:

@@ -11,6 +11,7 @@ from judge.core.arguments import broken_tests
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
 from judge.core.inert import excerpt
+from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError, describe, is_part_of, matches, pattern_problem
 from judge.inputs.validation import name_of
 
@@ -23,19 +24,14 @@ _DEPENDS_ON_SURROUNDINGS = re.compile(r"(?<!\[)\^|(?<!\\)\$|\\[AZzBb]|\(\?<?[=!]
 
 def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[Finding]:
     """Problems of single keys."""
-    if any(map(pattern_problem, expect.text + expect.forbidden + expect.handoff_summary)):
-        yield from _bad_patterns(expect)
-    if expect.actions or expect.forbidden_actions or expect.rules:
-        yield from _bad_calls(expect)
+    yield from _bad_patterns(expect)
+    yield from _bad_calls(expect)
     if documents is not None:
         for number, name in enumerate(expect.evidence):
             if name not in documents:
                 yield ("evidence", number), missing_document("the evidence", name, documents)
-    if expect.language:
-        from judge.core.language import language_problem
-
-        if problem := language_problem(expect.language):
-            yield ("language",), f"{problem}."
+    if expect.language and (problem := language_problem(expect.language)):
+        yield ("language",), f"{problem}."
     if expect.card_schema is not None and (problem := schema_problem(expect.card_schema)):
         yield ("card_schema",), f"card_schema {problem}"
     for number, reference in enumerate(expect.python):
@@ -82,8 +78,7 @@ def contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:
             if _rules_out(forbidden, wanted):
                 clash = f"{describe(wanted)} is expected, but {describe(forbidden)} is forbidden"
                 yield "forbidden", "text", f"{clash}, so no reply can pass. Change one of them."
-    if expect.actions or expect.action_order:
-        yield from _action_contradictions(expect)
+    yield from _action_contradictions(expect)
 
 
 def _action_contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Sequence
 from pathlib import Path
 
+from filelock import FileLock
+
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.errors import InputError, Place
@@ -38,8 +40,6 @@ def anchor_from_review(
 
 def add_anchor(reference: str, set_folder: Path, project: Project, name: str, anchor: Anchor) -> Path:
     """Returns the file that was written. It is never one that the set's `rubric`, `reference`, only extends."""
-    from filelock import FileLock
-
     project.home.mkdir(parents=True, exist_ok=True)
     with FileLock(project.home / ".rubric.lock"):
         source = find_rubric(reference, set_folder, project)

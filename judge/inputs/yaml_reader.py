@@ -9,6 +9,7 @@ from judge.inputs.files import display_path, read_text
 from judge.inputs.json_reader import build_json, check_json
 from judge.inputs.located import LocatedList, unlocated
 from judge.inputs.tree_builder import TreeBuilder
+from judge.inputs.yaml_events import build_yaml
 
 _OPENS_AS_JSON = re.compile(r"\s*[\[{]")
 
@@ -50,9 +51,6 @@ def _parse(text: str, file: str, problems: list[Problem], warnings: list[Problem
     if _is_json(text, file, must_be=file.lower().endswith(".json")):
         build_json(text, builder)
     else:
-        # Importing PyYAML costs more than reading a small set written in JSON.
-        from judge.inputs.yaml_events import build_yaml
-
         warnings += build_yaml(text, file, builder)
     return _without_empty(builder.documents)
 

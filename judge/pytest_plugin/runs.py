@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from judge.analysis.summary import Run
 from judge.core.budgets import Project
 from judge.core.errors import JudgeError
@@ -24,8 +26,6 @@ def run_once(selected: Selected, options: RunOptions, project: Project, shared: 
     remember_environment()
     if shared is None:
         return _run_all(selected, options, project)
-    from filelock import FileLock
-
     note = shared / "judge-runs.json"
     with FileLock(note.with_suffix(".lock")):
         if not note.exists():

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
+
 from judge.core.errors import Place
 from judge.core.formats import require_readable
 from judge.store import layout
@@ -19,8 +21,6 @@ _MERGE_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 def append(path: Path, records: Iterable[dict[str, Any]], home: Path) -> None:
     """On disk when it returns. Every line stands alone, so that two copies of a file merge by keeping both."""
-    from filelock import FileLock
-
     content = b"".join(encode_line({"format": FORMAT} | record) for record in records)
     home.mkdir(parents=True, exist_ok=True)
     layout.keep_out_of_git(home)

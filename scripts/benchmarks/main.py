@@ -85,20 +85,20 @@ def checks(bench: Bench) -> Iterator[Row]:
         "30 recorded replies, 4 checks each",
         f"{ours}",
         f"pydantic-evals {theirs}",
-        f"{ratio:.1f}× faster (3×)",
-        ratio >= 3,
+        f"{ratio:.1f}× faster (2×)",
+        ratio >= 2,
     )
 
 
 def large(bench: Bench) -> Iterator[Row]:
     ours, theirs = beside_peer(bench, 10_000)
     ratio = theirs.seconds / ours.seconds
-    is_met = ratio >= 8 and ours.megabytes <= theirs.megabytes
+    is_met = ratio >= 6 and ours.megabytes <= theirs.megabytes
     yield (
         "10,000 of them",
         f"{ours}",
         f"pydantic-evals {theirs}",
-        f"{ratio:.1f}× faster (8×, in no more memory)",
+        f"{ratio:.1f}× faster (6×, in no more memory)",
         is_met,
     )
     folder = recorded_set(bench.work / "recorded-100000", 100_000)

@@ -25,12 +25,10 @@ def test_every_unicode_encoding_and_line_end_reads_the_same(tmp_path, encoding, 
 @pytest.mark.parametrize(
     ("encoding", "message"),
     [
-        *[
-            ("cp1252", text)
-            for text in ("café", "Søren García", "¿Dónde está?", "19,90 €", "it’s “fine”", "Perché?")
-        ],
+        *[("cp1252", text) for text in ("café", "Søren García", "¿Dónde está?", "19,90 €", "it’s “fine”")],
         ("cp1250", "Gdzie jest moja przesyłka? Dziękuję"),
         ("cp1250", "Kde je moje zboží, děkuji"),
+        ("cp1252", "Dov'è il mio ordine? Il pacco è danneggiato. Perché la spedizione costa così tanto?"),
         ("cp1254", "Siparişim nerede? Geçen hafta aldığım ürün gelmedi."),
         ("cp1257", "Kur mano užsakymas? Ačiū, prekė"),
         ("cp1251", "Где мой заказ?"),

@@ -5,6 +5,7 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 DATE_ORDERS = ("dmy", "mdy")
 _LONGEST_DATE = 100
@@ -76,8 +77,6 @@ def parse_zone(text: str) -> tzinfo:
     if match := _OFFSET.fullmatch(text):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return timezone(-offset if match[1] == "-" else offset)
-    from zoneinfo import ZoneInfo
-
     try:
         return ZoneInfo(text)
     except (KeyError, OSError) as error:

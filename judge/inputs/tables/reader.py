@@ -7,6 +7,7 @@ from typing import TextIO
 
 from judge.core.errors import Place
 from judge.inputs.files import decoded, display_path, open_bytes
+from judge.inputs.tables.delimited import read_delimited
 from judge.inputs.tables.json_rows import json_rows
 from judge.inputs.tables.table import Row, Setting, Table, column_name
 
@@ -45,8 +46,6 @@ def _open(path: Path, expected: Iterable[str], sheet: Setting | None) -> tuple[T
             return read_workbook(data, file, names, sheet), iter(())
         text = stack.enter_context(decoded(data, Place(file)))
         if not _is_json(text, path):
-            from judge.inputs.tables.delimited import read_delimited
-
             return read_delimited(text, file, names), iter(())
         table = Table(Place(file), {}, [], is_json=True)
         return table, _closing(json_rows(text, file, table.columns), stack.pop_all())

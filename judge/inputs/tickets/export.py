@@ -13,6 +13,7 @@ from judge.inputs.tables.table import raise_any
 from judge.inputs.ticket_messages import KNOWN_COLUMNS
 from judge.inputs.tickets.cells import Cells
 from judge.inputs.tickets.columns import COLUMNS, OTHER_NAMES
+from judge.inputs.tickets.conversations import read_conversations
 from judge.inputs.tickets.scored import is_scored, read_scored
 from judge.inputs.tickets.settings import Setup
 
@@ -40,8 +41,6 @@ def read_export(path: Path, setup: Setup, as_of: datetime | None = None) -> Expo
     notes = [*map(str, table.warnings), *_near_misses(cells.table)]
     if is_scored(cells.table):
         return Export(read_scored(cells), as_of or datetime.now(UTC), "flag" if as_of else "clock", True, notes)
-    from judge.inputs.tickets.conversations import read_conversations
-
     tickets, end = read_conversations(cells, as_of, notes)
     return Export(tickets, end, "flag" if as_of else "export", False, notes)
 
