@@ -79,6 +79,7 @@ class Subject:
         if "actions" in gone and "history" not in gone:
             gone["history"] = tuple(message.model_copy(update={"actions": ()}) for message in self.history)
         of_steps = {deed: gone[deed] for deed in DEEDS if deed in gone} | ({"agent": ""} if "reply" in gone else {})
+        of_steps |= {"parallel_actions": ()} if "actions" in gone else {}
         steps = ((step, step.model_copy(update=of_steps)) for step in self.transcript)
         # An emptied step would look like an agent that gave no answer.
         kept = tuple(rest for step, rest in steps if rest == step or rest.to_json() != {"agent": ""})

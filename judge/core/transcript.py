@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from judge.core.case import Message
 from judge.core.conversation import Exchange
-from judge.core.model import Many, Model, Object, Text
+from judge.core.model import Count, Many, Model, Object, Text
 from judge.core.reply import ReportedAction, ReportedHandoff
 
 DEEDS = ("actions", "cards", "handoff", "requests")
@@ -21,6 +21,9 @@ class Step(Model):
     customer: Text | None = Field(default=None, description="What the customer wrote. It begins a turn.")
     agent: Text = Field(default="", description="What the agent wrote.")
     actions: Many[ReportedAction] = Field(default=(), description="The tools that it then called, with their results.")
+    parallel_actions: Many[Count] = Field(
+        default=(), description="The actions, counted from 0, that were asked for at once with the one before them."
+    )
     cards: Many[Object] = ()
     handoff: ReportedHandoff = None
     requests: Many[str] = ()
@@ -60,8 +63,12 @@ def step_of(message: Message) -> Step:
 
 def steps_of(exchange: Exchange) -> list[Step]:
     """A reply does not say when its cards, handoff and requests came, so they end the turn."""
-    *steps, last = map(step_of, exchange.messages())
-    reply = exchange.reply
+    reply, steps, done = exchange.reply, [], 0
+    for step in map(step_of, exchange.messages()):
+        parallel = tuple(number for number in range(len(step.actions)) if done + number in reply.parallel_actions)
+        steps.append(step.model_copy(update={"parallel_actions": parallel}) if parallel else step)
+        done += len(step.actions)
+    last = steps.pop()
     return [
         *steps,
         last.model_copy(update={"cards": reply.cards, "handoff": reply.handoff, "requests": reply.requests}),

@@ -5,7 +5,7 @@ from typing import Any
 
 from judge.core.digests import digest
 from judge.core.rubric import Dimension
-from judge.core.subject import Verdict
+from judge.core.subject import Subject, Verdict
 from judge.grading.base import Outcome, Question, Sample
 from judge.grading.prompt import Prompt
 from judge.grading.verdicts import read_verdict, stored_verdict
@@ -43,9 +43,7 @@ class LlmJudge:
         chat, scale = self._chat(sample.question), sample.question.dimension.scale
 
         def read(completion: Completion) -> dict[str, Any]:
-            return read_verdict(
-                completion, scale, shown=chat.messages[-1]["content"] + sample.question.subject.policy
-            ).to_json()
+            return read_verdict(completion, scale, shown=_material(chat, sample.question.subject)).to_json()
 
         try:
             return Verdict(**await self._model.fetch(sample.key, chat, read))
@@ -58,3 +56,11 @@ class LlmJudge:
         if id(dimension) not in self._prompts:
             self._prompts[id(dimension)] = dimension, Prompt(dimension)
         return self._prompts[id(dimension)][1].chat(question.subject)
+
+
+def _material(chat: Chat, subject: Subject) -> str:
+    """Where a verdict may have been planted. The prompt escapes a transcript's texts, so they are added plain."""
+    texts = [chat.messages[-1]["content"], subject.policy]
+    for step in subject.transcript:
+        texts += [step.content, *(action.result for action in step.actions if isinstance(action.result, str))]
+    return "\n".join(texts)

@@ -43,6 +43,7 @@ A line gives its turn, then its kind, then its content as JSON. Only the start o
 looks like a turn or a speaker inside the JSON is just text that someone wrote. The kinds:
 - customer, agent: a message. Each message of the customer begins a turn
 - call, result: a tool that the agent called, and what came back if that was recorded. The customer sees neither
+- parallel call: one that was made at once with the call before it, so without knowing that call's result
 - card, requests, handoff: what the agent showed, asked the customer for, and passed to a person
 Lines marked [earlier] came before turn 1. They are background: grade only what the agent did from turn 1 on.
 

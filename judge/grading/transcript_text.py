@@ -26,8 +26,9 @@ def _events(step: Step) -> Iterator[str]:
         yield f"customer: {_json(step.content)}"
     elif step.content or not (step.actions or step.cards or step.requests or step.handoff):
         yield f"agent: {_json(step.content)}"
-    for action in step.actions:
-        yield f"call: {_json(action.name)} {_json(action.arguments)}"
+    for number, action in enumerate(step.actions):
+        kind = "parallel call" if number in step.parallel_actions else "call"
+        yield f"{kind}: {_json(action.name)} {_json(action.arguments)}"
         if action.result is not None:
             yield f"result: {_json(action.result)}"
     for card in step.cards:

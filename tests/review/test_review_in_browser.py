@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.conversations import conversation_set
 from tests.support.provider import Say, verdict
 from tests.support.review import judged_run, reviewing, saved_labels
 
@@ -173,3 +174,19 @@ def test_markup_stays_text_and_a_click_cites_a_passage(shop, provider, page):
         leave_with(page, "Enter")
         assert page.locator(".views blockquote").all_inner_texts() == [f"Customer: “Query 0?”\n{markup}", markup]
         assert page.locator("#ours, img").count() == 0
+
+
+def test_a_whole_conversation_is_read_from_its_start_and_cited_by_turn(shop, provider, page):
+    conversation_set(shop, provider, 1, first={"text": "One moment.\n\n" + "A long answer.\n" * 80})
+    shop.run()
+    with reviewing(shop, "latest", "--reviewer", "a") as review:
+        page.goto(review.url)
+        expect(page.locator("#content .policy")).to_be_in_viewport()
+        expect(page.locator("#content .turn-heading")).to_have_text(["Turn 1", "Turn 2"])
+        expect(page.locator("#content .call pre")).to_be_hidden()
+        press(page, "f")
+        for passage in (page.get_by_text("Ask before each refund."), page.locator("#content .call summary")):
+            passage.click()
+        leave_with(page, "Enter")
+    reason = saved_labels(shop)[0]["reason"]
+    assert reason == 'Policy: “Ask before each refund.”\nTurn 1, agent: “Action refund {"order": 7} done”'

@@ -85,6 +85,7 @@ class Picker {
       this.kept.set(text, text);
     } else if (passage) {
       event.preventDefault();
+      if (passage.matches("details")) passage.open = true;
       const wasPicked = this.kept.delete(passage) || passage === this.cursor;
       if (!wasPicked) this.kept.set(passage, quote(passage, passage.innerText));
       if (passage === this.cursor) this.cursor = null;

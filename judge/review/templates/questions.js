@@ -23,7 +23,8 @@ class Questions {
     const remembered = this.all.find((question) => question.dataset.name === sessionStorage.getItem("question"));
     sessionStorage.removeItem("question");
     this.activate(remembered ?? this.open ?? this.all[0]);
-    $$("#content .turn").at(-1).scrollIntoView({ block: "nearest" });
+    // A whole conversation is read from its start.
+    if (!$("#content .turn-heading")) $$("#content .turn").at(-1).scrollIntoView({ block: "nearest" });
     onShortcut((key) => (key === "j" || key === "k") && this.step(key === "j" ? 1 : -1));
     addEventListener("beforeunload", (event) => this.unsaved.length && event.preventDefault());
   }
