@@ -44,7 +44,7 @@ def find(pattern: Pattern, text: str) -> str | None:
 
 def is_part_of(wording: str, longer: str) -> bool:
     """Whether any text that has the longer wording has this one too."""
-    needle, haystack = _needle(wording), normalise(longer)
+    needle, haystack = _needle(wording), _needle(longer)
     return bool(needle) and _contains(haystack, needle, whole_word=False)
 
 

@@ -18,7 +18,7 @@ from judge.core.limits import MAX_FILE_BYTES
 
 # Unicode, and what Windows, Excel and old Macs save. Among all that chardet knows, rare ones win on short text.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "cp874"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "cp874"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "gb18030", "cp949", "big5"),
 )
@@ -104,11 +104,11 @@ def write_text(path: Path, text: str) -> None:
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """The first line, and those that are not plain ASCII. The others would drown a few words of another language."""
+    """The lines that are not plain ASCII text. The others would drown a few words of another language."""
     file.seek(0)
     lines = iter(partial(file.readline, 256), b"")
-    telling = (line for line in lines if not line.isascii() or 0 in line)
-    return next(lines, b"") + b"".join(islice(telling, _SAMPLE_BYTES))
+    telling = (line for line in lines if not line.isascii() or 0 in line or line.startswith(b"%PDF-"))
+    return b"".join(islice(telling, _SAMPLE_BYTES))
 
 
 def _check_decodes(file: BinaryIO, encoding: str, place: Place) -> None:

@@ -66,6 +66,10 @@ def test_a_mixed_or_cut_encoding_is_refused_at_its_line(tmp_path, data):
         read_text(saved(tmp_path, data))
 
 
+def test_plain_text_with_colour_codes_is_text(tmp_path):
+    assert read_text(saved(tmp_path, b"a \x1b[31m red\n")) == "a \x1b[31m red\n"
+
+
 def test_lines_end_only_at_real_line_ends(tmp_path):
     path = saved(tmp_path, "a\u2028b\x85c\x0c\r\n\r\nlast".encode())
     assert list(text_lines(path)) == [(1, "a\u2028b\x85c\x0c"), (2, ""), (3, "last")]
