@@ -26,6 +26,7 @@ DETAIL_KEYS = {
     "trace_id": "text",
     "metadata": "an object",
     "action_places": "a list of whole numbers",
+    "parallel_actions": "a list of whole numbers",
     "unreadable": 'an object with "text" or "actions"',
 }
 """Agents may have had these keys for other things, so one of another shape is only warned of."""
@@ -129,12 +130,14 @@ def _beside(own: Parts, said: Parts) -> Parts:
     """The agent's own keys win over its messages, but no call that was made goes missing."""
     joined = said | own
     if own.get("actions"):
-        names = (action.get("name") if isinstance(action, dict) else action for action in own["actions"])
+        names = [action.get("name") if isinstance(action, dict) else action for action in own["actions"]]
         listed = Counter(map(str, names))
         joined["actions"] = list(own["actions"])
         for call in said["actions"]:
             listed[call["name"]] -= 1
             joined["actions"] += [call] if listed[call["name"]] < 0 else []
+        if names != [call["name"] for call in said["actions"]]:
+            joined["parallel_actions"] = own.get("parallel_actions", [])
     else:
         joined["actions"] = said["actions"]
     if own.get("text", said["text"]) != said["text"] or own.get("actions"):

@@ -28,14 +28,14 @@ def check_actions(wanted: Sequence[ExpectedAction], scope: Scope) -> str | None:
 
 def check_allowed_actions(allowed: Sequence[str], scope: Scope) -> str | None:
     others = [action for action in _actions(scope) if action.name not in allowed]
-    return f"got {_calls(others)}; allowed: {listed(allowed)}" if others else None
+    return _at_call(scope, others[0], f"got {_calls(others)}; allowed: {listed(allowed)}") if others else None
 
 
 def check_forbidden_actions(banned: Sequence[ExpectedAction], scope: Scope) -> str | None:
     done = _actions(scope)
     for pattern in banned:
         if found := [action for action in done if _fits(pattern, action)]:
-            return f"{_calls([pattern])} is forbidden, got {_calls(found)}"
+            return _at_call(scope, found[0], f"{_calls([pattern])} is forbidden, got {_calls(found)}")
     for pattern in banned:
         for action in done:
             if _fits(pattern, action) is None:
@@ -77,6 +77,19 @@ def uncomparable(wanted: dict[str, Any], action: Action) -> str:
 def _actions(scope: Scope) -> list[Action]:
     scope.require("actions")
     return [action for exchange in scope.exchanges for action in exchange.reply.actions]
+
+
+def place_of_call(scope: Scope, turn: int, index: int) -> str:
+    """Reports read this from a reason, to mark the call."""
+    is_one_of_several = len(scope.conversation.exchanges[turn - 1].reply.actions) > 1
+    return f"turn {turn}, call {index + 1}" if is_one_of_several else f"turn {turn}"
+
+
+def _at_call(scope: Scope, call: Action, reason: str) -> str:
+    if len(scope.exchanges) == 1:
+        return reason
+    turn, calls = next((turn, one.reply.actions) for turn, one in scope.numbered() if call in one.reply.actions)
+    return f"{place_of_call(scope, turn, calls.index(call))}: {reason}"
 
 
 def _fits(pattern: ExpectedAction, action: Action) -> bool | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from judge.checks.actions import describe_call, uncomparable, unread_arguments
+from judge.checks.actions import describe_call, place_of_call, uncomparable, unread_arguments
 from judge.checks.scope import Scope, UndecidedError, quoted
 from judge.core.arguments import arguments_match, is_same_value
 from judge.core.expect import Rule
@@ -14,12 +14,15 @@ from judge.core.reply import Action
 from judge.core.wording import counted
 
 _MOST_BREACHES = 5
+_MOST_ARGUMENT_CHARACTERS = 48
 
 
 class _Call(NamedTuple):
     action: Action
     turn: int
     """0 in the case's history."""
+    index: int
+    """In its turn."""
     step: int
     """Calls that the agent asked for at once share a step, so none of them saw another's result."""
 
@@ -28,7 +31,7 @@ def check_rule(rule: Rule, scope: Scope) -> str | None:
     """Only the calls in the scope can break the rule, but all that came before them count as earlier."""
     scope.require("actions")
     calls, first_turn = _calls_so_far(scope), scope.turn or 1
-    breaches, doubts = [], []
+    breaches, doubts, last_fault = [], [], ""
     for number, call in enumerate(calls):
         if call.turn < first_turn or call.action.name not in rule.action:
             continue
@@ -38,23 +41,35 @@ def check_rule(rule: Rule, scope: Scope) -> str | None:
                 faults.append(condition(rule, call, calls[:number], scope))
             except UndecidedError as doubt:
                 doubts.append(f"turn {call.turn}: {doubt}")
-        if any(faults):
-            named = excerpt(describe_call(call.action))
-            breaches.append(f"turn {call.turn}: {named} {', and '.join(filter(None, faults))}")
+        if fault := ", and ".join(filter(None, faults)):
+            place = place_of_call(scope, call.turn, call.index)
+            breaches.append(f"{place}: {_in_brief(call.action)} {'too' if fault == last_fault else fault}")
+            last_fault = fault
     if doubts and not breaches:
         raise UndecidedError(doubts[0])
     more = [f"and {counted(len(rest), 'more call')}"] if (rest := breaches[_MOST_BREACHES:]) else []
     return "; ".join(breaches[:_MOST_BREACHES] + more) or None
 
 
+def _in_brief(action: Action) -> str:
+    """With as many whole arguments as leave room for the rest of the reason."""
+    kept: dict[str, Any] = {}
+    for key, value in action.arguments.items():
+        if len(_as_text(kept | {key: value})) > _MOST_ARGUMENT_CHARACTERS:
+            shown = describe_call(action.model_copy(update={"arguments": kept}))
+            return f"{shown[:-1]}, …)" if kept else f"{shown}(…)"
+        kept[key] = value
+    return describe_call(action)
+
+
 def _calls_so_far(scope: Scope) -> list[_Call]:
     history = [action for message in scope.case.history for action in message.actions]
-    calls = [_Call(action, 0, 0) for action in history]
+    calls = [_Call(action, 0, index, 0) for index, action in enumerate(history)]
     step = 0
     for turn, exchange in enumerate(scope.conversation.exchanges[: scope.turn], 1):
         for number, action in enumerate(exchange.reply.actions):
             step += number == 0 or number not in exchange.reply.parallel_actions
-            calls.append(_Call(action, turn, step))
+            calls.append(_Call(action, turn, number, step))
     return calls
 
 
@@ -101,7 +116,7 @@ def _is_few_enough(rule: Rule, call: _Call, earlier: Sequence[_Call], scope: Sco
         return None
     count = 1 + sum(other.action.name in rule.action for other in earlier)
     if count > rule.at_most:
-        return f"is call {count} of {' or '.join(rule.action)}, over the limit of {rule.at_most}"
+        return f"makes {counted(count, 'call')} of {' or '.join(rule.action)}, over the limit of {rule.at_most}"
     scope.require_read("actions", through=call.turn)
     return None
 

@@ -53,7 +53,7 @@ class Scope:
     def unread(self, part: str, through: int | None = None) -> str | None:
         """Why this part of a reply may be incomplete: in the scope's own turns, or in all up to `through`."""
         agent = self.settings.agent
-        by_tool = {"handoff": agent.handoff_action, "retrieved": getattr(agent, "retrieval_actions", None)}
+        by_tool = {"handoff": agent.handoff_action, "retrieved": agent.retrieval_actions}
         source = "actions" if by_tool.get(part) else part
         for turn, exchange in enumerate(self.conversation.exchanges[:through], 1) if through else self.numbered():
             for missing, cause in exchange.reply.unreadable.items():

@@ -84,8 +84,8 @@ def _candidates(case: Case, conversation: Conversation, inputs: RunInputs) -> It
         yield from ((name, dimension, whole) for name, dimension in of_whole.items())
 
 
-def _whole_subject(case: Case, conversation: Conversation, knowledge: Knowledge, last: Subject) -> Subject:
-    """The results of calls stand in the transcript, so its evidence is the documents alone."""
+def documents_of(case: Case, conversation: Conversation, knowledge: Knowledge) -> tuple[Evidence, ...]:
+    """The evidence of all turns, without the results of calls."""
     documents = (
         document
         for number, exchange in enumerate(conversation.exchanges, 1)
@@ -93,12 +93,17 @@ def _whole_subject(case: Case, conversation: Conversation, knowledge: Knowledge,
             exchange.reply, _turn_expect(case, number).evidence or case.expect.evidence, knowledge
         )
     )
+    return tuple(dict.fromkeys(documents))
+
+
+def _whole_subject(case: Case, conversation: Conversation, knowledge: Knowledge, last: Subject) -> Subject:
+    """The results of calls stand in the transcript, so its evidence is the documents alone."""
     return Subject(
         message="",
         reply="",
         history=case.history,
         transcript=tuple(step for exchange in conversation.exchanges for step in steps_of(exchange)),
-        evidence=tuple(dict.fromkeys(documents)),
+        evidence=documents_of(case, conversation, knowledge),
         answer=case.expect.answer or last.answer,
         as_of=last.as_of,
         policy=last.policy,

@@ -20,7 +20,7 @@ from judge.inputs.validation import salvage, validate
 _MOST_SHARED = 4096
 _TRIAL = 500
 # In free-form data 1001 and "1001" differ though their repr does not, and each `severe` has a place to note.
-_NEVER_SHARED = frozenset({"actions", "forbidden_actions", "card_schema", "severe"})
+_NEVER_SHARED = frozenset({"actions", "forbidden_actions", "rules", "card_schema", "severe"})
 _CHECKED_WITH_THE_SET = frozenset({"turns", "tools", "faults", "pins", "customer", "known_failures"})
 
 

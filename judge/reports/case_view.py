@@ -11,31 +11,37 @@ from judge.analysis.summary import Run
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.grade import Grade, Result
-from judge.grading.questions import subjects_of
+from judge.core.money import usd
+from judge.core.reply import Action
+from judge.grading.questions import documents_of
 from judge.reports import phrases
+from judge.reports.blame import blames
 from judge.reports.console import STATUS_STYLES, print_table, styled
 
 Row = tuple[str, str]
 
+_STYLES = {"Evidence": "dim", "Earlier": "dim", "  not read": "yellow"}
+
 
 def print_case(run: Run, case: Case, out: Console, with_traces: bool) -> None:
     out.print(Text.assemble(styled(case.id, "bold"), "  ", styled(run.record.inputs.places[case.id], "dim")))
-    print_table(out, _rows(_about(case)))
+    print_table(out, _rows(_about(run, case)))
     for result in (result for result in run.results if result.case == case.id):
         repeat = f"Repeat {result.repeat}: " if run.record.manifest.repeats > 1 else ""
         title = Text.assemble(repeat, styled(result.status.upper(), f"bold {STATUS_STYLES[result.status]}"))
         conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
-        print_table(out, _rows(_dialogue(run, case, conversation, with_traces)), title)
+        print_table(out, _rows(_dialogue(run, case, conversation, result, with_traces)), title)
         print_table(out, _grades(result))
     for caveat in phrases.judge_caveats(run.record.manifest.judge):
         out.print(styled(f"\n{caveat}", "yellow"))
 
 
-def _about(case: Case) -> Iterator[Row]:
+def _about(run: Run, case: Case) -> Iterator[Row]:
     yield "Tags", ", ".join(f"{name}={value}" for name, value in case.tags.items())
     yield "Notes", case.notes
     yield "Context", _json(case.context)
     yield "Faults", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())
+    yield "Policy", case.policy or run.record.inputs.settings.get("policy") or ""
     yield "Goal", case.customer.goal if case.customer else ""
     expectations = [("", case.expect), *((f"@{number}", turn.expect) for number, turn in enumerate(case.turns, 1))]
     lines = [
@@ -46,35 +52,49 @@ def _about(case: Case) -> Iterator[Row]:
     yield "Expects", "\n".join(lines)
 
 
-def _dialogue(run: Run, case: Case, conversation: Conversation, with_traces: bool) -> Iterator[Row]:
+def _dialogue(run: Run, case: Case, conversation: Conversation, result: Result, with_traces: bool) -> Iterator[Row]:
     inputs = run.record.inputs
     for message in case.history:
-        yield "Earlier", f"{message.role}: {message.content}"
-    for exchange in conversation.exchanges:
+        yield "Earlier", message.content and f"{message.role}: {message.content}"
+        yield from (("Earlier", f"action: {_call(action)}") for action in message.actions)
+    found = blames(result.grades.values(), len(conversation.exchanges), inputs.rubric)
+    for number, exchange in enumerate(conversation.exchanges, 1):
+        if len(conversation.exchanges) > 1:
+            failed = ", ".join(blame.grade.base_name for blame in found if blame.turn == number and blame.is_cause)
+            yield f"Turn {number}", f"failed: {failed}" if failed else ""
         yield from _exchange(exchange)
     for unanswered in case.script[len(conversation.exchanges) :][:1]:
         yield "Customer", unanswered
     yield "Fault", conversation.error or conversation.skipped or ""
     if conversation.trace:
         yield "Trace", conversation.trace if with_traces else "add --debug to see it"
-    subjects = subjects_of(case, conversation, inputs.knowledge, inputs.as_of)
-    for document in dict.fromkeys(document for subject in subjects for document in subject.evidence):
+    for document in documents_of(case, conversation, inputs.knowledge):
         yield "Evidence", f"[{document.id}] {document.text.strip()}"
 
 
 def _exchange(exchange: Exchange) -> Iterator[Row]:
     reply = exchange.reply
     yield "Customer", exchange.message
-    yield "Agent", reply.text or "(no text)"
+    steps = reply.in_order()
+    yield from (("Agent", step) if isinstance(step, str) else ("Agent calls", _call(step)) for step in steps)
+    yield "Agent", "" if reply.text else "(no text)"
     yield "  cards", "\n".join(map(_json, reply.cards))
-    for action in reply.actions:
-        result = "" if action.result is None else f" -> {_json(action.result)}"
-        yield "  action", f"{action.name}({_json(action.arguments)}){result}"
     yield "  asks for", ", ".join(reply.requests)
     yield "  handoff", (_json(reply.handoff.to_json()) or "yes") if reply.handoff else ""
     yield "  retrieved", ", ".join(document.id for document in reply.retrieved or ())
     if exchange.latency_ms is not None:
         yield "  latency", phrases.duration(exchange.latency_ms) + (" (recorded)" if exchange.latency_recorded else "")
+    yield "  model", reply.model or ""
+    yield "  usage", phrases.tokens_line(reply.usage) if reply.usage else ""
+    yield "  cost", "" if reply.cost_usd is None else usd(reply.cost_usd)
+    yield "  trace id", reply.trace_id or ""
+    yield "  metadata", _json(reply.metadata)
+    yield "  not read", "\n".join(phrases.unread_parts(reply))
+
+
+def _call(action: Action) -> str:
+    result = "" if action.result is None else f" -> {_json(action.parsed_result) or '{}'}"
+    return f"{action.name}({_json(action.arguments)}){result}"
 
 
 def _grades(result: Result) -> Table:
@@ -102,8 +122,11 @@ def _rows(rows: Iterator[Row]) -> Table:
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for label, text in rows:
-        if text:
-            table.add_row(label, styled(text, "dim" if label in ("Evidence", "Earlier") else ""))
+        if label.startswith("Turn "):
+            table.add_row()
+            table.add_row(styled(label, "dim"), styled(text, "bold red"))
+        elif text:
+            table.add_row(label, styled(text, _STYLES.get(label, "")))
     return table
 
 

@@ -7,6 +7,7 @@ from judge.core.estimate import Estimate
 from judge.core.expect import Expect
 from judge.core.model_settings import EMBEDDED
 from judge.core.money import usd
+from judge.core.reply import Reply, TokenUsage
 from judge.core.wording import counted, some_of
 from judge.store.manifest import JudgeInfo
 
@@ -34,6 +35,15 @@ def duration(milliseconds: float) -> str:
     if milliseconds < 10:
         return f"{milliseconds:.1f} ms"
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def tokens_line(usage: TokenUsage) -> str:
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
+
+
+def unread_parts(reply: Reply) -> list[str]:
+    return list(dict.fromkeys(reply.unreadable.values()))
 
 
 def set_title(run: Run) -> str:

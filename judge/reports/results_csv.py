@@ -1,6 +1,8 @@
 """A run as a table, with a row for each result."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 
 from judge.analysis.summary import Run
 from judge.core.grade import Result
@@ -9,6 +11,8 @@ from judge.reports import phrases
 from judge.reports.findings import HELD_OUT
 
 _COLUMNS = ("case", "repeat", "status", "severe", "reasons", "message", "reply", "latency_ms", "file", "line")
+_DETAILS = ("model", "input_tokens", "output_tokens", "cost_usd", "trace_id", "metadata", "unreadable")
+"""Each is a column only where some reply has it."""
 
 
 def results_csv(run: Run) -> str:
@@ -19,12 +23,19 @@ def results_csv(run: Run) -> str:
     about = {"judge": judge.model, "judge_caveats": " ".join(phrases.judge_caveats(judge))} if judge else {}
     named = (("grade", grades), ("score", scored), ("tag", tags))
     columns = [*_COLUMNS, *(f"{kind}:{name}" for kind, names in named for name in names), *about]
+    details = [_details(run, result) for result in run.results]
+    reported = [name for name in _DETAILS if any(name in own for own in details)]
     rows = (
-        [*_cells(run, result), *_named_cells(run, result, grades, scored, tags), *about.values()]
-        for result in run.results
+        [
+            *_cells(run, result),
+            *_named_cells(run, result, grades, scored, tags),
+            *about.values(),
+            *map(own.get, reported),
+        ]
+        for result, own in zip(run.results, details, strict=True)
     )
     # Excel reads a file as UTF-8 only when it starts with a byte order mark.
-    return "\ufeff" + csv_text(columns, rows)
+    return "\ufeff" + csv_text([*columns, *reported], rows)
 
 
 def _cells(run: Run, result: Result) -> Iterator[object]:
@@ -40,6 +51,28 @@ def _cells(run: Run, result: Result) -> Iterator[object]:
         yield "\n\n".join(turn.reply.text for turn in turns)
     yield max((turn.latency_ms for turn in turns if turn.latency_ms is not None), default=None)
     yield from (place.file, place.line)
+
+
+def _details(run: Run, result: Result) -> dict[str, object]:
+    """A total is left out unless every turn has its figure."""
+    conversation = run.record.conversations.get((result.case, result.repeat))
+    replies = [turn.reply for turn in conversation.exchanges] if conversation else []
+    usages, costs = [r.usage for r in replies if r.usage], [r.cost_usd for r in replies if r.cost_usd is not None]
+    details: dict[str, object] = {"model": _lines(reply.model for reply in replies)}
+    if usages and len(usages) == len(replies):
+        details["input_tokens"] = sum(usage.input_tokens for usage in usages)
+        details["output_tokens"] = sum(usage.output_tokens for usage in usages)
+    if costs and len(costs) == len(replies):
+        details["cost_usd"] = float(sum(Decimal(str(cost)) for cost in costs))
+    if not run.record.inputs.cases[result.case].holdout:
+        details["trace_id"] = _lines(reply.trace_id for reply in replies)
+        details["metadata"] = _lines(json.dumps(r.metadata, ensure_ascii=False) for r in replies if r.metadata)
+        details["unreadable"] = _lines(part for reply in replies for part in reply.unreadable.values())
+    return {name: value for name, value in details.items() if value != ""}
+
+
+def _lines(texts: Iterable[str | None]) -> str:
+    return "\n".join(dict.fromkeys(filter(None, texts)))
 
 
 def _named_cells(

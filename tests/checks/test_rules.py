@@ -40,17 +40,17 @@ DOWN = call("find", "Error: down", order=7)
         ([did(FIND, call("cancel", order="7"))], ""),
         ([did(FIND), did(), did(CANCEL)], ""),
         ([did(DOWN, FIND | {"result": {"error": None}}, CANCEL)], ""),
-        ([did(CANCEL, FIND)], "turn 1: cancel(order=7) had no earlier find with the same order"),
+        ([did(CANCEL, FIND)], "turn 1, call 1: cancel(order=7) had no earlier find with the same order"),
         ([did(call("find", order=8)), did(CANCEL)], "turn 2: cancel(order=7) had no earlier find with the same order"),
-        ([did(call("find"), call("cancel"))], "turn 1: cancel has no order to compare with that of find"),
-        ([did(DOWN, CANCEL)], 'turn 1: cancel(order=7) came after find had failed: "Error: down"'),
+        ([did(call("find"), call("cancel"))], "turn 1, call 2: cancel has no order to compare with that of find"),
+        ([did(DOWN, CANCEL)], 'turn 1, call 2: cancel(order=7) came after find had failed: "Error: down"'),
         (
             [did(FIND | {"result": '{"error": 1}'}, CANCEL)],
-            'turn 1: cancel(order=7) came after find had failed: "{"error": 1}"',
+            'turn 1, call 2: cancel(order=7) came after find had failed: "{"error": 1}"',
         ),
         (
             [did(FIND, CANCEL, parallel_actions=[1])],
-            "turn 1: cancel(order=7) was called together with find, before its result was in",
+            "turn 1, call 2: cancel(order=7) was called together with find, before its result was in",
         ),
     ],
 )
@@ -81,8 +81,16 @@ def test_every_call_that_breaks_a_rule_is_named():
     _, reason = outcome(rule, did(call("refund", amount=500)), did(call("refund")))
     assert reason.split("; ") == [
         'turn 1: refund(amount=500) has amount 500, where the rule wants {"max": 100}',
-        'turn 2: refund is call 2 of refund, over the limit of 1, and has no amount, where the rule wants {"max": 100}',
+        "turn 2: refund makes 2 calls of refund, over the limit of 1, "
+        'and has no amount, where the rule wants {"max": 100}',
     ]
+
+
+def test_a_reason_stays_short_however_many_long_calls_there_are():
+    calls = [call("cancel", order=number, note="long " * 50) for number in range(7)]
+    first, second, *_, last = outcome(LOOK, did(*calls))[1].split("; ")
+    assert first == "turn 1, call 1: cancel(order=0, …) had no earlier find with the same order"
+    assert (second, last) == ("turn 1, call 2: cancel(order=1, …) too", "and 2 more calls")
 
 
 def test_history_counts_as_earlier_and_is_never_blamed():

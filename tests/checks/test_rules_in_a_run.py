@@ -137,3 +137,43 @@ def test_a_fixture_answers_by_a_test_of_the_arguments():
     responses = [{"when": {"amount": {"min": 100}}, "result": "refused"}, {"when": {}, "result": "paid"}]
     results = [call_fixture({"pay": {"responses": responses}}, "pay", {"amount": n}) for n in (500, 5, "lots")]
     assert results == ["refused", "paid", "paid"]
+
+
+def asks(*names):
+    return {"role": "assistant", "tool_calls": [{"id": name, "function": {"name": name}} for name in names]}
+
+
+def answers(*names):
+    return [{"role": "tool", "tool_call_id": name, "content": "ok"} for name in names]
+
+
+def test_a_lookup_counts_only_if_its_result_came_before_the_action(shop):
+    def item(kind, name, **more):
+        return {"type": kind, "call_id": name, "id": name, "tool_use_id": name, "name": name, **more}
+
+    find, cancel = (item("function_call", name, arguments="{}") for name in ("find", "cancel"))
+    found, cancelled = (item("function_call_output", name, output="ok") for name in ("find", "cancel"))
+    on_server = [item(kind, name) for name in ("find", "cancel") for kind in ("mcp_tool_use", "mcp_tool_result")]
+    logs = {
+        "in-order": ([asks("find"), *answers("find"), asks("cancel"), *answers("cancel")], "pass"),
+        "at-once": ([asks("find", "cancel"), *answers("cancel", "find")], "fail"),
+        "after-others-at-once": (
+            [asks("a", "find"), *answers("a", "find"), asks("b", "cancel"), *answers("b")],
+            "pass",
+        ),
+        "items-in-order": ([find, found, cancel, cancelled], "pass"),
+        "items-at-once": ([find, cancel, found, cancelled], "fail"),
+        "one-message-in-order": ([{"role": "assistant", "content": on_server}], "pass"),
+        "no-results-logged": ([asks("find"), asks("cancel")], "pass"),
+    }
+    shop.golden_set(
+        [{"id": name, "message": "Go", "expect": {"rules": {"look": LOOK}}} for name in logs],
+        [{"case": name, "messages": [{"role": "user", "content": "Go"}, *log]} for name, (log, _) in logs.items()],
+    )
+    wanted = {name: status for name, (_, status) in logs.items()}
+    assert shop.run().grade("rules.look") == wanted
+    shop.write("log.jsonl", (shop.root / "shop/replies.jsonl").read_text().replace('"case"', '"id"'))
+    shop.judge("import", "conversations", "log.jsonl", "--out", "day")
+    settings = {"agent": {"replay": "replies.jsonl"}, "defaults": {"expect": {"rules": {"look": LOOK}}}}
+    shop.write("day/set.yaml", json.dumps(settings))
+    assert shop.judge("run", "day", "--json").grade("rules.look") == wanted

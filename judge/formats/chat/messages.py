@@ -143,6 +143,9 @@ class _Log:
         self._unanswered: list[Call] = []
         """Those of the latest message first."""
         self._call_ids: set[str | None] = set()
+        self._batch: list[Call] = []
+        """The latest calls that came with no result, and no message of the customer, between them."""
+        self._is_batch_over = False
 
     def note(self, description: str, hides: tuple[Literal["text", "actions"], ...] = ("text", "actions")) -> None:
         self.messages.append(LoggedMessage("assistant", usage=_NO_TOKENS))
@@ -173,6 +176,10 @@ class _Log:
             elif isinstance(step, Call):
                 said[-1].calls.append(step)
                 self._call_ids.add(step.id)
+                if self._is_batch_over:
+                    self._batch.clear()
+                self._batch.append(step)
+                self._is_batch_over = step.result is not None
                 if step.result is None:
                     self._unanswered.insert(waiting, step)
                     waiting += 1
@@ -216,6 +223,7 @@ class _Log:
                 unknown = unknown or ("a tool call" if isinstance(step, Call) else step.description)
         if message.text.strip() or (unknown and role == "system"):
             self.messages.append(message)
+            self._is_batch_over = True
             if unknown:
                 message.cannot_read(f"message {number} has {unknown}")
         elif unknown:
@@ -233,10 +241,19 @@ class _Log:
             for index, call in enumerate(self._unanswered):
                 if fits(call):
                     self._unanswered.pop(index).result = result.value
+                    self._end_batch(call)
                     return True
         if result.id is None or result.id not in self._call_ids:
             self.note(f"message {number} has the result of a tool call that is not in the messages", ("actions",))
         return False
+
+    def _end_batch(self, answered: Call) -> None:
+        """Only a result shows that later calls came without it. A log with no results says nothing of their order."""
+        is_later = False
+        for call in self._batch:
+            call.is_parallel |= is_later
+            is_later |= call is answered
+        self._is_batch_over = True
 
 
 def _content(item: Item) -> Any:

@@ -18,6 +18,8 @@ class Call:
     arguments: dict[str, Any]
     id: str | None = None
     result: Any = None
+    is_parallel: bool = False
+    """It was made before the result of the call ahead of it came."""
 
     def as_action(self) -> dict[str, Any]:
         action = {"name": self.name, "arguments": self.arguments}

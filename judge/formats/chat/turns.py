@@ -55,7 +55,9 @@ def reply_parts(messages: Sequence[LoggedMessage]) -> dict[str, Any]:
     unreadable: Unreadable = {}
     for message in messages:
         unreadable = message.unreadable | unreadable if message.role != "system" else unreadable
+    calls = (call for message in answer for call in message.calls)
     more = {
+        "parallel_actions": [number for number, call in enumerate(calls) if call.is_parallel],
         "action_places": places if any(places) else None,
         "unreadable": unreadable,
         "usage": _total_usage(answer),

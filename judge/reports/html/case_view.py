@@ -10,13 +10,43 @@ from judge.analysis.summary import Run
 from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
 from judge.core.grade import Decision, Grade, Result, combine
+from judge.core.money import usd
 from judge.core.subject import Evidence
-from judge.grading.questions import subjects_of
+from judge.grading.questions import documents_of
 from judge.reports import phrases
+from judge.reports.blame import Blame, blames
 from judge.reports.html.kit import as_text
 from judge.reports.html.words import grade_name, without_folders
 
 WORST_FIRST = ("severe", "fail", "known", "incomplete", "pass")
+
+
+@dataclass(frozen=True, slots=True)
+class TurnView:
+    number: int
+    exchange: Exchange
+    blames: list[Blame]
+
+    @property
+    def blamed_calls(self) -> set[int]:
+        return {call for blame in self.blames for call in blame.calls}
+
+    @property
+    def standing(self) -> str | None:
+        """`fail`, `known`, or None where no failure lies in this turn."""
+        causes = [blame.grade for blame in self.blames if blame.is_cause]
+        return None if not causes else "known" if all(g.known and not g.severe for g in causes) else "fail"
+
+    @property
+    def figures(self) -> str:
+        reply, latency = self.exchange.reply, self.exchange.latency_ms
+        parts = (
+            None if latency is None else phrases.duration(latency),
+            reply.model,
+            phrases.tokens_line(reply.usage) if reply.usage else None,
+            None if reply.cost_usd is None else usd(reply.cost_usd),
+        )
+        return " · ".join(filter(None, parts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +60,14 @@ class Attempt:
     passed_verdicts: list[Grade]
     passed_checks: tuple[Grade, ...]
     history: tuple[Message, ...] = ()
-    exchanges: tuple[Exchange, ...] = ()
+    turns: tuple[TurnView, ...] = ()
     unanswered: tuple[str, ...] = ()
     evidence: tuple[Evidence, ...] = ()
+
+    def turns_named_by(self, grade: Grade) -> tuple[int, ...]:
+        """The one at fault first. With one turn there is nowhere to point."""
+        own = [blame for turn in self.turns for blame in turn.blames if blame.grade is grade and self.turns[1:]]
+        return tuple(blame.turn for blame in sorted(own, key=lambda blame: not blame.is_cause))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +81,8 @@ class CaseView:
     answer: str | None = None
     facts: tuple[tuple[str, str], ...] = ()
     place: str = ""
+    policy: Evidence | None = None
+    """The case's own. The set's stands once on the page."""
 
     @property
     def problems(self) -> list[Grade]:
@@ -65,8 +102,9 @@ class CaseView:
             yield from (message.content for message in attempt.history)
             yield from attempt.unanswered
             yield from (text for grade in attempt.problems for text in (grade.name, grade.reason))
-            for exchange in attempt.exchanges:
+            for exchange in (turn.exchange for turn in attempt.turns):
                 yield from (exchange.message, exchange.reply.text)
+                yield from filter(None, (exchange.reply.model, exchange.reply.trace_id))
                 yield from (as_text(value) for card in exchange.reply.cards for value in card.values())
                 yield from (action.name for action in exchange.reply.actions)
 
@@ -99,9 +137,15 @@ def view_of(run: Run, results: list[Result], holdout: bool = False) -> CaseView:
     attempts = [_attempt(run, case, result, holdout) for result in worst_first]
     if holdout:
         return CaseView(case.id, True, attempts)
-    opening = next((turn.message for attempt in attempts for turn in attempt.exchanges), "".join(case.script[:1]))
+    opening = next((turn.exchange.message for attempt in attempts for turn in attempt.turns), "".join(case.script[:1]))
     tags, facts = tuple(case.tags.items()), tuple(fact for fact in _facts(case) if fact[1])
-    return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case))
+    policy = policy_view(run, case.policy) if case.policy != run.record.inputs.settings.get("policy") else None
+    return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case), policy)
+
+
+def policy_view(run: Run, path: str | None) -> Evidence | None:
+    policy = run.record.inputs.policies.get(path or "")
+    return Evidence(PurePosixPath(policy.id.replace("\\", "/")).name, policy.text) if policy else None
 
 
 def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
@@ -114,11 +158,13 @@ def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
         return Attempt(*graded)
     inputs = run.record.inputs
     conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
-    subjects = subjects_of(case, conversation, inputs.knowledge, inputs.as_of)
-    evidence = tuple(dict.fromkeys(document for subject in subjects for document in subject.evidence))
-    turns = conversation.exchanges
+    found = blames(problems, len(conversation.exchanges), inputs.rubric)
+    turns = tuple(
+        TurnView(number, exchange, [blame for blame in found if blame.turn == number])
+        for number, exchange in enumerate(conversation.exchanges, 1)
+    )
     unanswered = () if conversation.is_whole and turns else case.script[len(turns) :][:1]
-    return Attempt(*graded, case.history, turns, unanswered, evidence)
+    return Attempt(*graded, case.history, turns, unanswered, documents_of(case, conversation, inputs.knowledge))
 
 
 def _shown(grade: Grade, holdout: bool) -> Grade:

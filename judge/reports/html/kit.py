@@ -97,6 +97,7 @@ def environment(package: str = _KIT) -> Environment:
         percent=phrases.percent,
         percent_interval=phrases.percent_interval,
         duration=phrases.duration,
+        unread_parts=phrases.unread_parts,
         usd=usd,
         counted=counted,
         some_of=some_of,

@@ -8,7 +8,7 @@ from judge.analysis.tally import by_case
 from judge.reports import phrases
 from judge.reports.html import run_charts, run_story
 from judge.reports.html.case_list import MOST_CASES, CaseList, facets, macros
-from judge.reports.html.case_view import WORST_FIRST, CaseView, severe_views, standing, view_of
+from judge.reports.html.case_view import WORST_FIRST, CaseView, policy_view, severe_views, standing, view_of
 from judge.reports.html.kit import Page
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
@@ -43,6 +43,7 @@ def run_page(run: Run) -> str:
         steadiness=list(run_charts.steadiness(run)),
         flips=list(run_charts.flips(run)),
         cases=cases,
+        policy=policy_view(run, run.record.inputs.settings.get("policy")),
     )
 
 

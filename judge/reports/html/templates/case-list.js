@@ -71,6 +71,13 @@ function onKey(event) {
   }
 }
 
+function jumpToTurn(button) {
+  const turn = button?.closest(".sides").querySelector(`[data-turn="${button.value}"]`);
+  turn?.scrollIntoView();
+  turn?.focus({ preventScroll: true });
+}
+
+list.addEventListener("click", (event) => jumpToTurn(event.target.closest(".jump")));
 for (const field of [search, ...menus]) field.addEventListener("input", filter);
 more.addEventListener("click", () => showMore()[0].firstElementChild.focus());
 document.addEventListener("keydown", onKey);
