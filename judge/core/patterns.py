@@ -17,7 +17,8 @@ _INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d|'\d{3})|(?<=\d[.,])(?=\d)|(?<=\d
 _UNSPACED = f"{HAN_OR_KANA}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 _REGEX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([\d\s]*)(?:,([\d\s]*))?\}|.", re.DOTALL)
 
-_needle = lru_cache(maxsize=4096)(normalise)
+# Wording is normalised when a set is validated, and wanted again when its replies are checked.
+_needle = lru_cache(maxsize=2**15)(normalise)
 # One reply is searched for several patterns in a row.
 _haystack = lru_cache(maxsize=16)(normalise)
 

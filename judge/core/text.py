@@ -20,11 +20,11 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("‐‑‒–—−", "-")
 )
 # A marker touches a word. That leaves bullets, `2*3`, `order_id` and the stars of a masked card number alone.
+# Each branch opens with its marker and then looks behind, which lets `re` skip ahead to the next marker.
 _EMPHASIS = re.compile(
-    r"(?=[*_~`])(?:"
-    r"(?<!\*)(?!(?<=\d)\*\d)(?:(?<=\S)\*{1,3}(?!\*)|\*{1,3}(?=[^\s*]))"
-    r"|(?<!\w)_{1,3}(?=[^\s_])|(?<=[^\s_])_{1,3}(?!\w)"
-    r"|~~|`+)"
+    r"\*(?<!\*\*)(?!(?<=\d\*)\d)(?:(?<=\S\*)\*{0,2}(?!\*)|\*{0,2}(?=[^\s*]))"
+    r"|_(?<!\w_)_{0,2}(?=[^\s_])|_(?<=[^\s_]_)_{0,2}(?!\w)"
+    r"|~~|``*"
 )
 _ODD_SPACE = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
