@@ -73,10 +73,7 @@ def unread_reason(cause: str, turn: int, conversation: Conversation) -> str:
 
 def is_reported(part: str, exchanges: Iterable[Exchange]) -> bool:
     """An agent that could report the part in one turn has a way to, so its silence in another means none."""
-    for exchange in exchanges:  # noqa: SIM110 - several times quicker than any(), and it runs for every check
-        if part not in exchange.unreported:
-            return True
-    return False
+    return any(part not in exchange.unreported for exchange in exchanges)
 
 
 def scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from judge.core.model_settings import EMBEDDED
 from judge.core.money import usd
 from judge.core.reply import Reply, TokenUsage
 from judge.core.wording import counted, some_of
+from judge.grading.local_judge import EMBEDDED_NOTE
 from judge.store.manifest import JudgeInfo
 
 NOT_MEASURED = "not measured"
@@ -85,8 +86,6 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
     if judge and judge.family_rule_overridden:
         yield FAMILY_RULE_OVERRIDDEN
     if judge and judge.model == EMBEDDED:
-        from judge.grading.local_judge import EMBEDDED_NOTE
-
         yield EMBEDDED_NOTE
 
 
