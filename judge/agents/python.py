@@ -28,6 +28,8 @@ class PythonTransport(Transport):
         self._settings = settings
         target = _checked_target(settings.python or "", folder)
         self._command = [_interpreter(settings, folder), python_worker.__file__, target, str(folder.absolute())]
+        if settings.mapping and settings.mapping.text:
+            self._command.append("--mapped")
         self._children = Children(None, settings.env)
         self._pool = WorkerPool(self._start_worker)
 
@@ -71,6 +73,8 @@ class PythonTransport(Transport):
         message = await _next_message(worker, self._settings.timeout)
         if fault := message.get("fault"):
             raise AgentFault(f"the agent raised {_summary(fault)}", worker.take_stderr() + fault["trace"])
+        if reason := message.get("unusable"):
+            raise AgentFault(f"the agent's reply can't be read: {excerpt(redact(reason), 500)}")
         self._pool.note_turn(message["ms"] / 1000)
         return Answer(message["reply"], message["ms"])
 

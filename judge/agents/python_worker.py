@@ -1,4 +1,4 @@
-"""Runs a Python agent in a process of its own: `python_worker.py TARGET FOLDER`.
+"""Runs a Python agent in a process of its own: `python_worker.py TARGET FOLDER [--mapped]`.
 
 It may run under the agent's own interpreter, so it needs nothing but the standard library of Python 3.9.
 Requests come as JSON lines on standard input, and each is answered by one marked line on standard output.
@@ -15,9 +15,14 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING or __package__:
+    from judge.agents import python_replies
+else:
+    import python_replies
 
 MARK = b"judge-worker:"
 """Tells our lines from what a wrapper script or sitecustomize printed before we took the channel."""
@@ -61,7 +66,7 @@ def _load(target: str, folder: Path) -> Callable[[Any], Any]:
     for part in name.split("."):
         found = getattr(found, part)
     if not callable(found):
-        raise TypeError(f"{name} is not a function")
+        raise TypeError(f"{name} is not a function. Write one that takes the request, runs it and returns the result")
     return found  # type: ignore[no-any-return]
 
 
@@ -75,38 +80,24 @@ def _event_loop() -> Any:
     return _loops[0]
 
 
-def _answer(agent: Callable[[Any], Any], request: Any) -> dict[str, Any]:
+def _answer(agent: Callable[[Any], Any], request: Any, is_mapped: bool) -> dict[str, Any]:
+    message, waits = request["message"], []
+
+    def wait(work: Awaitable[Any]) -> Any:
+        loop, began = _event_loop(), time.perf_counter()
+        done = loop.run_until_complete(work)
+        waits.append(time.perf_counter() - began)
+        return done
+
     began = time.perf_counter()
     reply = agent(request)
+    seconds = time.perf_counter() - began
     if isinstance(reply, Awaitable):
-        paused = time.perf_counter()
-        loop = _event_loop()
-        began += time.perf_counter() - paused
-        reply = loop.run_until_complete(reply)
-    return {"reply": reply, "ms": round((time.perf_counter() - began) * 1000, 3)}
-
-
-def _as_json(value: Any) -> Any:
-    import dataclasses
-    import decimal
-    import enum
-    import uuid
-
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    # pydantic models, dates and times, and numpy's values.
-    for method in ("model_dump", "isoformat", "tolist"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    if isinstance(value, enum.Enum):
-        return value.value
-    if isinstance(value, (decimal.Decimal, uuid.UUID, Path)):
-        return str(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, (set, frozenset)):
-        return sorted(value, key=str)
-    raise TypeError(f"the reply holds a value of type {type(value).__name__}, which can't be written as JSON")
+        reply = wait(reply)
+    # A mapping is written against the object as it is.
+    if not is_mapped:
+        reply = python_replies.unwrapped(reply, message, wait)
+    return {"reply": reply, "ms": round((seconds + sum(waits)) * 1000, 3)}
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
@@ -127,7 +118,9 @@ def _describe(error: BaseException) -> dict[str, Any]:
 
 def _report(answers: IO[bytes], work: Callable[[], dict[str, Any]]) -> None:
     try:
-        line = json.dumps(work(), default=_as_json)
+        line = json.dumps(work(), default=python_replies.as_json)
+    except python_replies.UnusableReturn as error:
+        line = json.dumps({"unusable": str(error)})
     except BaseException as error:  # noqa: BLE001 - sys.exit() and KeyboardInterrupt in an agent are its faults too
         line = json.dumps({"fault": _describe(error)})
     answers.write(b"\n" + MARK + line.encode() + b"\n")
@@ -135,7 +128,7 @@ def _report(answers: IO[bytes], work: Callable[[], dict[str, Any]]) -> None:
 
 
 def main() -> None:
-    target, folder = sys.argv[1:]
+    target, folder, *flags = sys.argv[1:]
     del sys.argv[1:]
     requests, answers = _take_channel()
     faulthandler.enable()
@@ -148,7 +141,7 @@ def main() -> None:
     with contextlib.suppress(BrokenPipeError):
         _report(answers, load)
         while agents and (line := requests.readline()):
-            _report(answers, lambda: _answer(agents[0], json.loads(line)))
+            _report(answers, lambda: _answer(agents[0], json.loads(line), "--mapped" in flags))
 
 
 if __name__ == "__main__":

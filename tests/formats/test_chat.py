@@ -112,7 +112,7 @@ def test_a_tool_that_the_provider_runs_is_an_action():
 
 def test_tokens_add_up_only_when_every_step_was_counted():
     counted = calling(usage={"input_tokens": 5, "cache_read_input_tokens": 20, "output_tokens": 2})
-    assert reply(counted, counted)["usage"] == {"input_tokens": 50, "output_tokens": 4}
+    assert reply(counted, counted)["usage"] == {"input_tokens": 50, "output_tokens": 4, "cached_tokens": 40}
     assert "usage" not in reply(counted, LAST)
 
 

@@ -31,6 +31,15 @@ _MORE_INPUT = (
     "cacheWriteInputTokens",
 )
 _MORE_OUTPUT = ("thoughtsTokenCount", "thoughts_token_count")
+_INPUT_DETAILS = ("prompt_tokens_details", "input_tokens_details", "input_token_details")
+_CACHE_COUNTS = {
+    name: keys.split()
+    for name, keys in {
+        "cached_tokens": """cached_tokens cache_read cache_read_tokens cache_read_input_tokens cacheReadInputTokens
+            cachedInputTokens cachedContentTokenCount cached_content_token_count""",
+        "cache_write_tokens": "cache_write_tokens cache_creation cache_creation_input_tokens cacheWriteInputTokens",
+    }.items()
+}
 
 
 def stop_reasons(data: Any, depth: int = 2) -> Iterator[str]:
@@ -71,7 +80,7 @@ def first_choice(completion: dict[str, Any]) -> dict[str, Any] | None:
     return next((choice for choice in choices if isinstance(choice, dict) and not choice.get("index")), None)
 
 
-def read_usage(usage: Any) -> dict[str, int] | None:
+def read_usage(usage: Any) -> dict[str, Any] | None:
     """In our own keys. None unless both counts are there: libraries fill in zeros where a provider sent nothing."""
     if not isinstance(usage, dict):
         return None
@@ -81,7 +90,13 @@ def read_usage(usage: Any) -> dict[str, int] | None:
     more_in, more_out = (
         sum(usage[key] for key in keys if _is_count(usage.get(key))) for keys in (_MORE_INPUT, _MORE_OUTPUT)
     )
-    return {"input_tokens": int(main[0] + more_in), "output_tokens": int(main[1] + more_out)}
+    counts: dict[str, Any] = {"input_tokens": int(main[0] + more_in), "output_tokens": int(main[1] + more_out)}
+    details = first_of(usage, _INPUT_DETAILS)
+    figures = usage | details if isinstance(details, dict) else usage
+    for name, keys in _CACHE_COUNTS.items():
+        if count := next((figures[key] for key in keys if _is_count(figures.get(key)) and figures[key]), 0):
+            counts[name] = int(count)
+    return counts | {"calls": usage["calls"]} if isinstance(usage.get("calls"), list) else counts
 
 
 def _is_count(value: Any) -> bool:

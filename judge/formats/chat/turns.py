@@ -66,11 +66,17 @@ def reply_parts(messages: Sequence[LoggedMessage]) -> dict[str, Any]:
     return {"text": PARAGRAPH_BREAK.join(texts), "actions": actions} | {key: part for key, part in more.items() if part}
 
 
-def _total_usage(answer: Sequence[LoggedMessage]) -> dict[str, int] | None:
+def _total_usage(answer: Sequence[LoggedMessage]) -> dict[str, Any] | None:
     """None unless every call of the model was counted, as part of a sum would pass a limit."""
-    counted = [message.usage for message in answer if message.usage is not None]
-    total = {key: sum(usage.get(key, 0) for usage in counted) for usage in counted for key in usage}
-    return total if len(counted) == len(answer) and any(total.values()) else None
+    if any(message.usage is None for message in answer):
+        return None
+    counted = [(message.usage, message.model) for message in answer if message.usage and any(message.usage.values())]
+    total = {
+        key: sum(usage.get(key, 0) for usage, _ in counted) for usage, _ in counted for key in usage if key != "calls"
+    }
+    if len(counted) > 1 and any(model for _, model in counted):
+        return total | {"calls": [usage | {"model": model} for usage, model in counted]}
+    return total or None
 
 
 def as_history(messages: Iterable[LoggedMessage]) -> list[dict[str, Any]]:
