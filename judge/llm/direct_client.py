@@ -8,7 +8,7 @@ from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.model_settings import ModelSettings
 from judge.llm.catalog import provider_of
 from judge.llm.chat import Completion
-from judge.llm.faults import Kind, ProviderFault, fault_from_response
+from judge.llm.faults import Kind, ProviderFault, ResponseTooLarge, fault_from_response
 from judge.llm.keys import endpoint_from_environment, find_key
 from judge.llm.wire import read_completion
 
@@ -77,5 +77,5 @@ async def _read(response: "aiohttp.ClientResponse") -> str:
     async for chunk in response.content.iter_any():
         body += chunk
         if len(body) > MAX_REPLY_BYTES:
-            raise ProviderFault(Kind.LOST, f"the response is over the limit of {MAX_REPLY_BYTES // 2**20} MB")
+            raise ResponseTooLarge
     return body.decode(errors="replace")

@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 from judge.core.inert import excerpt
+from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 
 
@@ -59,6 +60,11 @@ class ProviderFault(Exception):
         self.retry_after = retry_after
         self.body = redact(body)
         self.status = status
+
+
+class ResponseTooLarge(ProviderFault):
+    def __init__(self) -> None:
+        super().__init__(Kind.LOST, f"the response is over the limit of {MAX_REPLY_BYTES // 2**20} MB")
 
 
 def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> ProviderFault:

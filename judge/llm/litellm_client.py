@@ -2,15 +2,18 @@
 
 import logging
 import os
+import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, suppress
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.model_settings import ModelSettings
 from judge.llm.chat import Completion
-from judge.llm.faults import Kind, ProviderFault, fault_from_response
+from judge.llm.faults import Kind, ProviderFault, ResponseTooLarge, fault_from_response
 from judge.llm.keys import key_variables, lacks_key
 from judge.llm.threads import in_background
 from judge.llm.wire import read_completion
@@ -28,6 +31,7 @@ _FOUND_BEFORE_SENDING = {
     "BadRequestError": Kind.REJECTED,
     "UnsupportedParamsError": Kind.REJECTED,
 }
+_is_our_call = ContextVar("is_our_call", default=False)
 
 
 @cache
@@ -45,7 +49,29 @@ def load_litellm() -> Any:
     litellm.telemetry = False
     # Its log lines quote responses, which may echo a key.
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    for library in filter(None, map(sys.modules.get, ("httpx", "httpx2"))):
+        _limit_bodies(library.Response)
     return litellm
+
+
+def _limit_bodies(response_class: Any) -> None:
+    """litellm reads a body whole, and has no hook that all its providers honour. They all read through this method.
+
+    It yields decompressed bytes. The requests of a program that uses judge as a library are left alone.
+    """
+    unlimited = response_class.aiter_bytes
+
+    async def aiter_bytes(response: Any, *args: Any, **kwargs: Any) -> AsyncIterator[bytes]:
+        size = 0
+        async with aclosing(unlimited(response, *args, **kwargs)) as chunks:
+            async for chunk in chunks:
+                size += len(chunk)
+                if size > MAX_REPLY_BYTES and _is_our_call.get():
+                    await response.aclose()
+                    raise ResponseTooLarge
+                yield chunk
+
+    response_class.aiter_bytes = aiter_bytes
 
 
 class LiteLLMClient:
@@ -61,6 +87,7 @@ class LiteLLMClient:
         self._litellm = self._litellm or await in_background(load_litellm)
 
     async def send(self, messages: list[dict[str, Any]], parameters: dict[str, Any]) -> Completion:
+        token = _is_our_call.set(True)
         try:
             response = await self._litellm.acompletion(
                 model=self._settings.model,
@@ -75,6 +102,8 @@ class LiteLLMClient:
         except Exception as error:
             # Its providers raise many kinds, and none of them is a fault of ours.
             raise _fault(error) from error
+        finally:
+            _is_our_call.reset(token)
         return read_completion(response.model_dump(warnings=False), parameters)
 
     async def close(self) -> None:
@@ -99,6 +128,8 @@ class LiteLLMClient:
 def _fault(error: BaseException) -> ProviderFault:
     """litellm reports a dead endpoint and a garbled answer alike as a 500, so look at what really happened."""
     chain = list(_causes(error))
+    if any(isinstance(cause, ResponseTooLarge) for cause in chain):
+        return ResponseTooLarge()
     for cause in chain:
         response = getattr(cause, "response", None)
         is_from_the_wire = not type(cause).__module__.startswith("litellm")
