@@ -1,21 +1,35 @@
 """Makes the agent that a golden set describes."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
+from judge.agents.answers import AnswerReader
 from judge.agents.base import Agent
+from judge.agents.command import CommandTransport
+from judge.agents.customer import SimulatedCustomer
+from judge.agents.fixtures import case_fixtures
+from judge.agents.live import LiveAgent
+from judge.agents.llm import LlmTransport
+from judge.agents.python import PythonTransport
 from judge.agents.replay import ReplayAgent, load_replies
+from judge.agents.transport import Transport
 from judge.core.case import Case
-from judge.core.errors import InputError
+from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
+from judge.inputs.files import display_path
+from judge.inputs.golden_set import find_set_file
+from judge.inputs.located import place_of
+from judge.inputs.yaml_reader import read_yaml
+from judge.llm.chat import ModelSource
 
-if TYPE_CHECKING:
-    from judge.llm.chat import ModelSource
+T = TypeVar("T")
 
 
 def build_agent(
-    golden_set: GoldenSet, cases: Sequence[Case], models: "ModelSource", replies: Path | None = None
+    golden_set: GoldenSet, cases: Sequence[Case], models: ModelSource, replies: Path | None = None
 ) -> Agent:
     """Calls nothing, and raises `InputError` for whatever can be known beforehand. `replies` replaces the agent."""
     settings = golden_set.settings.agent
@@ -25,8 +39,75 @@ def build_agent(
         replies = golden_set.folder / settings.replay
     if replies is not None:
         return ReplayAgent(load_replies(replies, settings), golden_set.places.keys())
-
-    # Replaying doesn't pay for importing every kind of live agent.
-    from judge.agents.build_live import build_live_agent
-
     return build_live_agent(golden_set, cases, models)
+
+
+def build_live_agent(golden_set: GoldenSet, cases: Sequence[Case], models: ModelSource) -> LiveAgent:
+    settings = golden_set.settings
+    needs_customer = any(case.customer for case in cases)
+    sections = ("agent", "customer") if needs_customer else ("agent",)
+    if unset := [problem for section in sections for problem in golden_set.unset.get(section, ())]:
+        raise InputError(unset)
+    problems = _context_clashes(golden_set, cases)
+    transport = _attempt(lambda: _transport(golden_set, models), problems)
+    reader = _attempt(lambda: AnswerReader(settings.agent), problems)
+    customer = _attempt(lambda: _customer(golden_set, models), problems) if needs_customer else None
+    if problems or transport is None or reader is None:
+        raise InputError(_placed(problem, golden_set) for problem in problems)
+    return LiveAgent(
+        transport,
+        reader,
+        settings.as_of,
+        settings.tools,
+        customer,
+        settings.agent.transcript or bool(settings.agent.llm),
+    )
+
+
+def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
+    try:
+        return make()
+    except InputError as error:
+        problems += error.problems
+        return None
+
+
+def _transport(golden_set: GoldenSet, models: ModelSource) -> Transport:
+    settings = golden_set.settings.agent
+    if settings.python:
+        return PythonTransport(settings, golden_set.folder)
+    if settings.http:
+        # aiohttp is slow to import.
+        from judge.agents.http import HttpTransport
+
+        return HttpTransport(settings, golden_set.folder)
+    if settings.command:
+        return CommandTransport(settings, golden_set.folder)
+    if settings.llm:
+        return LlmTransport(golden_set, models)
+    raise InputError("agent.replay only has recorded replies, so there is no agent to send a new message to.")
+
+
+def _customer(golden_set: GoldenSet, models: ModelSource) -> SimulatedCustomer:
+    settings = golden_set.settings
+    if settings.customer is None:
+        raise InputError('A simulated customer needs a model. Add "customer: {model: ...}" to set.yaml.')
+    return SimulatedCustomer(models.open(settings.customer, "customer"), settings.as_of)
+
+
+def _context_clashes(golden_set: GoldenSet, cases: Sequence[Case]) -> list[Problem]:
+    return [
+        Problem('the tool fixtures go in "context.tools", so rename this key.', golden_set.places.get(case.id))
+        for case in cases
+        if "tools" in case.context and (golden_set.settings.agent.llm or case_fixtures(golden_set.settings.tools, case))
+    ]
+
+
+def _placed(problem: Problem, golden_set: GoldenSet) -> Problem:
+    """A problem that begins with a setting's name gets that setting's line."""
+    setting = re.match(r"agent(\.\w+)+", problem.message)
+    if problem.place is None and setting:
+        with suppress(InputError):
+            path = find_set_file(golden_set.folder)
+            return Problem(problem.message, place_of(read_yaml(path), setting[0].split("."), Place(display_path(path))))
+    return problem

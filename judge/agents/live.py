@@ -3,39 +3,25 @@
 import json
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from judge.agents.answers import AnswerReader
-from judge.agents.base import Agent, AgentFault
+from judge.agents.base import Agent, AgentFault, Progress, RawTurn, is_too_large
 from judge.agents.customer import CustomerFailed, SimulatedCustomer
 from judge.agents.fixtures import case_fixtures
 from judge.agents.reading import storable
-from judge.agents.transport import Request, Send, TimedOut, Transport
+from judge.agents.transport import Request, Send, TimedOut, TooLarge, Transport
 from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
 from judge.core.tools import Tool
 from judge.formats.chat import as_chat_completions
 from judge.formats.chat.turns import spoken
 from judge.llm.chat import CallFailed, CallSkipped
+from judge.store.turns import AnsweredTurn
 
 _MAX_TRACE_CHARACTERS = 20_000
-
-
-@dataclass(slots=True)
-class RawTurn:
-    """What was sent, and whatever came back."""
-
-    sent: Any = None
-    answer: Any = None
-
-
-@dataclass(slots=True)
-class _Progress:
-    conversation_id: Any
-    raw_turns: list[RawTurn] | None
-    exchanges: list[Exchange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,10 +42,8 @@ class LiveAgent(Agent):
     def warnings(self) -> list[str]:
         return [*self.transport.warnings(), *self.reader.warnings()]
 
-    async def converse(self, case: Case, repeat: int, raw_turns: list[RawTurn] | None = None) -> Conversation:
-        """`raw_turns`, if given, is filled with what was sent and what came back."""
-        conversation_id = None if self.reader.agent_names_conversations else str(uuid.uuid4())
-        progress = _Progress(conversation_id, raw_turns)
+    async def converse(self, case: Case, repeat: int, progress: Progress | None = None) -> Conversation:
+        progress = progress or Progress()
         faults: dict[str, str | None] = {}
         is_provider_fault = timed_out = False
         try:
@@ -90,7 +74,7 @@ class LiveAgent(Agent):
             return None
         return await self.customer.next_message(case.customer, case.history, exchanges, repeat)
 
-    def _request(self, case: Case, message: str, progress: _Progress) -> Request:
+    def _request(self, case: Case, message: str, progress: Progress) -> Request:
         history = [{"role": earlier.role, "content": earlier.content} for earlier in spoken(case.history)]
         for exchange in progress.exchanges:
             history.append({"role": "user", "content": exchange.message})
@@ -101,16 +85,17 @@ class LiveAgent(Agent):
             "history": history,
             "context": case.context | {"tools": fixtures} if fixtures else case.context,
             "as_of": self.as_of.isoformat() if self.as_of else None,
-            "conversation_id": progress.conversation_id,
+            "conversation_id": self._conversation_id(progress),
         }
         if self.sends_transcript:
-            earlier = (said for exchange in progress.exchanges for said in exchange.messages())
-            request["transcript"] = as_chat_completions(
-                [*case.history, *earlier, Message(role="user", content=message)]
-            )
+            request["transcript"] = _transcript(case, progress.turns, message)
         return request
 
-    async def _take_turn(self, send: Send, request: Request, progress: _Progress) -> None:
+    def _conversation_id(self, progress: Progress) -> Any:
+        known = progress.turns[-1].conversation_id if progress.turns else None
+        return str(uuid.uuid4()) if known is None and not self.reader.agent_names_conversations else known
+
+    async def _take_turn(self, send: Send, request: Request, progress: Progress) -> None:
         raw = RawTurn()
         try:
             if progress.raw_turns is not None:
@@ -119,21 +104,30 @@ class LiveAgent(Agent):
             answer = await send(request)
             raw.answer = answer.raw
             reading = self.reader.read(answer, request["message"])
+            if is_too_large(reading.reply):
+                raise TooLarge
         except AgentFault as fault:
             raw.answer = raw.answer if fault.raw is None else fault.raw
             fault.trace = fault.trace or _as_trace(raw.answer)
             raise
-        if reading.conversation_id not in (None, ""):
-            progress.conversation_id = reading.conversation_id
-        progress.exchanges.append(
-            Exchange(
-                request["message"],
-                reading.reply,
-                answer.latency_ms,
-                first_text_ms=reading.first_text_ms,
-                unreported=reading.unreported,
-            )
+        exchange = Exchange(
+            request["message"],
+            reading.reply,
+            answer.latency_ms,
+            first_text_ms=reading.first_text_ms,
+            unreported=reading.unreported,
         )
+        name = request["conversation_id"] if reading.conversation_id in (None, "") else reading.conversation_id
+        progress.turns.append(AnsweredTurn(exchange, name, answer.messages))
+        progress.on_turn(progress.turns)
+
+
+def _transcript(case: Case, turns: list[AnsweredTurn], message: str) -> list[dict[str, Any]]:
+    asked = Message(role="user", content=message)
+    if all(turn.messages for turn in turns):
+        earlier = (said for turn in turns for said in turn.messages or ())
+        return [*as_chat_completions(case.history), *earlier, *as_chat_completions([asked])]
+    return as_chat_completions([*case.history, *(said for turn in turns for said in turn.exchange.messages()), asked])
 
 
 def _as_trace(answer: Any) -> str | None:
@@ -142,5 +136,5 @@ def _as_trace(answer: Any) -> str | None:
     return None
 
 
-def _turn_of(case: Case, progress: _Progress) -> str:
+def _turn_of(case: Case, progress: Progress) -> str:
     return f"turn {len(progress.exchanges) + 1}: " if case.has_several_turns else ""

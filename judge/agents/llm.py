@@ -2,8 +2,7 @@
 
 import json
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from judge.agents.base import AgentFault
@@ -67,11 +66,10 @@ class LlmTransport(Transport):
         self._model = models.open(agent_model_settings(settings), "agent")
 
     def session(self) -> AbstractAsyncContextManager[Send]:
-        return nullcontext(partial(self._send, []))
+        return nullcontext(self._send)
 
-    async def _send(self, messages: list[ChatMessage], request: Request) -> Answer:
-        """`messages` grows over the conversation. Unlike the transcript, it has searches and thinking blocks."""
-        messages += request["transcript"][-1:] if messages else request["transcript"]
+    async def _send(self, request: Request) -> Answer:
+        messages: list[ChatMessage] = list(request["transcript"])
         context = dict(request["context"])
         turn = _Turn(self._tools(context.pop("tools", {})))
         system = system_messages(self._prompt, request["as_of"], context, self._documents_for(messages, turn))
@@ -80,7 +78,7 @@ class LlmTransport(Transport):
             completion = await self._model.complete(Chat([*system, *messages], tools))
             messages += self._take_step(completion, turn)
             if not completion.tool_calls:
-                return self._answer(turn)
+                return replace(self._answer(turn), messages=messages[len(request["transcript"]) - 1 :])
         steps = self._settings.max_steps
         raise AgentFault(
             f"the agent was still calling tools after {steps} model calls (agent.max_steps)",

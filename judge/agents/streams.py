@@ -18,7 +18,7 @@ _DONE = "[DONE]"
 _CLOSE = "close"
 _STEP_ENDS = ("message_stop", "response.completed")
 _END_NAMES = ("done", "end", "message_end", *_STEP_ENDS)
-# Each token comes wrapped in some 250 bytes of JSON.
+# Each token comes wrapped in some 250 bytes of JSON. The reply that the events make has the usual limit.
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 
 
@@ -41,7 +41,7 @@ class StreamReader:
         async for chunk in chunks:
             size += len(chunk)
             if size > _MAX_STREAM_BYTES:
-                raise TooLarge(_MAX_STREAM_BYTES)
+                raise TooLarge
             if any(self._add(events, name, data, clock()) for name, data in parser.feed(chunk)):
                 return tuple(events)
         closed_cleanly = self._ends_by_closing and not parser.is_mid_line

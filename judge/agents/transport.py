@@ -9,9 +9,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from judge.agents.base import AgentFault
+from judge.agents.base import TOO_LARGE, AgentFault
 from judge.core.inert import excerpt
-from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 from judge.formats.chat.endings import TOKEN_LIMIT, cut_short
 
@@ -39,6 +38,8 @@ class Answer:
     events: tuple[Event, ...] | None = None
     """In place of `data`, when the answer was streamed."""
     unreported: frozenset[str] = frozenset()
+    messages: list[dict[str, Any]] | None = None
+    """The turn as later requests' transcripts must have it, where the reply alone would not do."""
 
     @property
     def raw(self) -> Any:
@@ -75,8 +76,8 @@ class TimedOut(AgentFault):
 
 
 class TooLarge(AgentFault):
-    def __init__(self, limit: int = MAX_REPLY_BYTES) -> None:
-        super().__init__(f"the agent's answer is larger than the limit of {limit // 2**20} MiB")
+    def __init__(self) -> None:
+        super().__init__(TOO_LARGE)
 
 
 @asynccontextmanager

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,8 @@ def command_process() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             # A console in a legacy code page must not crash on a customer's emoji.
             stream.reconfigure(errors="backslashreplace")
+    # Where no run is under way to wind down, SIGTERM ends the command as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports and cases make many objects and little garbage. At the default of 700 they are rescanned all the time.
     gc.set_threshold(200_000)
     _skip_pydantic_plugins()

@@ -13,9 +13,9 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from judge.agents.build_live import build_live_agent
+from judge.agents.base import Progress, RawTurn
+from judge.agents.build import build_live_agent
 from judge.agents.costs import ReplyCosts
-from judge.agents.live import RawTurn
 from judge.agents.reading import UnreadableReply, storable
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.case import Case
@@ -131,7 +131,7 @@ async def _converse(golden_set: GoldenSet, case: Case, given: str | None) -> _Tr
         agent = build_live_agent(golden_set, [case], models)
         try:
             await agent.start()
-            conversation = costs.add_to(await agent.converse(case, 0, raw_turns))
+            conversation = costs.add_to(await agent.converse(case, 0, Progress(raw_turns=raw_turns)))
         finally:
             await agent.close()
         turns = [

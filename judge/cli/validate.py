@@ -119,7 +119,7 @@ def _warnings(golden_set: GoldenSet, replay: ReplayAgent | None) -> Iterator[Pro
     for case in golden_set.cases:
         if reason := stale_reason(case, golden_set, today):
             yield Problem(f'"{case.id}" is stale: {reason}.', golden_set.places[case.id])
-        if replay and (gap := replay.recorded(case, 0).error):
+        if replay and (gap := replay.replay(case, 0).error):
             yield Problem(f'"{case.id}" will be an error: {gap.rstrip(".")}.', golden_set.places[case.id])
 
 

@@ -63,6 +63,11 @@ class AgentSettings(Model):
     concurrency: int | None = Field(
         default=None, ge=1, description="The most conversations that the agent can hold at once."
     )
+    stateless: bool | None = Field(
+        default=None,
+        description="It needs only the request to answer, so --resume goes on in mid-conversation. "
+        "Default: true for an llm agent and for protocol: openai.",
+    )
     handoff_action: FilledText | None = Field(default=None, description="The tool whose call means a handoff.")
     retrieval_actions: Many[FilledText] = Field(
         default=(), description="The tools whose results are what was retrieved."
@@ -125,6 +130,10 @@ class AgentSettings(Model):
             ):
                 strays.append(f'"{name}" (a setting of {" and ".join(owners)} agents)')
         return strays
+
+    @property
+    def is_stateless(self) -> bool:
+        return (bool(self.llm) or self.protocol == "openai") if self.stateless is None else self.stateless
 
     @property
     def kind(self) -> AgentKind:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from itertools import chain, islice, takewhile
 
-from judge.agents.base import RecordedAgent
+from judge.agents.base import Progress, RecordedAgent
 from judge.agents.costs import ReplyCosts
 from judge.analysis.summary import Run
 from judge.checks.checker import mark
@@ -21,11 +21,13 @@ from judge.grading.base import Question
 from judge.llm.budget import INTERRUPTED
 from judge.llm.models import spend_of
 from judge.llm.threads import in_background
+from judge.runner.admission import Admission
 from judge.runner.judging import Judged, Judging
 from judge.runner.lanes import run_blocking, run_lanes, until_interrupted
 from judge.runner.observer import Observer
 from judge.runner.plan import Plan
 from judge.store.record import Key, RunRecord
+from judge.store.turns import AnsweredTurn, read_turns
 from judge.store.writer import RunWriter, create_run, save_manifest
 
 _NOT_JUDGED_YET = "The run stopped before this was judged."
@@ -113,8 +115,22 @@ class _Pipeline:
         repeats = range(record.manifest.repeats)
         todo = [(case, n) for case in plan.shuffled_cases() for n in repeats if _needs_answer(record, (case.id, n))]
         self._observer.begin("Answering", len(todo), self._budget.limit if plan.models.opened else None)
-        queue = takewhile(lambda _: not self._budget.is_interrupted, todo)
-        await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue))
+        stored, admission = self._stored_turns(), Admission(plan.models)
+        queue = ((case, repeat, stored.get((case.id, repeat), [])) for case, repeat in todo)
+        await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue, admission))
+        if not any(_needs_answer(record, key) for key in record.planned()):
+            self._writer.drop_turns()
+
+    def _stored_turns(self) -> dict[Key, list[AnsweredTurn]]:
+        """What half-finished conversations go on from. An agent with a state of its own must begin them again."""
+        if not self._plan.golden_set.settings.agent.is_stateless:
+            return {}
+        stored = read_turns(self._record.folder)
+        for key, conversation in self._record.conversations.items():
+            # A run of release 0.1 has the exchanges alone.
+            if conversation.is_open and len(conversation.exchanges) > len(stored.get(key, ())):
+                stored[key] = [AnsweredTurn(exchange) for exchange in conversation.exchanges]
+        return stored
 
     def _batches(self) -> Iterator[list[Key]]:
         todo = (key for key in self._record.planned() if _needs_answer(self._record, key))
@@ -126,7 +142,7 @@ class _Pipeline:
     def _replay(self, agent: RecordedAgent, batch: list[Key]) -> None:
         """One step at a time over the batch, which is quicker than all the steps for one case at a time."""
         cases = self._plan.inputs.cases
-        conversations = [self._costs.add_to(agent.recorded(cases[case], repeat)) for case, repeat in batch]
+        conversations = [self._costs.add_to(agent.replay(cases[case], repeat)) for case, repeat in batch]
         for conversation in conversations:
             self._writer.add_conversation(conversation)
         self._writer.flush()
@@ -135,9 +151,13 @@ class _Pipeline:
             self._keep_checks(cases[conversation.case], conversation, its_grades)
         self._writer.flush()
 
-    async def _converse(self, queue: Iterator[tuple[Case, int]]) -> None:
-        for case, repeat in queue:
-            conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat))
+    async def _converse(self, queue: Iterator[tuple[Case, int, list[AnsweredTurn]]], admission: Admission) -> None:
+        for case, repeat, turns in queue:
+            progress = Progress(turns, partial(self._keep_turn, case, repeat, admission))
+            async with admission.admitted(case, progress):
+                if self._budget.is_interrupted:
+                    return
+                conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat, progress))
             # Saved before the checks, as a live turn can't be had again.
             self._writer.add_conversation(conversation)
             self._writer.flush()
@@ -146,6 +166,12 @@ class _Pipeline:
             self._keep_checks(case, conversation, grades)
             self._writer.flush()
             self._observer.advance(self._budget.spent)
+
+    def _keep_turn(self, case: Case, repeat: int, admission: Admission, turns: list[AnsweredTurn]) -> None:
+        admission.count_turn(case)
+        if case.has_several_turns:
+            self._writer.add_turn((case.id, repeat), len(turns), turns[-1])
+            self._writer.flush()
 
     def _keep_checks(self, case: Case, conversation: Conversation, grades: dict[str, Grade]) -> None:
         if self._plan.judging:

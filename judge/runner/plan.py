@@ -36,6 +36,9 @@ from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, Purpose, Rubric
 from judge.store.record import RunInputs, RunRecord
 from judge.store.writer import new_run_id
 
+_MAY_CHANGE = ("timeout", "concurrency", "api_key", "stateless")
+"""The agent's settings that change no answer, and so may be put right before a run is resumed."""
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -220,10 +223,9 @@ def _fingerprints(source: Source, options: RunOptions) -> dict[str, str]:
 
 
 def agent_fingerprint(golden_set: GoldenSet, replies: Path | None = None) -> str:
-    # What only paces or admits a call may be put right before a run is resumed.
-    unpaced = {k: v for k, v in golden_set.written["agent"].items() if k not in ("timeout", "concurrency", "api_key")}
+    written = {key: value for key, value in golden_set.written["agent"].items() if key not in _MAY_CHANGE}
     files = [_file_digest(replies)] if replies else agent_file_digests(golden_set)
-    return digest([unpaced, golden_set.written.get("customer"), files])
+    return digest([written, golden_set.written.get("customer"), files])
 
 
 def agent_file_digests(golden_set: GoldenSet) -> list[str | None]:

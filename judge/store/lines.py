@@ -69,8 +69,9 @@ class LineWriter:
             raise
 
     def close(self) -> None:
-        with self._file:
-            self.flush()
+        if not self._file.closed:
+            with self._file:
+                self.flush()
 
 
 def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:

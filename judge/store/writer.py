@@ -17,6 +17,7 @@ from judge.store.lines import LineWriter, encode_line, replace_file, write_lines
 from judge.store.lock import locked
 from judge.store.manifest import Manifest
 from judge.store.record import Key, RunInputs, RunRecord
+from judge.store.turns import AnsweredTurn, turn_line
 
 
 def new_run_id(now: datetime) -> str:
@@ -78,6 +79,18 @@ class RunWriter:
 
     def _refuse(self) -> None:
         raise InputError(f"Run {self.record.manifest.id} is still going in another process. Wait for it, or stop it.")
+
+    def add_turn(self, key: Key, number: int, turn: AnsweredTurn) -> None:
+        if layout.TURNS not in self._files:
+            self._files[layout.TURNS] = LineWriter(self.record.folder / layout.TURNS)
+            self._stack.callback(self._files[layout.TURNS].close)
+        self._files[layout.TURNS].add(turn_line(key, number, turn))
+
+    def drop_turns(self) -> None:
+        """Once every conversation is saved whole."""
+        if file := self._files.pop(layout.TURNS, None):
+            file.close()
+        (self.record.folder / layout.TURNS).unlink(missing_ok=True)
 
     def add_conversation(self, conversation: Conversation) -> None:
         self.record.conversations[conversation.case, conversation.repeat] = conversation

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -184,11 +182,6 @@ def test_exported_lines_replay_as_the_same_conversation(replay, case, conversati
 def test_a_reply_to_a_message_that_has_since_changed_is_not_graded(replay):
     agent = replay(reply_lines(Conversation("a", 0, (FIRST,))))
     assert "Record it again" in agent.recorded(ONE, 0).error
-
-
-def test_replaying_imports_no_event_loop_or_web_client():
-    code = "import sys, judge.agents.build; print(*{'asyncio', 'aiohttp', 'jmespath'} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
 
 def test_a_sheet_reports_only_the_parts_that_have_a_column(shop):

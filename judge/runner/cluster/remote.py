@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from judge.agents.base import Agent
+from judge.agents.base import Agent, Progress
 from judge.agents.build import build_agent
 from judge.core.case import Case
 from judge.core.conversation import Conversation
@@ -111,9 +111,9 @@ class _RemoteAgent(Agent):
     def warnings(self) -> list[str]:
         return self._with_customer.warnings() if self._with_customer else []
 
-    async def converse(self, case: Case, repeat: int) -> Conversation:
+    async def converse(self, case: Case, repeat: int, progress: Progress | None = None) -> Conversation:
         if case.customer and self._with_customer:
-            return await self._with_customer.converse(case, repeat)
+            return await self._with_customer.converse(case, repeat, progress)
         try:
             return Conversation.from_json(
                 await self._workers.call_any((_START_AGENT,), "converse", case.to_json(), repeat)

@@ -8,7 +8,7 @@ from datetime import date, tzinfo
 from functools import partial
 from pathlib import Path
 
-from judge.agents.base import Agent
+from judge.agents.base import Agent, Progress
 from judge.agents.live import LiveAgent
 from judge.core.case import Case
 from judge.core.conversation import Conversation
@@ -151,8 +151,8 @@ class _OnTheDay(Agent):
     def warnings(self) -> list[str]:
         return self.agent.warnings()
 
-    async def converse(self, case: Case, repeat: int) -> Conversation:
-        return await replace(self.agent, as_of=self.days[case.id]).converse(case, repeat)
+    async def converse(self, case: Case, repeat: int, progress: Progress | None = None) -> Conversation:
+        return await replace(self.agent, as_of=self.days[case.id]).converse(case, repeat, progress)
 
 
 def _case(ticket: Ticket, base: GoldenSet) -> Case:
