@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from judge.cli.output import say
-from judge.cli.process import command_process
+from judge.cli.process import prepare_process
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
 from judge.core.version import VERSION
@@ -115,5 +115,5 @@ def _root(
 
 
 def main() -> None:
-    with command_process():
-        app(prog_name="judge")
+    prepare_process()
+    app(prog_name="judge")
