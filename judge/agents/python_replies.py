@@ -220,8 +220,7 @@ def _agents_sdk_run(result: Any, wait: Wait) -> Json:
     else:
         messages.append({"type": "message", "role": "assistant", "content": text})
     calls = [_agents_sdk_counts(one.usage) | {"model": _model_of(one, result)} for one in result.raw_responses]
-    trace = getattr(result, "trace", None) or getattr(result, "_trace_state", None)
-    trace_id = getattr(trace, "trace_id", None)
+    trace_id = getattr(getattr(result, "trace", None), "trace_id", None)
     return {
         "messages": messages,
         **_usage(calls, _agents_sdk_counts(result.context_wrapper.usage)),
@@ -279,12 +278,23 @@ def _langgraph_state(state: Mapping[str, Any], message: str) -> Json:
         return parts
     # Without the `add_messages` reducer, a state keeps its input as it was written, such as ("user", "Hi").
     messages = import_module("langchain_core.messages").convert_to_messages(state["messages"])
-    turn = [_filled(**_plain(one)) for one in _after(message, messages)]
+    turn = [_langchain_message(one) for one in _after(message, messages)]
     if (output := state.get("structured_response")) is not None:
         text, more = _final_output(output)
         turn, parts = _without_output_tool(turn, type(output).__name__), more | parts
         _end_with(turn, text)
     return {"messages": turn, **parts}
+
+
+def _langchain_message(message: Any) -> Json:
+    dumped = _plain(message)
+    # `usage_metadata` has the same counts.
+    dumped["response_metadata"] = _filled(**dumped["response_metadata"] | {"token_usage": None})
+    # A retriever's tool gives the model its documents as one text, and keeps them apart in the artifact.
+    found = getattr(message, "artifact", None)
+    if isinstance(found, list) and found and all(_is(one, "langchain_core", "Document") for one in found):
+        dumped["content"] = _as_text([_filled(**document) for document in dumped.pop("artifact")])
+    return _filled(**dumped)
 
 
 def _after(message: str, messages: list[Any]) -> list[Any]:

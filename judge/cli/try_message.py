@@ -206,12 +206,24 @@ def _reply(exchange: Exchange | None) -> Text:
         rows[name] = _block("\n".join(lines)) if lines else Text(absent, "dim")
     first_text = "" if exchange.first_text_ms is None else f" (first text after {exchange.first_text_ms:,.0f} ms)"
     rows["latency"] = Text(f"{exchange.latency_ms or 0:,.0f} ms{first_text}")
-    if exchange.reply.cost_usd is not None:
-        rows["cost"] = Text(usd(exchange.reply.cost_usd))
+    rows |= {name: _block(detail) for name, detail in _details(exchange.reply).items() if detail}
     indent = Text("\n" + " " * 11)
     return Text("\n").join(
         Text.assemble((f"{name:11}", "cyan"), indent.join(value.split())) for name, value in rows.items()
     )
+
+
+def _details(reply: Reply) -> dict[str, Any]:
+    usage = reply.usage
+    cached = f" ({usage.cached_tokens:,} cached)" if usage and usage.cached_tokens else ""
+    return {
+        "tokens": usage and f"{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out",
+        "cost": reply.cost_usd is not None and usd(reply.cost_usd),
+        "model": reply.model,
+        "trace id": reply.trace_id,
+        "metadata": reply.metadata,
+        "unreadable": "\n".join(dict.fromkeys(reply.unreadable.values())),
+    }
 
 
 def _parts(reply: Reply) -> dict[str, list[str]]:

@@ -136,7 +136,7 @@ def cost_line(run: Run) -> str:
     if spend.estimated_usd:
         line += f". {usd(spend.estimated_usd)} of it is estimated, for calls whose cost is unknown"
     if run.agent_reported_usd is not None:
-        line += f". Outside the budget, the agent reports {usd(run.agent_reported_usd)}"
+        line += f". Outside the budget, the agent's replies cost {usd(run.agent_reported_usd)}"
     return line
 
 

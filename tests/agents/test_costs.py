@@ -52,3 +52,11 @@ def test_each_message_is_priced_as_its_own_model(shop):
     rates = price_of("gpt-5.4-mini", Budgets()).tiers[0]
     cost, _ = run(shop, {"messages": [{"role": "user", "content": "Hi"}, *said]})
     assert cost == pytest.approx(TILL_USD + float(1000 * rates.input + 100 * rates.output))
+
+
+def test_try_shows_the_tokens_and_their_cost(shop):
+    reply = {"text": "Hello", "usage": USAGE, "model": "till", "trace_id": "t-1"}
+    shop.write("shop/agent.py", f"def answer(request): return {reply}")
+    shop.golden_set([], agent={"python": "agent.py:answer", "family": "none"})
+    shown = " ".join(shop.judge("try", "shop", "Hi").out.split())
+    assert "tokens 1,000 in, 100 out cost $0.0030 model till trace id t-1" in shown

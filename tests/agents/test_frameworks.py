@@ -60,6 +60,8 @@ SUPPORT = {
                 return await careful.run(message, output_type=[str, DeferredToolRequests])
             if how == "nested":
                 return await Agent("openai-chat:small", tools=[expert]).run(message)
+            if how == "responses":
+                return await agent.run(message, model="openai-responses:small")
             if how == "second model":
                 return await agent.run(message, model="openai-chat:large")
             if how == "interjected":
@@ -83,9 +85,13 @@ SUPPORT = {
             return agent
     """,
     "The OpenAI Agents SDK": """
-        from agents import Agent, Runner, function_tool, set_default_openai_api
+        from agents import Agent, OpenAIResponsesModel, Runner, function_tool
+        from agents import set_default_openai_api, set_trace_processors, set_tracing_disabled
+        from openai import AsyncOpenAI
 
         set_default_openai_api("chat_completions")
+        set_trace_processors([])
+        set_tracing_disabled(False)
         agent = Agent("support", model="small", tools=[function_tool(search_help), function_tool(refund)])
         billing = Agent("billing", model="large")
 
@@ -100,6 +106,7 @@ SUPPORT = {
                 "paused": {"tools": [function_tool(refund, needs_approval=True)]},
                 "nested": {"tools": [billing.as_tool("expert", "Knows more.")]},
                 "second model": {"model": "large"},
+                "responses": {"model": OpenAIResponsesModel("small", AsyncOpenAI())},
                 "handed over": {"handoffs": [billing]},
                 "tool's value": {"tool_use_behavior": "stop_on_first_tool"},
             }
@@ -110,7 +117,9 @@ SUPPORT = {
         from langchain.agents import create_agent
         from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
         from langchain_core.messages import HumanMessage
-        from langchain_core.tools import StructuredTool
+        from langchain_core.documents import Document
+        from langchain_core.runnables import RunnableLambda
+        from langchain_core.tools import StructuredTool, create_retriever_tool
         from langchain_openai import ChatOpenAI
         from langgraph.checkpoint.memory import InMemorySaver
         from langgraph.types import interrupt
@@ -139,6 +148,12 @@ SUPPORT = {
                 return build().invoke(asked) | {"cards": [{"type": "order"}], "lock": threading.Lock()}
             if how == "carried":
                 return build().invoke({"messages": request["transcript"]})
+            if how == "responses":
+                return create_agent(ChatOpenAI(model="small", use_responses_api=True), [refund]).invoke(asked)
+            if how == "retriever":
+                pages = RunnableLambda(lambda query: [Document("30 days.", metadata={"source": "returns"})])
+                tool = create_retriever_tool(pages, "search_help", "-", response_format="content_and_artifact")
+                return build([tool]).invoke(asked)
             if how == "v2":
                 return build().invoke(asked, version="v2")
             return build().stream(asked)
@@ -166,6 +181,8 @@ CASES = {
         for message, hows in {
             "Refund": ("structured", "native", "streamed", "paused", "interjected", "beside", "v2", "tool's value"),
             "Hi": ("second model", "redrafted", "no result"),
+            "Refund, please": ("responses",),
+            "Search": ("retriever",),
             "Consult": ("nested",),
             "Transfer": ("handed over",),
         }.items()
@@ -176,6 +193,8 @@ CASES = {
 
 def model(seen):
     """Calls the tool that the customer's word stands for, and then answers."""
+    if "input" in seen.body:
+        return lambda handler: handler.send_json(200, refund_in_the_responses_api(seen))
     messages, tools = seen.body["messages"], {tool["function"]["name"] for tool in seen.body.get("tools") or ()}
     asked = [one["content"] for one in messages if one["role"] == "user"][-1]
     text, call = "Done.", None
@@ -201,6 +220,19 @@ def model(seen):
         return lambda handler: handler.send_json(200, body | {"choices": [choice | {"message": message}]})
     chunk = body | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
     return lambda handler: send_events(handler, f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
+
+
+def refund_in_the_responses_api(seen):
+    thought = {"type": "reasoning", "id": f"t{seen.number}", "summary": [{"type": "summary_text", "text": "Hmm."}]}
+    item = {"type": "function_call", "call_id": "c", "name": "refund", "arguments": '{"order": 7}'}
+    if seen.body["input"][-1].get("type") == "function_call_output":
+        item = {"type": "message", "role": "assistant"}
+        item["content"] = [{"type": "output_text", "text": "Done.", "annotations": []}]
+    usage = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
+    usage["input_tokens_details"] = {"cached_tokens": 400, "cache_write_tokens": 0}
+    usage["output_tokens_details"] = {"reasoning_tokens": 20}
+    body = {"id": f"r{seen.number}", "object": "response", "created_at": 1, "model": "small", "status": "completed"}
+    return body | {"usage": usage, "output": [thought, item | {"id": f"i{seen.number}", "status": "completed"}]}
 
 
 def send_events(handler, payload):
@@ -322,6 +354,22 @@ def test_other_ways_to_return_a_run_lose_no_call(graded, framework, case):
     reply = graded(framework).reply(case)
     assert (reply["text"][-5:], names(reply), tokens(reply)) == ("Done.", ["refund"], (2000, 200))
     assert reply.get("cards") == ([{"type": "order"}] if case == "beside" else None)
+
+
+@of()
+def test_a_run_on_the_responses_api_keeps_its_reasoning_out_of_the_text(graded, framework):
+    reply = graded(framework).reply("responses")
+    assert (reply["text"], reply.get("unreadable")) == ("Done.", None)
+    assert reply["actions"] == [{"name": "refund", "arguments": {"order": 7}, "result": {"refunded": True, "order": 7}}]
+    assert reply["cost_usd"] == pytest.approx(2 * USD_PER_CALL["small"])
+
+
+def test_a_retrievers_documents_keep_their_sources(graded):
+    assert graded(LANGGRAPH).reply("retriever")["retrieved"] == [{"id": "returns", "text": "30 days."}]
+
+
+def test_a_streamed_runs_trace_id_is_kept(graded):
+    assert graded(AGENTS_SDK).reply("streamed")["trace_id"].startswith("trace_")
 
 
 @of()

@@ -94,5 +94,5 @@ def _known(known: int, failed: int) -> str:
 
 def _cost_note(run: Run) -> str:
     if run.agent_reported_usd is not None:
-        return f"Plus {usd(run.agent_reported_usd)} that the agent reports"
+        return f"Plus {usd(run.agent_reported_usd)} for the agent's replies"
     return f"Of a {usd(run.spend.budget_usd)} budget" if run.spend.budget_usd else "No paid judge was called"
