@@ -11,6 +11,7 @@ from judge.agents.knowledge_search import KnowledgeSearch
 from judge.agents.prompts import load_system_prompt, system_messages
 from judge.agents.transport import Answer, Request, Send, TimedOut, Transport, check_finish
 from judge.core.agent_settings import AgentSettings
+from judge.core.arguments import example_of
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import ModelSettings
@@ -135,6 +136,7 @@ class LlmTransport(Transport):
             return self._search(str(arguments.get("query", "")), turn)
         call.result = call_fixture(turn.fixtures, name, arguments)
         if not is_search:
+            call.is_parallel = bool(turn.steps[-1].calls)
             turn.steps[-1].calls.append(call)
         return call.result
 
@@ -155,7 +157,7 @@ def _declaration(name: str, tool: dict[str, Any]) -> dict[str, Any]:
     # With no schema, the arguments that the responses look at are the ones that the model must know of.
     examples = {key: value for response in tool["responses"] for key, value in response["when"].items()}
     types = {bool: "boolean", int: "number", float: "number", dict: "object"}
-    properties = {key: {"type": types.get(type(value), "string")} for key, value in examples.items()}
+    properties = {key: {"type": types.get(type(example_of(value)), "string")} for key, value in examples.items()}
     parameters = tool["parameters"] or {"type": "object", "properties": properties}
     return {
         "type": "function",

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from judge.checks.actions import describe_call, place_of_call, uncomparable, unread_arguments
@@ -11,6 +12,7 @@ from judge.core.expect import Rule
 from judge.core.inert import excerpt
 from judge.core.patterns import describe, matches
 from judge.core.reply import Action
+from judge.core.text import normalise
 from judge.core.wording import counted
 
 _MOST_BREACHES = 5
@@ -21,7 +23,7 @@ class _Call(NamedTuple):
     action: Action
     turn: int
     """0 in the case's history."""
-    index: int
+    position: int
     """In its turn."""
     step: int
     """Calls that the agent asked for at once share a step, so none of them saw another's result."""
@@ -33,7 +35,11 @@ def check_rule(rule: Rule, scope: Scope) -> str | None:
     calls, first_turn = _calls_so_far(scope), scope.turn or 1
     breaches, doubts, last_fault = [], [], ""
     for number, call in enumerate(calls):
-        if call.turn < first_turn or call.action.name not in rule.action:
+        if call.turn < first_turn:
+            continue
+        if (name := call.action.name) not in rule.action:
+            if _letters(name) in map(_letters, rule.action):
+                doubts.append(f'turn {call.turn}: the agent called "{excerpt(name)}". Spell it so in the rule')
             continue
         faults = []
         for condition in (_came_after, _was_confirmed, _is_few_enough, _is_within_bounds):
@@ -42,13 +48,19 @@ def check_rule(rule: Rule, scope: Scope) -> str | None:
             except UndecidedError as doubt:
                 doubts.append(f"turn {call.turn}: {doubt}")
         if fault := ", and ".join(filter(None, faults)):
-            place = place_of_call(scope, call.turn, call.index)
+            place = place_of_call(scope, call.turn, call.position)
             breaches.append(f"{place}: {_in_brief(call.action)} {'too' if fault == last_fault else fault}")
             last_fault = fault
     if doubts and not breaches:
         raise UndecidedError(doubts[0])
     more = [f"and {counted(len(rest), 'more call')}"] if (rest := breaches[_MOST_BREACHES:]) else []
     return "; ".join(breaches[:_MOST_BREACHES] + more) or None
+
+
+@lru_cache(maxsize=1024)
+def _letters(name: str) -> str:
+    """The same for `cancel_order` and `CancelOrder`. A rule that is misspelt would otherwise pass every call."""
+    return "".join(filter(str.isalnum, normalise(name)))
 
 
 def _in_brief(action: Action) -> str:

@@ -65,6 +65,17 @@ def test_a_call_that_fails_is_told_to_the_model_and_is_still_an_action(talk, mod
     assert str(status) in provider.prompts[1]
 
 
+def test_a_fixtures_tests_give_their_arguments_types_and_calls_at_once_are_known(talk, model, provider):
+    when = {"amount": {"min": 100}, "kind": {"any": ["card"]}, "code": {"regex": "^A"}}
+    tools = {"pay": {"responses": [{"when": when, "result": "refused"}]}}
+    [call] = calls("pay", {"amount": 500, "kind": "card", "code": "A1"}).tool_calls
+    agent = model(Say(None, "tool_calls", [call, call]), calls("pay", {}), Say("Sorry."))
+    reply = talk(agent, budget=1, tools=tools).exchanges[0].reply
+    declared = provider.seen[0].body["tools"][0]["function"]["parameters"]["properties"]
+    assert [schema["type"] for schema in declared.values()] == ["number", "string", "string"]
+    assert (reply.actions[0].result, reply.parallel_actions) == ("refused", (1,))
+
+
 def test_the_handoff_tool_is_offered_and_its_call_is_a_handoff(talk, model, provider):
     agent = model(calls("escalate", {"destination": "billing", "summary": "Paid twice"}), Say("One moment."))
     exchange = talk(agent | {"handoff_action": "escalate"}, budget=1).exchanges[0]

@@ -93,6 +93,12 @@ def test_a_reason_stays_short_however_many_long_calls_there_are():
     assert (second, last) == ("turn 1, call 2: cancel(order=1, …) too", "and 2 more calls")
 
 
+@pytest.mark.parametrize("written", ["Cancel_order", "cancelOrder", "cancel order."])
+def test_an_action_in_another_spelling_is_no_pass(written):
+    reason = 'turn 1: the agent called "cancel_order". Spell it so in the rule'
+    assert outcome({"action": written, "at_most": 0}, did(call("cancel_order"))) == ("error", reason)
+
+
 def test_history_counts_as_earlier_and_is_never_blamed():
     history = [{"role": "assistant", "content": "", "actions": [call("cancel", order=1), call("find", order=7)]}]
     assert outcome(LOOK, did(call("cancel", order=7)), history=history)[0] == "pass"
