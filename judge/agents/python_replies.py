@@ -331,7 +331,7 @@ def _end_with(turn: list[Json], text: str) -> None:
 
 
 def _is_json_text(block: Any) -> bool:
-    text = block.get("text") if isinstance(block, dict) else block
+    text = block.get("text", "") if isinstance(block, dict) else block
     with contextlib.suppress(TypeError, ValueError):
         return isinstance(json.loads(text), (dict, list))
     return False
