@@ -45,11 +45,11 @@ class _LazyGroup(TyperGroup):
         panel, module = _MODULES[cmd_name]
         command: Any = get_command(import_module(f"judge.cli.{module}").app)
         command.name, command.rich_help_panel = cmd_name, panel
-        _drop_type_names(command, ctx)
+        _drop_type_names(command)
         return command
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _drop_type_names(self, ctx)
+        _drop_type_names(self)
         # Taken out here, so that it works before or after any subcommand.
         ctx.meta["debug"] = "--debug" in args
         return super().parse_args(ctx, [arg for arg in args if arg != "--debug"])
@@ -76,13 +76,13 @@ class _LazyGroup(TyperGroup):
             raise typer.Exit(code) from error
 
 
-def _drop_type_names(command: Any, ctx: Any) -> None:
+def _drop_type_names(command: Any) -> None:
     """Typer's help shows `<bool>` after a switch and `<path>` after an argument, and has no setting against it."""
-    for parameter in command.get_params(ctx):
+    for parameter in command.get_params(command.context_class(command)):
         if parameter.param_type_name == "argument" or parameter.is_flag:
             parameter.display_type_rich = lambda ctx: ""
     for subcommand in getattr(command, "commands", {}).values():
-        _drop_type_names(subcommand, ctx)
+        _drop_type_names(subcommand)
 
 
 def _explain(error: BaseException) -> tuple[str, ExitCode]:
