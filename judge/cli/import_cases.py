@@ -128,7 +128,7 @@ def _lines(report: dict[str, Any], source: str) -> list[str]:
         counts = [counted(count, *_PERSONAL_DATA[kind]) for kind, count in report["replaced"].items()]
         lines.append(f"Replaced {', '.join(counts)}." if counts else "Found no personal data to replace.")
     if source == "conversations":
-        more = "That checks the rules in its set.yaml, for free. With a provider's key, add --budget USD for the judge."
+        more = "Rules in its set.yaml are checked for free. With a provider's key, add --budget USD for the judge."
         return [*lines, f"Next: judge run {folder}", more]
     if report["replies"]:
         return [*lines, f"Next: judge run {folder}"]

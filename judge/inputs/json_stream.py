@@ -46,7 +46,7 @@ def _is_json_lines(text: TextIO, file: str) -> bool:
     lines = filter(None, map(str.strip, iter(lambda: text.readline(_LONGEST_FIRST_LINE), "")))
     first, second = next(lines, ""), next(lines, "")
     text.seek(0)
-    if len(first) >= _LONGEST_FIRST_LINE - 1 or first.endswith(("[", "{", ",")) or not second:
+    if len(first) >= _LONGEST_FIRST_LINE - 1 or not second or first in ("[", "{"):
         return False
     is_named = file.lower().endswith((".jsonl", ".ndjson"))
     return is_named or (first.endswith(("}", "]")) and second.startswith(("{", "[")))
@@ -90,7 +90,7 @@ class _Document:
             else:
                 fields[key] = self._value()
         self._take("}")
-        if not is_wrapper:
+        if not is_wrapper or "messages" in fields:
             yield JsonValue(start, fields)
 
     def _take(self, character: str) -> None:

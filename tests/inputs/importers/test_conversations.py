@@ -106,6 +106,12 @@ def test_bad_rows_are_listed_with_their_lines(shop):
     assert places == ["day.jsonl:2", "day.jsonl:4", "day.jsonl:5", "day.jsonl:6", "more.json:15"]
 
 
+def test_a_first_line_that_is_cut_short_is_a_bad_row_like_any_other(shop):
+    shop.write("day.jsonl", f'{{"id": "cut",\n{json.dumps(row("a"))}\n')
+    report, _ = imported(shop, "conversations", "day.jsonl")
+    assert (report["imported"], [item["row"] for item in report["skipped"]]) == (1, [1])
+
+
 def test_a_document_that_is_cut_short_imports_nothing(shop):
     shop.write("day.json", json.dumps([row("a"), row("b")], indent=1)[:-30])
     assert "day.json:2" in refused(shop, "conversations", "day.json")
