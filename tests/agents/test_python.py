@@ -87,7 +87,7 @@ def test_the_traceback_is_kept_apart(talk, agent):
         ("None", "it is null"),
         ("[1]", "it is a list"),
         ("{'cards': 'mug'}", '"cards" must be a list of objects'),
-        ("{'actions': [{}]}", "no name"),
+        ("{'actions': [{}]}", 'with a "name"'),
         ("{'text': object()}", "type object"),
         ("'x' * 5_000_000", "larger than the limit"),
         ("{'error': 'no database'}", "reported an error: no database"),
