@@ -16,14 +16,14 @@ from judge.core.secrets import redact_data
 from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.inputs.project import find_project
-from judge.inputs.tickets.settings import load_agent_set, set_folder
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.reports.progress import terminal_observer
 from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
-from judge.runner.ship import shadow as drafting
-from judge.runner.ship.grading import ship_rubric
-from judge.runner.ship.period import TicketChoice, read_period
+from judge.ship import shadow as drafting
+from judge.ship.grading import ship_rubric
+from judge.ship.period import TicketChoice, read_period
+from judge.ship.settings_file import load_agent_set, set_folder
 
 app = command_app()
 

@@ -7,9 +7,6 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.ship.gates import Demands
-from judge.analysis.ship.samples import sheet_sample
-from judge.analysis.ship.scorecard import Scorecard
 from judge.cli import run_flags as flags
 from judge.cli import ticket_flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say
@@ -19,16 +16,19 @@ from judge.core.secrets import redact_data
 from judge.core.wording import counted
 from judge.inputs.files import write_text
 from judge.inputs.project import find_project
-from judge.inputs.tickets.sheet import write_sheet
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.reports.console import console
 from judge.reports.progress import terminal_observer
-from judge.reports.ship import wording
-from judge.reports.ship.terminal import print_scorecard
 from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
-from judge.runner.ship.assess import ShipRequest, assess
-from judge.runner.ship.period import TicketChoice
+from judge.ship import wording
+from judge.ship.assess import ShipRequest, assess
+from judge.ship.gates import Demands
+from judge.ship.period import TicketChoice
+from judge.ship.samples import sheet_sample
+from judge.ship.scorecard import Scorecard
+from judge.ship.sheet import write_sheet
+from judge.ship.terminal import print_scorecard
 
 app = command_app()
 
@@ -94,7 +94,7 @@ def ship(
         ticket_flags.exit_with_forecast(runner, counted(len(card.tickets), "ticket"), as_json)
     _print(card, as_json)
     if html:
-        from judge.reports.ship.page import scorecard_page
+        from judge.ship.page import scorecard_page
 
         write_text(html, scorecard_page(card))
         say(f"Wrote the scorecard to {html}.")

@@ -12,7 +12,7 @@ from judge.core.golden_set import SetSettings
 from judge.core.protocol import Protocol
 from judge.core.reply import Reply
 from judge.core.rubric import Rubric
-from judge.core.ship_settings import ShipSettings
+from judge.ship.settings import ShipSettings
 
 Schema = dict[str, Any]
 

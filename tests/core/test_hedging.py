@@ -1,6 +1,6 @@
 import pytest
 
-from judge.core.hedging import hedges
+from judge.ship.hedging import hedges
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.core.usefulness import is_only_thanks, is_useful
+from judge.ship.usefulness import is_only_thanks, is_useful
 
 
 @pytest.mark.parametrize(

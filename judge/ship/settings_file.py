@@ -8,7 +8,6 @@ from typing import Any
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.golden_set import GoldenSet
-from judge.core.ship_settings import ShipSettings
 from judge.inputs.environment import expand, map_texts
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import find_set_file, in_reading_order
@@ -18,9 +17,10 @@ from judge.inputs.set_checks import SetChecker
 from judge.inputs.set_settings import parse_settings
 from judge.inputs.tables import column_name
 from judge.inputs.tables.date_spellings import parse_zone
-from judge.inputs.tickets.columns import COLUMNS, TAG
 from judge.inputs.validation import validate
 from judge.inputs.yaml_reader import read_yaml
+from judge.ship.columns import COLUMNS, TAG
+from judge.ship.settings import ShipSettings
 
 SETTINGS_FILES = ("ship.yaml", "ship.yml")
 

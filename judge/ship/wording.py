@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from judge.analysis.ship.gates import Gate
-from judge.analysis.ship.measures import Measure
-from judge.analysis.ship.retrieval import Offender
-from judge.analysis.ship.scorecard import Scorecard
 from judge.core.digests import short
 from judge.core.estimate import Estimate
 from judge.core.money import usd
-from judge.core.ship_settings import HIGHER_IS_BETTER, RATES, GateName
-from judge.core.ticket import NEVER, Grader, Side
 from judge.core.wording import counted, some_of
 from judge.reports import phrases
 from judge.reports.phrases import NOT_MEASURED
+from judge.ship.gates import Gate
+from judge.ship.measures import Measure
+from judge.ship.retrieval import Offender
+from judge.ship.scorecard import Scorecard
+from judge.ship.settings import HIGHER_IS_BETTER, RATES, GateName
+from judge.ship.ticket import NEVER, Grader, Side
 
 TITLES: dict[GateName, str] = {
     "resolution": "Resolution",

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.core.ticket import Ticket
 from judge.inputs.tables import Row, Setting, Table, column_name, read_table
 from judge.inputs.tables.table import raise_any
 from judge.inputs.ticket_messages import KNOWN_COLUMNS
-from judge.inputs.tickets.cells import Cells
-from judge.inputs.tickets.columns import COLUMNS, OTHER_NAMES
-from judge.inputs.tickets.conversations import read_conversations
-from judge.inputs.tickets.scored import is_scored, read_scored
-from judge.inputs.tickets.settings import Setup
+from judge.ship.cells import Cells
+from judge.ship.columns import COLUMNS, OTHER_NAMES
+from judge.ship.conversations import read_conversations
+from judge.ship.scored_rows import is_scored, read_scored
+from judge.ship.settings_file import Setup
+from judge.ship.ticket import Ticket
 
 _KNOWN = COLUMNS.union(KNOWN_COLUMNS, *OTHER_NAMES.values())
 

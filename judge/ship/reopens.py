@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from judge.core.ship_settings import ShipSettings
 from judge.core.text import normalise
-from judge.core.ticket import Handling, Ticket
-from judge.core.usefulness import is_only_thanks
+from judge.ship.settings import ShipSettings
+from judge.ship.ticket import Handling, Ticket
+from judge.ship.usefulness import is_only_thanks
 
 _FLAG_DAYS = 7
 _SHARED_WORDS = 0.5

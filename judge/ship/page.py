@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from judge.analysis.ship.measures import Measure
-from judge.analysis.ship.scorecard import Scorecard, Week
-from judge.core.ship_settings import RATES, GateName
-from judge.core.ticket import NEVER, Side
 from judge.reports.html.charts import Axis
 from judge.reports.html.kit import Page
-from judge.reports.ship import wording
+from judge.ship import wording
+from judge.ship.measures import Measure
+from judge.ship.scorecard import Scorecard, Week
+from judge.ship.settings import RATES, GateName
+from judge.ship.ticket import NEVER, Side
 
 _MOST_WEEKS = 12
 _SHORTEST_WAIT = 0.1
@@ -38,7 +38,7 @@ def scorecard_page(card: Scorecard) -> str:
     weeks = card.weeks[-_MOST_WEEKS:]
     names = list(wording.TITLES)[:4]
     charts = [chart for name in names if len(weeks) > 1 and (chart := _chart(name, weeks, card))]
-    return Page("scorecard.html", styles=("scorecard.css",)).render(
+    return Page("scorecard.html", styles=("scorecard.css",), package="judge.ship").render(
         card=card, words=wording, weeks=weeks, charts=charts, printed=_PRINTED_OFFENDERS
     )
 

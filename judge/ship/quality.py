@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from judge.analysis.ship.measures import STOPPED, Frame, Measure
-from judge.analysis.ship.samples import strata_of
 from judge.core.estimate import Estimate
-from judge.core.ticket import Handling, Side, Ticket
 from judge.core.wording import counted
+from judge.ship.measures import STOPPED, Frame, Measure
+from judge.ship.samples import strata_of
+from judge.ship.ticket import Handling, Side, Ticket
 from judge.stats.distributions import ALPHA, student_t
 
 _DIGITS = 10

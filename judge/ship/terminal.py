@@ -4,13 +4,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judge.analysis.ship.scorecard import Scorecard
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.core.ticket import Side
 from judge.reports.console import STATUS_STYLES, print_table, styled
-from judge.reports.ship import wording
-from judge.reports.ship.wording import TITLES, Figure
+from judge.ship import wording
+from judge.ship.scorecard import Scorecard
+from judge.ship.ticket import Side
+from judge.ship.wording import TITLES, Figure
 
 _MOST_OFFENDERS = 20
 _MOST_WEEKS = 8

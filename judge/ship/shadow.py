@@ -14,13 +14,13 @@ from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.core.ticket import Ticket
 from judge.grading.questions import unread_part
 from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Runner
 from judge.runner.plan import Source, agent_fingerprint
-from judge.runner.ship.items import with_cases
-from judge.store.drafts import Draft, DraftStore, drafts_in
+from judge.ship.draft_store import Draft, DraftStore, drafts_in
+from judge.ship.items import with_cases
+from judge.ship.ticket import Ticket
 from judge.store.record import RunRecord
 
 RUN_NAME = "shadow"

@@ -8,7 +8,7 @@ from judge.checks.retrieval import has_hash
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.golden_set import GoldenSet
 from judge.core.reply import Retrieved
-from judge.core.ticket import Ticket, TicketReply
+from judge.ship.ticket import Ticket, TicketReply
 from judge.stats.intervals import wilson
 
 Found = Literal["retrieved", "outdated", "missed", "unknown"]

@@ -1,6 +1,6 @@
 """The columns of a ticket table, under our names and the usual ones of helpdesks."""
 
-from judge.core.ticket import Side
+from judge.ship.ticket import Side
 
 TAG = "tag:"
 USUAL_TAGS = ("intent", "topic", "category", "channel", "language", "priority")

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from judge.analysis.ship.reopens import link_follow_ups
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place
 from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.inputs.tables.date_spellings import moment_readings
-from judge.inputs.tickets.cells import YEARS
-from judge.inputs.tickets.export import Export, read_export
-from judge.inputs.tickets.settings import Setup, load_setup
+from judge.ship.cells import YEARS
+from judge.ship.export import Export, read_export
+from judge.ship.reopens import link_follow_ups
+from judge.ship.settings_file import Setup, load_setup
 
 
 @dataclass(frozen=True, slots=True)

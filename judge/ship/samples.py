@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
-from judge.core.ship_settings import GateName, ShipSettings, has_tag, tag_name
-from judge.core.ticket import SIDES, Sample, Ticket
+from judge.ship.settings import GateName, ShipSettings, has_tag, tag_name
+from judge.ship.ticket import SIDES, Sample, Ticket
 from judge.stats.sampling import stratified_sample
 
 _MOST_STRATA = 20

@@ -6,10 +6,10 @@ from statistics import fmean
 
 from judge.analysis.labels import HumanLabel, human_labels
 from judge.core.grade import UNMEASURED, Grade
-from judge.core.hedging import hedges
 from judge.core.label import Label
-from judge.core.ticket import Handling, Ticket, TicketReply
-from judge.inputs.tickets.sheet import CORRECTNESS, HARMLESS, HEDGING, QUALITY
+from judge.ship.hedging import hedges
+from judge.ship.sheet import CORRECTNESS, HARMLESS, HEDGING, QUALITY
+from judge.ship.ticket import Handling, Ticket, TicketReply
 
 Grades = Mapping[str, Grade]
 """The judge's grades of one reply, by dimension."""

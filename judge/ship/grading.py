@@ -5,16 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 
-from judge.analysis.ship import labelling
-from judge.analysis.ship.samples import correctness_sample, quality_sample
-from judge.analysis.ship.scorecard import Grading
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, GoldenSet
-from judge.core.hedging import hedges
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.rubric import Rubric
-from judge.core.ship_settings import ShipSettings
-from judge.core.ticket import Ticket
 from judge.core.wording import counted
 from judge.grading.choice import choose_judge, with_model
 from judge.grading.families import Lineage, agent_lineage
@@ -22,7 +16,13 @@ from judge.inputs.rubric_reader import find_rubric, load_rubric
 from judge.runner.given_agent import GivenAgent
 from judge.runner.jobs import Runner
 from judge.runner.plan import Source
-from judge.runner.ship.items import EvidenceFinder, Item, with_cases
+from judge.ship import labelling
+from judge.ship.hedging import hedges
+from judge.ship.items import EvidenceFinder, Item, with_cases
+from judge.ship.samples import correctness_sample, quality_sample
+from judge.ship.scorecard import Grading
+from judge.ship.settings import ShipSettings
+from judge.ship.ticket import Ticket
 from judge.store.manifest import AgentInfo
 from judge.store.reader import list_runs
 

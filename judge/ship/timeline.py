@@ -7,8 +7,8 @@ from itertools import dropwhile
 from typing import Literal
 
 from judge.core.case import Message
-from judge.core.ticket import NEVER, Handling, Side, Ticket, TicketReply
-from judge.core.usefulness import is_only_thanks
+from judge.ship.ticket import NEVER, Handling, Side, Ticket, TicketReply
+from judge.ship.usefulness import is_only_thanks
 
 Party = Literal["customer", "agent", "human", "system"]
 Event = Literal["closed", "escalated", "reopened"]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from judge.analysis.ship.reopens import was_reopened
 from judge.core.estimate import Estimate
-from judge.core.ship_settings import DAYS, ShipSettings
-from judge.core.ticket import NEVER, Handling, Side, Ticket
 from judge.core.wording import counted
+from judge.ship.reopens import was_reopened
+from judge.ship.settings import DAYS, ShipSettings
+from judge.ship.ticket import NEVER, Handling, Side, Ticket
 from judge.stats.intervals import clustered_rate, quantile, wilson
 
 MOST_UNSURE = 0.2

@@ -4,9 +4,9 @@ import json
 
 from judge.core.reply import Reply
 from judge.core.subject import Evidence
-from judge.core.ticket import NEVER, Handling, Ticket, TicketReply
-from judge.core.usefulness import is_useful
-from judge.store.drafts import Draft
+from judge.ship.draft_store import Draft
+from judge.ship.ticket import NEVER, Handling, Ticket, TicketReply
+from judge.ship.usefulness import is_useful
 
 
 def drafted_handling(ticket: Ticket, draft: Draft | None, holding_replies: tuple[str, ...]) -> Handling:

@@ -7,17 +7,17 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
-from judge.analysis.ship import measures
-from judge.analysis.ship.gates import Demands, Gate
-from judge.analysis.ship.measures import Frame, Measure
-from judge.analysis.ship.quality import quality, quality_delta
-from judge.analysis.ship.retrieval import Library, Offender, RetrievalFigures, offenders, retrieval_figures
-from judge.analysis.ship.samples import week_of
 from judge.core.grade import Decision, combine
-from judge.core.ship_settings import DEFAULT_THRESHOLDS, GateName, GateRule, has_tag
 from judge.core.spend import Spend
-from judge.core.ticket import NEVER, Side, Ticket
 from judge.core.wording import counted
+from judge.ship import measures
+from judge.ship.gates import Demands, Gate
+from judge.ship.measures import Frame, Measure
+from judge.ship.quality import quality, quality_delta
+from judge.ship.retrieval import Library, Offender, RetrievalFigures, offenders, retrieval_figures
+from judge.ship.samples import week_of
+from judge.ship.settings import DEFAULT_THRESHOLDS, GateName, GateRule, has_tag
+from judge.ship.ticket import NEVER, Side, Ticket
 from judge.store.manifest import JudgeInfo
 
 Numbers = dict[GateName, Measure]

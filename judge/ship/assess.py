@@ -6,30 +6,30 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 
-from judge.analysis.ship import labelling
-from judge.analysis.ship.drafts import drafted_handling
-from judge.analysis.ship.gates import Demands
-from judge.analysis.ship.measures import Frame, Measure
-from judge.analysis.ship.retrieval import Library
-from judge.analysis.ship.scorecard import Grading, Numbers, Scorecard, humans_key
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
 from judge.core.money import usd
-from judge.core.ship_settings import DEFAULT_THRESHOLDS, has_tag
-from judge.core.ticket import Ticket
-from judge.core.usefulness import LANGUAGES
 from judge.core.wording import counted, some_of
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, find_set_file
-from judge.inputs.tickets.baseline import read_baseline
-from judge.inputs.tickets.settings import load_agent_set, set_folder
-from judge.inputs.tickets.sheet import read_sheet
 from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Runner
-from judge.runner.ship.grading import SampleJudge, ship_rubric
-from judge.runner.ship.period import Period, TicketChoice, read_period
-from judge.store.drafts import Draft, DraftStore
+from judge.ship import labelling
+from judge.ship.draft_store import Draft, DraftStore
+from judge.ship.drafts import drafted_handling
+from judge.ship.gates import Demands
+from judge.ship.grading import SampleJudge, ship_rubric
+from judge.ship.measures import Frame, Measure
+from judge.ship.period import Period, TicketChoice, read_period
+from judge.ship.retrieval import Library
+from judge.ship.scorecard import Grading, Numbers, Scorecard, humans_key
+from judge.ship.settings import DEFAULT_THRESHOLDS, has_tag
+from judge.ship.settings_file import load_agent_set, set_folder
+from judge.ship.sheet import read_sheet
+from judge.ship.team_baseline import read_baseline
+from judge.ship.ticket import Ticket
+from judge.ship.usefulness import LANGUAGES
 from judge.store.labels import LabelStore
 
 _LANGUAGE_SAMPLE = 200

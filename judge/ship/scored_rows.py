@@ -4,12 +4,12 @@ import math
 from datetime import timedelta
 from typing import Any
 
-from judge.core.ticket import NEVER, Handling, Side, Ticket, TicketReply
-from judge.core.usefulness import is_useful
 from judge.inputs.tables import Row, Table
 from judge.inputs.tables.table import cell_text, quoted
-from judge.inputs.tickets.cells import Cells, Particulars, parse_retrieved
-from judge.inputs.tickets.columns import OUTCOMES, SCORED
+from judge.ship.cells import Cells, Particulars, parse_retrieved
+from judge.ship.columns import OUTCOMES, SCORED
+from judge.ship.ticket import NEVER, Handling, Side, Ticket, TicketReply
+from judge.ship.usefulness import is_useful
 
 _MARKS = {*SCORED["agent"].values(), *SCORED["human"].values()} - {"human_reply"}
 

@@ -3,16 +3,16 @@
 from bisect import bisect_right
 from datetime import UTC, datetime, time
 
-from judge.core.ticket import Ticket, TicketReply
-from judge.core.usefulness import is_useful
 from judge.core.wording import counted, some_of
 from judge.inputs import ticket_messages
 from judge.inputs.tables import Row, Setting, column_name, parse_yes_no
 from judge.inputs.tables.date_spellings import parse_zone
 from judge.inputs.ticket_messages import TicketColumns, TicketMessage
-from judge.inputs.tickets.cells import Cells, Particulars, parse_retrieved
-from judge.inputs.tickets.columns import OTHER_NAMES
-from judge.inputs.tickets.timeline import Entry, Event, Party, Sight, Timeline
+from judge.ship.cells import Cells, Particulars, parse_retrieved
+from judge.ship.columns import OTHER_NAMES
+from judge.ship.ticket import Ticket, TicketReply
+from judge.ship.timeline import Entry, Event, Party, Sight, Timeline
+from judge.ship.usefulness import is_useful
 
 _BOTS = ("bot", "chatbot", "ai", "assistant", "ai_agent", "ai_assistant", "virtual_agent")
 _PEOPLE = ("human", "human_agent", "person")

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judge.analysis.ship.measures import Measure
 from judge.core.estimate import Estimate
 from judge.core.grade import Decision
-from judge.core.ship_settings import DEFAULT_THRESHOLDS, HIGHER_IS_BETTER, RATES, GateName, GateRule
-from judge.core.ticket import NEVER
 from judge.core.wording import counted
+from judge.ship.measures import Measure
+from judge.ship.settings import DEFAULT_THRESHOLDS, HIGHER_IS_BETTER, RATES, GateName, GateRule
+from judge.ship.ticket import NEVER
 from judge.stats.intervals import size_to_clear, wilson
 
 _ROUNDING = 1e-9

@@ -1,1 +1,0 @@
-"""The ship scorecard, in the terminal and as a page."""

@@ -1,1 +1,0 @@
-"""Shadow mode and the ship decision. Every draft and verdict goes through an ordinary run."""

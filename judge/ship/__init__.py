@@ -1,0 +1,1 @@
+"""The ship decision and shadow mode: tickets, their measures and gates, and the scorecard."""
