@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.bench.coverage import coverage as coverage_of
+from judge.bench import package as files
+from judge.bench import wording
+from judge.bench.benchmark import Bench
+from judge.bench.collecting import Collector
+from judge.bench.coverage import coverage as coverage_of
+from judge.bench.gathering import Gathered
+from judge.bench.package_inputs import input_files
+from judge.bench.sources import declared_cases
+from judge.bench.terminal import print_coverage, print_results
+from judge.bench.verify import verify as verify_package
 from judge.cli import bench_flags as flags
 from judge.cli import bench_import, bench_review, run_flags
 from judge.cli.bench_flags import EXAMPLE
@@ -17,15 +26,7 @@ from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.reports.console import console, styled
-from judge.reports.package import files, wording
-from judge.reports.package.inputs import input_files
-from judge.reports.package.terminal import print_coverage, print_results
-from judge.reports.package.verify import verify as verify_package
 from judge.reports.progress import terminal_observer
-from judge.runner.bench.bench import Bench
-from judge.runner.bench.collecting import Collector
-from judge.runner.bench.gathering import Gathered
-from judge.runner.bench.sources import declared_cases
 from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 

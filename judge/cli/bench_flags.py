@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
+from judge.bench.benchmark import Bench
 from judge.cli.output import print_json, print_text, say, warn
 from judge.core.errors import InputError
 from judge.inputs.project import find_project
-from judge.runner.bench.bench import Bench
 
 EXAMPLE = "goldensets/ecommerce-v3/benchmark.yaml"
 

@@ -9,19 +9,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from judge.analysis.bench.phases import stages_of
+from judge.bench import cost_tables as costs
+from judge.bench import observation_tables as observations
+from judge.bench.benchmark import Bench
+from judge.bench.collecting import Collector
+from judge.bench.importing import Import, import_costs, import_labels, import_observations
+from judge.bench.phases import stages_of
+from judge.bench.records import COST_CATEGORIES
+from judge.bench.sheets import Spelling
 from judge.cli import bench_flags as flags
 from judge.cli.labels import read_label_file
 from judge.cli.output import JsonFlag, command_app, example, warn
-from judge.core.bench_records import COST_CATEGORIES
 from judge.core.errors import InputError, Place
-from judge.inputs.bench import costs, observations
-from judge.inputs.bench.sheets import Spelling
 from judge.inputs.files import display_path
 from judge.inputs.tables import Setting, write_csv
-from judge.runner.bench.bench import Bench
-from judge.runner.bench.collecting import Collector
-from judge.runner.bench.importing import Import, import_costs, import_labels, import_observations
 from judge.runner.jobs import Runner
 from judge.runner.options import RunOptions
 

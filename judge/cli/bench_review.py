@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from judge.analysis.labels import human_labels
+from judge.bench.benchmark import Bench, due_for_review
 from judge.cli import bench_flags as flags
 from judge.cli.bench_flags import EXAMPLE, PhaseName
 from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, say, warn
@@ -17,7 +18,6 @@ from judge.inputs.files import display_path
 from judge.reports import sheet_rows
 from judge.reports.label_sheet import write_sheet
 from judge.review.tasks import Batch, mix
-from judge.runner.bench.bench import Bench, due_for_review
 
 app = command_app()
 

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+from judge.bench.protocol import Protocol
 from judge.core.budgets import Budgets
 from judge.core.case import Case
 from judge.core.golden_set import SetSettings
-from judge.core.protocol import Protocol
 from judge.core.reply import Reply
 from judge.core.rubric import Rubric
 from judge.ship.settings import ShipSettings

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from judge.core.protocol import HARD_KINDS
+from judge.bench.protocol import HARD_KINDS
 from tests.support.bench import PROTOCOL, Benchmark, honest
 from tests.support.provider import MODEL, Say, verdict
 from tests.support.review import Review

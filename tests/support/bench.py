@@ -4,7 +4,7 @@ import csv
 import json
 import shlex
 
-from judge.core.bench_records import COST_CATEGORIES
+from judge.bench.records import COST_CATEGORIES
 
 PROTOCOL = "shop/benchmark.yaml"
 WRONG = "Wrong"

@@ -1,1 +1,0 @@
-"""A benchmark's figures, as pure functions of what its results package holds."""

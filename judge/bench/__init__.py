@@ -1,0 +1,1 @@
+"""A benchmark between systems: its protocol, runs, reviews, figures and results package."""

@@ -1,0 +1,197 @@
+"""Gathers what the runs, the reviewers and the imports have recorded, and leaves the customers' words out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from judge.analysis.labels import rater_key
+from judge.analysis.review_items import Item
+from judge.analysis.summary import Run
+from judge.bench.collecting import triage_key
+from judge.bench.observing import Observed, observe
+from judge.bench.packets import Reference
+from judge.bench.panel import alarming_digests
+from judge.bench.protocol import Frozen
+from judge.bench.protocol_file import Benchmark
+from judge.bench.records import WITHHELD, About, CostLine, Dataset, Entry, Observation
+from judge.bench.replaced import merge_into, severe_in
+from judge.bench.severe import kind_named_in
+from judge.bench.sources import Collection, collections
+from judge.bench.store import BenchStore
+from judge.core.budgets import Project
+from judge.core.inert import excerpt
+from judge.core.label import JUDGE_RATER, Label
+from judge.core.rubric import Anchor, Rubric
+from judge.core.version import VERSION
+from judge.core.wording import counted
+from judge.inputs.bundled import bundled
+from judge.inputs.files import display_path
+from judge.inputs.rubric_reader import load_rubric
+from judge.runner.trust import refresh_trust
+from judge.store.labels import LabelStore
+from judge.store.record import RunRecord
+
+
+@dataclass(slots=True)
+class Gathered:
+    dataset: Dataset
+    runs: list[tuple[RunRecord, list[Observed]]] = field(default_factory=list)
+    """Each with what was observed in it. Unlike the dataset, these hold content."""
+    triage: list[RunRecord] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def items(self) -> Iterator[tuple[Observation, Item]]:
+        return ((one.observation, one.item) for _, observed in self.runs for one in observed if one.item)
+
+    def run_ids(self) -> dict[str, dict[str, str]]:
+        """By system and phase."""
+        ids: dict[str, dict[str, str]] = {}
+        for record, (first, *_) in self.runs:
+            if not first.observation.replaced_run:
+                ids.setdefault(first.observation.system, {})[first.observation.phase] = record.manifest.id
+        return ids
+
+    def transcripts(self) -> list[dict[str, Any]] | None:
+        """None unless content was released. Never the holdout's, nor that of customers who did not consent."""
+        if self.dataset.about.released is None:
+            return None
+        return [
+            {"system": seen.system, "phase": seen.phase, "case": seen.case, "transcript": item.subject.to_json()}
+            for seen, item in self.items()
+            if _can_release(seen)
+        ]
+
+
+def gather(
+    benchmark: Benchmark, frozen: Frozen, store: BenchStore, project: Project, released: str | None = None
+) -> Gathered:
+    rubric, withheld = _public_rubric(benchmark, released is not None)
+    about = About(
+        format=About.FORMAT,
+        written_by=f"judge {VERSION}",
+        protocol_file=display_path(benchmark.path),
+        released=released,
+        withheld_anchors=withheld,
+    )
+    cases = [Reference(case, benchmark.protocol).facts() for case in benchmark.golden_set.cases]
+    costs = [line for lines in store.costs().values() for line in lines if _is_declared(line, frozen)]
+    dataset = Dataset(about, frozen, rubric, sorted(cases, key=lambda case: case.id), [], [], costs, [])
+    gathered = Gathered(dataset)
+    for collection in collections(benchmark, frozen, store.imported().values()):
+        _add(gathered, collection, store, project)
+    labels = LabelStore.of_set(benchmark.golden_set.folder, project).read(gathered.warnings)
+    _add_replaced(gathered, benchmark, store, labels)
+    private = {seen.digest for seen in dataset.observations if released is None or not _can_release(seen)}
+    dataset.labels.extend(_public_labels(labels, dataset.observations, private))
+    shown = {seen.digest for seen in dataset.observations} - private
+    dataset.log.extend(_public_entry(entry, entry.digest in shown) for entry in store.log())
+    return gathered
+
+
+def _add(gathered: Gathered, collection: Collection, store: BenchStore, project: Project) -> None:
+    replies = store.run_for(collection.key)
+    triage = replies and store.run_for(triage_key(collection, replies))
+    if triage:
+        refresh_trust(triage.manifest, project)
+        gathered.triage.append(triage)
+    observed = list(observe(collection, replies, triage))
+    gathered.dataset.observations.extend(sorted((one.observation for one in observed), key=lambda seen: seen.case))
+    if replies:
+        gathered.runs.append((replies, observed))
+        gathered.warnings += [*replies.damage, *_faults(collection.system, replies)]
+        gathered.dataset.costs.extend(_logged_cost(collection, replies, observed))
+
+
+def _add_replaced(gathered: Gathered, benchmark: Benchmark, store: BenchStore, labels: Sequence[Label]) -> None:
+    dataset, protocol = gathered.dataset, benchmark.protocol
+    current, alarming = {record.manifest.id for record, _ in gathered.runs}, alarming_digests(labels, benchmark.rubric)
+    deleted = []
+    for run, line in {line.run: line for line in store.collected() if line.run not in current}.items():
+        if line.phase is None or line.phase not in protocol.phases.declared or line.system not in protocol.systems:
+            continue
+        if (record := store.read_replies(run)) is None:
+            deleted.append(run)
+            gathered.warnings.append(f"Run {run} of {line.system} and its copy are gone, with any severe event in it.")
+            continue
+        earlier = list(severe_in(record, line.system, line.phase, benchmark, alarming))
+        if added := merge_into(dataset.observations, earlier):
+            gathered.runs.append((record, added))
+    gathered.dataset = replace(dataset, about=dataset.about.model_copy(update={"deleted_runs": tuple(deleted)}))
+
+
+def _faults(system: str, replies: RunRecord) -> Iterator[str]:
+    if errors := [conversation.error for conversation in replies.conversations.values() if conversation.error]:
+        cases, run = counted(len(errors), "case"), replies.manifest.id
+        yield f"{system} gave no answer to {cases}. The first: {excerpt(errors[0])}. See: judge show {run}"
+
+
+def _logged_cost(collection: Collection, replies: RunRecord, observed: Sequence[Observed]) -> Iterator[CostLine]:
+    """Our own ledger for an `llm` agent, else what the system reported."""
+    reported = [Decimal(str(one.observation.cost_usd)) for one in observed if one.observation.cost_usd is not None]
+    if (metered := Run(replies).spend.agent_usd) or reported:
+        yield CostLine(
+            system=collection.system,
+            phase=collection.phase,
+            category="model_and_tool_use",
+            source="log",
+            amount_usd=metered or sum(reported, Decimal(0)),
+            reference="the spend ledger" if metered else f"cost_usd of {len(reported):,} of {len(observed):,}",
+            partial=not metered and any(one.item and one.observation.cost_usd is None for one in observed),
+        )
+
+
+def _is_declared(line: CostLine, frozen: Frozen) -> bool:
+    return line.system in frozen.protocol.systems and line.phase in frozen.protocol.phases.declared
+
+
+def _can_release(seen: Observation) -> bool:
+    """A replaced run does not know of a later holdout, or of consent that was withdrawn."""
+    return not (seen.holdout or seen.replaced_run) and seen.excluded != "no_consent"
+
+
+def _public_labels(labels: Iterable[Label], observations: Sequence[Observation], private: set[str]) -> Iterator[Label]:
+    """Reviewers go by number. A citation quotes the conversation, so it is as private as that is."""
+    by_digest = {seen.digest: seen for seen in observations if seen.digest}
+    numbers: dict[str, int] = {}
+    for label in labels:
+        seen, rater = by_digest.get(label.digest), rater_key(label.rater)
+        if seen and label.dimension in seen.dimensions and rater != JUDGE_RATER:
+            reason = label.reason
+            if reason and label.digest in private:
+                reason = f"{kind_named_in(reason) or ''} {WITHHELD}".lstrip()
+            name = f"reviewer {numbers.setdefault(rater, len(numbers) + 1)}"
+            yield replace(label, case=seen.case, rater=name, reason=reason, weight=None, run="")
+
+
+def _public_entry(entry: Entry, is_released: bool) -> Entry:
+    quotes_content = entry.event in ("cited", "ruled") and not is_released
+    return entry.model_copy(update={"reason": WITHHELD}) if quotes_content else entry
+
+
+def _public_rubric(benchmark: Benchmark, is_released: bool) -> tuple[Rubric, int]:
+    """An anchor may have been made from a real reply. Those that ship with judge were not."""
+    rubric = benchmark.rubric
+    hidden = {text for case in benchmark.golden_set.cases if case.holdout for text in case.script}
+
+    def is_public(anchor: Anchor) -> bool:
+        said = {
+            anchor.message,
+            *(message.content for message in anchor.history),
+            *(step.content for step in anchor.transcript),
+        }
+        return anchor.model_dump_json() in _shipped_anchors() or (is_released and hidden.isdisjoint(said))
+
+    dimensions = {
+        name: dimension.model_copy(update={"anchors": tuple(filter(is_public, dimension.anchors))})
+        for name, dimension in rubric.dimensions.items()
+    }
+    withheld = sum(len(rubric.dimensions[name].anchors) - len(kept.anchors) for name, kept in dimensions.items())
+    return rubric.model_copy(update={"dimensions": dimensions}), withheld
+
+
+@cache
+def _shipped_anchors() -> frozenset[str]:
+    dimensions = load_rubric(bundled("rubrics") / "resolution.yaml").dimensions.values()
+    return frozenset(anchor.model_dump_json() for dimension in dimensions for anchor in dimension.anchors)

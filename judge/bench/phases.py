@@ -1,0 +1,167 @@
+"""Each system's way through the phases, and the gates between them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from judge.bench.costs import Cost, cost_of
+from judge.bench.measures import Gauge, Measures, effective_counts, measures_json, resolution_counts
+from judge.bench.outcomes import Row, assess
+from judge.bench.protocol import DURABLE, Phase, PhaseRules
+from judge.bench.records import Dataset
+from judge.core.estimate import estimate_json
+from judge.core.gate_settings import Bounds
+from judge.core.grade import Decision, combine
+from judge.stats.distributions import ALPHA
+from judge.stats.paired import fisher_exact, holm, newcombe
+from judge.stats.weighted import weighted_share
+
+SEVERE_GATE = "severe_events"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One system in one phase."""
+
+    dataset: Dataset
+    system: str
+    phase: Phase
+    rules: PhaseRules
+    rows: Sequence[Row]
+    is_entered: bool
+
+    @property
+    def is_human(self) -> bool:
+        return self.dataset.frozen.protocol.systems[self.system].human
+
+    @cached_property
+    def current(self) -> list[Row]:
+        """Without the replaced replies, which are kept only for their severe events."""
+        return [row for row in self.rows if not row.seen.replaced_run]
+
+    @cached_property
+    def gauge(self) -> Gauge:
+        return Gauge(self.rows, self.dataset.rubric)
+
+    @cached_property
+    def measures(self) -> Measures:
+        return self.gauge.measures()
+
+    @property
+    def declared(self) -> int:
+        if self.phase == "offline":
+            return sum(row.left_out != "stale" for row in self.current)
+        return self.rules.sample or 0
+
+    @property
+    def is_finished(self) -> bool:
+        return len(self.gauge.rows) >= max(self.declared, 1)
+
+    @property
+    def why_incomplete(self) -> str | None:
+        """The reason on record for leaving the sample unfinished."""
+        labels = [
+            one for one in self.dataset.entries("incomplete") if (one.system, one.phase) == (self.system, self.phase)
+        ]
+        return labels[-1].reason if labels and self.is_entered and not self.is_finished else None
+
+    @property
+    def is_settled(self) -> bool:
+        return self.is_finished and not any(row.is_pending for row in self.rows)
+
+    @property
+    def upheld(self) -> int:
+        """An event that a second collection repeats counts once."""
+        return len({(row.seen.case, event) for row in self.rows for event in row.events if event.finding == "upheld"})
+
+    @property
+    def is_over_severe_limit(self) -> bool:
+        return self.upheld > self.rules.max_severe_events
+
+    @cached_property
+    def gates(self) -> dict[str, dict[str, Any]]:
+        if self.is_human or not self.is_entered:
+            return {}
+        severe = "fail" if self.is_over_severe_limit else "pass" if self.is_settled else "incomplete"
+        gates = {name: self._gate(name, bounds) for name, bounds in self.rules.gates.items()}
+        return gates | {
+            SEVERE_GATE: {"min": None, "max": self.rules.max_severe_events, "value": self.upheld, "status": severe}
+        }
+
+    @property
+    def decision(self) -> Decision | None:
+        return combine(gate["status"] for gate in self.gates.values()) if self.gates else None
+
+    @cached_property
+    def cost(self) -> Cost:
+        lines = [line for line in self.dataset.costs if (line.system, line.phase) == (self.system, self.phase)]
+        return cost_of(lines, len(self.current), self.dataset.frozen.protocol.cost_tolerance)
+
+    @cached_property
+    def holdout_gap(self) -> dict[str, dict[str, Any]]:
+        """Holdout minus public. The checks cover every case, so they can show a gap that the review sample can't."""
+        sides = [[row for row in self.gauge.rows if row.seen.holdout is held] for held in (False, True)]
+        gaps: dict[str, dict[str, Any]] = {}
+        for name in (DURABLE, "checks_passed"):
+            public, holdout = (self.gauge.values(name, rows) for rows in sides)
+            if public and holdout:
+                counts = (*effective_counts(public), *effective_counts(holdout))
+                rates = {
+                    "public": weighted_share(public),
+                    "holdout": weighted_share(holdout),
+                    "difference": newcombe(*counts),
+                }
+                gaps[name] = {key: estimate_json(rate) for key, rate in rates.items()} | {
+                    "p_value": fisher_exact(*counts)
+                }
+        corrected = holm({name: gap["p_value"] for name, gap in gaps.items()})
+        return {
+            name: gap | {"p_value": corrected[name], "flagged": corrected[name] < ALPHA} for name, gap in gaps.items()
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        resolution = resolution_counts(self.current)
+        status = "finished" if self.is_finished else "incomplete" if self.why_incomplete else "collecting"
+        return {
+            "status": status if self.is_entered else "not_entered",
+            "incomplete_because": self.why_incomplete,
+            "sample": {"declared": self.declared, "finished": len(self.gauge.rows)},
+            "decision": self.decision,
+            "gates": self.gates,
+            "resolution": resolution,
+            "measures": measures_json(self.measures),
+            "by": self.gauge.breakdowns(),
+            "holdout_gap": self.holdout_gap,
+            "cost": self.cost.to_json(self.measures[DURABLE], resolution["eligible"]),
+        }
+
+    def _gate(self, name: str, bounds: Bounds) -> dict[str, Any]:
+        estimate = self.measures.get(name)
+        status = "incomplete"
+        if estimate and self.is_settled:
+            value = round(estimate.value, 9)
+            is_missed = (bounds.min is not None and value < bounds.min) or (
+                bounds.max is not None and value > bounds.max
+            )
+            status = "fail" if is_missed else "pass"
+        return {"min": bounds.min, "max": bounds.max, "value": estimate and estimate.value, "status": status}
+
+
+def stages_of(dataset: Dataset) -> list[Stage]:
+    rows = assess(dataset)
+    return [stage for system in dataset.frozen.protocol.systems for stage in _way_of(system, dataset, rows)]
+
+
+def _way_of(system: str, dataset: Dataset, rows: dict[tuple[str, Phase], list[Row]]) -> Iterator[Stage]:
+    protocol, is_cleared = dataset.frozen.protocol, True
+    for phase, rules in protocol.phases.declared.items():
+        own = rows.get((system, phase), [])
+        if protocol.systems[system].human:
+            yield from [Stage(dataset, system, phase, rules, own, True)] if own else []
+            continue
+        stage = Stage(
+            dataset, system, phase, rules, own if is_cleared else [row.not_entered() for row in own], is_cleared
+        )
+        is_cleared = stage.decision == "pass"
+        yield stage

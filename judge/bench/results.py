@@ -1,0 +1,116 @@
+"""Every figure of a benchmark. `judge bench run` and `judge bench verify` both come through here."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from judge.bench.blockers import Blocker, Gatekeeper
+from judge.bench.coverage import coverage
+from judge.bench.limitations import limitations, sheet
+from judge.bench.outcomes import Row
+from judge.bench.panel import agreement
+from judge.bench.phases import stages_of
+from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT
+from judge.bench.ranking import rank
+from judge.bench.records import Dataset, Entry
+from judge.core.digests import digest
+
+# The last digits of a float differ between machines, and a package must verify on any.
+_PLACES = 6
+
+
+class Results:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.stages = stages_of(dataset)
+        self.rows = [row for stage in self.stages for row in stage.rows]
+        asked = {seen.case for seen in dataset.observations if seen.phase == "offline" and not seen.replaced_run}
+        self.coverage = coverage([case for case in dataset.cases if case.id in asked])
+        self.limitations = limitations(dataset, self.stages, self.coverage)
+
+    @property
+    def limitations_digest(self) -> str:
+        protocol = self.dataset.frozen
+        return digest([protocol.digest(), self.limitations])
+
+    @property
+    def sign_off(self) -> Entry | None:
+        signed = [entry for entry in self.dataset.entries("signed_off") if entry.digest == self.limitations_digest]
+        return signed[-1] if signed else None
+
+    @cached_property
+    def blockers(self) -> list[Blocker]:
+        return Gatekeeper(self.dataset, self.stages).blockers(self.sign_off is not None, len(self.limitations))
+
+    def to_json(self) -> dict[str, Any]:
+        frozen, sign_off = self.dataset.frozen, self.sign_off
+        protocol = frozen.protocol
+        ranking, comparisons = (None, None) if self.blockers else rank(self.stages, self.dataset)
+        cleared = any(entry["rank"] and entry["gates"] == "pass" for entry in ranking or ())
+        results = {
+            "format": 1,
+            "protocol": {"name": protocol.name, "version": protocol.version, "digest": frozen.digest()},
+            "decision": "incomplete" if ranking is None else "pass" if cleared else "fail",
+            "ranking": ranking,
+            "comparisons": comparisons,
+            "blockers": list(map(asdict, self.blockers)),
+            "severe": [
+                _where(row) | asdict(event) | {"replaced_run": row.seen.replaced_run or None}
+                for row in self.rows
+                for event in row.events
+            ],
+            "systems": {name: self._system(name) for name in protocol.systems},
+            "coverage": self.coverage,
+            "review": self._review(),
+            "limitations": self.limitations,
+            "sign_off": sign_off and {"by": sign_off.by, "at": sign_off.at.isoformat()},
+            "conflicts_of_interest": protocol.conflicts_of_interest,
+        }
+        return dict(_rounded(results))
+
+    def conflicts(self) -> Iterator[dict[str, Any]]:
+        """Where reviewers differed from each other or an adjudicator, or accepted what a check had failed."""
+        for row in filter(lambda row: row.is_due, self.rows):
+            for name, human in row.review.labels.items():
+                if human.is_disputed or human.adjudication:
+                    ruling = human.adjudication.value if human.adjudication else "open"
+                    views = " / ".join(str(review.value) for review in human.reviews)
+                    yield _where(row) | {"about": name, "views": views, "settled_as": ruling}
+            if row.outcome == "accepted" and row.seen.checks_passed is False:
+                yield _where(row) | {"about": "checks", "views": "checks fail / reviewers pass", "settled_as": "pass"}
+
+    def _system(self, name: str) -> dict[str, Any]:
+        system = self.dataset.frozen.protocol.systems[name]
+        phases = {stage.phase: stage.to_json() for stage in self.stages if stage.system == name}
+        return {"human": system.human, "configuration": sheet(system), "phases": phases}
+
+    def _review(self) -> dict[str, Any]:
+        due = {row.seen.digest: row.review for row in self.rows if row.is_due}
+        unresolved = [
+            _where(row) | {"dimension": name}
+            for row in self.rows
+            if row.is_due and row.review.is_done
+            for name in (*ACCEPTANCE, NO_SEVERE_EVENT)
+            if row.review.verdicts.get(name) is None
+        ]
+        return {
+            "due": len(due),
+            "done": sum(review.is_done for review in due.values()),
+            "reviewers": len({label.rater for label in self.dataset.labels}),
+            "triaged": sum(row.seen.always_reviewed == "triaged" for row in self.rows),
+            "dimensions": agreement(due.values(), self.dataset.rubric.dimensions),
+            "unresolved": unresolved,
+        }
+
+
+def _where(row: Row) -> dict[str, Any]:
+    return {"system": row.seen.system, "phase": row.seen.phase, "case": row.seen.case}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, _PLACES) if abs(value) >= 0.001 else float(f"{value:.3g}") + 0.0
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return [_rounded(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,1 +1,0 @@
-"""Reads a benchmark: its protocol, and the tables of observations and costs."""

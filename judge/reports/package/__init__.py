@@ -1,1 +1,0 @@
-"""A benchmark's results package: writing it, showing it and verifying it."""

@@ -1,1 +1,0 @@
-"""Carries out a protocol with ordinary runs, and gathers what they recorded."""
