@@ -5,15 +5,15 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.compare import Comparison, compare
 from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
 from judge.cli.report_files import add_to_step_summary, report_files, write_reports
 from judge.cli.report_paths import require_writable, run_inputs
+from judge.comparisons.compare import Comparison, compare
+from judge.comparisons.facts import caveats
+from judge.comparisons.markdown import comparison_markdown
+from judge.comparisons.terminal import print_comparison
 from judge.inputs.project import find_project
-from judge.reports.comparison_facts import caveats
-from judge.reports.comparison_markdown import comparison_markdown
-from judge.reports.comparison_terminal import print_comparison
 from judge.reports.console import console
 from judge.runner.jobs import open_run
 

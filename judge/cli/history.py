@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.history import History, SeriesKey, figures_of, series_key, split_into_series
 from judge.analysis.summary import Run
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
 from judge.cli.report_files import report_files, write_reports
 from judge.cli.report_paths import require_writable, set_inputs
+from judge.comparisons.figures import FigureCache, Figures
+from judge.comparisons.history import History, SeriesKey, figures_of, series_key, split_into_series
+from judge.comparisons.history_report import MOST_RUNS, caveats, print_history
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.inputs.project import find_project
 from judge.reports.console import console
-from judge.reports.history import MOST_RUNS, caveats, print_history
-from judge.store.figures import FigureCache, Figures
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs, read_run, runs_of_set
 

@@ -11,8 +11,8 @@ from judge.cli import run_flags
 from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag, print_json, print_text
 from judge.llm.models import DEFAULT_CONCURRENCY
+from judge.rubric_tools.judge_choice import JudgeFlags
 from judge.runner.options import RunOptions
-from judge.runner.rubric_judge import JudgeFlags
 
 
 def _judging(name: str, metavar: str, help: str) -> object:

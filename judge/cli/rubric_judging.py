@@ -5,28 +5,28 @@ from typing import Annotated, Any
 
 import typer
 
-from judge.analysis.rubric_diff import RubricDiff, diff_decision
-from judge.analysis.trial_results import TrialResult, decide
 from judge.cli import rubric_flags as flags
 from judge.cli.output import RUN_HELP, command_app, example, exit_with, say, warn
 from judge.core.budgets import Project
 from judge.core.errors import ExitCode, InputError, Problem
 from judge.core.wording import counted
 from judge.grading.base import Question
-from judge.grading.trials import trials_of
 from judge.inputs.project import find_project
 from judge.inputs.rubric_files import only_dimensions, open_rubric
-from judge.inputs.rubric_revisions import load_earlier
 from judge.reports import phrases
 from judge.reports.console import console
 from judge.reports.progress import terminal_observer
-from judge.reports.rubric import shared
-from judge.reports.rubric.check import rubric_json
-from judge.reports.rubric.diff import diff_json, print_diff
-from judge.reports.rubric.trials import print_trials, trials_json
-from judge.runner.inquiry import Answers, Inquiry
+from judge.rubric_tools import report as shared
+from judge.rubric_tools.check_report import rubric_json
+from judge.rubric_tools.diff import RubricDiff, diff_decision
+from judge.rubric_tools.diff_report import diff_json, print_diff
+from judge.rubric_tools.inquiry import Answers, Inquiry
+from judge.rubric_tools.judge_choice import JudgeSource, judge_for_rubric, judge_for_run
+from judge.rubric_tools.revisions import load_earlier
+from judge.rubric_tools.trial_results import TrialResult, decide
+from judge.rubric_tools.trials import trials_of
+from judge.rubric_tools.trials_report import print_trials, trials_json
 from judge.runner.options import RunOptions
-from judge.runner.rubric_judge import JudgeSource, judge_for_rubric, judge_for_run
 from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord

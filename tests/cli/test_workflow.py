@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from judge.cli.workflow import workflow_text
+from judge.set_tools.workflow import workflow_text
 from tests.support.outcomes import spelled_set
 from tests.support.shop import REPOSITORY
 

@@ -2,8 +2,8 @@ import pytest
 
 from judge.core.rubric import Dimension
 from judge.grading.prompt import Prompt
-from judge.grading.trials import trials_of
 from judge.inputs.rubric_reader import load_rubric
+from judge.rubric_tools.trials import trials_of
 from tests.support.shop import REPOSITORY
 
 

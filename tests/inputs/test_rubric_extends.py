@@ -9,8 +9,8 @@ from judge.core.rubric import Anchor
 from judge.inputs.project import find_project
 from judge.inputs.rubric_edit import add_anchor
 from judge.inputs.rubric_reader import load_rubric
-from judge.inputs.rubric_revisions import load_earlier
 from judge.inputs.schemas import SchemaName, json_schema
+from judge.rubric_tools.revisions import load_earlier
 from tests.support.shop import REPOSITORY, dimension
 
 SUPPORT = load_rubric(REPOSITORY / "rubrics/support.yaml").dimensions

@@ -1,0 +1,1 @@
+"""Runs held against each other: two side by side, and a set's history."""

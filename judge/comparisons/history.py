@@ -1,0 +1,140 @@
+"""A set's results over its runs, kept apart where they don't measure the same thing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+from judge.analysis.summary import Run
+from judge.analysis.tally import tally
+from judge.comparisons.figures import Figures
+from judge.core.estimate import estimate_json
+from judge.store.manifest import Manifest
+
+SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """`before` and `after` are names. They are the same where only the content changed."""
+
+    what: Literal["set", "rubric", "judge"]
+    before: str
+    after: str
+
+    def to_json(self) -> dict[str, str]:
+        return {"what": self.what, "before": self.before, "after": self.after}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    manifest: Manifest
+    figures: Figures
+    changes: list[Change]
+    """Since the series' previous run."""
+
+    @property
+    def is_partial(self) -> bool:
+        """If so, its rate is over other cases than its neighbours' rates."""
+        return self.figures.unmeasured > 0
+
+    def to_json(self) -> dict[str, Any]:
+        manifest, figures = self.manifest, self.figures
+        return {
+            "id": manifest.id,
+            "created": manifest.created.isoformat(),
+            "decision": figures.decision,
+            "pass_rate": estimate_json(figures.rate),
+            **figures.model_dump(include={"passed", "measured", "unmeasured", "severe", "latency_p50_ms"}),
+            "partial": self.is_partial,
+            "judge": manifest.judge.model if manifest.judge else None,
+            "regrade_of": manifest.regrade_of,
+            "changes": [change.to_json() for change in self.changes],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """Runs that were graded as deeply, on the same choice of cases."""
+
+    is_judged: bool
+    cases: tuple[str, ...]
+    tags: tuple[str, ...]
+    holdout: bool
+    entries: list[Entry]
+    """Oldest first."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.cases or self.tags)
+
+    def to_json(self) -> dict[str, Any]:
+        selection = {"ids": list(self.cases), "tags": list(self.tags), "holdout": self.holdout}
+        return {"judged": self.is_judged, "selection": selection, "runs": [entry.to_json() for entry in self.entries]}
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    name: str
+    series: list[Series]
+    """The whole set's first, then the filtered ones, most recently run first."""
+    warnings: Sequence[str] = ()
+    unread: int = 0
+    """Older runs that were not asked for."""
+
+    @property
+    def runs(self) -> int:
+        return self.unread + sum(len(series.entries) for series in self.series)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"set": self.name, "series": [one.to_json() for one in self.series], "warnings": list(self.warnings)}
+
+
+def figures_of(run: Run) -> Figures:
+    overall, latency = tally(run.results), run.metrics["latency_p50_ms"]
+    return Figures(
+        decision=run.decision,
+        rate=overall.rate,
+        passed=overall.passed,
+        measured=overall.measured,
+        unmeasured=overall.unmeasured,
+        severe=len(run.severe),
+        latency_p50_ms=latency.value if latency else None,
+    )
+
+
+def series_key(manifest: Manifest) -> SeriesKey:
+    chosen = manifest.selection
+    return manifest.judge is not None, tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags))), chosen.holdout
+
+
+def split_into_series(runs: Iterable[tuple[Manifest, Figures]]) -> list[Series]:
+    groups: dict[SeriesKey, list[tuple[Manifest, Figures]]] = defaultdict(list)
+    for manifest, figures in sorted(runs, key=lambda run: run[0].created):
+        groups[series_key(manifest)].append((manifest, figures))
+    return sorted((Series(*key, _entries(group)) for key, group in groups.items()), key=_rank)
+
+
+def _rank(series: Series) -> tuple[bool, float, bool, bool]:
+    age = -series.entries[-1].manifest.created.timestamp() if series.is_filtered else 0
+    return series.is_filtered, age, series.holdout, not series.is_judged
+
+
+def _entries(runs: list[tuple[Manifest, Figures]]) -> list[Entry]:
+    later = [Entry(*now, list(_changes(then[0], now[0]))) for then, now in pairwise(runs)]
+    return [Entry(*runs[0], []), *later]
+
+
+def _changes(then: Manifest, now: Manifest) -> Iterator[Change]:
+    if then.golden_set.digest != now.golden_set.digest:
+        yield Change("set", *(_versioned(run.golden_set.name, run.golden_set.version) for run in (then, now)))
+    if then.judge and now.judge:
+        if then.rubric.dimensions != now.rubric.dimensions:
+            yield Change("rubric", *(_versioned(run.rubric.name, run.rubric.version) for run in (then, now)))
+        if then.judge.digest != now.judge.digest:
+            yield Change("judge", then.judge.model, now.judge.model)
+
+
+def _versioned(name: str, version: str) -> str:
+    return f"{name} v{version}" if version else name

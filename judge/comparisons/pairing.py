@@ -1,0 +1,153 @@
+"""Lines two runs up case by case, and keeps only the grades that can be held against each other."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from judge.analysis.tally import by_case, is_unanswered
+from judge.comparisons.changes import Changes
+from judge.core.digests import digest
+from judge.core.grade import Grade, Result
+from judge.store.record import RunRecord
+
+Cause = Literal["judge", "inputs", "check"]
+
+_METERED = {"max_latency_ms", "max_cost_usd", "max_total_tokens"}
+_NOT_CONTENT = {"latency_ms", "cost_usd", "usage", "model", "trace_id", "metadata"}
+
+
+@dataclass(frozen=True, slots=True)
+class Flip:
+    """A grade that changed although the reply did not, so the agent is not the cause."""
+
+    case: str
+    grade: str
+    before: str
+    after: str
+    cause: Cause
+    """`inputs` are the knowledge documents and the date; `check` is the check's own code."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"case": self.case, "grade": self.grade, "a": self.before, "b": self.after, "cause": self.cause}
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """One case's results in both runs. Every grade in them is a pass or a fail."""
+
+    case: str
+    a: list[Result]
+    b: list[Result]
+
+
+@dataclass(slots=True)
+class Pairing:
+    pairs: list[Pair] = field(default_factory=list)
+    flips: list[Flip] = field(default_factory=list)
+    unmeasured: list[str] = field(default_factory=list)
+    """Cases that are stale, or have no reply, in one of the runs."""
+    lost: list[str] = field(default_factory=list)
+    """Those of them that A answered, and that have no reply in B although they are not stale."""
+    undecided: dict[str, list[str]] = field(default_factory=dict)
+    """By case: grades that one of the runs skipped, failed to give, or abstained on."""
+    grades_left_out: dict[str, str] = field(default_factory=dict)
+    """Checks and dimensions that were not graded alike in both runs, each with the reason."""
+
+
+def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
+    before, after, edited = by_case(a.results()), by_case(b.results()), set(changes.cases.edited)
+    pairing = Pairing(grades_left_out=_unlike_grades(a, b, changes))
+    for case in (case for case in after if case in before and case not in edited):
+        pair = Pair(case, _answered(before[case]), _answered(after[case]))
+        if not (pair.a and pair.b):
+            pairing.unmeasured.append(case)
+            if pair.a and not _is_stale(after[case]):
+                pairing.lost.append(case)
+            continue
+        pair = _without_unlike(pair, pairing)
+        pairing.pairs.append(_without_flips(pair, a, b, pairing.flips))
+    return pairing
+
+
+def _unlike_grades(a: RunRecord, b: RunRecord, changes: Changes) -> dict[str, str]:
+    reasons = {"evidence": "retrieval_k changed"} if "retrieval_k" in changes.settings else {}
+    judges = [judge for judge in (a.manifest.judge, b.manifest.judge) if judge]
+    if changes.judge:
+        grades = (grade for run in (a, b) for result in run.graded.values() for grade in result.grades.values())
+        why = "the judge changed" if len(judges) > 1 else "only one of the runs was judged"
+        return reasons | {grade.base_name: why for grade in grades if grade.layer == "judge"}
+    reasons |= {name: "calibration has stopped the judge on it" for judge in judges for name in judge.stopped}
+    for how, names in changes.rubric.to_json().items():
+        reasons |= dict.fromkeys(names, f"it was {how} in the rubric")
+    return reasons
+
+
+def _answered(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if not is_unanswered(result)]
+
+
+def _is_stale(results: Iterable[Result]) -> bool:
+    return any(grade.status == "stale" for result in results for grade in result.grades.values())
+
+
+def _without_unlike(pair: Pair, pairing: Pairing) -> Pair:
+    """A grade that can't be used on one side is dropped from both."""
+    grades = [grade for result in (*pair.a, *pair.b) for grade in result.grades.values()]
+    left_out = pairing.grades_left_out
+    unlike = {grade.name for grade in grades if grade.base_name in left_out} if left_out else set()
+    undecided = {grade.name for grade in grades if grade.status not in ("pass", "fail")} - unlike
+    if undecided:
+        pairing.undecided[pair.case] = sorted(undecided)
+    if not (dropped := unlike | undecided):
+        return pair
+    a, b = (
+        [replace(r, grades={name: g for name, g in r.grades.items() if name not in dropped}) for r in results]
+        for results in (pair.a, pair.b)
+    )
+    return Pair(pair.case, a, b)
+
+
+def _without_flips(pair: Pair, a: RunRecord, b: RunRecord, flips: list[Flip]) -> Pair:
+    """Where both runs graded the same reply differently, the first run's grade stands for both."""
+    for name in _disputed((*pair.a, *pair.b)):
+        seen: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, (record, results) in enumerate(((a, pair.a), (b, pair.b))):
+            for index, result in enumerate(results):
+                if name in result.grades:
+                    seen[_replies(record, result, result.grades[name].turn)][side].append(index)
+        for in_a, in_b in seen.values():
+            before, after = [pair.a[i].grades[name] for i in in_a], [pair.b[i].grades[name] for i in in_b]
+            if differing := next(((x, y) for x in before for y in after if x.status != y.status), None):
+                flips.append(_flip(pair.case, *differing))
+                pair = Pair(pair.case, _regraded(pair.a, in_a, before[0]), _regraded(pair.b, in_b, before[0]))
+    return pair
+
+
+def _disputed(results: Sequence[Result]) -> list[str]:
+    """The grades that both pass and fail. An agent's speed and cost are its own, whatever it says."""
+    failed = {name for result in results for name, grade in result.grades.items() if grade.status == "fail"}
+    if not failed:
+        return []
+    grades = (grade for result in results for grade in result.grades.values() if grade.status == "pass")
+    passed = {grade.name for grade in grades if grade.layer == "judge" or grade.base_name not in _METERED}
+    return sorted(failed & passed)
+
+
+def _replies(record: RunRecord, result: Result, last_turn: int | None) -> tuple[object, ...]:
+    exchanges = record.conversations[result.case, result.repeat].exchanges[:last_turn]
+    return tuple((turn.message, digest(turn.reply.model_dump(mode="json", exclude=_NOT_CONTENT))) for turn in exchanges)
+
+
+def _regraded(results: Sequence[Result], indexes: Sequence[int], grade: Grade) -> list[Result]:
+    return [
+        replace(result, grades=result.grades | {grade.name: grade}) if index in indexes else result
+        for index, result in enumerate(results)
+    ]
+
+
+def _flip(case: str, before: Grade, after: Grade) -> Flip:
+    cause: Cause = "check" if before.base_name == "python" else "inputs"
+    if before.layer == "judge" and before.subject == after.subject:
+        cause = "judge"
+    return Flip(case, before.name, before.status, after.status, cause)

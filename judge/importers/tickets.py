@@ -1,0 +1,86 @@
+"""Past conversations as draft cases, with personal data replaced and the team's answers as references."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from judge.core.errors import InputError, Problem
+from judge.core.wording import some_of
+from judge.formats.chat import LoggedMessage
+from judge.formats.chat.messages import Role
+from judge.importers.chats import script
+from judge.importers.drafts import TAG_COLUMNS, Draft, Import, Options
+from judge.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
+from judge.importers.records import read_source
+from judge.inputs.tables import Table, column_name
+from judge.inputs.ticket_messages import KNOWN_COLUMNS, Ticket, TicketColumns, read_tickets
+
+_PHONE_WORDS = ("phone", "mobile", "telefon")
+_ROLES: dict[str, Role] = {"customer": "user", "support": "assistant"}
+_BOT_ROLES = ("assistant", "ai", "model", "tool")
+_LOG_COLUMNS = ("contents", "items", "scopespans", "resourcespans", "attributes", "parts", "tool_calls")
+_USE_CONVERSATIONS = "To grade what a bot said and did, use `judge import conversations`."
+
+
+def read(path: Path, options: Options) -> Import:
+    found, columns = Import(), _columns(options)
+    named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
+    known = KNOWN_COLUMNS.union(map(column_name, named))
+    table = read_source(path, options, known, found)
+    if not table.rows:
+        return found
+    tags = [column_name(name) for name in options.tag] or [name for name in TAG_COLUMNS if name in table.columns]
+    table.require(*tags)
+    try:
+        tickets = read_tickets(table, columns)
+    except InputError as error:
+        if table.is_json and not table.columns.keys().isdisjoint(_LOG_COLUMNS):
+            raise InputError([*error.problems, Problem(f"This looks like a bot's log. {_USE_CONVERSATIONS}")]) from None
+        raise
+    if any(message.role.lower() in _BOT_ROLES for ticket in tickets for message in ticket.messages):
+        found.warn(f"This looks like a bot's log, and its answers became references. {_USE_CONVERSATIONS}")
+    pseudonyms = Pseudonyms(_texts(tickets, table))
+    for ticket in tickets:
+        draft = _draft(ticket, tags, pseudonyms)
+        if draft.talk:
+            found.drafts.append(draft)
+        else:
+            found.skip(ticket.place, "The ticket has no message from the customer.")
+        if any(message.author == "note" for message in ticket.messages):
+            found.warn("Internal notes and system messages were left out.", ticket.place)
+    if unused := [header for name, header in table.columns.items() if name not in known and name not in tags]:
+        found.warn(f"Columns not copied: {some_of(unused, 20)}. Name any that you need with --reply or --tag.")
+    found.replaced = dict(pseudonyms.counts)
+    found.warn(NOT_CAUGHT)
+    return found
+
+
+def _columns(options: Options) -> TicketColumns:
+    names = ("ticket", "message", "reply", "role", "time", "date_order")
+    ticket, message, reply, role, time, date_order = map(options.setting, names)
+    return TicketColumns(ticket, message, reply, role, time, date_order, options.customer_role, "--customer-role")
+
+
+def _texts(tickets: list[Ticket], table: Table) -> Iterator[str]:
+    phones = [name for name in table.columns if any(word in name for word in _PHONE_WORDS)]
+    for ticket in tickets:
+        yield from (message.text for message in ticket.messages)
+        yield from (f"phone: {ticket.row.text(name)}" for name in phones)
+
+
+def _draft(ticket: Ticket, tags: list[str], pseudonyms: Pseudonyms) -> Draft:
+    draft = Draft(ticket.place, name=pseudonyms.replace(ticket.id))
+    public = (message for message in ticket.messages if message.author in _ROLES)
+    answers = script(
+        draft, [LoggedMessage(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public]
+    )
+    if "turns" in draft.talk:
+        for turn, answer in zip(draft.talk["turns"], answers, strict=True):
+            turn |= {"expect": {"answer": answer["text"]}} if answer else {}
+    elif answers and answers[0]:
+        draft.expect("reply", answer=answers[0]["text"])
+    # A file that has both holds the tested agent's reply beside the person's.
+    if "message" in draft.talk and ticket.row.text("human_reply") and (recorded := ticket.row.text("agent_reply")):
+        draft.replies = [{"text": pseudonyms.replace(recorded)}]
+    draft.note("subject", pseudonyms.replace(ticket.row.text("subject")))
+    draft.tag_all({name: pseudonyms.replace(ticket.row.text(name)) for name in tags})
+    return draft

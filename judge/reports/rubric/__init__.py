@@ -1,1 +1,0 @@
-"""What the `judge rubric` commands print, as text and as JSON."""

@@ -1,0 +1,1 @@
+"""Tools that make a golden set, or look it over."""
