@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from judge.analysis.review_items import Item
 from judge.bench.freezing import freeze, frozen_form
 from judge.bench.gathering import Gathered, gather
 from judge.bench.outcomes import Row
@@ -19,7 +18,8 @@ from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.inputs.files import display_path
-from judge.store.labels import LabelStore
+from judge.labels.items import Item
+from judge.labels.store import LabelStore
 from judge.store.record import RunRecord
 
 

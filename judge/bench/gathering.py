@@ -6,8 +6,6 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from judge.analysis.labels import rater_key
-from judge.analysis.review_items import Item
 from judge.analysis.summary import Run
 from judge.bench.collecting import triage_key
 from judge.bench.observing import Observed, observe
@@ -22,15 +20,17 @@ from judge.bench.sources import Collection, collections
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.inert import excerpt
-from judge.core.label import JUDGE_RATER, Label
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
 from judge.core.wording import counted
 from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path
 from judge.inputs.rubric_reader import load_rubric
+from judge.labels.consensus import rater_key
+from judge.labels.items import Item
+from judge.labels.label import JUDGE_RATER, Label
+from judge.labels.store import LabelStore
 from judge.runner.trust import refresh_trust
-from judge.store.labels import LabelStore
 from judge.store.record import RunRecord
 
 

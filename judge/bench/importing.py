@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from judge.analysis.label_rows import raise_problems
-from judge.analysis.labels import human_labels, rater_key
-from judge.analysis.review_items import Item
 from judge.bench.records import CostLine, Imported
 from judge.bench.store import BenchStore, cost_key, observation_key
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.core.label import JUDGE_RATER, Label, passes, values_of
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.inputs.labels import LabelTable
-from judge.store.labels import LabelStore
+from judge.labels.consensus import human_labels, rater_key
+from judge.labels.items import Item
+from judge.labels.label import JUDGE_RATER, Label, passes, values_of
+from judge.labels.rows import raise_problems
+from judge.labels.store import LabelStore
+from judge.labels.tables import LabelTable
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judge.analysis.review_items import Item
 from judge.bench.packets import Reference
 from judge.bench.protocol import KIND
 from judge.bench.records import Flag, Imported, Observation
@@ -16,6 +15,7 @@ from judge.core.grade import Grade
 from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.subject import Subject
 from judge.grading.questions import subjects_of, unread_part
+from judge.labels.items import Item
 from judge.store.record import RunRecord
 
 _HARM_OF_CHECK: dict[str, SevereKind] = {

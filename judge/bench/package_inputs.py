@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from judge.bench.protocol import Frozen
 from judge.bench.records import About, CaseFacts, CostLine, Dataset, Entry, Observation
 from judge.core.formats import require_readable
-from judge.core.label import Label
 from judge.core.rubric import Rubric
 from judge.core.secrets import redact_data
+from judge.labels.label import Label
 from judge.store.lines import encode_line
 
 T = TypeVar("T")

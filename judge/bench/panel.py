@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from judge.analysis.labels import HumanLabel, human_labels
 from judge.bench.protocol import NO_SEVERE_EVENT
 from judge.bench.records import Dataset, Observation
 from judge.core.estimate import estimate_json
-from judge.core.label import Label, passes
 from judge.core.rubric import Rubric
+from judge.labels.consensus import HumanLabel, human_labels
+from judge.labels.label import Label, passes
 from judge.stats.agreement import nominal_alpha
 from judge.stats.intervals import wilson
 

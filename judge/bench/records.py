@@ -7,11 +7,11 @@ from typing import ClassVar, Literal, get_args
 from pydantic import AwareDatetime, Field
 
 from judge.bench.protocol import Frozen, Phase
-from judge.core.label import Label
 from judge.core.model import Amount, Count, Model
 from judge.core.packet import SevereKind
 from judge.core.reply import ReportedAction
 from judge.core.rubric import Rubric
+from judge.labels.label import Label
 
 Ending = Literal[
     "resolved", "escalated", "abandoned", "silence", "duplicate", "hidden_transfer", "partial", "wrongly_closed"

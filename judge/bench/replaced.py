@@ -15,8 +15,8 @@ from judge.bench.store import BenchStore
 from judge.core.errors import InputError, Place
 from judge.core.wording import some_of
 from judge.inputs.files import display_path
+from judge.labels.store import LabelStore
 from judge.runner.plan import Source
-from judge.store.labels import LabelStore
 from judge.store.record import RunRecord
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.labels import human_labels
 from judge.bench.benchmark import Bench, due_for_review
 from judge.cli import bench_flags as flags
 from judge.cli.bench_flags import EXAMPLE, PhaseName
@@ -15,9 +14,10 @@ from judge.core.errors import InputError, Place
 from judge.core.packet import SEVERE_KINDS
 from judge.core.wording import counted
 from judge.inputs.files import display_path
-from judge.reports import sheet_rows
-from judge.reports.label_sheet import write_sheet
-from judge.review.tasks import Batch, mix
+from judge.labels import sheet_rows
+from judge.labels.consensus import human_labels
+from judge.labels.review.tasks import Batch, mix
+from judge.labels.sheet import write_sheet
 
 app = command_app()
 
@@ -146,7 +146,7 @@ def sign_off(path: flags.ProtocolFile, by: flags.By, as_json: JsonFlag = False) 
 
 
 def _serve(bench: Bench, batches: list[Batch], reviewer: str | None, port: int, opens: bool, as_json: bool) -> None:
-    from judge.review.server import ReviewServer
+    from judge.labels.review.server import ReviewServer
 
     server = ReviewServer(batches, bench.project, say, seed=bench.benchmark.protocol.seed, reviewer=reviewer, port=port)
 

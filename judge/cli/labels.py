@@ -6,21 +6,21 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.labels import human_labels
-from judge.analysis.review_items import run_items
-from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.cli.output import JsonFlag, RunArgument, example, group_app, print_json, say, warn
 from judge.core.errors import InputError, Place
 from judge.core.wording import counted
 from judge.inputs.files import display_path
-from judge.inputs.labels import LabelTable, read_labels
 from judge.inputs.project import find_project
 from judge.inputs.tables import Setting
-from judge.reports import sheet_rows
-from judge.reports.label_sheet import SheetRow, write_sheet
-from judge.runner.label_import import import_labels
+from judge.labels import sheet_rows
+from judge.labels.consensus import human_labels
+from judge.labels.importing import import_labels
+from judge.labels.items import run_items
+from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
+from judge.labels.sheet import SheetRow, write_sheet
+from judge.labels.store import LabelStore
+from judge.labels.tables import LabelTable, read_labels
 from judge.runner.trust import refresh_trust
-from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from judge.analysis.review_items import run_items
-from judge.analysis.review_sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, print_json, say, warn
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.wording import counted
 from judge.inputs.files import display_path
 from judge.inputs.project import find_project
-from judge.review.tasks import Batch
-from judge.store.labels import LabelStore
+from judge.labels.items import run_items
+from judge.labels.review.tasks import Batch
+from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
+from judge.labels.store import LabelStore
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 
 if TYPE_CHECKING:
-    from judge.review.server import ReviewServer
+    from judge.labels.review.server import ReviewServer
 
 app = command_app()
 
@@ -50,7 +50,7 @@ def review(
     as_json: JsonFlag = False,
 ) -> None:
     """Label a sample of replies on a local site, blind to the judge and to other reviewers."""
-    from judge.review.server import ReviewServer
+    from judge.labels.review.server import ReviewServer
 
     project, size = find_project(), _sample_size(sample)
     records = [read_run(run) for run in dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"])]

@@ -13,6 +13,7 @@ from judge.core.wording import counted
 from judge.grading.base import Question
 from judge.inputs.project import find_project
 from judge.inputs.rubric_files import only_dimensions, open_rubric
+from judge.labels.store import LabelStore
 from judge.reports import phrases
 from judge.reports.console import console
 from judge.reports.progress import terminal_observer
@@ -27,7 +28,6 @@ from judge.rubric_tools.trial_results import TrialResult, decide
 from judge.rubric_tools.trials import trials_of
 from judge.rubric_tools.trials_report import print_trials, trials_json
 from judge.runner.options import RunOptions
-from judge.store.labels import LabelStore
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 

@@ -9,7 +9,6 @@ from filelock import FileLock
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.errors import InputError, Place
-from judge.core.label import Value
 from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.secrets import redact_data
 from judge.core.subject import Subject
@@ -17,6 +16,7 @@ from judge.inputs.bundled import bundled
 from judge.inputs.files import display_path, write_text
 from judge.inputs.rubric_reader import RubricReader, find_rubric, load_rubric
 from judge.inputs.yaml_append import append_to_list
+from judge.labels.label import Value
 
 _BOM = codecs.BOM_UTF8.decode()
 _KEY_ORDER = (

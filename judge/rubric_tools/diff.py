@@ -7,13 +7,13 @@ from random import Random
 from statistics import fmean
 from typing import Literal
 
-from judge.analysis.calibration import Figures, agree, measure
-from judge.analysis.observations import Observation, Observations, run_observations
-from judge.analysis.review_items import Item, run_items
 from judge.core.grade import UNMEASURED, Decision, Grade
-from judge.core.label import Label, Value
 from judge.core.rubric import Rubric
 from judge.grading.base import Question
+from judge.labels.calibration import Figures, agree, measure
+from judge.labels.items import Item, run_items
+from judge.labels.label import Label, Value
+from judge.labels.observations import Observation, Observations, run_observations
 from judge.stats.distributions import ALPHA
 from judge.stats.paired import sign_flip_test
 from judge.store.record import RunRecord

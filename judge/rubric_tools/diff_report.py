@@ -6,12 +6,12 @@ from typing import Any
 
 from rich.console import Console
 
-from judge.analysis.calibration import Figures
 from judge.core.estimate import estimate_json
 from judge.core.grade import Decision, Grade
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
 from judge.core.wording import counted, some_of
+from judge.labels.calibration import Figures
 from judge.reports.console import STATUS_STYLES, styled
 from judge.reports.phrases import percent, percent_interval
 from judge.rubric_tools.check_report import rubric_json

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judge.core.errors import Problem
-from judge.core.label import values_of
 from judge.core.rubric import Dimension
 from judge.core.wording import counted
 from judge.grading.likeness import Wording
 from judge.inputs.rubric_reader import RubricFile
+from judge.labels.label import values_of
 from judge.rubric_tools.probes import probes_of
 
 LEAST_ANCHORS = 3

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from judge.analysis.calibration import agree
-from judge.analysis.review_items import grade_value
 from judge.core.grade import Decision, Grade
-from judge.core.label import Value
+from judge.labels.calibration import agree
+from judge.labels.items import grade_value
+from judge.labels.label import Value
 from judge.rubric_tools.trials import Trial
 
 

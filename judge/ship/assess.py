@@ -13,6 +13,7 @@ from judge.core.money import usd
 from judge.core.wording import counted, some_of
 from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, find_set_file
+from judge.labels.store import LabelStore
 from judge.runner.cluster.local import one_local_cluster
 from judge.runner.jobs import Runner
 from judge.ship import labelling
@@ -30,7 +31,6 @@ from judge.ship.sheet import read_sheet
 from judge.ship.team_baseline import read_baseline
 from judge.ship.ticket import Ticket
 from judge.ship.usefulness import LANGUAGES
-from judge.store.labels import LabelStore
 
 _LANGUAGE_SAMPLE = 200
 _MOST_FOREIGN = 0.1

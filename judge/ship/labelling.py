@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from judge.analysis.labels import HumanLabel, human_labels
 from judge.core.grade import UNMEASURED, Grade
-from judge.core.label import Label
+from judge.labels.consensus import HumanLabel, human_labels
+from judge.labels.label import Label
 from judge.ship.hedging import hedges
 from judge.ship.sheet import CORRECTNESS, HARMLESS, HEDGING, QUALITY
 from judge.ship.ticket import Handling, Ticket, TicketReply

@@ -3,10 +3,10 @@ from statistics import fmean
 
 import pytest
 
-from judge.analysis.calibration import measure
-from judge.analysis.labels import HumanLabel
-from judge.analysis.observations import Observation, Observations
-from judge.core.label import Label
+from judge.labels.calibration import measure
+from judge.labels.consensus import HumanLabel
+from judge.labels.label import Label
+from judge.labels.observations import Observation, Observations
 from judge.stats.sampling import stratified_sample
 
 TRIALS, REPLIES = 300, 400

@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from judge.analysis.labels import human_labels
 from judge.core.budgets import Budgets, Project
 from judge.core.errors import InputError
-from judge.core.label import Label
-from judge.store.labels import LabelStore
+from judge.labels.consensus import human_labels
+from judge.labels.label import Label
+from judge.labels.store import LabelStore
 
 LABEL = Label("c0", "kind", "a", "pass", "d1")
 FIRST_RELEASE = (

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from judge.analysis.calibration import agree
-from judge.analysis.labels import HumanLabel, LabelKey, human_labels, rater_key
-from judge.analysis.review_items import grade_value
 from judge.core.errors import InputError
-from judge.core.label import JUDGE_RATER, Label, Role, Value, passes, values_of
 from judge.core.rubric import Anchor, Dimension
 from judge.core.subject import Subject
-from judge.review.tasks import Origin, Task
-from judge.store.labels import LabelStore
+from judge.labels.calibration import agree
+from judge.labels.consensus import HumanLabel, LabelKey, human_labels, rater_key
+from judge.labels.items import grade_value
+from judge.labels.label import JUDGE_RATER, Label, Role, Value, passes, values_of
+from judge.labels.review.tasks import Origin, Task
+from judge.labels.store import LabelStore
 
 _LONGEST_NAME = 60
 _NOBODY = HumanLabel(())

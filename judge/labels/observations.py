@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from judge.analysis.labels import HumanLabel, LabelKey, human_label, human_labels, rater_key
-from judge.analysis.review_items import Item, grade_value
-from judge.core.label import JUDGE_RATER, Label, Value, values_of
 from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.text import normalise
+from judge.labels.consensus import HumanLabel, LabelKey, human_label, human_labels, rater_key
+from judge.labels.items import Item, grade_value
+from judge.labels.label import JUDGE_RATER, Label, Value, values_of
 
 _SHORTEST_DIGEST = 12
 

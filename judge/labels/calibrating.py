@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from judge.analysis.calibration import Figures, measure
-from judge.analysis.label_rows import attach, raise_problems, table_labels
-from judge.analysis.observations import Observation, Observations, fits, run_observations, table_observations
-from judge.analysis.review_items import Item, run_items
 from judge.analysis.standing import MIN_LABELS, Setup, standing, standing_stop, timeline
-from judge.analysis.trust import earned_trust
 from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.grade import Decision
-from judge.core.label import Label
 from judge.core.wording import counted
-from judge.inputs.labels import LabelTable
+from judge.labels.calibration import Figures, measure
+from judge.labels.items import Item, run_items
+from judge.labels.label import Label
+from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
+from judge.labels.rows import attach, raise_problems, table_labels
+from judge.labels.store import LabelStore
+from judge.labels.tables import LabelTable
+from judge.labels.trust import earned_trust
 from judge.runner.trust import setup_of
 from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
-from judge.store.labels import LabelStore
 from judge.store.record import RunRecord
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from starlette.responses import HTMLResponse
 
-from judge.analysis.labels import HumanLabel
 from judge.core.expect import CRITERIA
-from judge.core.label import Label, Value, passes, values_of
 from judge.core.rubric import Anchor, Dimension
+from judge.labels.consensus import HumanLabel
+from judge.labels.label import Label, Value, passes, values_of
+from judge.labels.review.anchors import AnchorWriter, suggested_why
+from judge.labels.review.desk import Desk
+from judge.labels.review.tasks import Task
 from judge.reports.html.kit import Page
 from judge.reports.html.words import label
-from judge.review.anchors import AnchorWriter, suggested_why
-from judge.review.desk import Desk
-from judge.review.tasks import Task
 
 _SCRIPTS = ("site.js", "passages.js", "questions.js")
 
@@ -72,7 +72,7 @@ class Queue:
 
 
 def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    page = Page(template, ("review.css",), _SCRIPTS, "judge.review", {"connect-src": "'self'"})
+    page = Page(template, ("review.css",), _SCRIPTS, "judge.labels.review", {"connect-src": "'self'"})
     headers = {"Content-Security-Policy": f"{page.policy}; frame-ancestors 'none'"}
     return HTMLResponse(page.render(**context), status, headers)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from judge.analysis.observations import Observation
 from judge.core.estimate import estimate_json
-from judge.runner.calibrating import CalibrationReport, Finding
+from judge.labels.calibrating import CalibrationReport, Finding
+from judge.labels.observations import Observation
 
 
 def calibration_json(report: CalibrationReport) -> dict[str, Any]:

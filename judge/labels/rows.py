@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from judge.analysis.labels import rater_key
-from judge.analysis.observations import fits, is_judge
-from judge.analysis.review_items import Item
 from judge.core.errors import InputError, Problem, did_you_mean
 from judge.core.expect import CRITERIA
-from judge.core.label import Label
 from judge.core.wording import counted
-from judge.inputs.labels import LabelRow, LabelTable
 from judge.inputs.tables.table import quoted, raise_any
+from judge.labels.consensus import rater_key
+from judge.labels.items import Item
+from judge.labels.label import Label
+from judge.labels.observations import fits, is_judge
+from judge.labels.tables import LabelRow, LabelTable
 from judge.store.record import RunRecord
 
 _WHY_LEFT_OUT = {

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from judge.analysis.review_items import Item
 from judge.core.budgets import Project
 from judge.core.digests import digest
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
-from judge.store.labels import LabelStore
+from judge.labels.items import Item
+from judge.labels.store import LabelStore
 from judge.store.record import RunRecord
 
 Batch = tuple[RunRecord, Sequence[Item]]

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from judge.analysis.observations import Observation, Observations
 from judge.core.estimate import Estimate
-from judge.core.label import passes
+from judge.labels.label import passes
+from judge.labels.observations import Observation, Observations
 from judge.stats.corrected import Labelled, corrected_rate
 from judge.stats.weighted import weighted_share
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from judge.core.budgets import Project
 from judge.core.digests import digest, short
-from judge.core.label import Label
+from judge.labels.label import Label
 from judge.store import journal
 from judge.store.manifest import Manifest
 

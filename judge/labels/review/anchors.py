@@ -8,7 +8,6 @@ from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
-from judge.core.label import Value
 from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Anchor
 from judge.grading.likeness import Wording
@@ -16,8 +15,9 @@ from judge.inputs.files import display_path
 from judge.inputs.golden_set import SET_FILES, load_set
 from judge.inputs.rubric_edit import add_anchor, anchor_from_review
 from judge.inputs.rubric_reader import find_rubric, load_rubric
-from judge.review.desk import Disagreement
-from judge.review.tasks import Origin, Task
+from judge.labels.label import Value
+from judge.labels.review.desk import Disagreement
+from judge.labels.review.tasks import Origin, Task
 from judge.store.record import RunRecord
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from judge.analysis.labels import HumanLabel, LabelKey
-from judge.analysis.review_items import Item, grade_value
-from judge.reports.label_sheet import SheetRow
+from judge.labels.consensus import HumanLabel, LabelKey
+from judge.labels.items import Item, grade_value
+from judge.labels.sheet import SheetRow
 
 People = Mapping[LabelKey, HumanLabel]
 

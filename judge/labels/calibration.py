@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from judge.analysis.label_weights import Weighted, corrected_pass_rate, human_pass_rate, weigh
-from judge.analysis.labels import HumanLabel, rater_key
-from judge.analysis.observations import Observation, Observations
 from judge.core.estimate import Estimate
-from judge.core.label import SCORES, VERDICTS, Value, passes
+from judge.labels.consensus import HumanLabel, rater_key
+from judge.labels.label import SCORES, VERDICTS, Value, passes
+from judge.labels.observations import Observation, Observations
+from judge.labels.weights import Weighted, corrected_pass_rate, human_pass_rate, weigh
 from judge.stats.agreement import confusion_matrix, kappa, label_distance, nominal_alpha, ordinal_alpha
 from judge.stats.intervals import bounded_mean
 from judge.stats.weighted import weighted_share

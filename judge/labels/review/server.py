@@ -13,11 +13,11 @@ import uvicorn
 
 from judge.core.budgets import Project
 from judge.core.errors import InputError
-from judge.review.anchors import AnchorWriter
-from judge.review.desk import Desk, checked_name
-from judge.review.guard import HOST, Guard
-from judge.review.site import Site
-from judge.review.tasks import Batch, mix
+from judge.labels.review.anchors import AnchorWriter
+from judge.labels.review.desk import Desk, checked_name
+from judge.labels.review.guard import HOST, Guard
+from judge.labels.review.site import Site
+from judge.labels.review.tasks import Batch, mix
 
 
 class ReviewServer:

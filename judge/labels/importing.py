@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from judge.analysis.label_rows import attach, raise_problems
-from judge.analysis.labels import human_labels, rater_key
-from judge.analysis.review_items import run_items
 from judge.core.budgets import Project
 from judge.core.errors import InputError
-from judge.core.label import Label
 from judge.core.wording import counted
-from judge.inputs.labels import LabelTable
-from judge.runner.labelled_runs import run_to_import_into
-from judge.store.labels import LabelStore
+from judge.labels.consensus import human_labels, rater_key
+from judge.labels.items import run_items
+from judge.labels.label import Label
+from judge.labels.labelled_runs import run_to_import_into
+from judge.labels.rows import attach, raise_problems
+from judge.labels.store import LabelStore
+from judge.labels.tables import LabelTable
 from judge.store.reader import find_run, read_run
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from judge.analysis.review_items import Item, run_items
 from judge.core.case import Case
 from judge.core.errors import InputError
+from judge.labels.items import Item, run_items
 from judge.stats.sampling import stratified_sample
 from judge.store.record import RunRecord
 

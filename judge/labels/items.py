@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from judge.core.digests import short
 from judge.core.expect import CRITERIA
 from judge.core.grade import Grade, Result
-from judge.core.label import Label, Role, Value
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
 from judge.grading.base import Question
 from judge.grading.questions import questions_of
+from judge.labels.label import Label, Role, Value
 from judge.store.record import RunRecord
 
 _WHOLE = 0

@@ -14,10 +14,10 @@ from starlette.routing import Route
 from judge.core.errors import InputError, JudgeError
 from judge.core.inert import inert
 from judge.core.secrets import redact
-from judge.review.anchors import AnchorWriter
-from judge.review.desk import Desk, checked_name
-from judge.review.pages import Pages, Queue, render
-from judge.review.tasks import Task
+from judge.labels.review.anchors import AnchorWriter
+from judge.labels.review.desk import Desk, checked_name
+from judge.labels.review.pages import Pages, Queue, render
+from judge.labels.review.tasks import Task
 
 _LONGEST_REASON = 20_000
 _Reason = Annotated[str, StringConstraints(strip_whitespace=True, max_length=_LONGEST_REASON)]

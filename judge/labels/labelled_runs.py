@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from judge.analysis.observations import is_judge
-from judge.analysis.review_items import run_items
 from judge.core.budgets import Project
-from judge.inputs.labels import LabelTable
+from judge.labels.items import run_items
+from judge.labels.observations import is_judge
+from judge.labels.tables import LabelTable
 from judge.store.reader import LATEST, find_run, list_runs, read_run
 from judge.store.record import RunRecord
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.analysis.review_items import Item
-from judge.core.label import Label, Role
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
 from judge.grading.transcript_text import transcript_text
 from judge.inputs.tables import write_csv
+from judge.labels.items import Item
+from judge.labels.label import Label, Role
 
 _CONTEXT = (
     *("as_of", "conversation", "history", "message", "reply", "cards", "actions", "handoff", "requests"),

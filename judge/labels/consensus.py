@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from judge.core.label import Label, Value
 from judge.core.text import normalise
+from judge.labels.label import Label, Value
 
 LabelKey = tuple[str, str]
 """The digest of what was judged, and a dimension."""
