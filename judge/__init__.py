@@ -9,11 +9,11 @@ __version__ = VERSION
 __all__ = ["Estimate", "Grade", "InputError", "JudgeError", "Result", "Run", "load_run", "run"]
 
 if TYPE_CHECKING:
-    from judge.analysis.summary import Run
     from judge.api import load_run, run
     from judge.core.errors import InputError, JudgeError
     from judge.core.estimate import Estimate
     from judge.core.grade import Grade, Result
+    from judge.runs.summary import Run
 
 _HOMES = {
     "Estimate": "core.estimate",

@@ -5,13 +5,13 @@ from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 
-from judge.analysis.summary import Run
 from judge.core.secrets import remember_environment
-from judge.inputs.project import find_project
 from judge.llm.budget import Budget
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.runner.jobs import open_run, set_job
-from judge.runner.options import RunOptions
+from judge.runs.jobs import open_run, set_job
+from judge.runs.options import RunOptions
+from judge.runs.summary import Run
+from judge.sets.project import find_project
 
 
 def run(

@@ -19,11 +19,11 @@ from judge.agents.transport import Transport
 from judge.core.case import Case
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import find_set_file
-from judge.inputs.located import place_of
-from judge.inputs.yaml_reader import read_yaml
+from judge.formats.files import display_path
+from judge.formats.located import place_of
+from judge.formats.yaml_reader import read_yaml
 from judge.llm.chat import ModelSource
+from judge.sets.golden_set import find_set_file
 
 T = TypeVar("T")
 

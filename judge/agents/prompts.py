@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.agent_settings import AgentSettings
-from judge.inputs.files import read_text
+from judge.formats.files import read_text
 
 
 def load_system_prompt(settings: AgentSettings, folder: Path) -> str:

@@ -18,7 +18,7 @@ from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 
 _EXIT_GRACE_SECONDS = 1.0
 

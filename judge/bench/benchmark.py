@@ -17,7 +17,7 @@ from judge.bench.sources import Collection, collections
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 from judge.labels.items import Item
 from judge.labels.store import LabelStore
 from judge.store.record import RunRecord

@@ -10,10 +10,10 @@ from judge.bench.store import BenchStore, Collected
 from judge.core.digests import digest
 from judge.core.errors import IncompleteError
 from judge.core.money import usd
-from judge.runner.cluster.local import one_local_cluster
-from judge.runner.jobs import Job, Runner
-from judge.runner.plan import Source
-from judge.runner.regrade import StoredAgent
+from judge.runs.cluster.local import one_local_cluster
+from judge.runs.jobs import Job, Runner
+from judge.runs.plan import Source
+from judge.runs.regrade import StoredAgent
 from judge.store.record import RunRecord
 
 

@@ -11,7 +11,7 @@ from judge.bench.records import COST_CATEGORIES, CostLine
 from judge.bench.sheets import Sheet, Spelling, one_of
 from judge.core.errors import Problem
 from judge.core.wording import counted
-from judge.inputs import tables
+from judge.formats import tables
 
 COLUMNS = {
     "stated": ("system", "phase", "category", "amount_usd", "amortize_over"),

@@ -13,7 +13,7 @@ from judge.core.errors import InputError, Place
 from judge.core.inert import excerpt
 from judge.core.secrets import redact_data
 from judge.core.wording import some_of
-from judge.runner.plan import agent_file_digests
+from judge.runs.plan import agent_file_digests
 
 _NAMES = {"set_digest": "the set's content", "rubric_digest": "the rubric's content"}
 

@@ -6,7 +6,6 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from judge.analysis.summary import Run
 from judge.bench.collecting import triage_key
 from judge.bench.observing import Observed, observe
 from judge.bench.packets import Reference
@@ -23,14 +22,15 @@ from judge.core.inert import excerpt
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
 from judge.core.wording import counted
-from judge.inputs.bundled import bundled
-from judge.inputs.files import display_path
-from judge.inputs.rubric_reader import load_rubric
+from judge.formats.files import display_path
 from judge.labels.consensus import rater_key
 from judge.labels.items import Item
 from judge.labels.label import JUDGE_RATER, Label
 from judge.labels.store import LabelStore
-from judge.runner.trust import refresh_trust
+from judge.runs.summary import Run
+from judge.runs.trust import refresh_trust
+from judge.sets.bundled import bundled
+from judge.sets.rubric_reader import load_rubric
 from judge.store.record import RunRecord
 
 

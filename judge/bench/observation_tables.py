@@ -13,10 +13,10 @@ from judge.bench.sheets import Sheet, Spelling, one_of
 from judge.core.errors import InputError, Problem, did_you_mean
 from judge.core.model import plain_data
 from judge.core.packet import SEVERE_KINDS
-from judge.inputs import tables
-from judge.inputs.tables.cells import means_no_value
-from judge.inputs.tables.table import cell_text
-from judge.inputs.validation import validate
+from judge.formats import tables
+from judge.formats.tables.cells import means_no_value
+from judge.formats.tables.table import cell_text
+from judge.formats.validation import validate
 
 _REQUIRED = ("system", "phase", "case", "message", "reply")
 _TEXTS = ("reply", "answer", "packet", "handoff_summary")

@@ -14,7 +14,7 @@ from judge.core.conversation import Conversation
 from judge.core.grade import Grade
 from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.subject import Subject
-from judge.grading.questions import subjects_of, unread_part
+from judge.judges.questions import subjects_of, unread_part
 from judge.labels.items import Item
 from judge.store.record import RunRecord
 

@@ -11,8 +11,8 @@ from judge.bench.page import render_report
 from judge.bench.records import Dataset, Observation
 from judge.bench.results import Results
 from judge.core.errors import InputError, Place
-from judge.inputs.files import display_path
-from judge.inputs.tables import csv_text
+from judge.formats.files import display_path
+from judge.formats.tables import csv_text
 from judge.store.lines import replace_file
 
 CHECKSUMS = "SHA256SUMS"

@@ -7,8 +7,8 @@ from judge.bench.protocol import DURABLE, Phase
 from judge.bench.records import Dataset
 from judge.bench.wording import Json
 from judge.core.estimate import Estimate
-from judge.reports.html.charts import Axis, Interval
-from judge.reports.html.kit import Page
+from judge.render.html.charts import Axis, Interval
+from judge.render.html.kit import Page
 
 _PAGE = Page("benchmark.html", styles=("benchmark.css",), package="judge.bench")
 _MOST_EVENTS = 200

@@ -8,7 +8,7 @@ from judge.core.errors import Problem, did_you_mean
 from judge.core.golden_set import GoldenSet
 from judge.core.packet import Packet
 from judge.core.rubric import Rubric
-from judge.inputs.expect_checks import Finding, missing_document
+from judge.sets.expect_checks import Finding, missing_document
 
 
 def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[Finding]:

@@ -12,16 +12,16 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.inputs.case_files import CaseReader
-from judge.inputs.environment import expand, missing_variables
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import Draft, in_reading_order, read_draft
-from judge.inputs.located import place_of
-from judge.inputs.rubric_reader import find_rubric, load_rubric
-from judge.inputs.set_checks import SetChecker
-from judge.inputs.set_settings import parse_settings
-from judge.inputs.validation import validate
-from judge.inputs.yaml_reader import read_yaml
+from judge.formats.files import display_path
+from judge.formats.located import place_of
+from judge.formats.validation import validate
+from judge.formats.yaml_reader import read_yaml
+from judge.sets.case_files import CaseReader
+from judge.sets.environment import expand, missing_variables
+from judge.sets.golden_set import Draft, in_reading_order, read_draft
+from judge.sets.rubric_reader import find_rubric, load_rubric
+from judge.sets.set_checks import SetChecker
+from judge.sets.set_settings import parse_settings
 
 PROTOCOL_FILE = "benchmark.yaml"
 

@@ -14,9 +14,9 @@ from judge.bench.sources import Collection
 from judge.bench.store import BenchStore
 from judge.core.errors import InputError, Place
 from judge.core.wording import some_of
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 from judge.labels.store import LabelStore
-from judge.runner.plan import Source
+from judge.runs.plan import Source
 from judge.store.record import RunRecord
 
 

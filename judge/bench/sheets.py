@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.inputs import tables
-from judge.inputs.tables import Setting, Table
-from judge.inputs.tables.table import cell_text, quoted, raise_any
+from judge.formats import tables
+from judge.formats.tables import Setting, Table
+from judge.formats.tables.table import cell_text, quoted, raise_any
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,10 +14,10 @@ from judge.core.errors import Place
 from judge.core.expect import Expect
 from judge.core.golden_set import GoldenSet
 from judge.core.reply import Reply
-from judge.inputs.files import display_path
-from judge.inputs.set_digest import set_digest
-from judge.runner.given_agent import GivenAgent
-from judge.runner.plan import Source
+from judge.formats.files import display_path
+from judge.runs.given_agent import GivenAgent
+from judge.runs.plan import Source
+from judge.sets.set_digest import set_digest
 from judge.stats.sampling import stratified_sample
 
 

@@ -13,7 +13,7 @@ from judge.core.errors import InputError, Place
 from judge.core.grade import Decision
 from judge.core.inert import excerpt
 from judge.core.version import VERSION
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 
 _MOST_FIGURES = 10
 _LEFT_BY_FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")

@@ -7,7 +7,7 @@ from judge.bench.protocol import AMOUNTS, DURABLE
 from judge.core.estimate import Estimate
 from judge.core.money import usd
 from judge.core.wording import counted
-from judge.reports import phrases
+from judge.render import phrases
 
 Json = dict[str, Any]
 

@@ -15,7 +15,7 @@ from judge.cli.process import prepare_process
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
 from judge.core.version import VERSION
-from judge.reports.ci_logs import commands_defused
+from judge.render.ci_logs import commands_defused
 
 # Each module has a Typer `app`. Only the one in use is imported, which keeps start-up quick.
 _COMMANDS = {

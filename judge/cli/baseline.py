@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.baseline import baseline_of
-from judge.analysis.summary import Run
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_with, print_json, warn
 from judge.cli.report_paths import require_writable, run_inputs
 from judge.core.inert import inert
 from judge.core.wording import counted
-from judge.inputs.files import display_path, write_text
-from judge.inputs.project import find_project
-from judge.runner.jobs import open_run
+from judge.formats.files import display_path, write_text
+from judge.runs.baseline import baseline_of
+from judge.runs.jobs import open_run
+from judge.runs.summary import Run
+from judge.sets.project import find_project
 
 app = command_app()
 

@@ -23,12 +23,12 @@ from judge.core.digests import short
 from judge.core.errors import InputError
 from judge.core.money import usd
 from judge.core.wording import counted
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.reports.console import console, styled
-from judge.reports.progress import terminal_observer
-from judge.runner.jobs import Runner
-from judge.runner.options import RunOptions
+from judge.render.console import console, styled
+from judge.render.progress import terminal_observer
+from judge.runs.jobs import Runner
+from judge.runs.options import RunOptions
 
 app = group_app(
     "Compare support systems on durable resolution and full cost, under a frozen protocol.",

@@ -9,7 +9,7 @@ import typer
 from judge.bench.benchmark import Bench
 from judge.cli.output import print_json, print_text, say, warn
 from judge.core.errors import InputError
-from judge.inputs.project import find_project
+from judge.sets.project import find_project
 
 EXAMPLE = "goldensets/ecommerce-v3/benchmark.yaml"
 

@@ -21,10 +21,10 @@ from judge.cli import bench_flags as flags
 from judge.cli.labels import read_label_file
 from judge.cli.output import JsonFlag, command_app, example, warn
 from judge.core.errors import InputError, Place
-from judge.inputs.files import display_path
-from judge.inputs.tables import Setting, write_csv
-from judge.runner.jobs import Runner
-from judge.runner.options import RunOptions
+from judge.formats.files import display_path
+from judge.formats.tables import Setting, write_csv
+from judge.runs.jobs import Runner
+from judge.runs.options import RunOptions
 
 app = command_app()
 

@@ -13,7 +13,7 @@ from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, say
 from judge.core.errors import InputError, Place
 from judge.core.packet import SEVERE_KINDS
 from judge.core.wording import counted
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 from judge.labels import sheet_rows
 from judge.labels.consensus import human_labels
 from judge.labels.review.tasks import Batch, mix

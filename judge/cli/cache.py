@@ -15,11 +15,11 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.inert import inert
 from judge.core.wording import counted
-from judge.grading.recorded import FILE_NAME, exported_text
-from judge.inputs.files import display_path, write_text
-from judge.inputs.golden_set import find_set_file
-from judge.inputs.project import find_project
+from judge.formats.files import display_path, write_text
+from judge.judges.recorded import FILE_NAME, exported_text
 from judge.llm.cache import AnswerCache
+from judge.sets.golden_set import find_set_file
+from judge.sets.project import find_project
 from judge.store.lines import encode_line
 from judge.store.manifest import Manifest
 from judge.store.reader import find_run, read_run, read_verdicts, runs_of_set

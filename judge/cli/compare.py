@@ -13,9 +13,9 @@ from judge.comparisons.compare import Comparison, compare
 from judge.comparisons.facts import caveats
 from judge.comparisons.markdown import comparison_markdown
 from judge.comparisons.terminal import print_comparison
-from judge.inputs.project import find_project
-from judge.reports.console import console
-from judge.runner.jobs import open_run
+from judge.render.console import console
+from judge.runs.jobs import open_run
+from judge.sets.project import find_project
 
 app = command_app()
 
@@ -47,7 +47,7 @@ def compare_runs(
 def _render(comparison: Comparison, format: str) -> str:
     if format == "markdown":
         return comparison_markdown(comparison)
-    from judge.reports.html import comparison_page
+    from judge.render.html import comparison_page
 
     return comparison_page(comparison)
 

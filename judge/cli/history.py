@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.summary import Run
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
 from judge.cli.report_files import report_files, write_reports
 from judge.cli.report_paths import require_writable, set_inputs
@@ -16,8 +15,9 @@ from judge.comparisons.history import History, SeriesKey, figures_of, series_key
 from judge.comparisons.history_report import MOST_RUNS, caveats, print_history
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
-from judge.inputs.project import find_project
-from judge.reports.console import console
+from judge.render.console import console
+from judge.runs.summary import Run
+from judge.sets.project import find_project
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs, read_run, runs_of_set
 
@@ -93,6 +93,6 @@ def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator
 
 
 def _render(found: History) -> str:
-    from judge.reports.html import history_page
+    from judge.render.html import history_page
 
     return history_page(found)

@@ -11,10 +11,10 @@ from judge.core.errors import Place
 from judge.core.inert import excerpt
 from judge.core.secrets import redact_data
 from judge.core.wording import counted
+from judge.formats.files import display_path
 from judge.importers.drafts import Import, Options
 from judge.importers.formats import import_set
-from judge.inputs.files import display_path
-from judge.reports.progress import counted_stage
+from judge.render.progress import counted_stage
 
 app = command_app()
 

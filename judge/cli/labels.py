@@ -9,9 +9,8 @@ import typer
 from judge.cli.output import JsonFlag, RunArgument, example, group_app, print_json, say, warn
 from judge.core.errors import InputError, Place
 from judge.core.wording import counted
-from judge.inputs.files import display_path
-from judge.inputs.project import find_project
-from judge.inputs.tables import Setting
+from judge.formats.files import display_path
+from judge.formats.tables import Setting
 from judge.labels import sheet_rows
 from judge.labels.consensus import human_labels
 from judge.labels.importing import import_labels
@@ -20,7 +19,8 @@ from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.labels.sheet import SheetRow, write_sheet
 from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable, read_labels
-from judge.runner.trust import refresh_trust
+from judge.runs.trust import refresh_trust
+from judge.sets.project import find_project
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 

@@ -5,9 +5,9 @@ import typer
 from judge.cli.output import RunArgument, command_app, example
 from judge.cli.run_output import carry_out
 from judge.cli.run_request import Request, with_request
-from judge.inputs.project import find_project
 from judge.llm.budget import Budget
-from judge.runner.jobs import regrade_job
+from judge.runs.jobs import regrade_job
+from judge.sets.project import find_project
 
 app = command_app()
 

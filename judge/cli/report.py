@@ -9,8 +9,8 @@ from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_with, print_json, warn
 from judge.cli.report_files import print_annotations, render_run, report_files, write_reports
 from judge.cli.report_paths import require_writable, run_inputs
-from judge.inputs.project import find_project
-from judge.runner.jobs import open_run
+from judge.runs.jobs import open_run
+from judge.sets.project import find_project
 
 app = command_app()
 

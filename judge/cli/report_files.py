@@ -5,14 +5,14 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from judge.analysis.summary import Run
 from judge.cli.output import say, warn
-from judge.inputs.files import write_text
-from judge.reports.annotations import annotations
-from judge.reports.ci_logs import print_command
-from judge.reports.junit import junit_xml
-from judge.reports.markdown import run_markdown
-from judge.reports.results_csv import results_csv
+from judge.formats.files import write_text
+from judge.render.annotations import annotations
+from judge.render.ci_logs import print_command
+from judge.render.junit import junit_xml
+from judge.render.markdown import run_markdown
+from judge.render.results_csv import results_csv
+from judge.runs.summary import Run
 
 # GitHub drops a step's whole summary when it is over 1 MiB.
 _MOST_SUMMARY_BYTES = 2**20
@@ -29,7 +29,7 @@ def report_files(
 
 def render_run(run: Run, format: str) -> str:
     if format == "html":
-        from judge.reports.html import run_page
+        from judge.render.html import run_page
 
         return run_page(run)
     if format == "junit":

@@ -11,12 +11,12 @@ from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, pri
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.core.wording import counted
-from judge.inputs.files import display_path
-from judge.inputs.project import find_project
+from judge.formats.files import display_path
 from judge.labels.items import run_items
 from judge.labels.review.tasks import Batch
 from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.labels.store import LabelStore
+from judge.sets.project import find_project
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 

@@ -12,7 +12,7 @@ from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag, print_json, print_text
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.rubric_tools.judge_choice import JudgeFlags
-from judge.runner.options import RunOptions
+from judge.runs.options import RunOptions
 
 
 def _judging(name: str, metavar: str, help: str) -> object:

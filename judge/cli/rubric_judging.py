@@ -10,13 +10,11 @@ from judge.cli.output import RUN_HELP, command_app, example, exit_with, say, war
 from judge.core.budgets import Project
 from judge.core.errors import ExitCode, InputError, Problem
 from judge.core.wording import counted
-from judge.grading.base import Question
-from judge.inputs.project import find_project
-from judge.inputs.rubric_files import only_dimensions, open_rubric
+from judge.judges.base import Question
 from judge.labels.store import LabelStore
-from judge.reports import phrases
-from judge.reports.console import console
-from judge.reports.progress import terminal_observer
+from judge.render import phrases
+from judge.render.console import console
+from judge.render.progress import terminal_observer
 from judge.rubric_tools import report as shared
 from judge.rubric_tools.check_report import rubric_json
 from judge.rubric_tools.diff import RubricDiff, diff_decision
@@ -27,7 +25,9 @@ from judge.rubric_tools.revisions import load_earlier
 from judge.rubric_tools.trial_results import TrialResult, decide
 from judge.rubric_tools.trials import trials_of
 from judge.rubric_tools.trials_report import print_trials, trials_json
-from judge.runner.options import RunOptions
+from judge.runs.options import RunOptions
+from judge.sets.project import find_project
+from judge.sets.rubric_files import only_dimensions, open_rubric
 from judge.store.reader import find_run, read_run
 from judge.store.record import RunRecord
 

@@ -8,7 +8,6 @@ from typing import NamedTuple, NoReturn
 
 import typer
 
-from judge.analysis.summary import Run
 from judge.cli.output import exit_with, print_json, say, warn
 from judge.cli.process import exit_now
 from judge.cli.report_files import add_to_step_summary, print_annotations, render_run, write_reports
@@ -17,12 +16,13 @@ from judge.core.case import Case
 from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
-from judge.reports.console import console
-from judge.reports.progress import terminal_observer
-from judge.reports.terminal import print_run
-from judge.runner.dry_run import Forecast
-from judge.runner.jobs import Job
+from judge.render import phrases
+from judge.render.console import console
+from judge.render.progress import terminal_observer
+from judge.render.terminal import print_run
+from judge.runs.dry_run import Forecast
+from judge.runs.jobs import Job
+from judge.runs.summary import Run
 
 
 class Output(NamedTuple):

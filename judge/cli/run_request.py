@@ -9,7 +9,7 @@ from judge.cli.output import JsonFlag
 from judge.cli.report_files import report_files
 from judge.cli.run_output import Output
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.runner.options import RunOptions
+from judge.runs.options import RunOptions
 
 
 @dataclass(kw_only=True)

@@ -9,9 +9,9 @@ from rich.table import Table
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.money import usd
 from judge.core.spend import Spend
-from judge.inputs.project import find_project
 from judge.llm.models import spend_of
-from judge.reports.console import STATUS_STYLES, console, print_table, styled
+from judge.render.console import STATUS_STYLES, console, print_table, styled
+from judge.sets.project import find_project
 from judge.store.manifest import Manifest
 from judge.store.reader import list_runs
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json
+from judge.cli.schemas import SchemaName, json_schema
 from judge.core.errors import InputError, Place
-from judge.inputs.files import display_path, write_text
-from judge.inputs.schemas import SchemaName, json_schema
+from judge.formats.files import display_path, write_text
 
 app = command_app()
 

@@ -14,12 +14,12 @@ from judge.core.grade import Decision
 from judge.core.money import usd
 from judge.core.secrets import redact_data
 from judge.core.wording import counted
-from judge.inputs.files import display_path
-from judge.inputs.project import find_project
+from judge.formats.files import display_path
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.reports.progress import terminal_observer
-from judge.runner.jobs import Runner
-from judge.runner.options import RunOptions
+from judge.render.progress import terminal_observer
+from judge.runs.jobs import Runner
+from judge.runs.options import RunOptions
+from judge.sets.project import find_project
 from judge.ship import shadow as drafting
 from judge.ship.grading import ship_rubric
 from judge.ship.period import TicketChoice, read_period

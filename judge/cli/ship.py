@@ -14,13 +14,13 @@ from judge.cli.report_paths import require_writable
 from judge.core.errors import InputError, Place
 from judge.core.secrets import redact_data
 from judge.core.wording import counted
-from judge.inputs.files import write_text
-from judge.inputs.project import find_project
+from judge.formats.files import write_text
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.reports.console import console
-from judge.reports.progress import terminal_observer
-from judge.runner.jobs import Runner
-from judge.runner.options import RunOptions
+from judge.render.console import console
+from judge.render.progress import terminal_observer
+from judge.runs.jobs import Runner
+from judge.runs.options import RunOptions
+from judge.sets.project import find_project
 from judge.ship import wording
 from judge.ship.assess import ShipRequest, assess
 from judge.ship.gates import Demands

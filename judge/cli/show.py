@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from judge.analysis.summary import Run
 from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json
 from judge.cli.run_output import print_result, require_tags
 from judge.core.errors import InputError, did_you_mean
-from judge.inputs.project import find_project
-from judge.reports.case_view import print_case
-from judge.reports.console import console
-from judge.runner.jobs import open_run
+from judge.render.case_view import print_case
+from judge.render.console import console
+from judge.runs.jobs import open_run
+from judge.runs.summary import Run
+from judge.sets.project import find_project
 
 app = command_app()
 

@@ -16,11 +16,11 @@ from judge.cli.output import JsonFlag, command_app, example, print_json, say
 from judge.core.budgets import Limits
 from judge.core.money import usd
 from judge.core.wording import counted
-from judge.inputs.project import find_project
-from judge.inputs.tables import write_csv
+from judge.formats.tables import write_csv
 from judge.llm.chat import Usage
 from judge.llm.ledger import Entry, Ledger, ledger_path
-from judge.reports.console import console, print_table, styled
+from judge.render.console import console, print_table, styled
+from judge.sets.project import find_project
 
 app = command_app()
 

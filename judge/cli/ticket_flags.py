@@ -9,7 +9,7 @@ from judge.cli.output import print_json
 from judge.core.errors import ExitCode
 from judge.core.money import usd
 from judge.llm.caller import Quote
-from judge.runner.jobs import Runner
+from judge.runs.jobs import Runner
 
 TICKETS = "Tickets"
 

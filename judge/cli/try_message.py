@@ -25,11 +25,11 @@ from judge.core.golden_set import GoldenSet
 from judge.core.inert import excerpt
 from judge.core.money import usd
 from judge.core.reply import Reply
-from judge.inputs.golden_set import read_draft
-from judge.inputs.project import find_project
 from judge.llm.budget import Budget
 from judge.llm.models import Models
-from judge.reports.console import console, styled
+from judge.render.console import console, styled
+from judge.sets.golden_set import read_draft
+from judge.sets.project import find_project
 
 app = command_app()
 

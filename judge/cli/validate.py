@@ -19,10 +19,10 @@ from judge.core.golden_set import GoldenSet
 from judge.core.inert import inert
 from judge.core.rubric import Rubric
 from judge.core.wording import counted
-from judge.inputs.golden_set import Draft, read_draft
-from judge.inputs.project import find_project
-from judge.inputs.rubric import draft_rubric
-from judge.reports.problems import problems_json
+from judge.render.problems import problems_json
+from judge.sets.golden_set import Draft, read_draft
+from judge.sets.project import find_project
+from judge.sets.rubric import draft_rubric
 
 app = command_app()
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
-from judge.analysis.gates import SevereEvent
-from judge.analysis.metrics import timings
-from judge.analysis.summary import Run
-from judge.analysis.tally import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of
 from judge.comparisons.changes import Changes, changes_between
 from judge.comparisons.latency_change import LatencyChange, latency_change
 from judge.comparisons.pairing import Flip, Pair, pair_up
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Grade, Result, is_rule
+from judge.runs.gates import SevereEvent
+from judge.runs.metrics import timings
+from judge.runs.summary import Run
+from judge.runs.tally import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of
 from judge.stats.distributions import ALPHA
 from judge.stats.paired import cases_needed, holm, paired_test
 

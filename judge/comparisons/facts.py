@@ -8,8 +8,8 @@ from judge.comparisons.pairing import Flip
 from judge.core.estimate import Estimate
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
-from judge.reports.run_facts import fraction
+from judge.render import phrases
+from judge.render.run_facts import fraction
 
 VERDICTS = {"better": "Better", "worse": "Worse", "cannot_tell": "Cannot tell"}
 RATE_HEADERS = ("", "A", "B", "Change", "95% interval", "p", "")

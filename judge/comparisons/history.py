@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
-from judge.analysis.summary import Run
-from judge.analysis.tally import tally
 from judge.comparisons.figures import Figures
 from judge.core.estimate import estimate_json
+from judge.runs.summary import Run
+from judge.runs.tally import tally
 from judge.store.manifest import Manifest
 
 SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]

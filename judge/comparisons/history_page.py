@@ -2,9 +2,9 @@
 
 from judge.comparisons import history_report as history_words
 from judge.comparisons.history import Entry, History, Series
-from judge.reports.html.charts import Point, Trend
-from judge.reports.html.kit import Page, when
-from judge.reports.html.words import without_folders
+from judge.render.html.charts import Point, Trend
+from judge.render.html.kit import Page, when
+from judge.render.html.words import without_folders
 
 _PAGE = Page("history.html", styles=("report.css",), package="judge.comparisons")
 

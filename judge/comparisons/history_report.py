@@ -7,8 +7,8 @@ from rich.text import Text
 
 from judge.comparisons.history import Change, Entry, History, Series
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
-from judge.reports.console import STATUS_STYLES, styled
+from judge.render import phrases
+from judge.render.console import STATUS_STYLES, styled
 
 MOST_RUNS = 20
 _MOST_SERIES = 4

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from judge.comparisons import facts as words
 from judge.comparisons.compare import CaseChange, Comparison
 from judge.core.wording import counted
-from judge.reports import markdown_text as md
-from judge.reports import phrases
-from judge.reports.findings import HELD_OUT
-from judge.reports.markdown import severe_listing
+from judge.render import markdown_text as md
+from judge.render import phrases
+from judge.render.findings import HELD_OUT
+from judge.render.markdown import severe_listing
 
 _MARKS = {"better": "✅", "worse": "❌", "cannot_tell": "➖"}
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from judge.analysis.summary import Run
-from judge.analysis.tally import by_case
 from judge.comparisons import story as comparison_story
 from judge.comparisons.compare import CaseSide, Comparison, RateChange
 from judge.comparisons.facts import p_value, points
 from judge.core.grade import Result
-from judge.reports import phrases
-from judge.reports.html.case_list import MOST_CASES, CaseList, facets, macros
-from judge.reports.html.case_view import CaseView, is_holdout, severe_views, view_of
-from judge.reports.html.charts import Axis, Interval
-from judge.reports.html.kit import Page
-from judge.reports.html.words import grade_name
-from judge.reports.run_facts import fraction
+from judge.render import phrases
+from judge.render.html.case_list import MOST_CASES, CaseList, facets, macros
+from judge.render.html.case_view import CaseView, is_holdout, severe_views, view_of
+from judge.render.html.charts import Axis, Interval
+from judge.render.html.kit import Page
+from judge.render.html.words import grade_name
+from judge.render.run_facts import fraction
+from judge.runs.summary import Run
+from judge.runs.tally import by_case
 
 _PAGE = Page("comparison.html", styles=("report.css",), scripts=("case-list.js",), package="judge.comparisons")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from judge.analysis.tally import by_case, is_unanswered
 from judge.comparisons.changes import Changes
 from judge.core.digests import digest
 from judge.core.grade import Grade, Result
+from judge.runs.tally import by_case, is_unanswered
 from judge.store.record import RunRecord
 
 Cause = Literal["judge", "inputs", "check"]

@@ -6,11 +6,11 @@ from judge.comparisons.compare import Comparison, Cost
 from judge.comparisons.facts import caveats, points
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
-from judge.reports.html import run_story
-from judge.reports.html.kit import when
-from judge.reports.html.run_story import Tile
-from judge.reports.html.words import grade_name, label
+from judge.render import phrases
+from judge.render.html import run_story
+from judge.render.html.kit import when
+from judge.render.html.run_story import Tile
+from judge.render.html.words import grade_name, label
 
 _HEADLINES = {
     "better": "Better: more than chance would explain",

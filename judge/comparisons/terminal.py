@@ -9,9 +9,9 @@ from judge.comparisons import facts as words
 from judge.comparisons.compare import CaseChange, Comparison
 from judge.core.inert import excerpt
 from judge.core.wording import counted
-from judge.reports import phrases
-from judge.reports.console import facts_table, figures_table, list_table, print_table, styled
-from judge.reports.terminal import print_headline, print_severe, row_limit
+from judge.render import phrases
+from judge.render.console import facts_table, figures_table, list_table, print_table, styled
+from judge.render.terminal import print_headline, print_severe, row_limit
 
 _COLOURS = {"better": "green", "worse": "red", "cannot_tell": "yellow"}
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from judge.core.expect import Expect
 from judge.core.model import plain_data
 from judge.importers.drafts import Draft, Import
-from judge.inputs.expect_checks import contradictions, unusable
+from judge.sets.expect_checks import contradictions, unusable
 
 _LONGEST_SLUG = 40
 

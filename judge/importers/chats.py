@@ -9,9 +9,9 @@ from judge.core.model import plain_data
 from judge.core.reply import PARAGRAPH_BREAK, UNPARSED
 from judge.formats.chat import Call, LoggedMessage, read_call, read_messages, reply_parts
 from judge.formats.chat.parts import first_of
+from judge.formats.tables.table import quoted
 from judge.importers.drafts import Draft
 from judge.importers.records import object_list, text_list, unpack
-from judge.inputs.tables.table import quoted
 
 _CALL_KEYS = ("tools_called", "tool_calls")
 _ARGUMENT_KEYS = ("input_parameters", "inputParameters", "args", "arguments")

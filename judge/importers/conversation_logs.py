@@ -14,11 +14,11 @@ from judge.core.model import plain_data
 from judge.core.wording import some_of
 from judge.formats.chat import LoggedMessage, UnreadableChat, messages_in, read_messages
 from judge.formats.chat.endings import first_choice
+from judge.formats.files import decoded, display_path, open_bytes
+from judge.formats.json_stream import JsonValue, stream_json
 from judge.formats.traces import is_telemetry, join_spans, read_spans
 from judge.importers.drafts import Import
 from judge.importers.records import unpack
-from judge.inputs.files import decoded, display_path, open_bytes
-from judge.inputs.json_stream import JsonValue, stream_json
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Starts a stage of so many steps, and gives the function to call after each."""

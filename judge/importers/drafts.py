@@ -7,8 +7,8 @@ from typing import Any
 from judge.core.errors import Place, Problem
 from judge.core.inert import excerpt
 from judge.core.wording import counted
-from judge.inputs.tables import Setting
-from judge.inputs.tables.table import cell_text, is_blank
+from judge.formats.tables import Setting
+from judge.formats.tables.table import cell_text, is_blank
 
 TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
 

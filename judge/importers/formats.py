@@ -6,14 +6,14 @@ from pathlib import Path
 
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.wording import counted
+from judge.formats.files import display_path
+from judge.formats.tables.table import raise_any
 from judge.importers import deepeval, inspect_ai, promptfoo, ragas, tickets
 from judge.importers.cases import build_cases
 from judge.importers.conversation_logs import Progress
 from judge.importers.conversations import import_conversations
 from judge.importers.drafts import Import, Options, flag
 from judge.importers.set_files import refuse_existing_set, write_set
-from judge.inputs.files import display_path
-from judge.inputs.tables.table import raise_any
 
 _TABLE_OPTIONS = ("message", "sheet")
 

@@ -6,11 +6,11 @@ from string import ascii_uppercase
 from typing import Any
 
 from judge.core.errors import InputError, Place
+from judge.formats.files import display_path
+from judge.formats.tables.table import cell_text
 from judge.importers.chats import ask, ask_after, chat_in
 from judge.importers.drafts import Draft, Import, Options
 from judge.importers.records import Record, import_records, is_object_list, mapping, text_list
-from judge.inputs.files import display_path
-from judge.inputs.tables.table import cell_text
 
 _FIELDS = {"message": ("input",)} | {name: (name,) for name in ("id", "target", "choices", "metadata", "output")}
 _TARGET_UNSAID = (

@@ -11,14 +11,14 @@ from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.limits import MAX_NESTING
 from judge.core.model import Bare, plain_data
 from judge.core.wording import some_of
+from judge.formats.files import display_path
+from judge.formats.located import place_of
+from judge.formats.tables import column_name
+from judge.formats.tables.table import cell_text, quoted
 from judge.importers.chats import ask
 from judge.importers.drafts import Assertion, Draft, Import, Options
 from judge.importers.promptfoo_assertions import TEMPLATE, expectation, is_code
 from judge.importers.promptfoo_files import FILE, Gatherer, Layer, Source
-from judge.inputs.files import display_path
-from judge.inputs.located import place_of
-from judge.inputs.tables import column_name
-from judge.inputs.tables.table import cell_text, quoted
 
 _MOST_COMBINATIONS = 10_000
 _MOST_ASSERTIONS = 1_000

@@ -7,7 +7,7 @@ from judge.core.expect import PatternSpec
 from judge.core.model import Bare, plain_data
 from judge.core.patterns import pattern_problem
 from judge.core.text import tidy
-from judge.inputs.tables.table import cell_text
+from judge.formats.tables.table import cell_text
 
 TEMPLATE = re.compile(r"\{\{|\{%")
 

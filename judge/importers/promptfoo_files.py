@@ -11,14 +11,14 @@ from typing import Any
 from judge.core.errors import InputError, Place
 from judge.core.inert import excerpt
 from judge.core.limits import MAX_NESTING
+from judge.formats.files import display_path, read_text
+from judge.formats.located import has_part, place_of
+from judge.formats.tables import TABLE_SUFFIXES, Row, Table
+from judge.formats.tables.table import cell_text
+from judge.formats.yaml_reader import read_yaml
 from judge.importers.drafts import Assertion, Import, Options
 from judge.importers.promptfoo_assertions import comma_list, from_cell
 from judge.importers.records import read_source
-from judge.inputs.files import display_path, read_text
-from judge.inputs.located import has_part, place_of
-from judge.inputs.tables import TABLE_SUFFIXES, Row, Table
-from judge.inputs.tables.table import cell_text
-from judge.inputs.yaml_reader import read_yaml
 
 FILE = "file://"
 

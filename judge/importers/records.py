@@ -12,10 +12,10 @@ from typing import Any
 
 from judge.core.errors import InputError, Place, Problem
 from judge.core.wording import some_of
+from judge.formats.tables import Row, Table, column_name, read_table
+from judge.formats.tables.json_rows import parse_json
+from judge.formats.tables.table import cell_text, is_blank, quoted
 from judge.importers.drafts import Assertion, Draft, Import, Options
-from judge.inputs.tables import Row, Table, column_name, read_table
-from judge.inputs.tables.json_rows import parse_json
-from judge.inputs.tables.table import cell_text, is_blank, quoted
 
 Fields = Mapping[str, tuple[str, ...]]
 """What each field is called in a tool's files, the current name first. "message" is the customer's message."""

@@ -9,9 +9,9 @@ from typing import Any, TextIO
 from judge.core.errors import InputError, Place
 from judge.core.model import plain_data
 from judge.core.secrets import redact, redact_data
+from judge.formats.files import display_path, read_text
 from judge.importers.drafts import Import
 from judge.importers.yaml_writer import readable_yaml, whole_characters
-from judge.inputs.files import display_path, read_text
 
 _IN_THE_WAY = "This is already there, and an import never overwrites. Name another folder with --out."
 _REPLAY = """\

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from judge.analysis.standing import MIN_LABELS, Setup, standing, standing_stop, timeline
 from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.grade import Decision
@@ -18,7 +17,8 @@ from judge.labels.rows import attach, raise_problems, table_labels
 from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable
 from judge.labels.trust import earned_trust
-from judge.runner.trust import setup_of
+from judge.runs.standing import MIN_LABELS, Setup, standing, standing_stop, timeline
+from judge.runs.trust import setup_of
 from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
 from judge.store.record import RunRecord
 

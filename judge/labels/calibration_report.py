@@ -10,12 +10,12 @@ from judge.core.digests import short
 from judge.core.estimate import Estimate
 from judge.core.inert import excerpt
 from judge.core.wording import counted, some_of
-from judge.inputs.files import display_path
+from judge.formats.files import display_path
 from judge.labels.calibrating import CalibrationReport, Finding
 from judge.labels.calibration import Confusion, Figures, People
 from judge.labels.observations import Observation
-from judge.reports.console import print_table, styled
-from judge.reports.phrases import NOT_MEASURED, TRUST_WORDS, percent, percent_interval
+from judge.render.console import print_table, styled
+from judge.render.phrases import NOT_MEASURED, TRUST_WORDS, percent, percent_interval
 from judge.store.calibrations import Calibration
 
 _STYLES = {"trusted": "green", "watch": "yellow", "stop": "red"}

@@ -8,8 +8,8 @@ from judge.core.expect import CRITERIA
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
-from judge.grading.base import Question
-from judge.grading.questions import questions_of
+from judge.judges.base import Question
+from judge.judges.questions import questions_of
 from judge.labels.label import Label, Role, Value
 from judge.store.record import RunRecord
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from judge.core.errors import InputError, Problem, did_you_mean
 from judge.core.expect import CRITERIA
 from judge.core.wording import counted
-from judge.inputs.tables.table import quoted, raise_any
+from judge.formats.tables.table import quoted, raise_any
 from judge.labels.consensus import rater_key
 from judge.labels.items import Item
 from judge.labels.label import Label

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
-from judge.grading.transcript_text import transcript_text
-from judge.inputs.tables import write_csv
+from judge.formats.tables import write_csv
+from judge.judges.transcript_text import transcript_text
 from judge.labels.items import Item
 from judge.labels.label import Label, Role
 

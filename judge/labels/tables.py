@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.wording import counted
-from judge.inputs.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
-from judge.inputs.tables.cells import means_no_value, parse_yes_no
-from judge.inputs.tables.table import cell_text, quoted
+from judge.formats.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
+from judge.formats.tables.cells import means_no_value, parse_yes_no
+from judge.formats.tables.table import cell_text, quoted
 from judge.labels.label import JUDGE_RATER, Label, Role, Value
 
 T = TypeVar("T")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from judge.analysis.standing import MIN_LABELS
 from judge.labels.calibration import Figures
+from judge.runs.standing import MIN_LABELS
 from judge.store.calibrations import Trust
 
 MIN_OF_EACH_VERDICT = 5

@@ -8,16 +8,16 @@ from typing import Any, NoReturn
 
 import pytest
 
-from judge.analysis.summary import Run
 from judge.core.errors import JudgeError, Place
-from judge.inputs.golden_set import SET_FILES
-from judge.inputs.project import find_project
-from judge.inputs.rubric import load_set_and_rubric
 from judge.pytest_plugin.runs import Selected, run_once
-from judge.reports import phrases
-from judge.reports.ci_logs import defused
-from judge.reports.findings import CaseReport, case_reports, plain, transcript
-from judge.runner.options import RunOptions
+from judge.render import phrases
+from judge.render.ci_logs import defused
+from judge.render.findings import CaseReport, case_reports, plain, transcript
+from judge.runs.options import RunOptions
+from judge.runs.summary import Run
+from judge.sets.golden_set import SET_FILES
+from judge.sets.project import find_project
+from judge.sets.rubric import load_set_and_rubric
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from judge.analysis.summary import Run
 from judge.core.budgets import Project
 from judge.core.errors import JudgeError
 from judge.core.secrets import redact, remember_environment
 from judge.llm.budget import Budget
-from judge.runner.jobs import open_run, set_job
-from judge.runner.options import RunOptions
+from judge.runs.jobs import open_run, set_job
+from judge.runs.options import RunOptions
+from judge.runs.summary import Run
 
 Selected = Mapping[Path, Sequence[str]]
 """By a set's folder, the ids of its selected cases. None at all means the whole set."""

@@ -9,12 +9,12 @@ from judge.core.budgets import Project
 from judge.core.conversation import Conversation
 from judge.core.errors import InputError, Problem
 from judge.core.golden_set import GoldenSet
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import in_reading_order, load_set
-from judge.inputs.rubric_files import sets_using
-from judge.inputs.rubric_reader import RubricFile
+from judge.formats.files import display_path
 from judge.rubric_tools.holdout_copies import CaseText, holdout_copies
 from judge.rubric_tools.lint import lint_problems, lint_warnings
+from judge.sets.golden_set import in_reading_order, load_set
+from judge.sets.rubric_files import sets_using
+from judge.sets.rubric_reader import RubricFile
 from judge.store import layout
 from judge.store.lines import read_lines
 from judge.store.reader import list_runs

@@ -4,7 +4,7 @@ from typing import Any
 
 from judge.core.rubric import Rubric
 from judge.core.wording import counted, some_of
-from judge.reports.problems import problems_json
+from judge.render.problems import problems_json
 from judge.rubric_tools.check import RubricCheck
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from judge.core.grade import UNMEASURED, Decision, Grade
 from judge.core.rubric import Rubric
-from judge.grading.base import Question
+from judge.judges.base import Question
 from judge.labels.calibration import Figures, agree, measure
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, Value

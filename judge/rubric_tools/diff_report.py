@@ -12,8 +12,8 @@ from judge.core.inert import excerpt
 from judge.core.secrets import redact
 from judge.core.wording import counted, some_of
 from judge.labels.calibration import Figures
-from judge.reports.console import STATUS_STYLES, styled
-from judge.reports.phrases import percent, percent_interval
+from judge.render.console import STATUS_STYLES, styled
+from judge.render.phrases import percent, percent_interval
 from judge.rubric_tools.check_report import rubric_json
 from judge.rubric_tools.diff import AgreementChange, DimensionDiff, Flip, RubricDiff
 

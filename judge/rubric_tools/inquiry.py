@@ -10,18 +10,18 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError
 from judge.core.grade import Grade
 from judge.core.spend import Spend
-from judge.grading.base import Question
-from judge.grading.llm_judge import LlmJudge
-from judge.grading.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM
-from judge.grading.recorded import RecordedVerdicts
+from judge.judges.base import Question
+from judge.judges.llm_judge import LlmJudge
+from judge.judges.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM
+from judge.judges.recorded import RecordedVerdicts
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
 from judge.llm.models import Models
-from judge.runner.judge_setup import JudgeRequest, open_judge
-from judge.runner.judging import Judged, Judging
-from judge.runner.lanes import run_blocking, until_interrupted
-from judge.runner.observer import Observer
-from judge.runner.options import RunOptions
+from judge.runs.judge_setup import JudgeRequest, open_judge
+from judge.runs.judging import Judged, Judging
+from judge.runs.lanes import run_blocking, until_interrupted
+from judge.runs.observer import Observer
+from judge.runs.options import RunOptions
 from judge.store.manifest import JudgeInfo
 from judge.store.writer import new_run_id
 

@@ -9,16 +9,16 @@ from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
 from judge.core.secrets import remember
 from judge.core.wording import some_of
-from judge.grading.choice import with_model
-from judge.grading.families import NO_LLM, Lineage, agent_lineage
-from judge.grading.recorded import RecordedVerdicts, read_recorded
-from judge.inputs.credentials import credentials_in
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import load_set
-from judge.inputs.rubric_files import sets_using
-from judge.runner.judge_setup import JudgeRequest, request_of
-from judge.runner.options import RunOptions
-from judge.runner.regrade import regrade_source
+from judge.formats.files import display_path
+from judge.judges.choice import with_model
+from judge.judges.families import NO_LLM, Lineage, agent_lineage
+from judge.judges.recorded import RecordedVerdicts, read_recorded
+from judge.runs.judge_setup import JudgeRequest, request_of
+from judge.runs.options import RunOptions
+from judge.runs.regrade import regrade_source
+from judge.sets.credentials import credentials_in
+from judge.sets.golden_set import load_set
+from judge.sets.rubric_files import sets_using
 from judge.store.record import RunRecord
 
 

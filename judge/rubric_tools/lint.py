@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from judge.core.errors import Problem
 from judge.core.rubric import Dimension
 from judge.core.wording import counted
-from judge.grading.likeness import Wording
-from judge.inputs.rubric_reader import RubricFile
+from judge.judges.likeness import Wording
 from judge.labels.label import values_of
 from judge.rubric_tools.probes import probes_of
+from judge.sets.rubric_reader import RubricFile
 
 LEAST_ANCHORS = 3
 

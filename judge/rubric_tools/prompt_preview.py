@@ -10,16 +10,16 @@ from judge.core.reply import Action
 from judge.core.rubric import Rubric
 from judge.core.subject import Evidence, Subject
 from judge.core.transcript import Step
-from judge.grading.base import Question
-from judge.grading.local_judge import EMBEDDED_NOTE
-from judge.grading.prompt import Prompt
-from judge.grading.questions import questions_of, unread_part
+from judge.judges.base import Question
+from judge.judges.local_judge import EMBEDDED_NOTE
+from judge.judges.prompt import Prompt
+from judge.judges.questions import questions_of, unread_part
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat
 from judge.llm.wire import likely_usage
 from judge.rubric_tools.inquiry import Inquiry, NeedsLlmJudge
-from judge.runner.judge_setup import JudgeRequest
-from judge.runner.options import RunOptions
+from judge.runs.judge_setup import JudgeRequest
+from judge.runs.options import RunOptions
 from judge.store.manifest import JudgeInfo
 from judge.store.record import RunRecord
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place
 from judge.core.rubric import Rubric
-from judge.inputs.bundled import bundled
-from judge.inputs.files import decoded, display_path
-from judge.inputs.rubric_files import locate_rubric
-from judge.inputs.rubric_reader import RubricReader, load_rubric
+from judge.formats.files import decoded, display_path
+from judge.sets.bundled import bundled
+from judge.sets.rubric_files import locate_rubric
+from judge.sets.rubric_reader import RubricReader, load_rubric
 
 
 def load_earlier(reference: str, current: Path, project: Project) -> Rubric:

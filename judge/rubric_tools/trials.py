@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judge.core.rubric import Anchor, Dimension, Probe
-from judge.grading.base import Question
-from judge.grading.likeness import Wording
+from judge.judges.base import Question
+from judge.judges.likeness import Wording
 from judge.labels.label import Value
 from judge.rubric_tools.probes import probe_kinds, probes_of
 

@@ -10,10 +10,10 @@ from judge.core.errors import Place
 from judge.core.grade import Decision
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.inputs.rubric_reader import RubricFile
-from judge.reports.console import STATUS_STYLES, print_table, styled
+from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.rubric_tools.lint import anchor_title
 from judge.rubric_tools.trial_results import Count, TrialResult, by_dimension, count_of
+from judge.sets.rubric_reader import RubricFile
 
 _PROBES = {
     "empty": "an empty reply",

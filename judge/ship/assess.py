@@ -11,11 +11,11 @@ from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import SET_FILES, find_set_file
+from judge.formats.files import display_path
 from judge.labels.store import LabelStore
-from judge.runner.cluster.local import one_local_cluster
-from judge.runner.jobs import Runner
+from judge.runs.cluster.local import one_local_cluster
+from judge.runs.jobs import Runner
+from judge.sets.golden_set import SET_FILES, find_set_file
 from judge.ship import labelling
 from judge.ship.draft_store import Draft, DraftStore
 from judge.ship.drafts import drafted_handling
@@ -63,7 +63,7 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
     if runner.options.is_judged:
         with one_local_cluster():
             judge.judge(tickets)
-    notes += _remarks(period, base, runner, judge.grading)
+    notes += _remarks(period, base, runner, judge.judges)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
     return Scorecard(
         title=setup.settings.name or request.choice.path.stem,
@@ -73,7 +73,7 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
         demands=request.demands,
         humans_only=request.humans_only,
         as_of_from=export.as_of_from,
-        grading=judge.grading,
+        grading=judge.judges,
         baseline=baseline,
         follow_ups=period.follow_ups,
         notes=notes,

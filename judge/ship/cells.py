@@ -10,9 +10,19 @@ from pydantic import ValidationError
 
 from judge.core.errors import InputError, Place, Problem
 from judge.core.reply import Reply, Retrieved
-from judge.inputs.tables import Row, Setting, Table, column_name, numbers, parse_list, parse_yes_no, timestamps, yes_nos
-from judge.inputs.tables.cells import means_no_value
-from judge.inputs.tables.table import cell_text, quoted, raise_any
+from judge.formats.tables import (
+    Row,
+    Setting,
+    Table,
+    column_name,
+    numbers,
+    parse_list,
+    parse_yes_no,
+    timestamps,
+    yes_nos,
+)
+from judge.formats.tables.cells import means_no_value
+from judge.formats.tables.table import cell_text, quoted, raise_any
 from judge.ship.columns import OTHER_NAMES, SCORED, TAG, USUAL_TAGS
 from judge.ship.settings import ShipSettings, tag_name
 from judge.ship.ticket import Ticket

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from datetime import UTC, datetime, time
 
 from judge.core.wording import counted, some_of
-from judge.inputs import ticket_messages
-from judge.inputs.tables import Row, Setting, column_name, parse_yes_no
-from judge.inputs.tables.date_spellings import parse_zone
-from judge.inputs.ticket_messages import TicketColumns, TicketMessage
+from judge.formats import ticket_messages
+from judge.formats.tables import Row, Setting, column_name, parse_yes_no
+from judge.formats.tables.date_spellings import parse_zone
+from judge.formats.ticket_messages import TicketColumns, TicketMessage
 from judge.ship.cells import Cells, Particulars, parse_retrieved
 from judge.ship.columns import OTHER_NAMES
 from judge.ship.ticket import Ticket, TicketReply

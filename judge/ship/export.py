@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.inputs.tables import Row, Setting, Table, column_name, read_table
-from judge.inputs.tables.table import raise_any
-from judge.inputs.ticket_messages import KNOWN_COLUMNS
+from judge.formats.tables import Row, Setting, Table, column_name, read_table
+from judge.formats.tables.table import raise_any
+from judge.formats.ticket_messages import KNOWN_COLUMNS
 from judge.ship.cells import Cells
 from judge.ship.columns import COLUMNS, OTHER_NAMES
 from judge.ship.conversations import read_conversations

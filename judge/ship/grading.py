@@ -10,12 +10,12 @@ from judge.core.golden_set import Defaults, GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.rubric import Rubric
 from judge.core.wording import counted
-from judge.grading.choice import choose_judge, with_model
-from judge.grading.families import Lineage, agent_lineage
-from judge.inputs.rubric_reader import find_rubric, load_rubric
-from judge.runner.given_agent import GivenAgent
-from judge.runner.jobs import Runner
-from judge.runner.plan import Source
+from judge.judges.choice import choose_judge, with_model
+from judge.judges.families import Lineage, agent_lineage
+from judge.runs.given_agent import GivenAgent
+from judge.runs.jobs import Runner
+from judge.runs.plan import Source
+from judge.sets.rubric_reader import find_rubric, load_rubric
 from judge.ship import labelling
 from judge.ship.hedging import hedges
 from judge.ship.items import EvidenceFinder, Item, with_cases

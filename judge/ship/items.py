@@ -13,7 +13,7 @@ from judge.core.errors import Place
 from judge.core.gate_settings import GateSettings
 from judge.core.golden_set import Document, GoldenSet
 from judge.core.reply import Reply, Retrieved
-from judge.inputs.set_digest import set_digest
+from judge.sets.set_digest import set_digest
 from judge.ship.ticket import Ticket, TicketReply
 
 _SEARCHED_DOCUMENTS = 3

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from judge.reports.html.charts import Axis
-from judge.reports.html.kit import Page
+from judge.render.html.charts import Axis
+from judge.render.html.kit import Page
 from judge.ship import wording
 from judge.ship.measures import Measure
 from judge.ship.scorecard import Scorecard, Week

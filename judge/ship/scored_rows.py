@@ -4,8 +4,8 @@ import math
 from datetime import timedelta
 from typing import Any
 
-from judge.inputs.tables import Row, Table
-from judge.inputs.tables.table import cell_text, quoted
+from judge.formats.tables import Row, Table
+from judge.formats.tables.table import cell_text, quoted
 from judge.ship.cells import Cells, Particulars, parse_retrieved
 from judge.ship.columns import OUTCOMES, SCORED
 from judge.ship.ticket import NEVER, Handling, Side, Ticket, TicketReply

@@ -8,17 +8,17 @@ from typing import Any
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.golden_set import GoldenSet
-from judge.inputs.environment import expand, map_texts
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import find_set_file, in_reading_order
-from judge.inputs.knowledge import load_knowledge, load_policy
-from judge.inputs.located import KeyPath, place_of
-from judge.inputs.set_checks import SetChecker
-from judge.inputs.set_settings import parse_settings
-from judge.inputs.tables import column_name
-from judge.inputs.tables.date_spellings import parse_zone
-from judge.inputs.validation import validate
-from judge.inputs.yaml_reader import read_yaml
+from judge.formats.files import display_path
+from judge.formats.located import KeyPath, place_of
+from judge.formats.tables import column_name
+from judge.formats.tables.date_spellings import parse_zone
+from judge.formats.validation import validate
+from judge.formats.yaml_reader import read_yaml
+from judge.sets.environment import expand, map_texts
+from judge.sets.golden_set import find_set_file, in_reading_order
+from judge.sets.knowledge import load_knowledge, load_policy
+from judge.sets.set_checks import SetChecker
+from judge.sets.set_settings import parse_settings
 from judge.ship.columns import COLUMNS, TAG
 from judge.ship.settings import ShipSettings
 

@@ -14,10 +14,10 @@ from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.grading.questions import unread_part
-from judge.runner.cluster.local import one_local_cluster
-from judge.runner.jobs import Runner
-from judge.runner.plan import Source, agent_fingerprint
+from judge.judges.questions import unread_part
+from judge.runs.cluster.local import one_local_cluster
+from judge.runs.jobs import Runner
+from judge.runs.plan import Source, agent_fingerprint
 from judge.ship.draft_store import Draft, DraftStore, drafts_in
 from judge.ship.items import with_cases
 from judge.ship.ticket import Ticket

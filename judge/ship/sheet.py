@@ -6,9 +6,9 @@ from pathlib import Path
 from judge.core.digests import digest
 from judge.core.errors import InputError, Problem
 from judge.core.secrets import redact
-from judge.inputs.tables import Row, Table, parse_whole_number, parse_yes_no, read_table, write_csv
-from judge.inputs.tables.cells import means_no_value
-from judge.inputs.tables.table import quoted, raise_any
+from judge.formats.tables import Row, Table, parse_whole_number, parse_yes_no, read_table, write_csv
+from judge.formats.tables.cells import means_no_value
+from judge.formats.tables.table import quoted, raise_any
 from judge.labels.label import SCORES, Label, Value
 from judge.ship.ticket import Ticket, TicketReply
 

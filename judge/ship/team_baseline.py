@@ -7,7 +7,7 @@ from typing import Any
 
 from judge.core.errors import InputError, Place
 from judge.core.estimate import Estimate
-from judge.inputs.files import display_path, read_text
+from judge.formats.files import display_path, read_text
 
 
 def read_baseline(path: Path) -> dict[str, tuple[Estimate, bool]]:

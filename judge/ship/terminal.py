@@ -6,7 +6,7 @@ from rich.text import Text
 
 from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.reports.console import STATUS_STYLES, print_table, styled
+from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.ship import wording
 from judge.ship.scorecard import Scorecard
 from judge.ship.ticket import Side

@@ -9,8 +9,8 @@ from judge.core.digests import short
 from judge.core.estimate import Estimate
 from judge.core.money import usd
 from judge.core.wording import counted, some_of
-from judge.reports import phrases
-from judge.reports.phrases import NOT_MEASURED
+from judge.render import phrases
+from judge.render.phrases import NOT_MEASURED
 from judge.ship.gates import Gate
 from judge.ship.measures import Measure
 from judge.ship.retrieval import Offender

@@ -3,8 +3,8 @@
 import os
 
 from judge.cli.app import main
-from judge.grading.embedded import models
-from judge.grading.local_judge import LocalJudge
+from judge.judges.embedded import models
+from judge.judges.local_judge import LocalJudge
 
 assert LocalJudge.batch_size > 1 and models._BATCH_TOKENS > 1
 os.environ["OMP_NUM_THREADS"] = "1"

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from judge.agents.build import build_agent
-from judge.inputs.golden_set import load_set
-from judge.inputs.project import find_project
 from judge.llm.budget import Budget
 from judge.llm.models import Models
+from judge.sets.golden_set import load_set
+from judge.sets.project import find_project
 
 
 class Talk:

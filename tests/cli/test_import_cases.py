@@ -6,7 +6,7 @@ from judge.core.errors import Place
 from judge.importers import set_files
 from judge.importers.cases import build_cases
 from judge.importers.drafts import Draft, Import
-from judge.inputs.golden_set import load_set
+from judge.sets.golden_set import load_set
 from tests.support.importing import imported, refused
 
 TESTS = "question,__expected\nWhere is it? 📦,icontains: track\nHi,javascript: output.length < 9\n"

@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from judge.core.model import plain_data
-from judge.inputs.yaml_reader import read_yaml
+from judge.formats.yaml_reader import read_yaml
 from tests.support.shop import REPOSITORY
 
 

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 from judge.core.subject import Subject
-from judge.inputs.golden_set import load_set
-from judge.inputs.rubric_reader import load_rubric
+from judge.sets.golden_set import load_set
+from judge.sets.rubric_reader import load_rubric
 from tests.support.shop import REPOSITORY
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from judge.agents.fixtures import case_fixtures
 from judge.core.case import Case
-from judge.inputs.golden_set import load_set
+from judge.sets.golden_set import load_set
 from tests.support.shop import REPOSITORY
 
 EXAMPLE = REPOSITORY / "goldensets" / "ecommerce-v3"

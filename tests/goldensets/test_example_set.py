@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from judge.core.expect import CHECK_NAMES, Expect
-from judge.inputs.golden_set import load_set
+from judge.sets.golden_set import load_set
 from tests.support.shop import REPOSITORY, Shop
 
 EXAMPLE = REPOSITORY / "goldensets" / "ecommerce-v3"

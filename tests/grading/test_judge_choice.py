@@ -1,8 +1,8 @@
 import pytest
 
 from judge.core.model_settings import JudgeSettings
-from judge.grading.choice import with_model
-from judge.grading.families import families_in_name
+from judge.judges.choice import with_model
+from judge.judges.families import families_in_name
 from tests.support.provider import MODEL
 
 

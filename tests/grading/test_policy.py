@@ -3,9 +3,9 @@ import json
 import pytest
 
 from judge.core.subject import Subject
-from judge.grading.embedded.evidence import evidence_of
-from judge.inputs import knowledge
-from judge.inputs.golden_set import load_set
+from judge.judges.embedded.evidence import evidence_of
+from judge.sets import knowledge
+from judge.sets.golden_set import load_set
 from tests.support.bench import Benchmark
 from tests.support.conversations import POLICY, graded, system_of
 from tests.support.shop import dimension

@@ -1,9 +1,9 @@
 import pytest
 
 from judge.core.rubric import Dimension
-from judge.grading.prompt import Prompt
-from judge.inputs.rubric_reader import load_rubric
+from judge.judges.prompt import Prompt
 from judge.rubric_tools.trials import trials_of
+from judge.sets.rubric_reader import load_rubric
 from tests.support.shop import REPOSITORY
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.grading.verdicts import read_verdict
+from judge.judges.verdicts import read_verdict
 from judge.llm.chat import Completion, Unreadable
 from tests.support.provider import verdict
 

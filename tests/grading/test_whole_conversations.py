@@ -10,7 +10,7 @@ from judge.core.reply import Action, Reply
 from judge.core.rubric import Anchor
 from judge.core.subject import Subject
 from judge.core.transcript import Step, steps_of
-from judge.grading.transcript_text import transcript_text
+from judge.judges.transcript_text import transcript_text
 from tests.support.conversations import POLICY, conversation_set, fails_on, graded, whole_dimension
 from tests.support.labelling import read_sheet, write_sheet
 from tests.support.provider import Refuse, Say, verdict

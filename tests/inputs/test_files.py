@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from judge.core.errors import InputError
-from judge.inputs import files
-from judge.inputs.files import display_path, read_text, text_lines, write_text
+from judge.formats import files
+from judge.formats.files import display_path, read_text, text_lines, write_text
 
 
 def saved(folder, data):

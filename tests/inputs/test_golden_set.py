@@ -4,7 +4,7 @@ import pytest
 
 from judge.core import secrets
 from judge.core.errors import InputError
-from judge.inputs.golden_set import load_set
+from judge.sets.golden_set import load_set
 
 AGENT = "agent: {http: 'http://localhost:1/chat'}\n"
 CASE = "- {id: a, message: Hi}\n"

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from judge.core.errors import InputError
-from judge.inputs.project import find_project
+from judge.sets.project import find_project
 
 
 def test_the_nearest_budgets_file_above_marks_the_project(shop):

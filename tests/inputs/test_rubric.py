@@ -1,10 +1,10 @@
 import pytest
 
 from judge.core.errors import InputError
-from judge.inputs.bundled import bundled
-from judge.inputs.project import find_project
-from judge.inputs.rubric import load_set_and_rubric
-from judge.inputs.rubric_reader import find_rubric, load_rubric
+from judge.sets.bundled import bundled
+from judge.sets.project import find_project
+from judge.sets.rubric import load_set_and_rubric
+from judge.sets.rubric_reader import find_rubric, load_rubric
 
 TONE = "dimensions:\n  tone:\n    question: Is it kind?\n"
 

@@ -2,7 +2,7 @@ import pytest
 
 from judge.core.case import Case
 from judge.core.errors import InputError
-from judge.inputs.selection import select_cases
+from judge.sets.selection import select_cases
 
 CASES = [
     Case(id="return-a", message="Hi", tags={"intent": "returns", "risk": "low"}),

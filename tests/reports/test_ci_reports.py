@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from judge.reports import markdown_text
-from judge.reports.ci_logs import defused
+from judge.render import markdown_text
+from judge.render.ci_logs import defused
 from tests.support.outcomes import by_keyword, spelled_run, spelled_set
 
 ALL = ("--junit", "out/r.xml", "--markdown", "out/r.md", "--csv", "out/r.csv")

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.reports.console import console, facts_table, figures_table, list_table, print_table, styled
+from judge.render.console import console, facts_table, figures_table, list_table, print_table, styled
 
 ROWS = [("注文 42", "7/9", "two\nlines"), ("[red]c1", "10/12", ""), ("short",)]
 

@@ -1,4 +1,4 @@
-from judge.reports.progress import terminal_observer
+from judge.render.progress import terminal_observer
 
 
 def test_a_check_that_cannot_tell_gives_its_own_reason(shop):

@@ -12,7 +12,7 @@ from decimal import Decimal
 
 import pytest
 
-from judge.runner.cluster import workers
+from judge.runs.cluster import workers
 from tests.support import tickets
 from tests.support.bench import Benchmark
 from tests.support.provider import Say, verdict

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from judge.inputs.golden_set import load_set
+from judge.sets.golden_set import load_set
 from judge.store.reader import read_run
 
 CASES = """

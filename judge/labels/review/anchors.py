@@ -10,14 +10,14 @@ from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Anchor
-from judge.grading.likeness import Wording
-from judge.inputs.files import display_path
-from judge.inputs.golden_set import SET_FILES, load_set
-from judge.inputs.rubric_edit import add_anchor, anchor_from_review
-from judge.inputs.rubric_reader import find_rubric, load_rubric
+from judge.formats.files import display_path
+from judge.judges.likeness import Wording
 from judge.labels.label import Value
 from judge.labels.review.desk import Disagreement
 from judge.labels.review.tasks import Origin, Task
+from judge.sets.golden_set import SET_FILES, load_set
+from judge.sets.rubric_edit import add_anchor, anchor_from_review
+from judge.sets.rubric_reader import find_rubric, load_rubric
 from judge.store.record import RunRecord
 
 

@@ -13,8 +13,8 @@ from judge.labels.label import Label, Value, passes, values_of
 from judge.labels.review.anchors import AnchorWriter, suggested_why
 from judge.labels.review.desk import Desk
 from judge.labels.review.tasks import Task
-from judge.reports.html.kit import Page
-from judge.reports.html.words import label
+from judge.render.html.kit import Page
+from judge.render.html.words import label
 
 _SCRIPTS = ("site.js", "passages.js", "questions.js")
 

@@ -2,7 +2,7 @@ import pytest
 
 from judge.core.reply import Action
 from judge.core.subject import Evidence, Subject
-from judge.grading.embedded import EmbeddedJudge
+from judge.judges.embedded import EmbeddedJudge
 
 
 @pytest.fixture(scope="session")

@@ -12,15 +12,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from judge.core.errors import IncompleteError
-from judge.grading.embedded import EmbeddedJudge, files
+from judge.judges.embedded import EmbeddedJudge, files
 
 WEIGHTS = b"weights" * 1000
 FILE = files.ModelFile(files.ENTAILMENT, "model.safetensors", len(WEIGHTS), zlib.crc32(WEIGHTS))
 LOCATE = f"""
 import sys
 from judge.core.errors import IncompleteError
-from judge.grading.embedded import files
-from judge.grading.embedded.files import ModelFile, Repository
+from judge.judges.embedded import files
+from judge.judges.embedded.files import ModelFile, Repository
 files.FILES = ({FILE!r},)
 try:
     print(*files.locate(None, show_progress=sys.argv[1] == "True").values())

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from judge.grading.embedded import files
-from judge.grading.embedded.inference import Pair
-from judge.grading.embedded.models import Models
+from judge.judges.embedded import files
+from judge.judges.embedded.inference import Pair
+from judge.judges.embedded.models import Models
 
 # Entailment and contradiction as transformers computes them in float32, from the same revision.
 REFERENCE = {
@@ -31,7 +31,7 @@ def test_the_graph_gives_the_scores_of_the_published_model(models):
 
 @pytest.mark.model
 def test_a_score_does_not_depend_on_its_batch(models, monkeypatch):
-    monkeypatch.setattr("judge.grading.embedded.models._REMEMBERED", -1)
+    monkeypatch.setattr("judge.judges.embedded.models._REMEMBERED", -1)
     pairs = [Pair(f"Orders over ${n} ship {'very ' * (n % 3)}fast.", "Big orders arrive soon.") for n in range(50, 58)]
     models.infer([Pair("Forget.", "Forget.")])
     alone = [models.infer([pair])[0] for pair in pairs]
@@ -47,5 +47,5 @@ def test_a_text_cannot_write_the_models_separator(models):
 
 def test_importing_the_judge_loads_no_heavy_library():
     heavy = "{'numpy', 'onnxruntime', 'tokenizers', 'huggingface_hub'}"
-    code = f"import sys, judge.grading.embedded; print({heavy} & set(sys.modules))"
+    code = f"import sys, judge.judges.embedded; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

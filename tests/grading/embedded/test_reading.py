@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from judge.core.reply import Action
 from judge.core.subject import Evidence, Subject
-from judge.grading.embedded import DIMENSIONS
-from judge.grading.embedded.dimensions import judge_all
-from judge.grading.embedded.evidence import premise, read_action, read_document
-from judge.grading.embedded.figures import figures, is_derived, unbacked
-from judge.grading.embedded.inference import Inference
-from judge.grading.embedded.sentences import sentences
+from judge.judges.embedded import DIMENSIONS
+from judge.judges.embedded.dimensions import judge_all
+from judge.judges.embedded.evidence import premise, read_action, read_document
+from judge.judges.embedded.figures import figures, is_derived, unbacked
+from judge.judges.embedded.inference import Inference
+from judge.judges.embedded.sentences import sentences
 
 
 @pytest.mark.parametrize(

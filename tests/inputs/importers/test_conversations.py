@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from judge.inputs import json_stream
+from judge.formats import json_stream
 from tests.support.importing import imported, refused, replies
 from tests.support.shop import REPOSITORY
 

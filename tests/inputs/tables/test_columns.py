@@ -6,17 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judge.core.errors import InputError, Place
-from judge.inputs.tables import (
-    Row,
-    Setting,
-    Table,
-    dates,
-    numbers,
-    parse_list,
-    timestamps,
-    whole_numbers,
-    yes_nos,
-)
+from judge.formats.tables import Row, Setting, Table, dates, numbers, parse_list, timestamps, whole_numbers, yes_nos
 
 
 def column(*cells, delimiter=";", **others):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from judge.core.errors import InputError
 from judge.core.inert import inert
 from judge.core.model import Bare
-from judge.inputs.tables import read_table, stream_rows, write_csv
+from judge.formats.tables import read_table, stream_rows, write_csv
 
 CLEAN = "id,message,max_words\n007,N/A,5\n1e5,Où est-il passé?,\n"
 CELLS = [{"id": "007", "message": "N/A", "max_words": "5"}, {"id": "1e5", "message": "Où est-il passé?"}]

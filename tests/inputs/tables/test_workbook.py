@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from judge.core.errors import InputError
-from judge.inputs.tables import Setting, numbers, read_table
+from judge.formats.tables import Setting, numbers, read_table
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judge.core.inert import inert
-from judge.reports.html.kit import script_json
-from judge.reports.html.words import without_folders
+from judge.render.html.kit import script_json
+from judge.render.html.words import without_folders
 from tests.support.pages import html_of, overflows, unfold
 from tests.support.shop import Shop
 

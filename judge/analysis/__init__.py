@@ -1,1 +1,0 @@
-"""Pure functions from stored records to estimates and decisions."""

@@ -1,0 +1,209 @@
+"""The messages of a helpdesk export, ticket by ticket, whichever way the export lays them out.
+
+A row may be one message, or one ticket: with a message and a reply, a list of messages, or a transcript.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from judge.core.errors import InputError, Place, Problem
+from judge.core.wording import some_of
+from judge.formats.tables import Row, Setting, Table, column_name, timestamps, yes_nos
+from judge.formats.tables.table import quoted, raise_any
+from judge.formats.ticket_threads import ROLE_COLUMNS, messages_in
+
+Author = Literal["customer", "support", "note"]
+
+_NAMES = {
+    "ticket": ("ticket_id", "conversation_id", "thread_id", "chat_id", "case_id", "ticket", "ticket_number", "id"),
+    "message": ("message", "customer_message", "text", "plain_body", "body", "content", "question", "comment"),
+    "reply": ("human_reply", "reply", "answer", "response", "agent_reply", "agent_response"),
+    "role": ROLE_COLUMNS,
+    "time": ("created_at", "timestamp", "sent_at", "created", "time", "date"),
+}
+_OPENINGS = ("description", "subject")
+_THREADS = ("messages", "comments", "turns", "conversation", "transcript")
+_PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
+KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
+
+_ROLE_WORDS: dict[Author, str] = {
+    "customer": "customer user end_user enduser client requester visitor contact lead guest inbound incoming in",
+    "support": "agent assistant support admin staff operator teammate human_agent bot chatbot ai outbound outgoing out",
+    "note": "note internal internal_note private_note system tool",
+}
+_AUTHORS = {word: author for author, words in _ROLE_WORDS.items() for word in words.split()}
+
+
+@dataclass(frozen=True, slots=True)
+class TicketColumns:
+    """Which column holds what. A setting with no value is looked for under the usual names."""
+
+    ticket: Setting
+    message: Setting
+    reply: Setting
+    role: Setting
+    time: Setting
+    date_order: Setting
+    customer_roles: tuple[str, ...]
+    """The values of the role column that mean the customer. With any, an unknown value means support."""
+    customer_roles_setting: str
+    support_roles: tuple[str, ...] = ()
+    """Further values that mean support."""
+    zone: Setting | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TicketMessage:
+    author: Author
+    text: str
+    place: Place
+    sent_at: datetime | None = None
+    role: str = ""
+    """As the export has it, which may tell a bot from a person."""
+    row: Row | None = None
+    """Its own cells, where a message has any."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    id: str
+    """Empty when the export has no ids."""
+    row: Row
+    """The ticket's row, or that of its first message."""
+    messages: list[TicketMessage]
+    """By time when every message has one, else in the file's order."""
+
+    @property
+    def place(self) -> Place:
+        return self.row.place
+
+
+def read_tickets(table: Table, columns: TicketColumns) -> list[Ticket]:
+    ticket = _column(table, columns, "ticket") or ""
+    named = columns.message.value and column_name(columns.message.value)
+    for name in [named] if named else _THREADS:
+        if name in table.columns and (threads := _threads(table, name, columns)):
+            pairs = zip(table.rows, threads, strict=True)
+            return [Ticket(row.text(ticket), row, _in_order(messages)) for row, messages in pairs]
+    if _is_by_message(table, columns):
+        return _grouped(table, _required(table, columns, "ticket"), columns)
+    message, reply = _required(table, columns, "message"), _column(table, columns, "reply") or ""
+    return [Ticket(row.text(ticket), row, list(_exchange(row, message, reply))) for row in table.rows]
+
+
+def _column(table: Table, columns: TicketColumns, part: str) -> str | None:
+    if named := getattr(columns, part).value:
+        table.require(column_name(named))
+        return column_name(named)
+    usual = (*_NAMES[part], *(_OPENINGS if part == "message" else ()))
+    return next((name for name in usual if name in table.columns), None)
+
+
+def _required(table: Table, columns: TicketColumns, part: str) -> str:
+    if name := _column(table, columns, part):
+        return name
+    raise InputError(
+        f"No column is known to hold the {'ticket id' if part == 'ticket' else part}. Name it with "
+        f"{getattr(columns, part).name}. The columns are: {some_of(table.columns.values(), 20)}.",
+        table.header,
+    )
+
+
+def _is_by_message(table: Table, columns: TicketColumns) -> bool:
+    if columns.role.value or columns.customer_roles:
+        return True
+    if _column(table, columns, "reply"):
+        return False
+    ticket, role = _column(table, columns, "ticket"), _column(table, columns, "role")
+    ids = [name for row in table.rows if (name := row.text(ticket or ""))]
+    return len(set(ids)) < len(ids) or (
+        role is not None and any(_author(row.text(role), columns) for row in table.rows)
+    )
+
+
+def _exchange(row: Row, message: str, reply: str) -> Iterator[TicketMessage]:
+    sides: dict[Author, str] = {"customer": row.text(message), "support": row.text(reply)}
+    return (TicketMessage(author, text, row.place) for author, text in sides.items() if text)
+
+
+def _grouped(table: Table, column: str, columns: TicketColumns) -> list[Ticket]:
+    problem = f"This message has no {table.columns[column]}. Fill it in on every row."
+    raise_any(Problem(problem, row.place) for row in table.rows if not row.text(column))
+    tickets: dict[str, Ticket] = {}
+    for row, message in zip(table.rows, _messages(table, columns), strict=True):
+        tickets.setdefault(row.text(column), Ticket(row.text(column), row, [])).messages.append(message)
+    return [replace(ticket, messages=_in_order(ticket.messages)) for ticket in tickets.values()]
+
+
+def _messages(table: Table, columns: TicketColumns) -> list[TicketMessage]:
+    """One for each row."""
+    text, authors = _required(table, columns, "message"), _authors(table, columns)
+    times = timestamps(table, _column(table, columns, "time") or "", columns.date_order, columns.zone)
+    role = _required(table, columns, "role")
+    for name in _PRIVATE.keys() & table.columns.keys():
+        authors = [
+            "note" if flag is _PRIVATE[name] else author
+            for author, flag in zip(authors, yes_nos(table, name), strict=True)
+        ]
+    return [
+        TicketMessage(author, row.text(text), row.place, time, row.text(role), row)
+        for row, author, time in zip(table.rows, authors, times, strict=True)
+    ]
+
+
+def _authors(table: Table, columns: TicketColumns) -> list[Author]:
+    column, text = _required(table, columns, "role"), _required(table, columns, "message")
+    roles = [row.text(column) for row in table.rows]
+    if column == "inbound" and not columns.customer_roles:
+        roles = ["" if flag is None else "inbound" if flag else "outbound" for flag in yes_nos(table, column)]
+    known = {role: _author(role, columns) for role in set(roles)}
+    others: Author | None = "support" if columns.customer_roles else None
+    authors: list[Author] = []
+    unknown: dict[str, Problem] = {}
+    for row, role in zip(table.rows, roles, strict=True):
+        if author := known[role] or (others if role else None):
+            authors.append(author)
+        elif not (role or row.text(text)):
+            # An event, such as a close, has neither author nor text.
+            authors.append("note")
+        else:
+            roles_flag, column_flag = columns.customer_roles_setting, columns.role.name
+            remedy = f"Name the customer's role with {roles_flag}, or another column with {column_flag}."
+            problem = f"{table.columns[column]} is {quoted(role)}, which says neither customer nor support. {remedy}"
+            unknown.setdefault(
+                role, Problem(problem if role else f"{table.columns[column]} is blank. Fill it in.", row.place)
+            )
+    raise_any(unknown.values())
+    return authors
+
+
+def _author(role: str, columns: TicketColumns) -> Author | None:
+    name = column_name(role)
+    if name in map(column_name, columns.customer_roles):
+        return "customer"
+    if name in map(column_name, columns.support_roles):
+        return "support"
+    author = _AUTHORS.get(name.replace("-", "_"))
+    return "support" if author == "customer" and columns.customer_roles else author
+
+
+def _in_order(messages: list[TicketMessage]) -> list[TicketMessage]:
+    if all(message.sent_at for message in messages):
+        return sorted(messages, key=lambda message: message.sent_at.timestamp() if message.sent_at else 0)
+    return messages
+
+
+def _threads(table: Table, column: str, columns: TicketColumns) -> list[list[TicketMessage]] | None:
+    """Each row's messages, or None if the column does not hold whole conversations."""
+    threads = [messages_in(row, column, lambda role: bool(_author(role, columns))) for row in table.rows]
+    filled = sum(bool(row.text(column)) for row in table.rows)
+    if sum(map(bool, threads)) * 2 <= filled:
+        return None
+    # As one table, so that a date order which one ticket proves holds for the others.
+    rows = [row for thread in threads for row in thread]
+    flat = replace(table, rows=rows, columns={name: name for row in rows for name in row.cells})
+    inner = replace(columns, message=Setting(columns.message.name))
+    messages = iter(_messages(flat, inner))
+    return [[next(messages) for _ in thread] for thread in threads]

@@ -1,1 +1,0 @@
-"""Readers for every file that a user brings."""

@@ -1,0 +1,196 @@
+"""The sentences and figures that every report of a run shares, so that they all say the same."""
+
+from collections.abc import Iterator
+
+from judge.core.estimate import Estimate
+from judge.core.expect import Expect
+from judge.core.model_settings import EMBEDDED
+from judge.core.money import usd
+from judge.core.reply import Reply, TokenUsage
+from judge.core.wording import counted, some_of
+from judge.judges.local_judge import EMBEDDED_NOTE
+from judge.runs.summary import Run
+from judge.store.manifest import JudgeInfo
+
+NOT_MEASURED = "not measured"
+FAMILY_RULE_OVERRIDDEN = "Family rule overridden: the judge may be of the same family as the agent, and favour it."
+LAYER_NAMES = {"retrieval": "Retrieval", "check": "Checks", "judge": "Judge"}
+TRUST_WORDS = {"stop": "stopped", "uncalibrated": "uncalibrated", "watch": "watched", "trusted": "trusted"}
+"""Worst first."""
+
+
+def percent(share: float) -> str:
+    """Never rounds a near miss up to 100% or a rare event down to 0%."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return f"{min(max(share * 100, 0.1), 99.9):.1f}%"
+    return f"{share:.0%}"
+
+
+def percent_interval(estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"{percent(estimate.low).removesuffix('%')}–{percent(estimate.high)}"
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 10:
+        return f"{milliseconds:.1f} ms"
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def tokens_line(usage: TokenUsage) -> str:
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
+
+
+def unread_parts(reply: Reply) -> list[str]:
+    return list(dict.fromkeys(reply.unreadable.values()))
+
+
+def set_title(run: Run) -> str:
+    info = run.record.manifest.golden_set
+    return f"{info.name} v{info.version}" if info.version else info.name
+
+
+def case_counts(run: Run) -> str:
+    cases, repeats = run.cases, run.record.manifest.repeats
+    parts = [f"{cases.passed:,} of {counted(cases.total, 'case')} passed"]
+    parts += [
+        f"{count:,} {word}" for word, count in (("failed", cases.failed), ("incomplete", cases.incomplete)) if count
+    ]
+    return ", ".join(parts) + (f" ({repeats} repeats each)" if repeats > 1 else "")
+
+
+def judge_line(judge: JudgeInfo | None) -> str:
+    if judge is None:
+        return "none: checks only. Add --budget USD to judge the replies"
+    family = "" if judge.model == EMBEDDED else f" ({judge.family or 'unknown'} family)"
+    why = f", chosen by auto because {judge.why}" if judge.why else ""
+    return f"{judge.model}{family}{why}. Calibration: {trust_line(judge)}"
+
+
+def trust_line(judge: JudgeInfo) -> str:
+    """One word when all the dimensions stand alike."""
+    levels = {word: [name for name in judge.trust if judge.trust[name] == level] for level, word in TRUST_WORDS.items()}
+    parts = {word: f"{word} on {some_of(names)}" for word, names in levels.items() if names}
+    return "; ".join(parts.values()) if len(parts) > 1 else next(iter(parts), "uncalibrated")
+
+
+def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
+    """What a reader must know before trusting the verdicts. Every report shows these."""
+    if judge and judge.stopped:
+        yield (
+            f"The judge is stopped on {some_of(judge.stopped)}: it disagreed with people too often, so judged gates "
+            "are incomplete until it is calibrated again. `judge calibrate RUN` lists what to regrade by hand."
+        )
+    if judge and judge.family_rule_overridden:
+        yield FAMILY_RULE_OVERRIDDEN
+    if judge and judge.model == EMBEDDED:
+        yield EMBEDDED_NOTE
+
+
+def regrade_lines(run: Run) -> Iterator[str]:
+    """What rests on a stopped judge, and how to get it to people."""
+    judge = run.record.manifest.judge
+    stopped = judge.stopped if judge else ()
+    cases = [
+        result.case
+        for result in (run.results if stopped else ())
+        for grade in result.grades.values()
+        if grade.base_name in stopped and grade.status in ("pass", "fail", "unsure")
+    ]
+    if cases:
+        yield (
+            f"The stopped judge gave {counted(len(cases), 'verdict')}, in {some_of(dict.fromkeys(cases))}. To regrade "
+            f"by hand those that nobody has labelled: judge labels export {run.id[-6:]} --stopped"
+        )
+
+
+def retrieval_line(run: Run) -> str | None:
+    mrr = run.retrieval["mrr"]
+    if mrr is None:
+        return None
+    rates = {name: run.retrieval[name] for name in ("hit@1", "hit@5", "recall@5")}
+    parts = [f"{name} {percent(rate.value)} ({percent_interval(rate)})" for name, rate in rates.items() if rate]
+    return ", ".join([f"MRR {mrr.value:.2f} ({mrr.low:.2f}–{mrr.high:.2f})", *parts])
+
+
+def latency_line(run: Run) -> str:
+    p50, p95, first_text = (run.latency[name] for name in ("latency_p50_ms", "latency_p95_ms", "first_text_p50_ms"))
+    if p50 is None or p95 is None:
+        return NOT_MEASURED
+    turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)
+    line = f"p50 {duration(p50.value)}, p95 {duration(p95.value)}"
+    line += f", first text p50 {duration(first_text.value)}" if first_text else ""
+    return line + (" (as recorded, not timed in this run)" if any(turn.latency_recorded for turn in turns) else "")
+
+
+def cost_line(run: Run) -> str:
+    spend = run.spend
+    line = usd(spend.total_usd) + ("" if spend.budget_usd is None else f" of {usd(spend.budget_usd)}")
+    shares = {"judge": spend.judge_usd, "agent": spend.agent_usd, "simulated customer": spend.customer_usd}
+    if spend.agent_usd or spend.customer_usd:
+        line += f" ({', '.join(f'{name} {usd(amount)}' for name, amount in shares.items() if amount)})"
+    if spend.budget_usd is not None:
+        line += f", {counted(spend.calls, 'call')}, {counted(spend.cached, 'cached verdict')}"
+    if spend.estimated_usd:
+        line += f". {usd(spend.estimated_usd)} of it is estimated, for calls whose cost is unknown"
+    if run.agent_reported_usd is not None:
+        line += f". Outside the budget, the agent's replies cost {usd(run.agent_reported_usd)}"
+    return line
+
+
+def unfinished_lines(run: Run) -> Iterator[str]:
+    """Why the run stopped, and what finishing it takes."""
+    manifest, spend = run.record.manifest, run.spend
+    if manifest.state == "finished":
+        return
+    yield from manifest.stops
+    if spend.to_finish_usd:
+        total = usd(spend.total_usd + spend.to_finish_usd)
+        yield f"Finishing would cost about {usd(spend.to_finish_usd)} more, {total} in all."
+    start = f"judge regrade {manifest.regrade_of}" if manifest.regrade_of else f"judge run {manifest.golden_set.folder}"
+    checks_only = "" if manifest.judge else " --deterministic-only"
+    enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"
+    budget = "" if spend.budget_usd is None else f"{checks_only} --budget {enough} (the total for the whole run)"
+    yield f"To finish it: {start} --resume{budget}"
+
+
+def fixed_known_failures(run: Run) -> str | None:
+    """A marker that has outlived its failure would hide the next one."""
+    statuses: dict[tuple[str, str], set[str]] = {}
+    for result in run.results:
+        for grade in result.grades.values():
+            # What one judge passes, another may still fail.
+            if grade.known and grade.layer != "judge":
+                statuses.setdefault((result.case, grade.base_name), set()).add(grade.status)
+    fixed = [f"{case} ({name})" for (case, name), seen in statuses.items() if seen == {"pass"}]
+    return f"Listed under known_failures, but passing in this run: {some_of(fixed)}." if fixed else None
+
+
+def rules_of(run: Run) -> dict[str, set[str]]:
+    """The actions that each rule is about, by the rule's name."""
+    cases = run.record.inputs.cases.values()
+    expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]
+    actions: dict[str, set[str]] = {}
+    for rules in {id(expect.rules): expect.rules for expect in expects if expect.rules}.values():
+        for name, rule in rules.items():
+            actions.setdefault(name, set()).update(rule.action if rule else ())
+    return actions
+
+
+def untested_rules(run: Run) -> str | None:
+    """A rule whose action is misspelt passes every case."""
+    if not (rules := rules_of(run)):
+        return None
+    turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)
+    called = {action.name for turn in turns for action in turn.reply.actions}
+    idle = {name: sorted(actions) for name, actions in rules.items() if called.isdisjoint(actions)}
+    listed = some_of(f"{name} ({some_of(actions)})" for name, actions in idle.items())
+    return f"No reply called the action of these rules, so check its spelling: {listed}." if idle and called else None
+
+
+def expectations(expect: Expect) -> Iterator[tuple[str, object]]:
+    """Each key with its value, a whole number without its ".0"."""
+    for key, value in expect.to_json().items():
+        yield key, int(value) if isinstance(value, float) and value.is_integer() else value

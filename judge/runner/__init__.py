@@ -1,1 +1,0 @@
-"""The pipeline: plan, answer, check, judge."""

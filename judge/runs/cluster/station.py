@@ -1,0 +1,133 @@
+"""The worker's side: one station for each run, which holds its agent, model clients and embedded judge."""
+
+import asyncio
+import tempfile
+import threading
+from contextlib import AsyncExitStack
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from judge.agents.base import Agent
+from judge.agents.build import build_agent
+from judge.core import secrets
+from judge.core.case import Case
+from judge.core.errors import InputError, JudgeError, Place, Problem
+from judge.core.golden_set import GoldenSet
+from judge.core.model_settings import ModelSettings
+from judge.core.subject import Subject, Verdict
+from judge.core.version import VERSION
+from judge.judges.embedded import EmbeddedJudge
+from judge.llm.chat import ChatModel, Completion, Purpose
+from judge.llm.faults import Kind, ProviderFault
+from judge.llm.keys import key_variables, lacks_key
+from judge.llm.models import local_client
+from judge.llm.prices import Price
+from judge.llm.threads import in_background
+from judge.llm.wire import Client
+from judge.runs.cluster.shipment import Shipment, unpack
+from judge.sets.environment import expand, has_reference
+from judge.sets.set_settings import parse_settings
+
+MISDELIVERED = "misdelivered"
+_stations: dict[str, "Station"] = {}
+_loop_lock = threading.Lock()
+
+
+def perform(worker_id: str, session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    """The one Dask task. It runs only in the very process that it was meant for, so Dask can never repeat it."""
+    from distributed import get_worker, secede
+
+    if get_worker().id != worker_id:
+        return MISDELIVERED, None
+    # It only waits from here on, and must not hold one of the worker's few threads.
+    secede()
+    with _loop_lock:
+        loop = _event_loop()
+    return asyncio.run_coroutine_threadsafe(_dispatch(session, method, arguments), loop).result()
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """Apart from the worker's own, whose heartbeat a slow import would stop."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+async def _dispatch(session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    try:
+        if method == "open":
+            _stations[session] = Station(*arguments)
+            return "done", None
+        station = _stations.pop(session) if method == "close" else _stations[session]
+        return "done", await getattr(station, method)(*arguments)
+    except ProviderFault as fault:
+        return "fault", (fault.kind, str(fault), fault.retry_after, fault.body, fault.status)
+    except JudgeError as error:
+        return "refused", (isinstance(error, InputError), secrets.redact(str(error)))
+
+
+class _NoModels:
+    def open(self, settings: ModelSettings, purpose: Purpose) -> ChatModel:
+        raise InputError("Only the coordinator may open a model, as it alone keeps the budget.")
+
+
+class Station:
+    def __init__(self, shipment: Shipment) -> None:
+        if shipment.version != VERSION:
+            raise InputError(f"it has judge {VERSION}, and this machine {shipment.version}. Install the same.")
+        secrets.remember_environment()
+        self._shipment = shipment
+        self._cleanup = AsyncExitStack()
+        self._agent: Agent | None = None
+        self._clients: dict[str, Client] = {}
+        self._embedded: EmbeddedJudge | None = None
+        self._one_batch = asyncio.Lock()
+
+    async def close(self) -> list[str]:
+        await self._cleanup.aclose()
+        return self._agent.warnings() if self._agent else []
+
+    async def start_agent(self) -> None:
+        self._agent = build_agent(self._golden_set(), (), _NoModels())
+        self._cleanup.push_async_callback(self._agent.close)
+        await self._agent.start()
+
+    async def converse(self, case: dict[str, Any], repeat: int) -> dict[str, Any]:
+        assert self._agent is not None, "start_agent comes first"
+        return (await self._agent.converse(Case.model_validate(case), repeat)).to_json()
+
+    async def start_client(self, name: str, settings: dict[str, Any], price: Price) -> None:
+        own = {key: expand(("judge", key), settings[key]) for key in ("api_base", "api_key") if settings.get(key)}
+        model = ModelSettings.model_validate(settings | own)
+        unset = [text for text in own.values() if has_reference(text)]
+        if unset or (lacks_key(model) and not price.is_free):
+            raise InputError(f"{model.model} needs {next(iter(unset), key_variables(model.model)[0])} to be set there.")
+        client = self._clients[name] = local_client(model, price)
+        self._cleanup.push_async_callback(client.close)
+        await client.ready()
+
+    async def send(
+        self, name: str, messages: list[dict[str, Any]], parameters: dict[str, Any], seconds: float
+    ) -> Completion:
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._clients[name].send(messages, parameters)
+        except TimeoutError as error:
+            raise ProviderFault(Kind.LOST, f"timed out after {seconds:.3g} s") from error
+
+    async def judge(self, tasks: list[tuple[str, Subject]], model_dir: Path | None) -> list[Verdict]:
+        embedded = self._embedded = self._embedded or EmbeddedJudge(model_dir)
+        async with self._one_batch:
+            return await in_background(lambda: embedded.judge(tasks))
+
+    def _golden_set(self) -> GoldenSet:
+        shipment, problems = self._shipment, list[Problem]()
+        folder = Path(shipment.folder or self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="judge-")))
+        if shipment.archive:
+            unpack(shipment.archive, folder)
+        parsed = parse_settings(shipment.settings, Place("set.yaml"), problems)
+        if problems:
+            raise InputError(problems)
+        return GoldenSet(folder, parsed.settings, shipment.settings, (), {}, None, "", parsed.unset)

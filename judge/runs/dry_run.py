@@ -1,0 +1,129 @@
+"""What a run would cost, found without calling the agent or the judge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from judge.agents.replay import ReplayAgent
+from judge.core.case import Case
+from judge.core.conversation import Conversation, Exchange
+from judge.core.reply import Reply
+from judge.judges.base import Question
+from judge.judges.llm_judge import LlmJudge
+from judge.llm.caller import Quote
+from judge.llm.chat import Chat
+from judge.llm.models import spend_of
+from judge.runs.judging import Judging
+from judge.runs.plan import Plan
+from judge.store.manifest import JudgeInfo
+from judge.store.reader import read_run, runs_of_set
+from judge.store.record import RunRecord
+
+# About the length of a support reply, for a case that has never been answered.
+_TYPICAL_REPLY = "word " * 70
+
+
+@dataclass(slots=True)
+class Forecast:
+    cases: int
+    judge: JudgeInfo | None
+    budget_usd: Decimal | None
+    verdicts: int = 0
+    cached: int = 0
+    planned_calls: int = 0
+    cost: Quote = field(default_factory=Quote)
+    replies_known: bool = True
+    """False for a live agent, whose replies, and so the cache hits and prompt sizes, can only be guessed."""
+    notes: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        spend = {
+            "budget_usd": None if self.budget_usd is None else float(self.budget_usd),
+            "planned_calls": self.planned_calls,
+            "cached": self.cached,
+            "likely_usd": float(self.cost.likely),
+            "max_usd": float(self.cost.most),
+        }
+        return {
+            "dry_run": True,
+            "cases": {"total": self.cases},
+            "judge": self.judge.model_dump() if self.judge else None,
+            "verdicts": self.verdicts,
+            "replies_known": self.replies_known,
+            "spend": spend,
+            "notes": self.notes,
+        }
+
+
+async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
+    result = Forecast(len(plan.inputs.cases), plan.manifest.judge, plan.models.budget.limit, notes=list(plan.warnings))
+    is_stored = isinstance(plan.agent, ReplayAgent) or plan.manifest.regrade_of is not None
+    earlier = None if is_stored or not plan.judging else _latest_run(plan)
+    planned: set[str] = set()
+    async with plan.models:
+        for case in plan.inputs.cases.values():
+            for repeat in range(plan.manifest.repeats):
+                conversation = resumed.conversations.get((case.id, repeat)) if resumed else None
+                if is_stored:
+                    conversation = await plan.agent.converse(case, repeat)
+                elif conversation is None or conversation.skipped:
+                    conversation, result.replies_known = _likely_conversation(case, repeat, earlier), False
+                    _add_agent_calls(result, plan, conversation)
+                if plan.judging and not plan.stale_reason(case):
+                    _add_verdicts(result, plan.judging, plan.questions(case, conversation), planned)
+        result.notes += plan.models.warnings()
+    if not result.replies_known and any(not model.caller.price.is_free for model in plan.models.opened):
+        _bound_by_budget(result, plan, earlier)
+    return result
+
+
+def _add_verdicts(result: Forecast, judging: Judging, questions: Iterator[Question], planned: set[str]) -> None:
+    for question in (question for question in questions if not question.fault):
+        for number in range(judging.votes):
+            sample = judging.judge.sample(question, number)
+            result.verdicts += 1
+            if sample.key in planned or judging.known(sample):
+                result.cached += 1
+            elif isinstance(judging.judge, LlmJudge):
+                # Guessed replies may be alike where real ones will differ.
+                planned.update([sample.key] if result.replies_known else ())
+                result.planned_calls += 1
+                result.cost += judging.judge.quote(question)
+
+
+def _add_agent_calls(result: Forecast, plan: Plan, conversation: Conversation) -> None:
+    """One call a turn for each model on the agent's side. Tool calls would add to it."""
+    case = plan.inputs.cases[conversation.case]
+    context = f"{plan.golden_set.written['agent']} {case.to_json()}"
+    for model in plan.models.opened:
+        if model.caller.purpose == "agent" or (model.caller.purpose == "customer" and case.customer):
+            for _ in conversation.exchanges:
+                result.planned_calls += 1
+                result.cost += model.quote(Chat([{"role": "user", "content": context}]))
+
+
+def _bound_by_budget(result: Forecast, plan: Plan, earlier: RunRecord | None) -> None:
+    left = max(
+        Decimal(0), (plan.models.budget.limit or Decimal(0)) - spend_of(plan.project, plan.manifest.id).total_usd
+    )
+    result.cost = Quote(result.cost.likely, left)
+    basis = f"the replies of run {earlier.manifest.id}" if earlier else "replies of a typical length"
+    result.notes.append(
+        f"The agent was not called, so the calls and the likely cost assume {basis}. Its replies may be of any "
+        "length, so only the budget bounds the cost. For a tight bound, give recorded replies with --replies."
+    )
+
+
+def _likely_conversation(case: Case, repeat: int, earlier: RunRecord | None) -> Conversation:
+    stored = earlier.conversations.get((case.id, 0)) if earlier else None
+    if earlier and stored and stored.is_whole and earlier.inputs.cases[case.id].script == case.script:
+        return Conversation(case.id, repeat, stored.exchanges)
+    messages = [case.customer.goal] * case.customer.max_turns if case.customer else case.script
+    reply = Reply(text=_TYPICAL_REPLY, cards=({"title": "card"},) if case.expect.cards else ())
+    return Conversation(case.id, repeat, tuple(Exchange(message, reply) for message in messages))
+
+
+def _latest_run(plan: Plan) -> RunRecord | None:
+    runs = runs_of_set(plan.project.home, plan.manifest.golden_set.folder)
+    return read_run(runs[0][0]) if runs else None

@@ -1,0 +1,131 @@
+"""The ways in to the pipeline, which the commands, the Python API and the pytest plugin share."""
+
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import NamedTuple
+
+from judge.core.budgets import Project
+from judge.core.errors import InputError
+from judge.core.rubric import Rubric
+from judge.llm.budget import INTERRUPTED, Budget
+from judge.llm.models import spend_of
+from judge.runs.dry_run import Forecast, forecast
+from judge.runs.lanes import run_blocking
+from judge.runs.observer import Observer
+from judge.runs.options import RunOptions
+from judge.runs.pipeline import execute
+from judge.runs.plan import Plan, Source, make_plan
+from judge.runs.regrade import regrade_source
+from judge.runs.resume import adopt, judge_so_far, latest_unfinished, resumed_options
+from judge.runs.summary import Run
+from judge.runs.trust import refresh_trust
+from judge.sets.rubric import load_set_and_rubric
+from judge.store.reader import find_run, read_run
+from judge.store.record import RunRecord
+
+
+class Job(NamedTuple):
+    """A run whose inputs have been read. Nothing has been called or written yet."""
+
+    source: Source
+    options: RunOptions
+    budget: Budget
+    resumed: RunRecord | None = None
+
+    def run(self, observer: Observer | None = None) -> Run:
+        observer = observer or Observer()
+        plan = self.plan(show_progress=observer.shows_progress)
+        if (judge := plan.manifest.judge) and judge.why:
+            observer.note(f"The judge is {judge.model}: auto took it because {judge.why}.")
+        return execute(plan, observer, self.resumed)
+
+    def dry_run(self) -> Forecast:
+        return run_blocking(forecast(self.plan(is_dry=True), self.resumed), self.budget)
+
+    def plan(self, is_dry: bool = False, show_progress: bool = False) -> Plan:
+        """Refuses whatever can be known to be wrong beforehand."""
+        if self.resumed is None:
+            return make_plan(self.source, self.options, self.budget, None, is_dry, show_progress)
+        source = replace(self.source, preferred_judge=judge_so_far(self.resumed))
+        plan = make_plan(source, self.options, self.budget, self.resumed.manifest, is_dry, show_progress)
+        adopt(plan, self.resumed)
+        return plan
+
+
+class Runner:
+    """Makes the runs of a command that has several, under one budget, and gathers what they report."""
+
+    def __init__(
+        self, options: RunOptions, project: Project, observer: Observer | None = None, is_dry: bool = False
+    ) -> None:
+        self.options, self.project, self.observer, self.is_dry = options, project, observer or Observer(), is_dry
+        self.budget = Budget(options.budget, project)
+        self.forecasts: list[Forecast] = []
+        self.warnings: list[str] = []
+        self._stops: list[str] = []
+
+    @property
+    def stops(self) -> list[str]:
+        """Why work was left undone. Each run may have found the budget too small, and only the last says so."""
+        interrupted = [INTERRUPTED] if self.budget.is_interrupted else []
+        repeated = set(self.budget.refusals) - set(self.budget.refusals[-1:])
+        return [stop for stop in dict.fromkeys(self._stops + interrupted) if stop not in repeated]
+
+    def job(self, source: Source) -> Job:
+        return Job(source, self.options, self.budget)
+
+    def run(self, job: Job) -> Run | None:
+        """None in a dry run, and after an interrupt."""
+        if self.budget.is_interrupted:
+            return None
+        if self.is_dry:
+            self.forecasts.append(job.dry_run())
+            return None
+        run, spend = job.run(self.observer), self.budget.spend
+        spend.cached += run.spend.cached
+        if run.spend.to_finish_usd:
+            spend.to_finish_usd = (spend.to_finish_usd or Decimal(0)) + run.spend.to_finish_usd
+        self._stops += run.record.manifest.stops
+        self.warnings += [warning for warning in run.warnings if warning not in self.warnings]
+        return run
+
+
+def set_job(folder: Path, options: RunOptions, budget: Budget, resume: bool = False) -> Job:
+    project = budget.project
+    resumed = latest_unfinished(folder.parent if folder.is_file() else folder, project) if resume else None
+    if resumed:
+        options = resumed_options(options, resumed.manifest, project)
+        budget.include(resumed.manifest.id)
+    golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
+    return Job(Source(golden_set, rubric), options, budget, resumed)
+
+
+def regrade_job(
+    reference: str | Path, options: RunOptions, budget: Budget, resume: bool = False, rubric: Rubric | None = None
+) -> Job:
+    project = budget.project
+    record = read_run(find_run(reference, project.home))
+    if resume and record.manifest.regrade_of and record.manifest.state != "finished":
+        # `latest` is by now the stopped regrade itself.
+        record = read_run(find_run(record.manifest.regrade_of, project.home))
+    manifest = record.manifest
+    if (options.repeats or 1) > manifest.repeats:
+        raise InputError(f"Run {manifest.id} has {manifest.repeats} repeats, and a regrade does not call the agent.")
+    resumed = latest_unfinished(project.root / manifest.golden_set.folder, project, manifest.id) if resume else None
+    if resumed:
+        options = resumed_options(options, resumed.manifest, project)
+        budget.include(resumed.manifest.id)
+    options = replace(options, repeats=options.repeats or manifest.repeats)
+    return Job(regrade_source(record, options, project, rubric), options, budget, resumed)
+
+
+def open_run(reference: str | Path, project: Project) -> Run:
+    record = read_run(find_run(reference, project.home))
+    manifest = record.manifest
+    if manifest.state == "running":
+        # It was killed, or is still going, so only the ledger knows what it has spent.
+        manifest.spend = spend_of(project, manifest.id).to_json() | {"budget_usd": manifest.spend.get("budget_usd")}
+        manifest.stops = ["The run was killed, or is still going."]
+    refresh_trust(manifest, project)
+    return Run(record)

@@ -1,0 +1,252 @@
+"""Carries out a plan: answer, check, judge. Whatever a run has saved already is not done again."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from functools import partial
+from itertools import chain, islice, takewhile
+
+from judge.agents.base import Progress, RecordedAgent
+from judge.agents.costs import ReplyCosts
+from judge.checks.checker import mark
+from judge.core.case import Case
+from judge.core.conversation import Conversation
+from judge.core.errors import IncompleteError
+from judge.core.grade import Grade
+from judge.core.model_settings import EMBEDDED
+from judge.core.spend import Spend
+from judge.judges.base import Question
+from judge.llm.budget import INTERRUPTED
+from judge.llm.models import spend_of
+from judge.llm.threads import in_background
+from judge.runs.admission import Admission
+from judge.runs.judging import Judged, Judging
+from judge.runs.lanes import run_blocking, run_lanes, until_interrupted
+from judge.runs.observer import Observer
+from judge.runs.plan import Plan
+from judge.runs.summary import Run
+from judge.store.record import Key, RunRecord
+from judge.store.turns import AnsweredTurn, read_turns
+from judge.store.writer import RunWriter, create_run, save_manifest
+
+_NOT_JUDGED_YET = "The run stopped before this was judged."
+_REPLAYS_IN_A_BATCH = 500
+
+
+def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
+    return run_blocking(_execute(plan, observer, resumed), plan.models.budget)
+
+
+async def _execute(plan: Plan, observer: Observer, resumed: RunRecord | None) -> Run:
+    async with plan.models, plan.cluster or nullcontext():
+        try:
+            with _disk_faults_explained(plan):
+                if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
+                    await plan.agent.start()
+                return await _Pipeline(plan, resumed, observer).run()
+        finally:
+            await plan.agent.close()
+
+
+@contextmanager
+def _disk_faults_explained(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IncompleteError(
+            f"{error.filename or plan.project.home}: {error.strerror or error}. "
+            "What was saved is kept: put that right, then run again with --resume."
+        ) from error
+
+
+def _is_open(grade: Grade) -> bool:
+    """A judge's error is ours to put right."""
+    return grade.status == "skipped" or (grade.layer == "judge" and grade.status == "error")
+
+
+def _needs_answer(record: RunRecord, key: tuple[str, int]) -> bool:
+    return key not in record.conversations or record.conversations[key].is_open
+
+
+class _Pipeline:
+    def __init__(self, plan: Plan, resumed: RunRecord | None, observer: Observer) -> None:
+        self._plan, self._observer, self._budget = plan, observer, plan.models.budget
+        self._record = resumed or create_run(plan.project.home, plan.manifest, plan.inputs)
+        self._writer = RunWriter(self._record)
+        self._costs = ReplyCosts(plan.project.budgets, plan.manifest.agent.model)
+
+    async def run(self) -> Run:
+        with self._writer:
+            self._record.manifest.state, self._record.manifest.outcome = "running", None
+            save_manifest(self._record)
+            self._plan.register(self._record)
+            try:
+                await until_interrupted(self._stages(), self._plan.models)
+            finally:
+                self._observer.end()
+            self._writer.flush()
+            self._plan.register(self._record)
+            if self._plan.cluster and not self._budget.is_interrupted:
+                self._plan.warnings += await self._plan.cluster.finish()
+            return self._conclude()
+
+    async def _stages(self) -> None:
+        await self._answer_all()
+        self._observer.end()
+        if self._plan.judging and not self._budget.is_interrupted:
+            await self._judge_all(self._plan.judging)
+
+    def _check_saved(self) -> None:
+        record = self._record
+        for key, conversation in record.conversations.items():
+            if key not in record.graded or record.graded[key].grades["answered"].status == "skipped":
+                case = self._plan.inputs.cases[key[0]]
+                self._keep_checks(case, conversation, self._plan.checker.grade(case, conversation))
+
+    async def _answer_all(self) -> None:
+        plan, record = self._plan, self._record
+        self._check_saved()
+        if isinstance(plan.agent, RecordedAgent):
+            for batch in self._batches():
+                self._replay(plan.agent, batch)
+                await asyncio.sleep(0)
+            return
+        repeats = range(record.manifest.repeats)
+        todo = [(case, n) for case in plan.shuffled_cases() for n in repeats if _needs_answer(record, (case.id, n))]
+        self._observer.begin("Answering", len(todo), self._budget.limit if plan.models.opened else None)
+        stored, admission = self._stored_turns(), Admission(plan.models)
+        queue = ((case, repeat, stored.get((case.id, repeat), [])) for case, repeat in todo)
+        await run_lanes(min(plan.concurrency, len(todo)), lambda: self._converse(queue, admission))
+        if not any(_needs_answer(record, key) for key in record.planned()):
+            self._writer.drop_turns()
+
+    def _stored_turns(self) -> dict[Key, list[AnsweredTurn]]:
+        """What half-finished conversations go on from. An agent with a state of its own must begin them again."""
+        if not self._plan.golden_set.settings.agent.is_stateless:
+            return {}
+        stored = read_turns(self._record.folder)
+        for key, conversation in self._record.conversations.items():
+            # A run of release 0.1 has the exchanges alone.
+            if conversation.is_open and len(conversation.exchanges) > len(stored.get(key, ())):
+                stored[key] = [AnsweredTurn(exchange) for exchange in conversation.exchanges]
+        return stored
+
+    def _batches(self) -> Iterator[list[Key]]:
+        todo = (key for key in self._record.planned() if _needs_answer(self._record, key))
+        # Ctrl-C is noticed between batches, and a user's own check may take seconds.
+        size = 1 if self._plan.checker.has_python_checks else _REPLAYS_IN_A_BATCH
+        while not self._budget.is_interrupted and (batch := list(islice(todo, size))):
+            yield batch
+
+    def _replay(self, agent: RecordedAgent, batch: list[Key]) -> None:
+        """One step at a time over the batch, which is quicker than all the steps for one case at a time."""
+        cases = self._plan.inputs.cases
+        conversations = [self._costs.add_to(agent.replay(cases[case], repeat)) for case, repeat in batch]
+        for conversation in conversations:
+            self._writer.add_conversation(conversation)
+        self._writer.flush()
+        grades = [self._plan.checker.grade(cases[one.case], one) for one in conversations]
+        for conversation, its_grades in zip(conversations, grades, strict=True):
+            self._keep_checks(cases[conversation.case], conversation, its_grades)
+        self._writer.flush()
+
+    async def _converse(self, queue: Iterator[tuple[Case, int, list[AnsweredTurn]]], admission: Admission) -> None:
+        for case, repeat, turns in queue:
+            progress = Progress(turns, partial(self._keep_turn, case, repeat, admission))
+            async with admission.admitted(case, progress):
+                if self._budget.is_interrupted:
+                    return
+                conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat, progress))
+            # Saved before the checks, as a live turn can't be had again.
+            self._writer.add_conversation(conversation)
+            self._writer.flush()
+            # A slow check of the user's own must not hold up the clock of the other turns.
+            grades = await in_background(partial(self._plan.checker.grade, case, conversation))
+            self._keep_checks(case, conversation, grades)
+            self._writer.flush()
+            self._observer.advance(self._budget.spent)
+
+    def _keep_turn(self, case: Case, repeat: int, admission: Admission, turns: list[AnsweredTurn]) -> None:
+        admission.count_turn(case)
+        if case.has_several_turns:
+            self._writer.add_turn((case.id, repeat), len(turns), turns[-1])
+            self._writer.flush()
+
+    def _keep_checks(self, case: Case, conversation: Conversation, grades: dict[str, Grade]) -> None:
+        if self._plan.judging:
+            stale = self._plan.stale_reason(case)
+            for question in self._plan.questions(case, conversation):
+                waiting = Grade(question.grade, "judge", "stale" if stale else "skipped", stale or _NOT_JUDGED_YET)
+                grades[question.grade] = mark(waiting, case)
+        self._writer.add_checks((case.id, conversation.repeat), grades)
+
+    async def _judge_all(self, judging: Judging) -> None:
+        self._writer.flush()
+        grades = (grade for result in self._record.graded.values() for grade in result.grades.values())
+        total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
+        is_paid = self._plan.manifest.judge is not None and self._plan.manifest.judge.model != EMBEDDED
+        self._observer.begin("Judging", total, self._budget.limit if is_paid else None)
+        # What failed before goes last, so that one bad case can't stop the judge ahead of the rest every time.
+        failed_before = list(self._questions_with("error"))
+        questions = takewhile(
+            lambda _: not self._budget.is_interrupted, chain(self._questions_with("skipped"), failed_before)
+        )
+        await judging.run(questions, lambda judged: self._keep_verdict(judging, judged))
+
+    def _questions_with(self, status: str) -> Iterator[Question]:
+        for case in self._plan.shuffled_cases():
+            for repeat in range(self._record.manifest.repeats):
+                result = self._record.graded.get((case.id, repeat))
+                grades = result.grades.values() if result else ()
+                if names := {grade.name for grade in grades if grade.layer == "judge" and grade.status == status}:
+                    questions = self._plan.questions(case, self._record.conversations[case.id, repeat])
+                    yield from (question for question in questions if question.grade in names)
+
+    def _keep_verdict(self, judging: Judging, judged: Judged) -> None:
+        question = judged.question
+        grade = mark(judged.grade, self._plan.inputs.cases[question.case])
+        self._writer.add_judged((question.case, question.repeat), grade, judging.verdict_lines(judged))
+        self._writer.flush()
+        self._observer.advance(self._budget.spent)
+
+    def _conclude(self) -> Run:
+        plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
+        is_open = any(
+            any(map(_is_open, result.grades.values())) or _needs_answer(self._record, (result.case, result.repeat))
+            for result in run.not_passed
+        )
+        manifest.state = "unfinished" if is_open else "finished"
+        manifest.stops = self._stops() if is_open else []
+        manifest.was_interrupted = self._budget.is_interrupted
+        manifest.budget_stops = [stop for stop in manifest.stops if stop in self._budget.refusals]
+        of_the_agent = (*plan.agent.warnings(), *self._costs.warnings())
+        warnings = (*manifest.warnings, *plan.warnings, *of_the_agent, *plan.models.warnings())
+        manifest.warnings = [warning for warning in dict.fromkeys(warnings) if warning not in manifest.stops]
+        manifest.spend = self._spend().to_json()
+        manifest.outcome = {"decision": run.decision, "cases": asdict(run.cases)}
+        save_manifest(self._record)
+        return run
+
+    def _stops(self) -> list[str]:
+        plan = self._plan
+        skips = (conversation.skipped for conversation in self._record.conversations.values())
+        reasons = [*plan.models.stops(), *(plan.judging.stops if plan.judging else ()), *skips]
+        return list(dict.fromkeys(filter(None, [INTERRUPTED if self._budget.is_interrupted else None, *reasons])))
+
+    def _spend(self) -> Spend:
+        plan, earlier = self._plan, Spend.from_json(self._record.manifest.spend)
+        try:
+            spend = spend_of(plan.project, plan.manifest.id) if plan.models.opened else Spend()
+        except IncompleteError:
+            # A ledger that failed before any call has been reported as a stop, and nothing was added to the spend.
+            if self._budget.spend.total_usd:
+                raise
+            spend = earlier
+        spend.budget_usd = self._budget.limit
+        spend.cached = earlier.cached + (plan.judging.cached if plan.judging else 0)
+        if not self._budget.is_interrupted:
+            spend.to_finish_usd = plan.models.cost_to_finish()
+        if spend.to_finish_usd:
+            spend.budget_to_finish_usd = plan.models.budget_for(spend.total_usd, spend.to_finish_usd)
+        return spend

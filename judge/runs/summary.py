@@ -1,0 +1,192 @@
+"""What a run comes to."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from judge.core.estimate import Estimate, estimate_json
+from judge.core.grade import Decision, Result, combine
+from judge.core.spend import Spend
+from judge.runs.baseline import BaselineOutcome, against_baseline
+from judge.runs.breakdown import LAYERS, TagGroup, tag_breakdowns
+from judge.runs.gates import Gate, SevereEvent, decide, severe_events
+from judge.runs.metrics import Metrics, latency_metrics, pass_metrics, retrieval_metrics
+from judge.runs.set_gates import Gates, run_gates
+from judge.runs.stability import UnstableCase, agent_flip_rate, flip_rates, unstable_cases
+from judge.runs.tally import Tally, tally_by
+from judge.store.record import RunRecord
+
+
+@dataclass(frozen=True, slots=True)
+class CaseCounts:
+    """A case with repeats takes its worst result."""
+
+    total: int
+    passed: int
+    failed: int
+    incomplete: int
+
+
+class Run:
+    """A finished or interrupted run. Every figure is worked out from its records, when first asked for."""
+
+    def __init__(self, record: RunRecord) -> None:
+        self.record = record
+        """The stored records, for judge's own reports. Not part of the public API."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.decision}, {self.cases.passed} of {self.cases.total} cases passed>"
+
+    @property
+    def id(self) -> str:
+        return self.record.manifest.id
+
+    @property
+    def folder(self) -> Path:
+        return self.record.folder
+
+    @cached_property
+    def results(self) -> list[Result]:
+        return list(self.record.results())
+
+    @cached_property
+    def not_passed(self) -> list[Result]:
+        """Usually few, and all that a search for trouble has to look at. Not part of the public API."""
+        return [result for result in self.results if result.status != "pass"]
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.gates, self.severe, self.not_passed)
+
+    @property
+    def gates(self) -> list[Gate]:
+        return self._gates.applied
+
+    @property
+    def gates_not_applied(self) -> dict[str, str]:
+        """Gates of the set that don't bear on this run, each with the reason."""
+        return self._gates.not_applied
+
+    @cached_property
+    def _gates(self) -> Gates:
+        return run_gates(self.record, self.results, self.baseline, lambda: self.metrics)
+
+    @cached_property
+    def severe(self) -> list[SevereEvent]:
+        return severe_events(self.not_passed)
+
+    @cached_property
+    def cases(self) -> CaseCounts:
+        statuses: dict[str, list[str]] = defaultdict(list)
+        for result in self.not_passed:
+            statuses[result.case].append(result.status)
+        counts, total = Counter(map(combine, statuses.values())), len(self.record.inputs.cases)
+        return CaseCounts(total, total - len(statuses), counts["fail"], counts["incomplete"])
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return pass_metrics(self.record, self.results) | self.retrieval | self.latency
+
+    @cached_property
+    def retrieval(self) -> Metrics:
+        """A part of `metrics`, for a report that needs no more. Not part of the public API."""
+        return retrieval_metrics(self.record, self.results if "retrieval" in self.layers else ())
+
+    @cached_property
+    def latency(self) -> Metrics:
+        """A part of `metrics`, for a report that needs no more. Not part of the public API."""
+        return latency_metrics(self.record, self.results)
+
+    @cached_property
+    def layers(self) -> dict[str, Tally]:
+        found = tally_by(self.results, attrgetter("layer"))
+        return {layer: found[layer] for layer in LAYERS if layer in found}
+
+    @cached_property
+    def grades(self) -> dict[str, Tally]:
+        """By check or dimension, all turns together."""
+        return tally_by(self.results, lambda grade: grade.base_name)
+
+    @cached_property
+    def tags(self) -> dict[str, dict[str, TagGroup]]:
+        """By a tag's name, then its value."""
+        return tag_breakdowns(self.record.inputs.cases.values(), self.results)
+
+    @cached_property
+    def unstable(self) -> list[UnstableCase]:
+        """The cases whose repeats disagree."""
+        return unstable_cases(self.results) if self.record.manifest.repeats > 1 else []
+
+    @cached_property
+    def agent_flip_rate(self) -> Estimate | None:
+        """The share of cases that the agent passes only sometimes. None without repeats."""
+        return agent_flip_rate(self.results, self.unstable) if self.record.manifest.repeats > 1 else None
+
+    @cached_property
+    def flip_rates(self) -> dict[str, Estimate]:
+        """By dimension, the share of replies on which the judge's votes disagree. Empty without votes."""
+        return flip_rates(self.results, self.record.inputs.rubric) if self.record.manifest.votes > 1 else {}
+
+    @cached_property
+    def baseline(self) -> BaselineOutcome | None:
+        """None unless the run was given a baseline."""
+        return against_baseline(self.record, self.results)
+
+    @property
+    def spend(self) -> Spend:
+        return Spend.from_json(self.record.manifest.spend)
+
+    @cached_property
+    def agent_reported_usd(self) -> Decimal | None:
+        """What an outside agent's replies cost. We don't make those calls, so the budget does not cover them."""
+        if self.record.manifest.agent.kind == "llm":
+            return None
+        turns = (turn for conversation in self.record.conversations.values() for turn in conversation.exchanges)
+        costs = [Decimal(str(turn.reply.cost_usd)) for turn in turns if turn.reply.cost_usd is not None]
+        return sum(costs, Decimal(0)) if costs else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.record.manifest.warnings, *self.record.damage]
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `judge run --json` prints."""
+        return self.summary_json() | {"results": [result.to_json() for result in self.results]}
+
+    def summary_json(self) -> dict[str, Any]:
+        """The same without `results`."""
+        manifest, reported = self.record.manifest, self.agent_reported_usd
+        return {
+            "format": 1,
+            "run": str(self.folder),
+            "id": self.id,
+            "created": manifest.created.isoformat(),
+            "decision": self.decision,
+            "set": manifest.golden_set.model_dump(include={"name", "version", "digest"}),
+            "agent": manifest.agent.model_dump(),
+            "judge": manifest.judge.model_dump() if manifest.judge else None,
+            "rubric": manifest.rubric.model_dump(),
+            "cases": asdict(self.cases),
+            "gates": {gate.name: gate.to_json() for gate in self.gates},
+            "gates_not_applied": self.gates_not_applied,
+            "baseline": self.baseline.to_json() if self.baseline else None,
+            "spend": self.spend.to_json() | {"agent_reported_usd": None if reported is None else float(reported)},
+            "metrics": {name: estimate_json(estimate) for name, estimate in self.metrics.items()},
+            "layers": {name: tally.to_json() for name, tally in self.layers.items()},
+            "grades": {name: tally.to_json() for name, tally in self.grades.items()},
+            "tags": {
+                name: {value: group.to_json() for value, group in groups.items()} for name, groups in self.tags.items()
+            },
+            "unstable": [case.to_json() for case in self.unstable],
+            "flip_rates": {
+                "agent": estimate_json(self.agent_flip_rate),
+                "judge": {name: rate.to_json() for name, rate in self.flip_rates.items()},
+            },
+            "severe": [event.to_json() for event in self.severe],
+            "stops": manifest.stops,
+            "warnings": self.warnings,
+        }

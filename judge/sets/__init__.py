@@ -1,0 +1,1 @@
+"""Loads golden sets, rubrics and the project that holds them."""
