@@ -1,11 +1,11 @@
-"""Writes judge/grading/embedded/entailment.onnx: DeBERTa-v3-base as a graph with no weights in it.
+"""Writes judge/judges/embedded/entailment.onnx: DeBERTa-v3-base as a graph with no weights in it.
 
     pip install onnx && python scripts/build-entailment-graph.py
 
 The weights come from the publisher's safetensors file at load time. The graph is written out by hand because an
 exported one projects all 512 relative positions in every layer of every call, which costs as much as 80 more tokens.
 Here those projections are constants that onnxruntime folds once, and the last layer computes only the token that the
-classifier reads. tests/grading/embedded/test_models.py holds it to the scores that transformers gives.
+classifier reads. tests/judges/embedded/test_models.py holds it to the scores that transformers gives.
 """
 
 from pathlib import Path
@@ -14,7 +14,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-TARGET = Path(__file__).parents[1] / "judge/grading/embedded/entailment.onnx"
+TARGET = Path(__file__).parents[1] / "judge/judges/embedded/entailment.onnx"
 LAYERS, HEADS, WIDTH, INNER, POSITIONS = 12, 12, 768, 3072, 512
 HEAD = WIDTH // HEADS
 RUNTIME = "com.microsoft"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.runner.test_one_budget import conversations, llm_agent, paid_twice, signalled
+from tests.runs.test_one_budget import conversations, llm_agent, paid_twice, signalled
 from tests.support.provider import MODEL, Refuse, Say
 from tests.support.shop import wait_for
 
