@@ -47,7 +47,7 @@ def compare_runs(
 def _render(comparison: Comparison, format: str) -> str:
     if format == "markdown":
         return comparison_markdown(comparison)
-    from judge.render.html import comparison_page
+    from judge.comparisons.page import comparison_page
 
     return comparison_page(comparison)
 

@@ -93,6 +93,6 @@ def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator
 
 
 def _render(found: History) -> str:
-    from judge.render.html import history_page
+    from judge.comparisons.history_page import history_page
 
     return history_page(found)

@@ -29,7 +29,7 @@ def report_files(
 
 def render_run(run: Run, format: str) -> str:
     if format == "html":
-        from judge.render.html import run_page
+        from judge.render.html.run import run_page
 
         return run_page(run)
     if format == "junit":

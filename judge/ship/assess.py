@@ -63,7 +63,7 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
     if runner.options.is_judged:
         with one_local_cluster():
             judge.judge(tickets)
-    notes += _remarks(period, base, runner, judge.judges)
+    notes += _remarks(period, base, runner, judge.grading)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
     return Scorecard(
         title=setup.settings.name or request.choice.path.stem,
@@ -73,7 +73,7 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
         demands=request.demands,
         humans_only=request.humans_only,
         as_of_from=export.as_of_from,
-        grading=judge.judges,
+        grading=judge.grading,
         baseline=baseline,
         follow_ups=period.follow_ups,
         notes=notes,

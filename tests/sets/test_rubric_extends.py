@@ -7,9 +7,9 @@ from jsonschema import Draft202012Validator
 from judge.cli.schemas import SchemaName, json_schema
 from judge.core.errors import InputError
 from judge.core.rubric import Anchor
+from judge.labels.rubric_edit import add_anchor
 from judge.rubric_tools.revisions import load_earlier
 from judge.sets.project import find_project
-from judge.sets.rubric_edit import add_anchor
 from judge.sets.rubric_reader import load_rubric
 from tests.support.shop import REPOSITORY, dimension
 
