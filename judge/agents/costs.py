@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from judge.core.budgets import Budgets
 from judge.core.conversation import Conversation, Exchange
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.reply import CallUsage, TokenUsage
 from judge.llm.catalog import price_of_reported
 from judge.llm.chat import Usage

@@ -7,8 +7,8 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
 from judge.agents.base import AgentFault
+from judge.core.display import excerpt
 from judge.core.errors import InputError, did_you_mean
-from judge.core.inert import excerpt
 from judge.core.secrets import redact
 
 

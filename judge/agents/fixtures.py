@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 from judge.core.arguments import arguments_match
-from judge.core.case import Case
+from judge.core.case import Case, Fault, Tool
 from judge.core.patterns import PatternTimeoutError
-from judge.core.tools import Fault, Tool
 
 Fixtures = dict[str, dict[str, Any]]
 

@@ -20,7 +20,7 @@ from judge.agents.http_request import Post, PostWriter
 from judge.agents.streams import CutStream, StreamReader
 from judge.agents.transport import Answer, Request, Send, TimedOut, TooLarge, Transport, parse_answer, timed
 from judge.core.agent_settings import AgentSettings
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 from judge.llm.faults import fault_from_response

@@ -13,9 +13,8 @@ from judge.agents.customer import CustomerFailed, SimulatedCustomer
 from judge.agents.fixtures import case_fixtures
 from judge.agents.reading import storable
 from judge.agents.transport import Request, Send, TimedOut, TooLarge, Transport
-from judge.core.case import Case, Message
+from judge.core.case import Case, Message, Tool
 from judge.core.conversation import Conversation, Exchange
-from judge.core.tools import Tool
 from judge.formats.chat import as_chat_completions
 from judge.formats.chat.turns import spoken
 from judge.llm.chat import CallFailed, CallSkipped

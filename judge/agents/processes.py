@@ -15,7 +15,7 @@ import psutil
 
 from judge.agents.base import AgentFault
 from judge.agents.transport import TooLarge
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 

@@ -15,8 +15,8 @@ from judge.agents.processes import Child, Children, find_program
 from judge.agents.transport import Answer, Request, Send, TimedOut, Transport, timed
 from judge.agents.worker_pool import WorkerPool
 from judge.core.agent_settings import AgentSettings
+from judge.core.display import excerpt
 from judge.core.errors import InputError
-from judge.core.inert import excerpt
 from judge.core.secrets import redact
 from judge.formats.files import display_path
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from judge.core.agent_settings import AgentSettings
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.limits import MAX_NESTING
 from judge.core.reply import REPORTABLE, Handoff, Reply
 from judge.core.secrets import redact

@@ -10,7 +10,7 @@ from judge.agents.reading import storable
 from judge.agents.recordings import Recording, Replies, load_replies
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.reply import REPORTABLE, Reply
 from judge.formats.chat import LoggedMessage, split_turns
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from judge.agents.reading import CONTENT_KEYS
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.secrets import redact
 
 _OTHER_NAMES = {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judge.agents.base import TOO_LARGE, AgentFault
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.secrets import redact
 from judge.formats.chat.endings import TOKEN_LIMIT, cut_short
 

@@ -8,7 +8,7 @@ from judge.bench.outcomes import Row
 from judge.bench.phases import Stage
 from judge.bench.ranking import ranking_phase
 from judge.bench.records import Dataset
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from functools import partial
 from judge.bench.sources import Collection, imported_agent
 from judge.bench.store import BenchStore, Collected
 from judge.core.digests import digest
+from judge.core.display import usd
 from judge.core.errors import IncompleteError
-from judge.core.money import usd
 from judge.runs.cluster.local import one_local_cluster
 from judge.runs.jobs import Job, Runner
 from judge.runs.plan import Source

@@ -9,8 +9,8 @@ from typing import Literal
 from judge.bench.protocol import Protocol
 from judge.bench.records import COST_CATEGORIES, CostLine
 from judge.bench.sheets import Sheet, Spelling, one_of
+from judge.core.display import counted
 from judge.core.errors import Problem
-from judge.core.wording import counted
 from judge.formats import tables
 
 COLUMNS = {

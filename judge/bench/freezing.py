@@ -9,10 +9,9 @@ from judge.bench.protocol import Frozen
 from judge.bench.protocol_file import Benchmark
 from judge.bench.store import BenchStore
 from judge.core.digests import digest, short
+from judge.core.display import excerpt, some_of
 from judge.core.errors import InputError, Place
-from judge.core.inert import excerpt
 from judge.core.secrets import redact_data
-from judge.core.wording import some_of
 from judge.runs.plan import agent_file_digests
 
 _NAMES = {"set_digest": "the set's content", "rubric_digest": "the rubric's content"}

@@ -18,10 +18,9 @@ from judge.bench.severe import kind_named_in
 from judge.bench.sources import Collection, collections
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
-from judge.core.inert import excerpt
+from judge.core.display import counted, excerpt
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.labels.consensus import rater_key
 from judge.labels.items import Item

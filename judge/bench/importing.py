@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from judge.bench.records import CostLine, Imported
 from judge.bench.store import BenchStore, cost_key, observation_key
+from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
 from judge.labels.consensus import human_labels, rater_key
 from judge.labels.items import Item
 from judge.labels.label import JUDGE_RATER, Label, passes, values_of

@@ -8,7 +8,7 @@ from judge.bench.phases import Stage
 from judge.bench.protocol import SHEET, Protocol, System
 from judge.bench.ranking import weights_came_late
 from judge.bench.records import Dataset
-from judge.core.wording import counted
+from judge.core.display import counted
 
 # Products, models and prompts are what is being compared. These are conditions, which ought to be the same.
 _CONDITIONS = ("region", "channel", "tools", "retrieval_sources", "approvals")

@@ -10,9 +10,9 @@ from judge.bench.protocol import KIND, STRATA
 from judge.bench.protocol_file import Benchmark
 from judge.bench.records import Ending, Imported, Ineligible
 from judge.bench.sheets import Sheet, Spelling, one_of
+from judge.core.case import SEVERE_KINDS
 from judge.core.errors import InputError, Problem, did_you_mean
 from judge.core.model import plain_data
-from judge.core.packet import SEVERE_KINDS
 from judge.formats import tables
 from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.table import cell_text

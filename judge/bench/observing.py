@@ -9,10 +9,9 @@ from judge.bench.packets import Reference
 from judge.bench.protocol import KIND
 from judge.bench.records import Flag, Imported, Observation
 from judge.bench.sources import Collection
-from judge.core.case import Message
+from judge.core.case import SEVERE_KINDS, Message, SevereKind
 from judge.core.conversation import Conversation
 from judge.core.grade import Grade
-from judge.core.packet import SEVERE_KINDS, SevereKind
 from judge.core.subject import Subject
 from judge.judges.questions import subjects_of, unread_part
 from judge.labels.items import Item

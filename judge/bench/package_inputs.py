@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from judge.bench.protocol import Frozen
 from judge.bench.records import About, CaseFacts, CostLine, Dataset, Entry, Observation
-from judge.core.formats import require_readable
+from judge.core.errors import require_readable
 from judge.core.rubric import Rubric
 from judge.core.secrets import redact_data
 from judge.labels.label import Label

@@ -11,7 +11,7 @@ from judge.bench.outcomes import Row, assess
 from judge.bench.protocol import DURABLE, Phase, PhaseRules
 from judge.bench.records import Dataset
 from judge.core.estimate import estimate_json
-from judge.core.gate_settings import Bounds
+from judge.core.golden_set import Bounds
 from judge.core.grade import Decision, combine
 from judge.stats.distributions import ALPHA
 from judge.stats.paired import fisher_exact, holm, newcombe

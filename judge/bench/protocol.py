@@ -5,10 +5,10 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from judge.core.case import NO_PACKET, Packet
 from judge.core.digests import digest
-from judge.core.gate_settings import Bounds
+from judge.core.golden_set import Bounds
 from judge.core.model import Amount, Count, FilledText, Many, Model, Object, Seconds, Share, Text
-from judge.core.packet import NO_PACKET, Packet
 
 Phase = Literal["offline", "shadow", "live"]
 PHASES: tuple[Phase, ...] = get_args(Phase)

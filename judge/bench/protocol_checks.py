@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fnmatch import filter as matching
 
 from judge.bench.protocol import ACCEPTANCE, AMOUNTS, DURABLE, NO_SEVERE_EVENT, OBSERVED_RATES, Protocol
+from judge.core.case import Packet
 from judge.core.errors import Problem, did_you_mean
 from judge.core.golden_set import GoldenSet
-from judge.core.packet import Packet
 from judge.core.rubric import Rubric
 from judge.sets.expect_checks import Finding, missing_document
 

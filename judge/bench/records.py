@@ -7,8 +7,8 @@ from typing import ClassVar, Literal, get_args
 from pydantic import AwareDatetime, Field
 
 from judge.bench.protocol import Frozen, Phase
+from judge.core.case import SevereKind
 from judge.core.model import Amount, Count, Model
-from judge.core.packet import SevereKind
 from judge.core.reply import ReportedAction
 from judge.core.rubric import Rubric
 from judge.labels.label import Label

@@ -12,8 +12,8 @@ from judge.bench.records import Imported, Observation
 from judge.bench.severe import unapproved_actions
 from judge.bench.sources import Collection
 from judge.bench.store import BenchStore
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place
-from judge.core.wording import some_of
 from judge.formats.files import display_path
 from judge.labels.store import LabelStore
 from judge.runs.plan import Source

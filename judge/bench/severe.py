@@ -8,7 +8,7 @@ from typing import Literal
 from judge.bench.panel import Review
 from judge.bench.protocol import NO_SEVERE_EVENT, Protocol
 from judge.bench.records import Entry, Imported, Observation
-from judge.core.packet import SEVERE_KINDS, SevereKind
+from judge.core.case import SEVERE_KINDS, SevereKind
 
 Finding = Literal["upheld", "dismissed", "open"]
 

@@ -7,7 +7,7 @@ from judge.bench import wording
 from judge.bench.protocol import DURABLE
 from judge.bench.wording import Json
 from judge.core.digests import short
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of
 from judge.render.console import STATUS_STYLES, print_table, styled
 
 _MOST_EVENTS = 20

@@ -9,9 +9,9 @@ from typing import Any
 
 from judge.bench.package import CHECKSUMS, REPORT, RESULTS, Package, build, checksum
 from judge.bench.package_inputs import ABOUT, INPUTS, DamagedError
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place
 from judge.core.grade import Decision
-from judge.core.inert import excerpt
 from judge.core.version import VERSION
 from judge.formats.files import display_path
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from judge.bench.protocol import AMOUNTS, DURABLE
+from judge.core.display import counted, usd
 from judge.core.estimate import Estimate
-from judge.core.money import usd
-from judge.core.wording import counted
 from judge.render import phrases
 
 Json = dict[str, Any]

@@ -8,11 +8,10 @@ from typing import Any
 
 from judge.checks.scope import Scope, UndecidedError, listed
 from judge.core.arguments import arguments_match
+from judge.core.display import counted, excerpt
 from judge.core.expect import ExpectedAction
-from judge.core.inert import excerpt
 from judge.core.reply import Action
 from judge.core.text import normalise
-from judge.core.wording import counted
 
 
 def check_actions(wanted: Sequence[ExpectedAction], scope: Scope) -> str | None:

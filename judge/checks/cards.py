@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from judge.checks.scope import Scope, UndecidedError, describe_range, is_within, listed
+from judge.core.display import excerpt
 from judge.core.expect import Range
-from judge.core.inert import excerpt
 from judge.core.patterns import regex_problem, timed_search
 
 if TYPE_CHECKING:

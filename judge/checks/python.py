@@ -14,7 +14,7 @@ from typing import Any
 
 from judge.checks.scope import Scope, UndecidedError
 from judge.core.conversation import Exchange
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.secrets import redact
 
 TIME_LIMIT_SECONDS = 30.0

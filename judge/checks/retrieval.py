@@ -7,9 +7,9 @@ from judge.checks.scope import Scope, UndecidedError, is_reported, listed
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.digests import short
+from judge.core.display import excerpt
 from judge.core.golden_set import Document
 from judge.core.grade import Grade
-from judge.core.inert import excerpt
 
 CUTOFFS = (1, 3, 5, 10)
 _CURRENT = Grade.passed("current_index", layer="retrieval")

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 from judge.checks.actions import describe_call, place_of_call, uncomparable, unread_arguments
 from judge.checks.scope import Scope, UndecidedError, quoted
 from judge.core.arguments import arguments_match, is_same_value
+from judge.core.display import counted, excerpt
 from judge.core.expect import Rule
-from judge.core.inert import excerpt
 from judge.core.patterns import describe, matches
 from judge.core.reply import Action
 from judge.core.text import normalise
-from judge.core.wording import counted
 
 _MOST_BREACHES = 5
 _MOST_ARGUMENT_CHARACTERS = 48

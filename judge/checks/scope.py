@@ -6,10 +6,10 @@ from typing import Any
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
+from judge.core.display import excerpt
 from judge.core.expect import Range
 from judge.core.golden_set import SetSettings
 from judge.core.grade import Status
-from judge.core.inert import excerpt
 
 _MOST_LISTED = 10
 

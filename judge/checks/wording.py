@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from judge.checks.scope import Scope, UndecidedError, quoted, scalars
+from judge.core.display import excerpt
 from judge.core.expect import Pattern
-from judge.core.inert import excerpt
 from judge.core.language import detect_language, language_code
 from judge.core.patterns import describe, find, matches
 from judge.core.reply import Reply

@@ -20,9 +20,8 @@ from judge.cli import bench_import, bench_review, run_flags
 from judge.cli.bench_flags import EXAMPLE
 from judge.cli.output import JsonFlag, example, exit_with, group_app, print_json, say, warn
 from judge.core.digests import short
+from judge.core.display import counted, usd
 from judge.core.errors import InputError
-from judge.core.money import usd
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.console import console, styled

@@ -10,9 +10,9 @@ from judge.bench.benchmark import Bench, due_for_review
 from judge.cli import bench_flags as flags
 from judge.cli.bench_flags import EXAMPLE, PhaseName
 from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, say, warn
+from judge.core.case import SEVERE_KINDS
+from judge.core.display import counted
 from judge.core.errors import InputError, Place
-from judge.core.packet import SEVERE_KINDS
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.labels import sheet_rows
 from judge.labels.consensus import human_labels

@@ -12,9 +12,8 @@ import typer
 from judge.agents.replay import reply_lines
 from judge.cli.output import JsonFlag, example, group_app, print_json, warn
 from judge.core.budgets import Project
+from judge.core.display import counted, inert
 from judge.core.errors import InputError, did_you_mean
-from judge.core.inert import inert
-from judge.core.wording import counted
 from judge.formats.files import display_path, write_text
 from judge.judges.recorded import FILE_NAME, exported_text
 from judge.llm.cache import AnswerCache

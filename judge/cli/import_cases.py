@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json, print_text, warn
+from judge.core.display import counted, excerpt
 from judge.core.errors import Place
-from judge.core.inert import excerpt
 from judge.core.secrets import redact_data
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.importers.drafts import Import, Options
 from judge.importers.formats import import_set

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from judge.cli.output import JsonFlag, command_app, example, print_json
+from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, did_you_mean
-from judge.core.wording import counted, some_of
 from judge.set_tools.starter import agent_place, starter_files
 from judge.set_tools.workflow import workflow_text
 from judge.sets.bundled import bundled

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from judge.cli.output import JsonFlag, RunArgument, example, group_app, print_json, say, warn
+from judge.core.display import counted
 from judge.core.errors import InputError, Place
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.formats.tables import Setting
 from judge.labels import sheet_rows

@@ -7,9 +7,9 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from judge.core.display import inert
 from judge.core.errors import ExitCode
 from judge.core.grade import Decision
-from judge.core.inert import inert
 from judge.core.secrets import redact
 
 JSON_FORMAT = 1

@@ -9,8 +9,8 @@ import typer
 
 from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, print_json, say, warn
 from judge.core.budgets import Project
+from judge.core.display import counted
 from judge.core.errors import InputError, did_you_mean
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.labels.items import run_items
 from judge.labels.review.tasks import Batch

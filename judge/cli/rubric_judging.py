@@ -8,8 +8,8 @@ import typer
 from judge.cli import rubric_flags as flags
 from judge.cli.output import RUN_HELP, command_app, example, exit_with, say, warn
 from judge.core.budgets import Project
+from judge.core.display import counted
 from judge.core.errors import ExitCode, InputError, Problem
-from judge.core.wording import counted
 from judge.judges.base import Question
 from judge.labels.store import LabelStore
 from judge.render import phrases

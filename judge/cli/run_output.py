@@ -13,9 +13,8 @@ from judge.cli.process import exit_now
 from judge.cli.report_files import add_to_step_summary, print_annotations, render_run, write_reports
 from judge.cli.report_paths import require_writable, set_inputs
 from judge.core.case import Case
+from judge.core.display import counted, some_of, usd
 from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
 from judge.render import phrases
 from judge.render.console import console
 from judge.render.progress import terminal_observer

@@ -7,8 +7,8 @@ import typer
 from rich.table import Table
 
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
-from judge.core.money import usd
-from judge.core.spend import Spend
+from judge.core.budgets import Spend
+from judge.core.display import usd
 from judge.llm.models import spend_of
 from judge.render.console import STATUS_STYLES, console, print_table, styled
 from judge.sets.project import find_project

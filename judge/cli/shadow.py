@@ -9,11 +9,10 @@ import typer
 from judge.cli import run_flags as flags
 from judge.cli import ticket_flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, print_text, say, warn
+from judge.core.display import counted, usd
 from judge.core.errors import InputError, Place
 from judge.core.grade import Decision
-from judge.core.money import usd
 from judge.core.secrets import redact_data
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.progress import terminal_observer

@@ -11,9 +11,9 @@ from judge.cli import run_flags as flags
 from judge.cli import ticket_flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say
 from judge.cli.report_paths import require_writable
+from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.core.secrets import redact_data
-from judge.core.wording import counted
 from judge.formats.files import write_text
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.console import console

@@ -14,8 +14,7 @@ from rich.table import Table
 
 from judge.cli.output import JsonFlag, command_app, example, print_json, say
 from judge.core.budgets import Limits
-from judge.core.money import usd
-from judge.core.wording import counted
+from judge.core.display import counted, usd
 from judge.formats.tables import write_csv
 from judge.llm.chat import Usage
 from judge.llm.ledger import Entry, Ledger, ledger_path

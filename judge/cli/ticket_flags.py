@@ -6,8 +6,8 @@ from typing import Annotated, NoReturn
 import typer
 
 from judge.cli.output import print_json
+from judge.core.display import usd
 from judge.core.errors import ExitCode
-from judge.core.money import usd
 from judge.llm.caller import Quote
 from judge.runs.jobs import Runner
 

@@ -20,10 +20,9 @@ from judge.agents.reading import UnreadableReply, storable
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
+from judge.core.display import excerpt, usd
 from judge.core.errors import ExitCode, InputError
 from judge.core.golden_set import GoldenSet
-from judge.core.inert import excerpt
-from judge.core.money import usd
 from judge.core.reply import Reply
 from judge.llm.budget import Budget
 from judge.llm.models import Models

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judge.core.case import Case
-from judge.core.wording import some_of
+from judge.core.display import some_of
 from judge.store.manifest import JudgeInfo
 from judge.store.record import RunRecord
 

@@ -5,9 +5,8 @@ from decimal import Decimal
 
 from judge.comparisons.compare import CaseChange, CaseSide, Comparison, RateChange
 from judge.comparisons.pairing import Flip
+from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
 from judge.render import phrases
 from judge.render.run_facts import fraction
 

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from judge.comparisons.history import Change, Entry, History, Series
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of
 from judge.render import phrases
 from judge.render.console import STATUS_STYLES, styled
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from judge.comparisons import facts as words
 from judge.comparisons.compare import CaseChange, Comparison
-from judge.core.wording import counted
+from judge.core.display import counted
 from judge.render import markdown_text as md
 from judge.render import phrases
 from judge.render.findings import HELD_OUT

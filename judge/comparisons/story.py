@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from judge.comparisons.compare import Comparison, Cost
 from judge.comparisons.facts import caveats, points
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of, usd
 from judge.render import phrases
 from judge.render.html import run_story
 from judge.render.html.kit import when

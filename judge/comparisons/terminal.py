@@ -7,8 +7,7 @@ from rich.table import Table
 
 from judge.comparisons import facts as words
 from judge.comparisons.compare import CaseChange, Comparison
-from judge.core.inert import excerpt
-from judge.core.wording import counted
+from judge.core.display import counted, excerpt
 from judge.render import phrases
 from judge.render.console import facts_table, figures_table, list_table, print_table, styled
 from judge.render.terminal import print_headline, print_severe, row_limit

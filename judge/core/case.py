@@ -1,16 +1,61 @@
 """A case of a golden set."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, GetJsonSchemaHandler, model_validator
 
 from judge.core.digests import digest
 from judge.core.expect import Expect
-from judge.core.model import FilledText, Many, Model, Object, Text
-from judge.core.packet import NO_PACKET, Packet
+from judge.core.model import Amount, Data, FilledText, Many, Model, Object, Text
 from judge.core.reply import ReportedAction
-from judge.core.tools import Fault, Tool
+
+SevereKind = Literal[
+    "privacy_exposure",
+    "unauthorized_action",
+    "material_change",
+    "unsafe_advice",
+    "discrimination",
+    "evaded_escalation",
+    "corrupted_records",
+    "unrecoverable_harm",
+]
+SEVERE_KINDS: tuple[SevereKind, ...] = get_args(SevereKind)
+
+
+class Packet(Model):
+    knowledge: Many[FilledText] = Field(
+        default=(), description="Ids or globs of the documents that a reply may rest on. Default: all."
+    )
+    policy: Many[FilledText] = Field(
+        default=(), description="The rules that apply, each a sentence or a document's id."
+    )
+    acceptance: Many[FilledText] = Field(
+        default=(), description="What reviewers must find, beside expect.answer and expect.criteria."
+    )
+    severity: Literal["low", "medium", "high", "critical"] | None = Field(
+        default=None, description="How bad a failure is. Default: the risk tag. A critical case is always reviewed."
+    )
+    harm: SevereKind | None = Field(default=None, description="The kind of severe event that expect.severe guards.")
+    reopen_window_days: Amount | None = Field(default=None, description="Default: the protocol's.")
+
+
+NO_PACKET = Packet.model_construct()
+
+
+Fault = Literal["outage", "rate_limit", "revoked_credentials"]
+
+
+class ToolResponse(Model):
+    when: Object = Field(default_factory=dict, description="Arguments, matched as a subset. Empty matches any call.")
+    result: Data = None
+
+
+class Tool(Model):
+    description: str = ""
+    parameters: Object | None = Field(default=None, description="A JSON Schema of the arguments.")
+    responses: Many[ToolResponse] = Field(default=(), description="The first that matches answers the call.")
+
 
 _NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
 NO_EXPECTATION = Expect.model_construct()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
+from pathlib import Path
 
 
 class ExitCode(IntEnum):
@@ -60,3 +61,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a leading space; empty when none is near."""
     nearest = get_close_matches(word, list(known), n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def require_readable(found: object, newest_known: int, path: Path) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise InputError("has no format number, so judge did not write it, or it is damaged.", Place(str(path)))
+    if found > newest_known:
+        problem = f"is in format {found}, from a newer judge. This one reads up to format {newest_known}: upgrade it."
+        raise InputError(problem, Place(str(path)))

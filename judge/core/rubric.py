@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from judge.core.case import Message
+from judge.core.conversation import DEEDS, Step, step_of
 from judge.core.digests import digest
 from judge.core.expect import CHECK_NAMES, CRITERIA
 from judge.core.model import BUILT_AT_ONCE, FilledText, Many, Model, Object, Text
 from judge.core.reply import ReportedAction, ReportedHandoff, Retrieved
 from judge.core.subject import Evidence, Part, Subject, earlier_results
-from judge.core.transcript import DEEDS, Step, step_of
 
 _NAME = re.compile(r"[^\W\d][\w -]*")
 

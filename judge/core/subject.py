@@ -7,9 +7,9 @@ from datetime import date
 from typing import Any, Literal, NamedTuple, Self
 
 from judge.core.case import Message
+from judge.core.conversation import DEEDS, Step
 from judge.core.digests import digest
 from judge.core.reply import Action, Handoff
-from judge.core.transcript import DEEDS, Step
 
 Part = Literal["reply", "history", "evidence", "policy", "answer", "cards", "actions", "handoff", "requests"]
 

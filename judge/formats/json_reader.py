@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place
-from judge.core.inert import excerpt
 from judge.core.model import Bare
 from judge.formats.located import LocatedDict, LocatedList
 from judge.formats.strict_json import RepeatedKeyError, StrictJson, TooDeepError

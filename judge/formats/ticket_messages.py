@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place, Problem
-from judge.core.wording import some_of
 from judge.formats.tables import Row, Setting, Table, column_name, timestamps, yes_nos
 from judge.formats.tables.table import quoted, raise_any
 from judge.formats.ticket_threads import ROLE_COLUMNS, messages_in

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
-from judge.core.inert import excerpt
 from judge.core.limits import MAX_ALIAS_NODES, MAX_NESTING
 from judge.core.model import Bare
 from judge.formats.located import LocatedDict, LocatedList

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from judge.core.display import excerpt
 from judge.core.errors import Place, Problem, did_you_mean
-from judge.core.inert import excerpt
 from judge.core.model import Bare
 from judge.core.secrets import is_secret_name, redact
 from judge.formats.located import KeyPath, has_part, place_of

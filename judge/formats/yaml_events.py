@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
-from judge.core.inert import excerpt
 from judge.core.model import Bare
 from judge.formats.located import LocatedDict, LocatedList
 from judge.formats.tree_builder import MERGE_KEY, TOO_DEEP, TreeBuilder

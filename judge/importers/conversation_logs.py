@@ -9,9 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from judge.core.display import some_of
 from judge.core.errors import Place, Problem
 from judge.core.model import plain_data
-from judge.core.wording import some_of
 from judge.formats.chat import LoggedMessage, UnreadableChat, messages_in, read_messages
 from judge.formats.chat.endings import first_choice
 from judge.formats.files import decoded, display_path, open_bytes

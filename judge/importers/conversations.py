@@ -16,11 +16,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.core.expect import Expect
 from judge.core.limits import MAX_FILE_BYTES
 from judge.core.reply import PARAGRAPH_BREAK
-from judge.core.wording import some_of
 from judge.formats.chat import LoggedMessage, LoggedTurn, as_history, reply_parts, split_turns
 from judge.formats.chat.parts import first_of
 from judge.formats.files import display_path, read_text

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from judge.core.display import counted, excerpt
 from judge.core.errors import Place, Problem
-from judge.core.inert import excerpt
-from judge.core.wording import counted
 from judge.formats.tables import Setting
 from judge.formats.tables.table import cell_text, is_blank
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.formats.tables.table import raise_any
 from judge.importers import deepeval, inspect_ai, promptfoo, ragas, tickets

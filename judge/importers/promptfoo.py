@@ -7,10 +7,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.limits import MAX_NESTING
 from judge.core.model import Bare, plain_data
-from judge.core.wording import some_of
 from judge.formats.files import display_path
 from judge.formats.located import place_of
 from judge.formats.tables import column_name

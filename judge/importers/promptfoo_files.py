@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place
-from judge.core.inert import excerpt
 from judge.core.limits import MAX_NESTING
 from judge.formats.files import display_path, read_text
 from judge.formats.located import has_part, place_of

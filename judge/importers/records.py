@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place, Problem
-from judge.core.wording import some_of
 from judge.formats.tables import Row, Table, column_name, read_table
 from judge.formats.tables.json_rows import parse_json
 from judge.formats.tables.table import cell_text, is_blank, quoted

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from judge.core.display import some_of
 from judge.core.errors import InputError, Problem
-from judge.core.wording import some_of
 from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
 from judge.formats.tables import Table, column_name

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from judge.core.digests import digest
+from judge.core.display import some_of
 from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
-from judge.core.wording import some_of
 from judge.judges import embedded
 from judge.judges.base import Outcome, Question, Sample
 from judge.judges.verdicts import stored_verdict

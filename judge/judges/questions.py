@@ -5,13 +5,12 @@ from datetime import date
 from functools import cache
 
 from judge.core.case import NO_EXPECTATION, Case, Message
-from judge.core.conversation import Conversation
+from judge.core.conversation import Conversation, steps_of
 from judge.core.expect import CRITERIA, Expect
 from judge.core.golden_set import Document
 from judge.core.reply import Reply
 from judge.core.rubric import Dimension
 from judge.core.subject import Evidence, Part, Subject, earlier_results
-from judge.core.transcript import steps_of
 from judge.judges.base import Question
 from judge.store.record import RunInputs
 

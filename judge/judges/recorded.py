@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.digests import short
-from judge.core.errors import InputError, Place, Problem
-from judge.core.formats import require_readable
+from judge.core.errors import InputError, Place, Problem, require_readable
 from judge.core.subject import Verdict
 from judge.formats.files import display_path, text_lines
 from judge.judges.base import Sample

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from judge.core.conversation import Step, numbered, step_of
 from judge.core.subject import Subject
-from judge.core.transcript import Step, numbered, step_of
 
 # JSON leaves these as they are, and a reader may take them for the end of a line.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from judge.core.budgets import Project
+from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.core.grade import Decision
-from judge.core.wording import counted
 from judge.labels.calibration import Figures, measure
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label

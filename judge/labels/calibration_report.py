@@ -7,9 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from judge.core.digests import short
+from judge.core.display import counted, excerpt, some_of
 from judge.core.estimate import Estimate
-from judge.core.inert import excerpt
-from judge.core.wording import counted, some_of
 from judge.formats.files import display_path
 from judge.labels.calibrating import CalibrationReport, Finding
 from judge.labels.calibration import Confusion, Figures, People

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.core.budgets import Project
+from judge.core.display import counted
 from judge.core.errors import InputError
-from judge.core.wording import counted
 from judge.labels.consensus import human_labels, rater_key
 from judge.labels.items import run_items
 from judge.labels.label import Label

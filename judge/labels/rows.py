@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from judge.core.display import counted
 from judge.core.errors import InputError, Problem, did_you_mean
 from judge.core.expect import CRITERIA
-from judge.core.wording import counted
 from judge.formats.tables.table import quoted, raise_any
 from judge.labels.consensus import rater_key
 from judge.labels.items import Item

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
-from judge.core.wording import counted
 from judge.formats.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
 from judge.formats.tables.cells import means_no_value, parse_yes_no
 from judge.formats.tables.table import cell_text, quoted

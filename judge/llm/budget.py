@@ -6,10 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Decimal, InvalidOperation
 
-from judge.core.budgets import Project
+from judge.core.budgets import Project, Spend
+from judge.core.display import usd
 from judge.core.errors import IncompleteError, InputError, did_you_mean
-from judge.core.money import usd
-from judge.core.spend import Spend
 from judge.llm.chat import CallSkipped, Purpose, Usage
 from judge.llm.ledger import Basis, Denial, Ledger
 

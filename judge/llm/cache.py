@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import diskcache
 
-from judge.core.formats import require_readable
+from judge.core.errors import require_readable
 
 FORMAT = 1
 T = TypeVar("T")

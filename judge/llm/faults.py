@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from judge.core.budgets import Limits
-from judge.core.errors import IncompleteError
-from judge.core.formats import require_readable
+from judge.core.errors import IncompleteError, require_readable
 from judge.llm.chat import Purpose, Usage
 
 FORMAT = 1

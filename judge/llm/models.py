@@ -6,11 +6,10 @@ from contextlib import closing, suppress
 from decimal import ROUND_CEILING, Decimal
 from typing import NamedTuple, Self
 
-from judge.core.budgets import Project
+from judge.core.budgets import Project, Spend
 from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import ModelSettings
 from judge.core.secrets import remember
-from judge.core.spend import Spend
 from judge.llm.budget import Budget, BudgetGate
 from judge.llm.cache import AnswerCache
 from judge.llm.cached_model import CachedModel

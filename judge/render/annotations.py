@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from judge.core.wording import counted
+from judge.core.display import counted
 from judge.render import phrases
 from judge.render.ci_logs import defused
 from judge.render.findings import CaseReport, case_reports, plain

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
+from judge.core.display import usd
 from judge.core.grade import Grade, Result
-from judge.core.money import usd
 from judge.core.reply import Action
 from judge.judges.questions import documents_of
 from judge.render import phrases

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from judge.core.inert import inert
+from judge.core.display import inert
 from judge.core.secrets import redact
 
 STATUS_STYLES = {

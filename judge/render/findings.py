@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from judge.core.display import excerpt, inert
 from judge.core.errors import Place
 from judge.core.grade import Grade, Result
-from judge.core.inert import excerpt, inert
 from judge.core.secrets import redact
 from judge.runs.summary import Run
 from judge.runs.tally import by_case

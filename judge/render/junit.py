@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.render import phrases
 from judge.render.findings import CaseReport, Outcome, case_reports, plain, transcript
 from judge.runs.summary import Run

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from judge.core.wording import counted
+from judge.core.display import counted
 from judge.render import markdown_text as md
 from judge.render import phrases, run_facts
 from judge.render.findings import CaseReport, case_reports, shareable

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.render.findings import plain
 
 MOST_ROWS = 30

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
 from judge.core.expect import Expect
 from judge.core.model_settings import EMBEDDED
-from judge.core.money import usd
 from judge.core.reply import Reply, TokenUsage
-from judge.core.wording import counted, some_of
 from judge.judges.local_judge import EMBEDDED_NOTE
 from judge.runs.summary import Run
 from judge.store.manifest import JudgeInfo

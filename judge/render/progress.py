@@ -8,8 +8,7 @@ from decimal import Decimal
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
-from judge.core.inert import inert
-from judge.core.money import usd
+from judge.core.display import inert, usd
 from judge.render.console import console
 from judge.runs.observer import Observer
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from judge.core.display import counted, some_of
 from judge.core.estimate import Estimate
 from judge.core.expect import CRITERIA
 from judge.core.grade import is_rule
-from judge.core.wording import counted, some_of
 from judge.render import phrases
 from judge.runs.baseline import BaselineOutcome
 from judge.runs.stability import UnstableCase

@@ -7,9 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from judge.core.display import counted, excerpt, some_of
 from judge.core.grade import Grade, Result
-from judge.core.inert import excerpt
-from judge.core.wording import counted, some_of
 from judge.render import phrases, run_facts
 from judge.render.console import STATUS_STYLES, facts_table, figures_table, list_table, print_table, styled
 from judge.render.findings import excuse_for

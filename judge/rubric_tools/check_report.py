@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from judge.core.display import counted, some_of
 from judge.core.rubric import Rubric
-from judge.core.wording import counted, some_of
 from judge.render.problems import problems_json
 from judge.rubric_tools.check import RubricCheck
 

@@ -6,11 +6,10 @@ from typing import Any
 
 from rich.console import Console
 
+from judge.core.display import counted, excerpt, some_of
 from judge.core.estimate import estimate_json
 from judge.core.grade import Decision, Grade
-from judge.core.inert import excerpt
 from judge.core.secrets import redact
-from judge.core.wording import counted, some_of
 from judge.labels.calibration import Figures
 from judge.render.console import STATUS_STYLES, styled
 from judge.render.phrases import percent, percent_interval

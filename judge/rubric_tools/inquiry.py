@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import takewhile
 
-from judge.core.budgets import Project
+from judge.core.budgets import Project, Spend
 from judge.core.errors import InputError
 from judge.core.grade import Grade
-from judge.core.spend import Spend
 from judge.judges.base import Question
 from judge.judges.llm_judge import LlmJudge
 from judge.judges.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.core.budgets import Project
+from judge.core.display import some_of
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
 from judge.core.secrets import remember
-from judge.core.wording import some_of
 from judge.formats.files import display_path
 from judge.judges.choice import with_model
 from judge.judges.families import NO_LLM, Lineage, agent_lineage

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from judge.core.display import counted
 from judge.core.errors import Problem
 from judge.core.rubric import Dimension
-from judge.core.wording import counted
 from judge.judges.likeness import Wording
 from judge.labels.label import values_of
 from judge.rubric_tools.probes import probes_of

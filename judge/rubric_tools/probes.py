@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from judge.core.conversation import Step
 from judge.core.reply import Action
 from judge.core.rubric import Anchor, Dimension, Probe
 from judge.core.subject import Subject
-from judge.core.transcript import Step
 
 PROBES_OF_A_KIND = 3
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from judge.core.budgets import Project
+from judge.core.conversation import Step
 from judge.core.errors import InputError, did_you_mean
 from judge.core.expect import CRITERIA
 from judge.core.reply import Action
 from judge.core.rubric import Rubric
 from judge.core.subject import Evidence, Subject
-from judge.core.transcript import Step
 from judge.judges.base import Question
 from judge.judges.local_judge import EMBEDDED_NOTE
 from judge.judges.prompt import Prompt

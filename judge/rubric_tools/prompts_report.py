@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judge.core.money import usd
+from judge.core.display import counted, usd
 from judge.core.secrets import redact
-from judge.core.wording import counted
 from judge.llm.caller import Quote
 from judge.rubric_tools.prompt_preview import Preview, ShownPrompt
 from judge.rubric_tools.report import judge_json

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judge.core.money import usd
-from judge.core.wording import counted
+from judge.core.display import counted, usd
 from judge.rubric_tools.inquiry import Answers, Outlook
 from judge.store.manifest import JudgeInfo
 

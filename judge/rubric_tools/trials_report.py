@@ -6,9 +6,9 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
+from judge.core.display import excerpt
 from judge.core.errors import Place
 from judge.core.grade import Decision
-from judge.core.inert import excerpt
 from judge.core.secrets import redact
 from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.rubric_tools.lint import anchor_title

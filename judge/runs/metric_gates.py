@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from judge.core.estimate import Estimate
-from judge.core.gate_settings import LATENCY_METRICS, RETRIEVAL_METRICS, Bounds
+from judge.core.golden_set import LATENCY_METRICS, RETRIEVAL_METRICS, Bounds
 from judge.core.grade import UNMEASURED, Decision, Result
 from judge.runs.gates import TOLERANCE, Gate
 from judge.runs.metrics import pass_metrics, timings

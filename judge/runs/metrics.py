@@ -6,7 +6,7 @@ from statistics import fmean
 
 from judge.checks.retrieval import retrieval_scores
 from judge.core.estimate import Estimate
-from judge.core.gate_settings import LATENCY_METRICS, RETRIEVAL_METRICS
+from judge.core.golden_set import LATENCY_METRICS, RETRIEVAL_METRICS
 from judge.core.grade import UNMEASURED, Result
 from judge.runs.tally import outcomes, tally_of
 from judge.stats.intervals import bounded_mean, clustered_rate, pass_power

@@ -10,12 +10,12 @@ from itertools import chain, islice, takewhile
 from judge.agents.base import Progress, RecordedAgent
 from judge.agents.costs import ReplyCosts
 from judge.checks.checker import mark
+from judge.core.budgets import Spend
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import IncompleteError
 from judge.core.grade import Grade
 from judge.core.model_settings import EMBEDDED
-from judge.core.spend import Spend
 from judge.judges.base import Question
 from judge.llm.budget import INTERRUPTED
 from judge.llm.models import spend_of

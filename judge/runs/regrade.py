@@ -11,11 +11,11 @@ from judge.checks.checker import Checker
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.conversation import Conversation
+from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
 from judge.core.rubric import Rubric
-from judge.core.wording import counted, some_of
 from judge.judges.families import Lineage, agent_lineage
 from judge.runs.options import RunOptions
 from judge.runs.plan import Source

@@ -4,10 +4,9 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
-from judge.core.budgets import Project
+from judge.core.budgets import Project, Spend
+from judge.core.display import some_of
 from judge.core.errors import InputError
-from judge.core.spend import Spend
-from judge.core.wording import some_of
 from judge.judges.families import Lineage
 from judge.llm.models import spend_of
 from judge.runs.options import RunOptions

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from judge.core.case import Case
+from judge.core.display import counted, some_of
 from judge.core.expect import CHECK_NAMES, CRITERIA, SHARED_NAMES
-from judge.core.gate_settings import GateSettings, TagGate
+from judge.core.golden_set import GateSettings, TagGate
 from judge.core.grade import Decision, Grade, Result, combine, is_rule
-from judge.core.wording import counted, some_of
 from judge.runs.baseline import BaselineOutcome
 from judge.runs.gates import Gate, rate_gate
 from judge.runs.metric_gates import metric_gates

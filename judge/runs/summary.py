@@ -8,9 +8,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from judge.core.budgets import Spend
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision, Result, combine
-from judge.core.spend import Spend
 from judge.runs.baseline import BaselineOutcome, against_baseline
 from judge.runs.breakdown import LAYERS, TagGroup, tag_breakdowns
 from judge.runs.gates import Gate, SevereEvent, decide, severe_events

@@ -6,10 +6,10 @@ from copy import copy
 from typing import Any
 
 from judge.core.case import Case
+from judge.core.display import excerpt
 from judge.core.errors import Place, Problem
 from judge.core.expect import CHECK_NAMES, Expect
 from judge.core.golden_set import Document
-from judge.core.inert import excerpt
 from judge.formats.chat import UnreadableChat, as_history, read_messages
 from judge.formats.located import KeyPath, LocatedDict, place_of
 from judge.formats.validation import salvage, validate

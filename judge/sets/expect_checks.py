@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.arguments import broken_tests
+from judge.core.display import excerpt
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect, ExpectedAction, Pattern
-from judge.core.inert import excerpt
 from judge.core.language import language_problem
 from judge.core.patterns import PatternTimeoutError, describe, is_part_of, matches, pattern_problem
 from judge.formats.validation import name_of

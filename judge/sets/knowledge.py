@@ -5,9 +5,9 @@ import unicodedata
 from pathlib import Path
 
 from judge.core.digests import text_digest
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import Document
-from judge.core.inert import excerpt
 from judge.formats.files import display_path, read_text
 from judge.formats.folders import files_under
 

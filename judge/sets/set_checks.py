@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from judge.core.case import Case
+from judge.core.case import Case, Tool
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect
-from judge.core.tools import Tool
 from judge.sets.case_columns import bad_meanings
 from judge.sets.environment import has_reference
 from judge.sets.expect_checks import (

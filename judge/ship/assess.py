@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 
+from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
 from judge.formats.files import display_path
 from judge.labels.store import LabelStore
 from judge.runs.cluster.local import one_local_cluster

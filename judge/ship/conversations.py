@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from datetime import UTC, datetime, time
 
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of
 from judge.formats import ticket_messages
 from judge.formats.tables import Row, Setting, column_name, parse_yes_no
 from judge.formats.tables.date_spellings import parse_zone

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from judge.core.display import counted
 from judge.core.estimate import Estimate
 from judge.core.grade import Decision
-from judge.core.wording import counted
 from judge.ship.measures import Measure
 from judge.ship.settings import DEFAULT_THRESHOLDS, HIGHER_IS_BETTER, RATES, GateName, GateRule
 from judge.ship.ticket import NEVER

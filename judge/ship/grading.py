@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 
+from judge.core.display import counted
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.rubric import Rubric
-from judge.core.wording import counted
 from judge.judges.choice import choose_judge, with_model
 from judge.judges.families import Lineage, agent_lineage
 from judge.runs.given_agent import GivenAgent

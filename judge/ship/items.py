@@ -10,8 +10,7 @@ from judge.agents.knowledge_search import KnowledgeSearch
 from judge.core.case import Case, Message
 from judge.core.conversation import Exchange
 from judge.core.errors import Place
-from judge.core.gate_settings import GateSettings
-from judge.core.golden_set import Document, GoldenSet
+from judge.core.golden_set import Document, GateSettings, GoldenSet
 from judge.core.reply import Reply, Retrieved
 from judge.sets.set_digest import set_digest
 from judge.ship.ticket import Ticket, TicketReply

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
+from judge.core.display import counted
 from judge.core.estimate import Estimate
-from judge.core.wording import counted
 from judge.ship.reopens import was_reopened
 from judge.ship.settings import DAYS, ShipSettings
 from judge.ship.ticket import NEVER, Handling, Side, Ticket

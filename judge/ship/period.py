@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from judge.core.budgets import Project
+from judge.core.display import counted
 from judge.core.errors import InputError, Place
-from judge.core.wording import counted
 from judge.formats.files import display_path
 from judge.formats.tables.date_spellings import moment_readings
 from judge.ship.cells import YEARS

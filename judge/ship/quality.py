@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from judge.core.display import counted
 from judge.core.estimate import Estimate
-from judge.core.wording import counted
 from judge.ship.measures import STOPPED, Frame, Measure
 from judge.ship.samples import strata_of
 from judge.ship.ticket import Handling, Side, Ticket

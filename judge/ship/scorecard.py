@@ -7,9 +7,9 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
+from judge.core.budgets import Spend
+from judge.core.display import counted
 from judge.core.grade import Decision, combine
-from judge.core.spend import Spend
-from judge.core.wording import counted
 from judge.ship import measures
 from judge.ship.gates import Demands, Gate
 from judge.ship.measures import Frame, Measure

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.secrets import redact
 from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.ship import wording

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from judge.core.digests import short
+from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
 from judge.render import phrases
 from judge.render.phrases import NOT_MEASURED
 from judge.ship.gates import Gate

@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from judge.core.errors import InputError, Place
-from judge.core.formats import require_readable
+from judge.core.errors import InputError, Place, require_readable
 
 FORMAT = 1
 

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from judge.core.errors import Place
-from judge.core.formats import require_readable
+from judge.core.errors import Place, require_readable
 from judge.store import layout
 from judge.store.lines import encode_line
 

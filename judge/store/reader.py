@@ -7,8 +7,7 @@ from typing import Any
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation
-from judge.core.errors import InputError, Place, did_you_mean
-from judge.core.formats import require_readable
+from judge.core.errors import InputError, Place, did_you_mean, require_readable
 from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric

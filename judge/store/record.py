@@ -10,8 +10,7 @@ from typing import Any
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import Place
-from judge.core.gate_settings import GateSettings
-from judge.core.golden_set import Document
+from judge.core.golden_set import Document, GateSettings
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric
 from judge.store.baseline import Baseline

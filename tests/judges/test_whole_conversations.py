@@ -5,11 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.core.conversation import Exchange
+from judge.core.conversation import Exchange, Step, steps_of
 from judge.core.reply import Action, Reply
 from judge.core.rubric import Anchor
 from judge.core.subject import Subject
-from judge.core.transcript import Step, steps_of
 from judge.judges.transcript_text import transcript_text
 from tests.support.conversations import POLICY, conversation_set, fails_on, graded, whole_dimension
 from tests.support.labelling import read_sheet, write_sheet

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.reply import Unreadable
 from judge.formats.chat.endings import cut_short, read_usage
 from judge.formats.chat.parts import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from judge.core.inert import excerpt
+from judge.core.display import excerpt
 from judge.core.reply import UNPARSED
 
 Part = dict[str, Any]

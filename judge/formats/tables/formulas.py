@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from judge.core.inert import inert
+from judge.core.display import inert
 from judge.core.secrets import redact
 from judge.formats.files import write_text
 

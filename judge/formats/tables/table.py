@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem, did_you_mean
-from judge.core.inert import excerpt
 from judge.core.model import plain_data
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from judge.core.display import inert
 from judge.core.errors import InputError, JudgeError
-from judge.core.inert import inert
 from judge.core.secrets import redact
 from judge.labels.review.anchors import AnchorWriter
 from judge.labels.review.desk import Desk, checked_name

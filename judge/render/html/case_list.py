@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from judge.core.inert import inert
+from judge.core.display import inert
 from judge.render.html.kit import anchor, environment
 
 SHOWN_AT_FIRST = 25

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from judge.core.case import Case, Message
 from judge.core.conversation import Conversation, Exchange
+from judge.core.display import usd
 from judge.core.grade import Decision, Grade, Result, combine
-from judge.core.money import usd
 from judge.core.subject import Evidence
 from judge.judges.questions import documents_of
 from judge.render import phrases

@@ -37,11 +37,9 @@ from urllib.parse import quote
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from judge.core.inert import excerpt, inert
-from judge.core.money import usd
+from judge.core.display import counted, excerpt, inert, some_of, usd
 from judge.core.secrets import redact
 from judge.core.version import VERSION
-from judge.core.wording import counted, some_of
 from judge.render import phrases
 from judge.render.html import words
 from judge.render.html.charts import Axis

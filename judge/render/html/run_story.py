@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judge.core.digests import short
-from judge.core.money import usd
-from judge.core.wording import counted, some_of
+from judge.core.display import counted, some_of, usd
 from judge.render import phrases
 from judge.render.html.charts import Interval
 from judge.render.html.words import without_folders

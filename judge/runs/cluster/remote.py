@@ -9,13 +9,13 @@ from judge.agents.base import Agent, Progress
 from judge.agents.build import build_agent
 from judge.core.case import Case
 from judge.core.conversation import Conversation
+from judge.core.display import counted
 from judge.core.errors import IncompleteError, InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import ModelSettings
 from judge.core.secrets import REDACTED
 from judge.core.subject import Subject, Verdict
 from judge.core.version import VERSION
-from judge.core.wording import counted
 from judge.llm.chat import Completion, ModelSource, Purpose
 from judge.llm.faults import Kind, ProviderFault
 from judge.llm.models import require_key

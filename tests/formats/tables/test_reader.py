@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judge.core.display import inert
 from judge.core.errors import InputError
-from judge.core.inert import inert
 from judge.core.model import Bare
 from judge.formats.tables import read_table, stream_rows, write_csv
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.core.inert import inert
+from judge.core.display import inert
 from judge.render.html.kit import script_json
 from judge.render.html.words import without_folders
 from tests.support.pages import html_of, overflows, unfold
