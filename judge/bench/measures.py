@@ -9,8 +9,7 @@ from judge.bench.outcomes import Row
 from judge.bench.protocol import ACCEPTANCE, DURABLE, NO_SEVERE_EVENT, OPTIONAL_DIMENSIONS
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.rubric import Rubric
-from judge.stats.intervals import mean, quantile, wilson
-from judge.stats.weighted import effective_size, weighted_share
+from judge.stats.intervals import effective_size, mean, quantile, weighted_share, wilson
 
 BREAKDOWNS = ("intent", "channel", "risk", "language")
 Weighted = list[tuple[bool, float]]

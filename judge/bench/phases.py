@@ -13,9 +13,8 @@ from judge.bench.records import Dataset
 from judge.core.estimate import estimate_json
 from judge.core.golden_set import Bounds
 from judge.core.grade import Decision, combine
-from judge.stats.distributions import ALPHA
+from judge.stats.intervals import ALPHA, weighted_share
 from judge.stats.paired import fisher_exact, holm, newcombe
-from judge.stats.weighted import weighted_share
 
 SEVERE_GATE = "severe_events"
 

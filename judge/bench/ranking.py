@@ -10,7 +10,7 @@ from judge.bench.phases import Stage
 from judge.bench.protocol import DURABLE, LOWER_IS_BETTER, PHASES, Phase
 from judge.bench.records import Dataset
 from judge.core.estimate import estimate_json
-from judge.stats.distributions import ALPHA
+from judge.stats.intervals import ALPHA
 from judge.stats.paired import fisher_exact, holm, sign_flip_test
 
 

@@ -14,7 +14,7 @@ from judge.runs.gates import SevereEvent
 from judge.runs.metrics import timings
 from judge.runs.summary import Run
 from judge.runs.tally import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of
-from judge.stats.distributions import ALPHA
+from judge.stats.intervals import ALPHA
 from judge.stats.paired import cases_needed, holm, paired_test
 
 Verdict = Literal["better", "worse", "cannot_tell"]

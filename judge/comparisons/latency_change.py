@@ -6,8 +6,7 @@ from statistics import median
 from typing import Any
 
 from judge.core.estimate import Estimate
-from judge.stats.intervals import quantile
-from judge.stats.quantiles import clustered_quantile
+from judge.stats.intervals import clustered_quantile, quantile
 
 
 @dataclass(frozen=True, slots=True)

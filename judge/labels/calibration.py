@@ -10,8 +10,7 @@ from judge.labels.label import SCORES, VERDICTS, Value, passes
 from judge.labels.observations import Observation, Observations
 from judge.labels.weights import Weighted, corrected_pass_rate, human_pass_rate, weigh
 from judge.stats.agreement import confusion_matrix, kappa, label_distance, nominal_alpha, ordinal_alpha
-from judge.stats.intervals import bounded_mean
-from judge.stats.weighted import weighted_share
+from judge.stats.intervals import bounded_mean, weighted_share
 
 Pair = tuple[Value, Value, float]
 """People's label, the judge's, and their weight."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from judge.core.estimate import Estimate
 from judge.labels.label import passes
 from judge.labels.observations import Observation, Observations
-from judge.stats.corrected import Labelled, corrected_rate
-from judge.stats.weighted import weighted_share
+from judge.stats.agreement import Labelled, corrected_rate
+from judge.stats.intervals import weighted_share
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from judge.labels.calibration import Figures, agree, measure
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, Value
 from judge.labels.observations import Observation, Observations, run_observations
-from judge.stats.distributions import ALPHA
+from judge.stats.intervals import ALPHA
 from judge.stats.paired import sign_flip_test
 from judge.store.record import RunRecord
 

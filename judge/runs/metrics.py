@@ -9,8 +9,7 @@ from judge.core.estimate import Estimate
 from judge.core.golden_set import LATENCY_METRICS, RETRIEVAL_METRICS
 from judge.core.grade import UNMEASURED, Result
 from judge.runs.tally import outcomes, tally_of
-from judge.stats.intervals import bounded_mean, clustered_rate, pass_power
-from judge.stats.quantiles import clustered_quantile
+from judge.stats.intervals import bounded_mean, clustered_quantile, clustered_rate, pass_power
 from judge.store.record import RunRecord
 
 Metrics = dict[str, Estimate | None]

@@ -10,7 +10,7 @@ from judge.core.estimate import Estimate
 from judge.ship.measures import STOPPED, Frame, Measure
 from judge.ship.samples import strata_of
 from judge.ship.ticket import Handling, Side, Ticket
-from judge.stats.distributions import ALPHA, student_t
+from judge.stats.intervals import ALPHA, student_t
 
 _DIGITS = 10
 _WIDEST_GAP = 4

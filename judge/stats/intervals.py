@@ -1,10 +1,70 @@
 """Estimates with 95% intervals that hold on small sets. With no data there is no estimate."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 from judge.core.estimate import Estimate
-from judge.stats.distributions import ALPHA, Z, binomial_lower_tail, student_t
+
+ALPHA = 0.05
+Z = 1.959963984540054
+"""The normal quantile of a two-sided 95% interval."""
+
+_SERIES_FROM = 200
+_HALVINGS = 60
+
+
+def solve(rising: Callable[[float], float], target: float, low: float, high: float) -> float:
+    """Where between `low` and `high` a rising function reaches `target`."""
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        if rising(middle) < target:
+            low = middle
+        else:
+            high = middle
+    return (low + high) / 2
+
+
+@lru_cache(maxsize=1024)
+def student_t(freedom: int) -> float:
+    """The quantile of a two-sided 95% interval."""
+    if freedom < _SERIES_FROM:
+        angle = solve(lambda angle: _central_t(angle, freedom), 1 - ALPHA, 0, math.pi / 2)
+        return math.sqrt(freedom) * math.tan(angle)
+    # The Cornish-Fisher expansion, good to eight places from here on.
+    terms = ((Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384)
+    return Z + math.fsum(term / freedom**power for power, term in enumerate(terms, 1))
+
+
+def _central_t(angle: float, freedom: int) -> float:
+    """P(|T| < sqrt(freedom) * tan(angle)), a finite sum for whole degrees of freedom."""
+    odd, cosine = freedom % 2, math.cos(angle)
+    term, total = cosine if odd else 1.0, 0.0
+    for power in range(odd, freedom - 1, 2):
+        total += term
+        term *= cosine**2 * (power + 1) / (power + 2)
+    return (angle + math.sin(angle) * total) * 2 / math.pi if odd else math.sin(angle) * total
+
+
+def log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def binomial_mass(k: int, n: int, p: float) -> float:
+    """P(X = k), for p strictly between 0 and 1."""
+    return math.exp(log_choose(n, k) + k * math.log(p) + (n - k) * math.log1p(-p))
+
+
+def binomial_lower_tail(n: int, p: float, most: float) -> int:
+    """How many of the outcomes 0, 1, 2 and so on fit in a lower tail whose mass is at most `most`."""
+    # Ten standard deviations below the mean there is nothing left to add.
+    k = max(0, math.floor(n * p - 10 * math.sqrt(n * p * (1 - p)) - 10))
+    total = binomial_mass(k, n, p)
+    while total <= most:
+        k += 1
+        total += binomial_mass(k, n, p)
+    return k
 
 
 def wilson(count: int, n: int) -> Estimate | None:
@@ -109,3 +169,34 @@ def size_to_clear(estimate: Estimate, threshold: float) -> int | None:
     if estimate.count is not None and 0 <= threshold <= 1:
         return math.floor(Z * Z * threshold * (1 - threshold) / gap**2) + 1
     return math.floor(estimate.n * ((bound - estimate.value) / gap) ** 2) + 1
+
+
+def clustered_quantile(groups: Collection[Sequence[float]], q: float) -> Estimate | None:
+    """The quantile of all the values. `n` is the number of cases.
+
+    The bounds are as far out as they would be with one value a case, so repeats never narrow them.
+    """
+    ordered = sorted(value for group in groups for value in group)
+    pooled, cases = quantile(ordered, q), sum(map(bool, groups))
+    if pooled is None or len(ordered) == cases:
+        return pooled
+    # Kish's effective size, since a long conversation weighs more than a short one.
+    size = len(ordered) ** 2 // sum(len(group) ** 2 for group in groups)
+    below, above = binomial_lower_tail(size, q, ALPHA / 2), binomial_lower_tail(size, 1 - q, ALPHA / 2)
+    low = ordered[(below - 1) * len(ordered) // size] if below else None
+    high = ordered[-1 - (above - 1) * len(ordered) // size] if above else None
+    return replace(pooled, low=low, high=high, n=cases)
+
+
+def weighted_share(items: Sequence[tuple[bool, float]]) -> Estimate | None:
+    """From each item's outcome and weight, with Wilson's interval at the effective size."""
+    if len({weight for _, weight in items}) <= 1:
+        return wilson(sum(outcome for outcome, _ in items), len(items))
+    total = math.fsum(weight for _, weight in items)
+    share = math.fsum(weight for outcome, weight in items if outcome) / total
+    return Estimate(share, *wilson_bounds(share, effective_size([weight for _, weight in items])), len(items))
+
+
+def effective_size(weights: Sequence[float]) -> float:
+    """Kish's: how many items of equal weight would tell as much."""
+    return math.fsum(weights) ** 2 / math.fsum(weight * weight for weight in weights)

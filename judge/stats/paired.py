@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from judge.core.estimate import Estimate
-from judge.stats.distributions import ALPHA, Z, binomial_mass, log_choose
-from judge.stats.intervals import wilson_bounds
+from judge.stats.intervals import ALPHA, Z, binomial_mass, log_choose, wilson_bounds
 
 Name = TypeVar("Name")
 

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from judge.stats.corrected import Labelled, corrected_rate
+from judge.stats.agreement import Labelled, corrected_rate
 from judge.stats.intervals import wilson
 from judge.stats.sampling import stratified_sample
 

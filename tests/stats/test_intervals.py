@@ -7,8 +7,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from judge.stats.distributions import student_t
-from judge.stats.intervals import bounded_mean, clustered_rate, mean, pass_power, quantile, size_to_clear, wilson
+from judge.stats.intervals import (
+    bounded_mean,
+    clustered_rate,
+    mean,
+    pass_power,
+    quantile,
+    size_to_clear,
+    student_t,
+    wilson,
+)
 
 
 def coverage(draw, truth, trials=600):

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.stats.intervals import quantile
-from judge.stats.quantiles import clustered_quantile
+from judge.stats.intervals import clustered_quantile, quantile
 
 
 @given(st.lists(st.floats(0, 1e6)), st.integers(1, 5), st.sampled_from([0.5, 0.95]))
