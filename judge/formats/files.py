@@ -13,7 +13,7 @@ from typing import BinaryIO, TextIO
 
 import chardet
 
-from judge.core.errors import InputError, Place
+from judge.core.errors import InputError, Place, Problem
 from judge.core.limits import MAX_FILE_BYTES
 
 # Unicode, and what Windows, Excel and old Macs save. Among all that chardet knows, rare ones win on short text.
@@ -135,3 +135,29 @@ def _drain(path: Path, place: Place) -> BinaryIO:
 def _check_size(size: int, place: Place) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files.", place)
+
+
+_SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__"})
+
+
+def is_hidden(name: str) -> bool:
+    """Hidden files, Office's lock files, and what an operating system leaves behind."""
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES
+
+
+def files_under(folder: Path, problems: list[Problem], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every file at any depth, in the same order on every system. Links are followed, but not in circles."""
+    real = Path(os.path.realpath(folder))
+    if real in above:
+        return
+    try:
+        paths = sorted((path for path in folder.iterdir() if not is_hidden(path.name)), key=lambda path: path.name)
+    except OSError as error:
+        message = f"the folder can't be read ({error.strerror}). Check its permissions."
+        problems.append(Problem(message, Place(display_path(folder))))
+        return
+    for path in paths:
+        if path.is_dir():
+            yield from files_under(path, problems, above | {real})
+        else:
+            yield path

@@ -7,9 +7,8 @@ from typing import Any
 from judge.core.display import excerpt
 from judge.core.errors import InputError, Place
 from judge.core.model import Bare
-from judge.formats.located import LocatedDict, LocatedList
+from judge.formats.located import TOO_DEEP, LocatedDict, LocatedList, TreeBuilder
 from judge.formats.strict_json import RepeatedKeyError, StrictJson, TooDeepError
-from judge.formats.tree_builder import TOO_DEEP, TreeBuilder
 
 _TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s,:\[\]{}"]++|[\[\]{}\n]')
 _SPACE = re.compile(r"[ \t\r\n]*")

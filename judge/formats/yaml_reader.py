@@ -1,15 +1,116 @@
 """Reads YAML and JSON files with their lines, and their scalars as typed. Nothing in a file is ever run."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
+from judge.core.model import Bare
 from judge.formats.files import display_path, read_text
 from judge.formats.json_reader import build_json, check_json
-from judge.formats.located import LocatedList, unlocated
-from judge.formats.tree_builder import TreeBuilder
-from judge.formats.yaml_events import build_yaml
+from judge.formats.located import MERGE_KEY, TOO_DEEP, LocatedDict, LocatedList, TreeBuilder, unlocated
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NOT_TEXT = re.compile(r"-?[0-9][0-9.eE+-]*|true|false|null|~|", re.IGNORECASE)
+_CORE = "tag:yaml.org,2002:"
+_SCALAR_TAGS = frozenset(_CORE + name for name in ("int", "float", "bool", "null"))
+_HARMLESS_TAGS = _SCALAR_TAGS | {_CORE + name for name in ("str", "timestamp", "map", "seq")}
+_NUMBER_AS_COMMENT = re.compile(r"[ \t]+(#\d.*)")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+
+_QUOTE = "If this is text, put it in quotes."
+_HINTS = {
+    "mapping values are not allowed": 'Check the indentation, and put text that holds ": " in quotes.',
+    "escape": "Inside double quotes a backslash starts an escape: use single quotes, and type characters directly.",
+    "hexdecimal": "Inside double quotes a backslash starts an escape: use single quotes.",
+    "quoted scalar": "A closing quote is missing.",
+    "flow": 'Inside [] and {}, close every bracket, and quote text that holds any of ,:?[]{} such as "${NAME}".',
+    "cannot start any token": _QUOTE,
+    "alias": _QUOTE,
+    "anchor": _QUOTE,
+    "tag": _QUOTE,
+}
+# What pasting leaves behind, by how the line looks.
+_SIGNS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^[ -]*(\w+:)?\u00a0": "Replace the no-break space on this line or the one above with an ordinary space.",
+    r"^```": "Remove the Markdown fence.",
+}
+
+
+def build_yaml(text: str, file: str, builder: TreeBuilder) -> list[Problem]:
+    """Returns warnings."""
+    if character := _UNPRINTABLE.search(text):
+        message = f"YAML does not allow the control character U+{ord(character[0]):04X}. Remove it."
+        builder.refuse(message, text.count("\n", 0, character.start()) + 1)
+    warnings: list[Problem] = []
+    events = yaml.parse(text, _LOADER)
+    if re.search(r" #\d", text):
+        events = _watch_for_cut_text(events, text.split("\n"), file, warnings)
+    try:
+        for event in events:
+            _feed(event, builder)
+    except yaml.MarkedYAMLError as error:
+        raise _explain(error, text, file) from None
+    return warnings
+
+
+def _feed(event: Any, builder: TreeBuilder) -> None:
+    kind, line = type(event), event.start_mark.line + 1
+    if (tag := getattr(event, "tag", None)) and tag not in _HARMLESS_TAGS:
+        builder.refuse(f'the YAML tag "{excerpt(tag.replace(_CORE, "!!"))}" is not supported. {_QUOTE}', line)
+    if kind is yaml.ScalarEvent:
+        builder.scalar(_scalar(event), line, event.anchor)
+    elif kind is yaml.MappingStartEvent:
+        builder.start(LocatedDict(line), event.anchor)
+    elif kind is yaml.SequenceStartEvent:
+        builder.start(LocatedList(line), event.anchor)
+    elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+        builder.end()
+    elif kind is yaml.AliasEvent:
+        builder.alias(event.anchor, line)
+
+
+def _scalar(event: Any) -> str:
+    value: str = event.value
+    if event.tag:
+        return Bare(value) if event.tag in _SCALAR_TAGS else value
+    if event.style:
+        return value
+    if value == MERGE_KEY:
+        return MERGE_KEY
+    return Bare(value) if _NOT_TEXT.fullmatch(value) else value
+
+
+def _watch_for_cut_text(events: Iterator[Any], lines: list[str], file: str, warnings: list[Problem]) -> Iterator[Any]:
+    """`message: Where is order #1001?` is valid YAML that loses the number."""
+    for event in events:
+        end = event.end_mark
+        is_plain = type(event) is yaml.ScalarEvent and not event.style
+        if is_plain and end.line < len(lines) and (cut := _NUMBER_AS_COMMENT.match(lines[end.line], end.column)):
+            message = f'YAML reads "{excerpt(cut[1], 40)}" as a comment. If it belongs to the text, quote the text.'
+            warnings.append(Problem(message, Place(file, end.line + 1)))
+        yield event
+
+
+def _explain(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
+    lines = text.rstrip().split("\n")
+    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    said = f"{error.problem} {error.context or ''}".strip()
+    if "nesting depth" in said:
+        # libyaml reads ahead, so it can meet its own, higher limit first.
+        return InputError(TOO_DEEP, Place(file, line))
+    hint = next((hint for words, hint in _HINTS.items() if words in said), "Check the indentation and the quotes.")
+    nearby = "\n".join(lines[max(line - 2, 0) : line])
+    hint = next((hint for sign, hint in _SIGNS.items() if re.search(sign, nearby, re.MULTILINE)), hint)
+    if error.context_mark and error.context_mark.line + 1 < line:
+        said += f" that starts on line {error.context_mark.line + 1}"
+    return InputError(f"not valid YAML: {said}. {hint}", Place(file, line))
+
 
 _OPENS_AS_JSON = re.compile(r"\s*[\[{]")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from judge.core.case import Case
 from judge.core.errors import did_you_mean
 from judge.core.expect import Expect
-from judge.formats.model_keys import OUR_NAMES
+from judge.formats.validation import OUR_NAMES
 
 IGNORE = "ignore"
 KEYS = (*(key for key in Case.model_fields if key != "expect"), *Expect.model_fields)

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.errors import InputError, Place, Problem
-from judge.formats.files import display_path, text_lines
-from judge.formats.folders import files_under
+from judge.formats.files import display_path, files_under, text_lines
 from judge.formats.json_reader import parse_json_value
 from judge.formats.located import LocatedDict, LocatedList
 from judge.formats.yaml_reader import read_documents

@@ -8,8 +8,7 @@ from judge.core.digests import text_digest
 from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import Document
-from judge.formats.files import display_path, read_text
-from judge.formats.folders import files_under
+from judge.formats.files import display_path, files_under, read_text
 
 _NOT_TEXT = frozenset(
     ".pdf .doc .docx .odt .xls .xlsx .ods .ppt .pptx .png .jpg .jpeg .gif .webp .zip .gz .sqlite .db .parquet".split()  # noqa: SIM905

@@ -11,8 +11,7 @@ from typing import Any
 from judge.core.budgets import Budgets, Project
 from judge.core.errors import InputError, Place, Problem
 from judge.formats.files import display_path, read_text
-from judge.formats.located import LocatedDict
-from judge.formats.tree_builder import TOO_DEEP
+from judge.formats.located import TOO_DEEP, LocatedDict
 from judge.formats.validation import validate
 
 BUDGETS_FILE = "budgets.toml"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from judge.core.errors import InputError
 from judge.core.limits import MAX_NESTING
 from judge.core.model import Bare, plain_data
-from judge.formats import yaml_events
+from judge.formats import yaml_reader as yaml_events
 from judge.formats.yaml_reader import parse_inline, read_yaml
 
 SCALARS = st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False, allow_infinity=False)

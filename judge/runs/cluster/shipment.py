@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.core.errors import InputError, Place
-from judge.formats.files import display_path
-from judge.formats.folders import files_under
+from judge.formats.files import display_path, files_under
 from judge.sets.golden_set import SET_FILES
 
 _MOST_BYTES = 200 * 2**20
