@@ -13,7 +13,7 @@ from judge.core.display import counted
 from judge.core.errors import Problem
 from judge.formats import tables
 
-COLUMNS = {
+COST_COLUMNS = {
     "stated": ("system", "phase", "category", "amount_usd", "amortize_over"),
     "invoice": ("system", "phase", "category", "amount_usd", "reference"),
 }
@@ -25,7 +25,7 @@ def read_costs(
     """The lines that have an amount, and warnings. A blank amount says nothing, and is not 0."""
     phases = protocol.phases.declared
     required = ["system", "category", "amount_usd", *(["phase"] if len(phases) > 1 else [])]
-    sheet = Sheet(path, [*COLUMNS["stated"], "reference"], required, spelling)
+    sheet = Sheet(path, [*COST_COLUMNS["stated"], "reference"], required, spelling)
     sheet.parse("system", one_of(protocol.systems), required=True)
     sheet.parse("phase", one_of(phases), required=len(phases) > 1)
     sheet.parse("category", one_of(COST_CATEGORIES), required=True)

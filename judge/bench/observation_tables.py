@@ -23,7 +23,7 @@ _TEXTS = ("reply", "answer", "packet", "handoff_summary")
 _TIMES = ("closed_at", "reopened_at")
 _AMOUNTS = ("latency_ms", "customer_effort", "correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd")
 _TAGS = (*STRATA, KIND)
-COLUMNS = (
+OBSERVATION_COLUMNS = (
     *_REQUIRED,
     *("evidence", "actions", "approved_by", "approved_actions", "handoff", "handoff_summary", "expected_handoff"),
     *("answer", "packet", "outcome", *_TIMES, "severe", "excluded", *_AMOUNTS, *(f"tag:{name}" for name in _TAGS)),
@@ -38,7 +38,7 @@ def read_observations(
     phases = [name for name in benchmark.protocol.phases.declared if name != "offline"]
     if not phases:
         raise InputError('The protocol has no shadow phase. Add "shadow: {sample: N}" under "phases" first.')
-    sheet = Sheet(path, (*COLUMNS, *_BARE_TAGS), _REQUIRED, spelling)
+    sheet = Sheet(path, (*OBSERVATION_COLUMNS, *_BARE_TAGS), _REQUIRED, spelling)
     sheet.parse("system", one_of(benchmark.protocol.systems), required=True)
     sheet.parse("phase", one_of(phases), required=True)
     _read_columns(sheet)

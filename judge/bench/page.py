@@ -11,7 +11,7 @@ from judge.render.html.charts import Axis, Interval
 from judge.render.html.kit import Page
 
 _PAGE = Page("benchmark.html", styles=("benchmark.css",), package="judge.bench")
-_MOST_EVENTS = 200
+_MOST_EVENTS_ON_PAGE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class PhaseView:
 def render_report(results: Json, dataset: Dataset) -> str:
     phases = [_phase(results, name) for name in dataset.frozen.protocol.phases.declared]
     return _PAGE.render(
-        results=results, dataset=dataset, phases=phases, axis=Axis(), say=wording, most_events=_MOST_EVENTS
+        results=results, dataset=dataset, phases=phases, axis=Axis(), say=wording, most_events=_MOST_EVENTS_ON_PAGE
     )
 
 

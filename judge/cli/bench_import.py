@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from judge.bench import cost_tables as costs
-from judge.bench import observation_tables as observations
 from judge.bench.benchmark import Bench
 from judge.bench.collecting import Collector
+from judge.bench.cost_tables import COST_COLUMNS, read_costs
 from judge.bench.importing import Import, import_costs, import_labels, import_observations
+from judge.bench.observation_tables import OBSERVATION_COLUMNS, read_observations
 from judge.bench.phases import stages_of
 from judge.bench.records import COST_CATEGORIES
 from judge.bench.sheets import Spelling
@@ -61,11 +61,11 @@ def template(
         raise InputError("This file exists. Name a new one.", Place(display_path(file)))
     protocol = flags.load(path).benchmark.protocol
     if table is TableName.OBSERVATIONS:
-        write_csv(file, observations.COLUMNS, ())
+        write_csv(file, OBSERVATION_COLUMNS, ())
     else:
         systems = [name for name, system in protocol.systems.items() if not system.human]
         rows = ((s, p, c, None, None) for p in protocol.phases.declared for s in systems for c in COST_CATEGORIES)
-        write_csv(file, costs.COLUMNS[table.source], rows)
+        write_csv(file, COST_COLUMNS[table.source], rows)
     name = display_path(file)
     flags.confirm(
         f"Wrote {name}. Fill it in, then: judge bench import {display_path(path)} {table} {name}", as_json, file=name
@@ -95,7 +95,7 @@ def import_(
     names = ("--date-order", "--timezone", "--decimal", "--sheet")
     spelling = Spelling(*map(Setting, names, (date_order, timezone, decimal, sheet)))
     if table is TableName.OBSERVATIONS:
-        rows, warnings = observations.read_observations(file, bench.benchmark, spelling, _moment(as_of))
+        rows, warnings = read_observations(file, bench.benchmark, spelling, _moment(as_of))
         flags.freeze_if_new(bench)
         done = import_observations(bench.store, rows, reason or "", by or "")
         _replay_observations(bench, {(row.system, row.phase) for row in rows} if done.added else ())
@@ -104,7 +104,7 @@ def import_(
         done = import_labels(bench.labels, labels, {item.digest: item for _, item in bench.collected()[0].items()})
         warnings = labels.warnings
     else:
-        lines, warnings = costs.read_costs(file, bench.benchmark.protocol, table.source, spelling)
+        lines, warnings = read_costs(file, bench.benchmark.protocol, table.source, spelling)
         flags.freeze_if_new(bench)
         done = import_costs(bench.store, lines, reason or "", by or "")
     for warning in warnings:
