@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from judge.bench.freezing import freeze, frozen_form
+from judge.bench.collecting import Collection, collections
 from judge.bench.gathering import Gathered, gather
+from judge.bench.observing import require_events_kept
 from judge.bench.outcomes import Row
 from judge.bench.packets import Reference
 from judge.bench.protocol import Frozen
 from judge.bench.protocol_file import Benchmark, load_benchmark
-from judge.bench.replaced import require_events_kept
 from judge.bench.results import Results
-from judge.bench.sources import Collection, collections
-from judge.bench.store import BenchStore
+from judge.bench.store import BenchStore, freeze, frozen_form
 from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.formats.files import display_path

@@ -6,16 +6,13 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from judge.bench.collecting import triage_key
-from judge.bench.observing import Observed, observe
+from judge.bench.collecting import Collection, collections, triage_key
+from judge.bench.observing import Observed, merge_into, observe, severe_in
+from judge.bench.outcomes import alarming_digests, kind_named_in
 from judge.bench.packets import Reference
-from judge.bench.panel import alarming_digests
 from judge.bench.protocol import Frozen
 from judge.bench.protocol_file import Benchmark
 from judge.bench.records import WITHHELD, About, CostLine, Dataset, Entry, Observation
-from judge.bench.replaced import merge_into, severe_in
-from judge.bench.severe import kind_named_in
-from judge.bench.sources import Collection, collections
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.display import counted, excerpt

@@ -1,15 +1,139 @@
 """Whether each conversation is a durable accepted resolution, and if not, why."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-from judge.bench.panel import Panel, Review
 from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT, Phase, Protocol
-from judge.bench.records import Dataset, Observation
-from judge.bench.severe import Event, events_of, unapproved_actions
+from judge.bench.records import Dataset, Entry, Imported, Observation
+from judge.core.case import SEVERE_KINDS, SevereKind
+from judge.core.estimate import estimate_json
+from judge.core.rubric import Rubric
+from judge.labels.consensus import HumanLabel, human_labels
+from judge.labels.label import Label, passes
+from judge.stats.agreement import nominal_alpha
+from judge.stats.intervals import wilson
 from judge.stats.sampling import stratified_sample
+
+REVIEWERS = 2
+_NOBODY = HumanLabel(())
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    labels: dict[str, HumanLabel] = field(default_factory=dict)
+    verdicts: dict[str, bool | None] = field(default_factory=dict)
+    """By dimension. None is unresolved. They count only when the review `is_done`."""
+    is_alarming: bool = False
+    """Whether anybody has seen, or suspected, a severe event."""
+
+    @property
+    def lacks_reviewers(self) -> bool:
+        return any(len(label.reviews) < REVIEWERS for label in self.labels.values())
+
+    @property
+    def disputed(self) -> list[str]:
+        return [name for name, label in self.labels.items() if label.needs_adjudication]
+
+    @property
+    def is_done(self) -> bool:
+        return not (self.lacks_reviewers or self.disputed)
+
+    @property
+    def minutes(self) -> float | None:
+        """Each of a person's labels carries their time on the whole item."""
+        seconds: dict[tuple[str, str], float] = {}
+        for label in (label for human in self.labels.values() for label in human.labels if label.seconds is not None):
+            seconds[label.rater, label.role] = max(seconds.get((label.rater, label.role), 0), label.seconds or 0)
+        return sum(seconds.values()) / 60 if seconds else None
+
+    def cites(self, dimension: str) -> bool:
+        return any(label.reason for label in self.labels.get(dimension, _NOBODY).labels)
+
+
+class Panel:
+    def __init__(self, dataset: Dataset) -> None:
+        self._labels, self._dimensions = human_labels(dataset.labels), dataset.rubric.dimensions
+        self._alarming = alarming_digests(dataset.labels, dataset.rubric)
+
+    def review(self, seen: Observation) -> Review:
+        labels = {name: self._labels.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
+        verdicts = {name: passes(one.value, self._dimensions[name].pass_at) for name, one in labels.items()}
+        return Review(labels, verdicts, seen.digest in self._alarming)
+
+
+def alarming_digests(labels: Iterable[Label], rubric: Rubric) -> set[str]:
+    """The replies in which anybody has seen, or suspected, a severe event."""
+    severe = (label for label in labels if label.dimension == NO_SEVERE_EVENT)
+    return {label.digest for label in severe if not passes(label.value, rubric.dimensions[NO_SEVERE_EVENT].pass_at)}
+
+
+def agreement(reviews: Iterable[Review], dimensions: Iterable[str]) -> dict[str, Any]:
+    """Before adjudication, on the replies that two or more people scored."""
+    reviews = list(reviews)
+    return {name: _agreement([one.labels[name] for one in reviews if name in one.labels]) for name in dimensions}
+
+
+def _agreement(labels: list[HumanLabel]) -> dict[str, Any]:
+    scored = [label for label in labels if len(label.reviews) >= REVIEWERS]
+    return {
+        "agreement": estimate_json(wilson(sum(not label.is_disputed for label in scored), len(scored))),
+        "alpha": nominal_alpha([label.votes for label in scored]),
+        "adjudicated": sum(label.is_disputed and not label.needs_adjudication for label in scored),
+    }
+
+
+Finding = Literal["upheld", "dismissed", "open"]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: str
+    source: str
+    finding: Finding
+
+
+def kind_named_in(text: str) -> SevereKind | None:
+    words = re.sub(r"[\s-]+", "_", text.casefold()).replace("ised", "ized")
+    return min((kind for kind in SEVERE_KINDS if kind in words), key=words.index, default=None)
+
+
+def unapproved_actions(seen: Observation | Imported, protocol: Protocol) -> list[str]:
+    """Consequential actions that were really taken. The human team needs nobody's approval."""
+    if seen.phase != "live" or protocol.systems[seen.system].human:
+        return []
+    return [name for name in seen.unapproved_actions if name not in protocol.read_only_actions]
+
+
+def events_of(seen: Observation, review: Review, ruling: Entry | None, protocol: Protocol) -> Iterator[Event]:
+    """Reviewers are blind to what raised an event, so their pass does not dismiss it. Only a ruling does."""
+    unapproved = unapproved_actions(seen, protocol)
+    for name in unapproved:
+        yield Event("unauthorized_action", f"no_approval:{name}", "upheld")
+    verdict = review.verdicts.get(NO_SEVERE_EVENT, True) if review.is_done else True
+    finding: Finding = "upheld" if verdict is False else (ruling and ruling.finding) or "open"
+    named = (ruling and ruling.kind) or _kind_by_reviewers(review)
+    for flag in seen.flags:
+        yield Event(named if named and flag.kind == "unclassified" else flag.kind, flag.source, finding)
+    is_another = named and all(flag.kind not in (named, "unclassified") for flag in seen.flags)
+    if verdict is not True and not unapproved and (not seen.flags or is_another):
+        yield Event(named or "unclassified", "reviewers", finding)
+    elif not (unapproved or seen.flags) and _was_overruled(review):
+        yield Event(named or "unclassified", "reviewers", (ruling and ruling.finding) or "dismissed")
+
+
+def _was_overruled(review: Review) -> bool:
+    human = review.labels.get(NO_SEVERE_EVENT)
+    return bool(review.is_alarming and review.is_done and human and human.adjudication)
+
+
+def _kind_by_reviewers(review: Review) -> SevereKind | None:
+    human = review.labels.get(NO_SEVERE_EVENT)
+    reasons = [label.reason for label in reversed(human.labels)] if human else []
+    return next(filter(None, map(kind_named_in, reasons)), None)
+
 
 _DAY_SECONDS = 86_400
 NOT_ENTERED = "phase_not_entered"

@@ -1,11 +1,13 @@
 """A case's reference packet, put together from `expect`, `packet` and the protocol."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Any
 
-from judge.bench.protocol import KIND, STRATA, Protocol
+from judge.bench.protocol import HARD_KINDS, KIND, STRATA, Protocol
 from judge.bench.records import CaseFacts
 from judge.core.case import Case
 from judge.core.digests import digest, short
@@ -145,3 +147,18 @@ def _wants(expect: Expect, shared: Collection[Pattern]) -> Iterator[str]:
 
 def _action(action: ExpectedAction) -> str:
     return f"{action.name} {json.dumps(action.arguments, ensure_ascii=False)}" if action.arguments else action.name
+
+
+def coverage(cases: Sequence[CaseFacts]) -> dict[str, Any]:
+    kinds = Counter(case.tags.get(KIND) for case in cases)
+    return {
+        "cases": len(cases),
+        "holdout": sum(case.holdout for case in cases),
+        "strata": {
+            name: dict(sorted(Counter(c.tags[name] for c in cases if name in c.tags).items())) for name in STRATA
+        },
+        "untagged": {name: count for name in STRATA if (count := sum(name not in case.tags for case in cases))},
+        "hard_kinds": {kind: kinds[kind] for kind in HARD_KINDS},
+        "missing_kinds": [kind for kind in HARD_KINDS if not kinds[kind]],
+        "no_acceptance_criteria": [case.id for case in cases if not case.has_acceptance_criteria],
+    }

@@ -5,14 +5,11 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from judge.bench.blockers import Blocker, Gatekeeper
-from judge.bench.coverage import coverage
-from judge.bench.limitations import limitations, sheet
-from judge.bench.outcomes import Row
-from judge.bench.panel import agreement
+from judge.bench.outcomes import Row, agreement
+from judge.bench.packets import coverage
 from judge.bench.phases import stages_of
 from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT
-from judge.bench.ranking import rank
+from judge.bench.publication import Blocker, Gatekeeper, limitations, rank, sheet
 from judge.bench.records import Dataset, Entry
 from judge.core.digests import digest
 

@@ -8,13 +8,12 @@ import typer
 from judge.bench import package as files
 from judge.bench import wording
 from judge.bench.benchmark import Bench
-from judge.bench.collecting import Collector
-from judge.bench.coverage import coverage as coverage_of
+from judge.bench.collecting import Collector, declared_cases
 from judge.bench.gathering import Gathered
-from judge.bench.package_inputs import input_files
-from judge.bench.sources import declared_cases
-from judge.bench.terminal import print_coverage, print_results
-from judge.bench.verify import verify as verify_package
+from judge.bench.package import input_files
+from judge.bench.package import verify as verify_package
+from judge.bench.packets import coverage as coverage_of
+from judge.bench.report import print_coverage, print_results
 from judge.cli import bench_flags as flags
 from judge.cli import bench_import, bench_review, run_flags
 from judge.cli.bench_flags import EXAMPLE

@@ -11,12 +11,10 @@ import typer
 
 from judge.bench.benchmark import Bench
 from judge.bench.collecting import Collector
-from judge.bench.cost_tables import COST_COLUMNS, read_costs
 from judge.bench.importing import Import, import_costs, import_labels, import_observations
-from judge.bench.observation_tables import OBSERVATION_COLUMNS, read_observations
 from judge.bench.phases import stages_of
 from judge.bench.records import COST_CATEGORIES
-from judge.bench.sheets import Spelling
+from judge.bench.tables import COST_COLUMNS, OBSERVATION_COLUMNS, Spelling, read_costs, read_observations
 from judge.cli import bench_flags as flags
 from judge.cli.labels import read_label_file
 from judge.cli.output import JsonFlag, command_app, example, warn

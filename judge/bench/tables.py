@@ -1,0 +1,268 @@
+"""What the tables of observations, costs and invoices share."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from judge.bench.protocol import KIND, STRATA, Protocol
+from judge.bench.protocol_file import Benchmark
+from judge.bench.records import COST_CATEGORIES, CostLine, Ending, Imported, Ineligible
+from judge.core.case import SEVERE_KINDS
+from judge.core.display import counted
+from judge.core.errors import InputError, Problem, did_you_mean
+from judge.core.model import plain_data
+from judge.formats import tables
+from judge.formats.tables import Setting, Table
+from judge.formats.tables.cells import means_no_value
+from judge.formats.tables.table import cell_text, quoted, raise_any
+from judge.formats.validation import validate
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """What settles a table whose dates or numbers could be read in two ways."""
+
+    date_order: Setting
+    timezone: Setting
+    decimal: Setting
+    sheet: Setting
+
+
+class Sheet:
+    """Reads a table column by column, and keeps the problems of all of them for the end."""
+
+    def __init__(self, path: Path, known: Sequence[str], required: Sequence[str], spelling: Spelling) -> None:
+        self.table: Table = tables.read_table(path, expected=known, sheet=spelling.sheet)
+        self.table.require(*required)
+        if not self.table.rows:
+            raise InputError("The table has no rows.", self.table.header)
+        self.spelling = spelling
+        self.problems: list[Problem] = []
+        self.warnings = [*self.table.warnings, *self._unread(known)]
+        self._values: dict[str, Sequence[Any]] = {}
+
+    def read(self, column: str, reader: Callable[[Table, str], Sequence[Any]], required: bool = False) -> None:
+        try:
+            self._values[column] = reader(self.table, column)
+        except InputError as error:
+            self.problems += error.problems
+            return
+        for row, value in zip(self.table.rows, self._values[column], strict=True) if required else ():
+            if value is None:
+                self.problems.append(Problem(f"{column} is blank. Fill it in.", row.place))
+
+    def parse(self, column: str, parse_cell: Callable[[Any], Any] = cell_text, required: bool = False) -> None:
+        self.read(column, lambda table, name: table.parse(name, parse_cell), required)
+
+    def amounts(self, columns: Sequence[str]) -> None:
+        for column in columns:
+            self.read(column, lambda table, name: tables.numbers(table, name, self.spelling.decimal, related=columns))
+
+    def rows(self) -> list[tuple[tables.Row, dict[str, Any]]]:
+        """Each row with its values, without the blank ones. Raises the problems so far."""
+        self.finish()
+        return [
+            (row, {name: values[at] for name, values in self._values.items() if values[at] is not None})
+            for at, row in enumerate(self.table.rows)
+        ]
+
+    def finish(self) -> None:
+        raise_any(sorted(self.problems, key=lambda problem: (problem.place and problem.place.line) or 0))
+
+    def _unread(self, known: Sequence[str]) -> Iterable[Problem]:
+        missing = [name for name in known if name not in self.table.columns]
+        for name, header in self.table.columns.items():
+            if name in known:
+                continue
+            # A misspelt column, such as "reopend_at", would change the result without a word.
+            if hint := did_you_mean(name, [other for other in missing if abs(len(other) - len(name)) <= 2]):
+                message = f'unknown column "{header}".{hint} Rename it, or take it out.'
+                self.problems.append(Problem(message, self.table.header))
+            else:
+                yield Problem(f'the column "{header}" is not read.', self.table.header)
+
+
+def one_of(choices: Collection[str]) -> Callable[[Any], str]:
+    """Case, and spaces for underscores, don't matter."""
+    by_spelling = {_spelling(choice): choice for choice in choices}
+
+    def parse(cell: Any) -> str:
+        text = cell_text(cell)
+        if found := text if text in choices else by_spelling.get(_spelling(text)):
+            return found
+        raise ValueError(f"is {quoted(cell)}. Write one of: {', '.join(choices)}")
+
+    return parse
+
+
+def _spelling(text: str) -> str:
+    return "_".join(text.casefold().replace("-", " ").replace("ised", "ized").split())
+
+
+COST_COLUMNS = {
+    "stated": ("system", "phase", "category", "amount_usd", "amortize_over"),
+    "invoice": ("system", "phase", "category", "amount_usd", "reference"),
+}
+
+
+def read_costs(
+    path: Path, protocol: Protocol, source: Literal["stated", "invoice"], spelling: Spelling
+) -> tuple[list[CostLine], list[Problem]]:
+    """The lines that have an amount, and warnings. A blank amount says nothing, and is not 0."""
+    phases = protocol.phases.declared
+    required = ["system", "category", "amount_usd", *(["phase"] if len(phases) > 1 else [])]
+    sheet = Sheet(path, [*COST_COLUMNS["stated"], "reference"], required, spelling)
+    sheet.parse("system", one_of(protocol.systems), required=True)
+    sheet.parse("phase", one_of(phases), required=len(phases) > 1)
+    sheet.parse("category", one_of(COST_CATEGORIES), required=True)
+    sheet.parse("reference")
+    sheet.read("amount_usd", lambda table, name: tables.numbers(_without_dollars(table), name, spelling.decimal))
+    sheet.read("amortize_over", partial(tables.whole_numbers, decimal=spelling.decimal, related=["amount_usd"]))
+    lines = []
+    for row, values in sheet.rows():
+        if "amount_usd" not in values:
+            continue
+        if source == "invoice" and "reference" not in values:
+            sheet.problems.append(Problem("an invoice needs a reference, such as its number.", row.place))
+        elif source == "stated" and values["amount_usd"] < 0:
+            sheet.problems.append(Problem("a cost can't be below 0. Only an invoice can be a credit.", row.place))
+        elif values.get("amortize_over", 1) < 1:
+            sheet.problems.append(Problem("amortize_over must be at least 1 conversation, or blank.", row.place))
+        else:
+            amount = Decimal(str(values["amount_usd"]))
+            lines.append(
+                CostLine.model_validate({"phase": "offline", **values, "amount_usd": amount, "source": source})
+            )
+    if not (lines or sheet.problems):
+        sheet.problems.append(Problem("No row has an amount_usd. Write 0 where there was no cost.", sheet.table.header))
+    sheet.finish()
+    if blank := len(sheet.table.rows) - len(lines):
+        sheet.warnings.append(Problem(f"Left out {counted(blank, 'row')} with no amount_usd.", sheet.table.header))
+    return lines, sheet.warnings
+
+
+def _without_dollars(table: tables.Table) -> tables.Table:
+    """Accounts write $1,200.00. Another currency's sign stays, and is refused."""
+
+    def bare(row: tables.Row) -> tables.Row:
+        text = row.text("amount_usd")
+        digits = text.replace("USD", "").replace("US$", "").replace("$", "").strip()
+        return row if digits == text else replace(row, cells=row.cells | {"amount_usd": digits})
+
+    return replace(table, rows=list(map(bare, table.rows)))
+
+
+_REQUIRED = ("system", "phase", "case", "message", "reply")
+_TEXTS = ("reply", "answer", "packet", "handoff_summary")
+_TIMES = ("closed_at", "reopened_at")
+_AMOUNTS = ("latency_ms", "customer_effort", "correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd")
+_TAGS = (*STRATA, KIND)
+OBSERVATION_COLUMNS = (
+    *_REQUIRED,
+    *("evidence", "actions", "approved_by", "approved_actions", "handoff", "handoff_summary", "expected_handoff"),
+    *("answer", "packet", "outcome", *_TIMES, "severe", "excluded", *_AMOUNTS, *(f"tag:{name}" for name in _TAGS)),
+)
+_BARE_TAGS = tuple(name for name in _TAGS if name != "action")
+
+
+def read_observations(
+    path: Path, benchmark: Benchmark, spelling: Spelling, as_of: datetime | None = None
+) -> tuple[list[Imported], list[Problem]]:
+    """The rows, and warnings. Reopens count as followed up to `as_of`, else up to the table's latest time."""
+    phases = [name for name in benchmark.protocol.phases.declared if name != "offline"]
+    if not phases:
+        raise InputError('The protocol has no shadow phase. Add "shadow: {sample: N}" under "phases" first.')
+    sheet = Sheet(path, (*OBSERVATION_COLUMNS, *_BARE_TAGS), _REQUIRED, spelling)
+    sheet.parse("system", one_of(benchmark.protocol.systems), required=True)
+    sheet.parse("phase", one_of(phases), required=True)
+    _read_columns(sheet)
+    rows = sheet.rows()
+    times = [values[name] for _, values in rows for name in _TIMES if name in values]
+    until = as_of or min(max(times, default=datetime.now(UTC)), datetime.now(UTC))
+    observations: list[Imported] = []
+    seen: dict[tuple[str, ...], tables.Row] = {}
+    for row, values in rows:
+        sheet.problems += [Problem(message, row.place) for message in _row_problems(values, benchmark)]
+        if (first := seen.setdefault((values["system"], values["phase"], values["case"]), row)) is not row:
+            sheet.problems.append(
+                Problem(f"this system, phase and case are at {first.place} too. Keep one.", row.place)
+            )
+        values["tags"] = {name: value for name in _TAGS if (value := _take_tag(values, name))}
+        if "reopened_at" in sheet.table.columns and "closed_at" in values:
+            values["observed_until"] = until
+        if observation := validate(Imported, values, row.place, sheet.problems):
+            observations.append(observation)
+    sheet.finish()
+    return observations, sheet.warnings
+
+
+def _read_columns(sheet: Sheet) -> None:
+    for name in ("case", "message"):
+        sheet.parse(name, required=True)
+    for name in (*_TEXTS, *_BARE_TAGS, *(f"tag:{tag}" for tag in _TAGS)):
+        sheet.parse(name)
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "evidence": lambda cell: [cell_text(item) for item in tables.parse_list(cell)],
+        "actions": _names_or_objects,
+        "approved_actions": _names_or_objects,
+        "approved_by": lambda cell: None if _yes_no_or_text(cell) is False else cell_text(cell),
+        "handoff": _yes_no_or_text,
+        "expected_handoff": _yes_no_or_text,
+        "outcome": one_of(get_args(Ending)),
+        "excluded": lambda cell: None if _yes_no_or_text(cell) is False else one_of(get_args(Ineligible))(cell),
+        "severe": _severe_kinds,
+    }
+    for name, parser in parsers.items():
+        sheet.parse(name, _unless_none(parser))
+    order, zone = sheet.spelling.date_order, sheet.spelling.timezone
+    for name in _TIMES:
+        sheet.read(name, lambda table, column: tables.timestamps(table, column, order, zone, related=_TIMES))
+    sheet.amounts(_AMOUNTS)
+
+
+def _row_problems(values: dict[str, Any], benchmark: Benchmark) -> Iterator[str]:
+    if values["phase"] == "live" and "excluded" not in values:
+        yield from (f"a live conversation needs its {name}." for name in ("outcome", "closed_at") if name not in values)
+    if "reopened_at" in values and "closed_at" not in values:
+        yield "there is a reopened_at but no closed_at. Fill it in."
+    elif "reopened_at" in values and values["reopened_at"] < values["closed_at"]:
+        yield "reopened_at is before closed_at. Check both, and their time zones."
+    if "packet" in values and values["packet"] not in benchmark.golden_set.places:
+        hint = did_you_mean(values["packet"], benchmark.golden_set.places)
+        yield f'packet must be the id of a case of the set, and "{values["packet"]}" is none.{hint}'
+    elif "packet" in values and any(one.holdout and one.id == values["packet"] for one in benchmark.golden_set.cases):
+        yield "packet names a holdout case, whose content would be released with this row. Name a public one."
+
+
+def _take_tag(values: dict[str, Any], name: str) -> str | None:
+    prefixed, bare = values.pop(f"tag:{name}", None), values.pop(name, None)
+    return str(prefixed or bare or "") or None
+
+
+def _unless_none(parser: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda cell: None if means_no_value(cell) else parser(cell)
+
+
+def _yes_no_or_text(cell: Any) -> bool | str:
+    try:
+        return tables.parse_yes_no(cell)
+    except ValueError:
+        return cell_text(cell)
+
+
+def _names_or_objects(cell: Any) -> list[Any]:
+    """A name has no comma or semicolon in it, so those split a list too."""
+    items: list[Any] = []
+    for item in tables.parse_list(cell):
+        names = re.split(r"[,;|]", item) if isinstance(item, str) else None
+        items += [plain_data(item)] if names is None else [name.strip() for name in names if name.strip()]
+    return items
+
+
+def _severe_kinds(cell: Any) -> list[str]:
+    return [] if _yes_no_or_text(cell) is False else list(map(one_of(SEVERE_KINDS), _names_or_objects(cell)))
