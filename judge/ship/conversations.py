@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time
 from judge.core.display import counted, some_of
 from judge.formats import ticket_messages
 from judge.formats.tables import Row, Setting, column_name, parse_yes_no
-from judge.formats.tables.date_spellings import parse_zone
+from judge.formats.tables.dates import parse_zone
 from judge.formats.ticket_messages import TicketColumns, TicketMessage
 from judge.ship.cells import Cells, Particulars, parse_retrieved
 from judge.ship.columns import OTHER_NAMES

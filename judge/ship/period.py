@@ -8,7 +8,7 @@ from judge.core.budgets import Project
 from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.formats.files import display_path
-from judge.formats.tables.date_spellings import moment_readings
+from judge.formats.tables.dates import moment_readings
 from judge.ship.cells import YEARS
 from judge.ship.export import Export, read_export
 from judge.ship.reopens import link_follow_ups

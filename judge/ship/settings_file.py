@@ -11,7 +11,7 @@ from judge.core.golden_set import GoldenSet
 from judge.formats.files import display_path
 from judge.formats.located import KeyPath, place_of
 from judge.formats.tables import column_name
-from judge.formats.tables.date_spellings import parse_zone
+from judge.formats.tables.dates import parse_zone
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
 from judge.sets.environment import expand, map_texts

@@ -5,10 +5,18 @@ a row, None for a blank cell, and report every bad cell at once. The `parse_` fu
 ValueError whose text follows the cell's name in a message.
 """
 
-from judge.formats.tables.cells import lists, parse_list, parse_yes_no, yes_nos
+from judge.formats.tables.cells import (
+    lists,
+    numbers,
+    parse_list,
+    parse_number,
+    parse_whole_number,
+    parse_yes_no,
+    whole_numbers,
+    yes_nos,
+)
 from judge.formats.tables.dates import dates, parse_date, timestamps
 from judge.formats.tables.formulas import csv_text, write_csv
-from judge.formats.tables.numerals import numbers, parse_number, parse_whole_number, whole_numbers
 from judge.formats.tables.reader import TABLE_SUFFIXES, read_table, stream_rows
 from judge.formats.tables.table import Row, Setting, Table, column_name
 

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from judge.core.errors import Place
 from judge.formats.files import decoded, display_path, open_bytes
-from judge.formats.tables.delimited import read_delimited
+from judge.formats.tables.grid import read_delimited
 from judge.formats.tables.json_rows import json_rows
 from judge.formats.tables.table import Row, Setting, Table, column_name
 
