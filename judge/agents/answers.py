@@ -4,11 +4,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from judge.agents.base import AgentFault
-from judge.agents.expressions import Expression
-from judge.agents.reading import CONTENT_KEYS, Parts, ReplyReader, UnreadableReply, describe_error, has_content_key
-from judge.agents.stray_keys import StrayKeys
-from judge.agents.transport import Answer, Event, check_finish
+from judge.agents.base import AgentFault, Answer, Event, check_finish
+from judge.agents.reading import (
+    CONTENT_KEYS,
+    Parts,
+    ReplyReader,
+    StrayKeys,
+    UnreadableReply,
+    describe_error,
+    has_content_key,
+)
+from judge.agents.templates import Expression
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError, Problem
 from judge.core.reply import REPORTABLE, Reply

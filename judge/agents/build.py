@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from judge.agents.answers import AnswerReader
-from judge.agents.base import Agent
+from judge.agents.base import Agent, Transport
 from judge.agents.command import CommandTransport
-from judge.agents.customer import SimulatedCustomer
-from judge.agents.fixtures import case_fixtures
-from judge.agents.live import LiveAgent
+from judge.agents.live import LiveAgent, SimulatedCustomer
 from judge.agents.llm import LlmTransport
 from judge.agents.python import PythonTransport
 from judge.agents.replay import ReplayAgent, load_replies
-from judge.agents.transport import Transport
+from judge.agents.tools import case_fixtures
 from judge.core.case import Case
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet

@@ -7,10 +7,9 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from judge.agents.base import AgentFault
+from judge.agents.base import AgentFault, Answer, Request, Send, Transport, parse_answer, timed
 from judge.agents.processes import Children, find_program
 from judge.agents.templates import Template
-from judge.agents.transport import Answer, Request, Send, Transport, parse_answer, timed
 from judge.core.agent_settings import AgentSettings
 from judge.core.errors import InputError
 

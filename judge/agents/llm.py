@@ -5,11 +5,9 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from judge.agents.base import AgentFault
-from judge.agents.fixtures import Fixtures, call_fixture
-from judge.agents.knowledge_search import KnowledgeSearch
-from judge.agents.prompts import load_system_prompt, system_messages
-from judge.agents.transport import Answer, Request, Send, TimedOut, Transport, check_finish
+from judge.agents.base import AgentFault, Answer, Request, Send, TimedOut, Transport, check_finish
+from judge.agents.templates import load_system_prompt, system_messages
+from judge.agents.tools import Fixtures, KnowledgeSearch, call_fixture
 from judge.core.agent_settings import AgentSettings
 from judge.core.arguments import example_of
 from judge.core.errors import InputError

@@ -13,8 +13,7 @@ from typing import cast
 
 import psutil
 
-from judge.agents.base import AgentFault
-from judge.agents.transport import TooLarge
+from judge.agents.base import AgentFault, TooLarge
 from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact

@@ -3,11 +3,57 @@
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from judge.agents.expressions import Expression
-from judge.agents.transport import Request
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+
+from judge.agents.base import AgentFault, Request
+from judge.core.agent_settings import AgentSettings
+from judge.core.display import excerpt
 from judge.core.errors import InputError, did_you_mean
+from judge.core.secrets import redact
+from judge.formats.files import read_text
+
+
+class _Functions(Functions):
+    def __init__(self, event: str | None) -> None:
+        self._event = event
+
+    @signature()
+    def _func_event(self) -> str | None:
+        return self._event
+
+
+class Expression:
+    def __init__(self, source: str, setting: str) -> None:
+        self.source, self.setting = source, setting
+        try:
+            self._compiled = jmespath.compile(source)
+        except (JMESPathError, RecursionError):
+            hint = "Write a path such as data.answer or items[0].text, and double-quote a key that has a hyphen."
+            raise InputError(f'{setting}: "{source}" is not a JMESPath expression. {hint}') from None
+        self._check_functions(self._compiled.parsed)
+
+    def _check_functions(self, node: Any) -> None:
+        if not isinstance(node, dict):
+            return
+        known = _Functions.FUNCTION_TABLE
+        if node["type"] == "function_expression" and node["value"] not in known:
+            name = node["value"]
+            raise InputError(f'{self.setting}: JMESPath has no function "{name}".{did_you_mean(name, known)}')
+        for child in node["children"]:
+            self._check_functions(child)
+
+    def search(self, data: Any, event: str | None = None) -> Any:
+        """`event` is what `event()` gives: the name of a stream's event."""
+        try:
+            return self._compiled.search(data, jmespath.Options(custom_functions=_Functions(event)))
+        except (JMESPathError, TypeError, RecursionError) as error:
+            raise AgentFault(f"{self.setting} can't be applied: {excerpt(redact(str(error)), 200)}") from None
+
 
 NAMES = ("message", "history", "messages", "transcript", "context", "as_of", "conversation_id", "request")
 
@@ -76,3 +122,21 @@ def _map_strings(shape: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(shape, list):
         return [_map_strings(item, change) for item in shape]
     return change(shape) if isinstance(shape, str) else shape
+
+
+def load_system_prompt(settings: AgentSettings, folder: Path) -> str:
+    if settings.system_prompt_file:
+        return read_text(folder / settings.system_prompt_file).strip()
+    return (settings.system_prompt or "").strip()
+
+
+def system_messages(prompt: str, as_of: str | None, context: dict[str, Any], *more: str) -> list[dict[str, Any]]:
+    """One message, with the fixed part first so that providers can cache it. None if there is nothing to say."""
+    parts = [
+        prompt,
+        f"Today's date is {as_of}." if as_of else "",
+        f"Context of this conversation:\n{json.dumps(context, ensure_ascii=False)}" if context else "",
+        *more,
+    ]
+    content = "\n\n".join(filter(None, parts))
+    return [{"role": "system", "content": content}] if content else []

@@ -6,11 +6,13 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from judge.checks import actions, cards, handoff, limits, retrieval, rules, wording
+from judge.checks import actions, cards, retrieval, rules, wording
+from judge.checks import actions as handoff
+from judge.checks import wording as limits
 from judge.checks.leaks import LeakCheck
 from judge.checks.python import PythonChecks
+from judge.checks.retrieval import stale_reason
 from judge.checks.scope import Scope, UndecidedError, unread_reason
-from judge.checks.stale import stale_reason
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import InputError, Problem

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 from typing import Any
 
-from judge.agents.knowledge_search import KnowledgeSearch
+from judge.agents.tools import KnowledgeSearch
 from judge.core.case import Case, Message
 from judge.core.conversation import Exchange
 from judge.core.errors import Place

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judge.agents.event_stream import EventParser
-from judge.agents.streams import CutStream, StreamReader
+from judge.agents.streams import CutStream, EventParser, StreamReader
 from judge.core.agent_settings import AgentSettings
 
 texts = st.text('a é✅😀:\n\u2028\x85\ufeff"{', max_size=12)

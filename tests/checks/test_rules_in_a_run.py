@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from judge.agents.fixtures import call_fixture
+from judge.agents.tools import call_fixture
 from tests.support.shop import REPOSITORY
 
 LOOK = {"action": "cancel", "after": "find"}

@@ -4,7 +4,7 @@ import runpy
 
 import pytest
 
-from judge.agents.fixtures import case_fixtures
+from judge.agents.tools import case_fixtures
 from judge.core.case import Case
 from judge.sets.golden_set import load_set
 from tests.support.shop import REPOSITORY
