@@ -20,7 +20,7 @@ def comparison_markdown(comparison: Comparison) -> str:
         md.text(" ".join([f"{words.headline(comparison).capitalize()}.", *words.explanation(comparison)]), 1000),
         md.warnings(words.caveats(comparison)),
         severe_listing(comparison.b, comparison.new_severe, "new severe event"),
-        _rates(comparison),
+        _rates_markdown(comparison),
         md.bullets(words.facts(comparison)),
         _cases("regressed case", comparison.regressed, folded=False),
         _cases("fixed case", comparison.fixed, folded=True),
@@ -29,7 +29,7 @@ def comparison_markdown(comparison: Comparison) -> str:
     )
 
 
-def _rates(comparison: Comparison) -> str:
+def _rates_markdown(comparison: Comparison) -> str:
     rows = [list(map(md.text, cells)) for cells, _ in words.rate_rows(comparison)]
     return f"{md.table(words.RATE_HEADERS, rows, numeric=range(1, 6))}\n\n{words.RATE_NOTE}" if rows else ""
 

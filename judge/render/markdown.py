@@ -20,7 +20,7 @@ def run_markdown(run: Run) -> str:
         md.warnings([*phrases.judge_caveats(manifest.judge), *phrases.unfinished_lines(run)]),
         severe_listing(run, run.severe, "severe event"),
         _gates(run),
-        _rates(run),
+        _rates_markdown(run),
         md.bullets(run_facts.facts(run)),
         *_cases(run),
         _tags(run),
@@ -39,7 +39,7 @@ def _gates(run: Run) -> str:
     return md.table(("Gate", "Status", "Result"), rows) + (f"\n\nNote: {notes}" if notes else "")
 
 
-def _rates(run: Run) -> str:
+def _rates_markdown(run: Run) -> str:
     rows = [
         (
             f"&emsp;{md.text(name)}" if is_dimension else f"**{name}**",
