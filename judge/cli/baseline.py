@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_with, print_json, warn
-from judge.cli.report_paths import require_writable, run_inputs
+from judge.cli.report_files import require_writable, run_inputs
 from judge.core.display import counted, inert
 from judge.formats.files import display_path, write_text
 from judge.runs.baseline import baseline_of

@@ -7,12 +7,9 @@ import typer
 
 from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
-from judge.cli.report_files import add_to_step_summary, report_files, write_reports
-from judge.cli.report_paths import require_writable, run_inputs
+from judge.cli.report_files import add_to_step_summary, report_files, require_writable, run_inputs, write_reports
 from judge.comparisons.compare import Comparison, compare
-from judge.comparisons.facts import caveats
-from judge.comparisons.markdown import comparison_markdown
-from judge.comparisons.terminal import print_comparison
+from judge.comparisons.report import caveats, comparison_markdown, print_comparison
 from judge.render.console import console
 from judge.runs.jobs import open_run
 from judge.sets.project import find_project

@@ -8,10 +8,16 @@ from typing import Annotated
 import typer
 
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
-from judge.cli.report_files import report_files, write_reports
-from judge.cli.report_paths import require_writable, set_inputs
-from judge.comparisons.figures import FigureCache, Figures
-from judge.comparisons.history import History, SeriesKey, figures_of, series_key, split_into_series
+from judge.cli.report_files import report_files, require_writable, set_inputs, write_reports
+from judge.comparisons.history import (
+    FigureCache,
+    Figures,
+    History,
+    SeriesKey,
+    figures_of,
+    series_key,
+    split_into_series,
+)
 from judge.comparisons.history_report import MOST_RUNS, caveats, print_history
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
@@ -93,6 +99,6 @@ def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator
 
 
 def _render(found: History) -> str:
-    from judge.comparisons.history_page import history_page
+    from judge.comparisons.history_report import history_page
 
     return history_page(found)

@@ -7,8 +7,14 @@ import typer
 
 from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_with, print_json, warn
-from judge.cli.report_files import print_annotations, render_run, report_files, write_reports
-from judge.cli.report_paths import require_writable, run_inputs
+from judge.cli.report_files import (
+    print_annotations,
+    render_run,
+    report_files,
+    require_writable,
+    run_inputs,
+    write_reports,
+)
 from judge.runs.jobs import open_run
 from judge.sets.project import find_project
 

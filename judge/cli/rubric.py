@@ -8,8 +8,7 @@ import typer
 from judge.cli import rubric_flags as flags
 from judge.cli import rubric_judging
 from judge.cli.output import RUN_HELP, JsonFlag, example, exit_with, group_app, print_json, say, warn
-from judge.core.errors import InputError
-from judge.render.problems import problems_json
+from judge.core.errors import InputError, problems_json
 from judge.rubric_tools.check import check_rubric
 from judge.rubric_tools.check_report import check_json, check_summary, rubric_json
 from judge.rubric_tools.judge_choice import JudgeFlags, judge_for_rubric, judge_for_run

@@ -10,15 +10,21 @@ import typer
 
 from judge.cli.output import exit_with, print_json, say, warn
 from judge.cli.process import exit_now
-from judge.cli.report_files import add_to_step_summary, print_annotations, render_run, write_reports
-from judge.cli.report_paths import require_writable, set_inputs
+from judge.cli.report_files import (
+    add_to_step_summary,
+    print_annotations,
+    render_run,
+    require_writable,
+    set_inputs,
+    write_reports,
+)
 from judge.core.case import Case
 from judge.core.display import counted, some_of, usd
 from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
 from judge.render import phrases
 from judge.render.console import console
 from judge.render.progress import terminal_observer
-from judge.render.terminal import print_run
+from judge.render.run_summary import print_run
 from judge.runs.dry_run import Forecast
 from judge.runs.jobs import Job
 from judge.runs.summary import Run

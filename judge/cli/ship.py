@@ -10,7 +10,7 @@ import typer
 from judge.cli import run_flags as flags
 from judge.cli import ticket_flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say
-from judge.cli.report_paths import require_writable
+from judge.cli.report_files import require_writable
 from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.core.secrets import redact_data

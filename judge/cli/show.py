@@ -8,7 +8,7 @@ from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, print_json
 from judge.cli.run_output import print_result, require_tags
 from judge.core.errors import InputError, did_you_mean
-from judge.render.case_view import print_case
+from judge.render.case_details import print_case
 from judge.render.console import console
 from judge.runs.jobs import open_run
 from judge.runs.summary import Run

@@ -15,10 +15,9 @@ from judge.checks.retrieval import expiry_warnings, stale_reason
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.digests import short
 from judge.core.display import counted, inert
-from judge.core.errors import ExitCode, InputError, Problem
+from judge.core.errors import ExitCode, InputError, Problem, problems_json
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.render.problems import problems_json
 from judge.sets.golden_set import Draft, read_draft
 from judge.sets.project import find_project
 from judge.sets.rubric import draft_rubric

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
+
+from judge.core.secrets import redact
 
 
 class ExitCode(IntEnum):
@@ -69,3 +72,10 @@ def require_readable(found: object, newest_known: int, path: Path) -> None:
     if found > newest_known:
         problem = f"is in format {found}, from a newer judge. This one reads up to format {newest_known}: upgrade it."
         raise InputError(problem, Place(str(path)))
+
+
+def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
+    return [
+        {"file": one.place and one.place.file, "line": one.place and one.place.line, "message": redact(one.message)}
+        for one in problems
+    ]

@@ -12,7 +12,7 @@ from judge.core.errors import JudgeError, Place
 from judge.pytest_plugin.runs import Selected, run_once
 from judge.render import phrases
 from judge.render.ci_logs import defused
-from judge.render.findings import CaseReport, case_reports, plain, transcript
+from judge.render.ci_reports import CaseReport, case_reports, plain, transcript
 from judge.runs.options import RunOptions
 from judge.runs.summary import Run
 from judge.sets.golden_set import SET_FILES

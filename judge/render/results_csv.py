@@ -7,7 +7,7 @@ from decimal import Decimal
 from judge.core.grade import Result
 from judge.formats.tables import csv_text
 from judge.render import phrases
-from judge.render.findings import HELD_OUT
+from judge.render.ci_reports import HELD_OUT
 from judge.runs.summary import Run
 
 _COLUMNS = ("case", "repeat", "status", "severe", "reasons", "message", "reply", "latency_ms", "file", "line")

@@ -3,8 +3,8 @@
 from typing import Any
 
 from judge.core.display import counted, some_of
+from judge.core.errors import problems_json
 from judge.core.rubric import Rubric
-from judge.render.problems import problems_json
 from judge.rubric_tools.check import RubricCheck
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from judge.render import markdown_text
+from judge.render import blocks as markdown_text
 from judge.render.ci_logs import defused
 from tests.support.outcomes import by_keyword, spelled_run, spelled_set
 

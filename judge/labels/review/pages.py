@@ -14,7 +14,7 @@ from judge.labels.review.anchors import AnchorWriter, suggested_why
 from judge.labels.review.desk import Desk
 from judge.labels.review.tasks import Task
 from judge.render.html.kit import Page
-from judge.render.html.words import label
+from judge.render.phrases import label
 
 _SCRIPTS = ("site.js", "passages.js", "questions.js")
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from judge.core.estimate import Estimate
 from judge.render import phrases
-from judge.render.run_facts import left_over
+from judge.render.phrases import left_over
 from judge.runs.tally import Tally
 
 

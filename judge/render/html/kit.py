@@ -41,9 +41,9 @@ from judge.core.display import counted, excerpt, inert, some_of, usd
 from judge.core.secrets import redact
 from judge.core.version import VERSION
 from judge.render import phrases
-from judge.render.html import words
+from judge.render import phrases as words
 from judge.render.html.charts import Axis
-from judge.render.html.words import label
+from judge.render.phrases import label
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 _KIT = "judge.render.html"

@@ -79,7 +79,7 @@ def test_a_large_run_stores_a_document_once_and_draws_few_rows(shop, page):
 
 
 def test_a_list_that_is_cut_short_says_so(shop, page, monkeypatch):
-    monkeypatch.setattr("judge.render.html.run.MOST_CASES", 2)
+    monkeypatch.setattr("judge.render.html.run_page.MOST_CASES", 2)
     yes_no_set(shop, [True, True, False])
     page.show(html_of(shop))
     assert ids(page) == ["c2", "c0"]

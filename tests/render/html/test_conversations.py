@@ -7,7 +7,7 @@ import pytest
 
 from judge.core.grade import Grade
 from judge.core.rubric import Rubric
-from judge.render.blame import blames
+from judge.render.case_details import blames
 from tests.support.pages import HOSTILE, HOSTILE_AS_SHOWN, html_of, overflows, unfold
 
 REFUND = {"name": "refund", "arguments": {"order": 7, "note": "word " * 80}, "result": "Error: closed"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from judge.core.display import inert
 from judge.render.html.kit import script_json
-from judge.render.html.words import without_folders
+from judge.render.phrases import without_folders
 from tests.support.pages import html_of, overflows, unfold
 from tests.support.shop import Shop
 

@@ -1,14 +1,22 @@
 """A comparison in words, which the terminal and Markdown lay out in their own ways."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from rich.console import Console
+from rich.table import Table
+
+from judge.comparisons import report as words
 from judge.comparisons.compare import CaseChange, CaseSide, Comparison, RateChange
 from judge.comparisons.pairing import Flip
-from judge.core.display import counted, some_of, usd
+from judge.core.display import counted, excerpt, some_of, usd
 from judge.core.estimate import Estimate
+from judge.render import blocks as md
 from judge.render import phrases
-from judge.render.run_facts import fraction
+from judge.render.ci_reports import HELD_OUT
+from judge.render.console import facts_table, figures_table, list_table, print_table, styled
+from judge.render.phrases import fraction
+from judge.render.run_summary import print_headline, print_severe, row_limit, severe_listing
 
 VERDICTS = {"better": "Better", "worse": "Worse", "cannot_tell": "Cannot tell"}
 RATE_HEADERS = ("", "A", "B", "Change", "95% interval", "p", "")
@@ -152,3 +160,101 @@ def _cost(comparison: Comparison) -> str:
 
 def _amounts(*amounts: Decimal | None) -> str:
     return " → ".join(phrases.NOT_MEASURED if amount is None else usd(amount) for amount in amounts)
+
+
+_COLOURS = {"better": "green", "worse": "red", "cannot_tell": "yellow"}
+
+
+def print_comparison(comparison: Comparison, out: Console, everything: bool = False) -> None:
+    verdict, limit = comparison.verdict, row_limit(out, everything)
+    title = phrases.set_title(comparison.b)
+    print_headline(out, words.VERDICTS[verdict], _COLOURS[verdict], title, words.headline(comparison))
+    for sentence in words.explanation(comparison):
+        out.print(styled(sentence))
+    print_severe(out, comparison.new_severe, "new severe event")
+    if comparison.overall:
+        print_table(out, _rates(comparison))
+        out.print(styled(words.RATE_NOTE, "dim"))
+    print_table(out, _facts(comparison))
+    _print_cases(out, "regressed case", comparison.regressed, limit)
+    _print_cases(out, "fixed case", comparison.fixed, limit)
+    _print_flips(out, comparison, limit)
+    out.print(styled(f"\nA is run {comparison.a.id}, and B is run {comparison.b.id}.", "dim"))
+
+
+def _rates(comparison: Comparison) -> Table:
+    table = figures_table(*words.RATE_HEADERS)
+    for cells, change in words.rate_rows(comparison):
+        table.add_row(*map(styled, cells, ("bold", "", "", "bold", "dim", "", _COLOURS[change.verdict])))
+    return table
+
+
+def _facts(comparison: Comparison) -> Table:
+    table = facts_table()
+    for label, fact in words.facts(comparison):
+        table.add_row(styled(label), styled(fact))
+    for caveat in words.caveats(comparison):
+        table.add_row("", styled(caveat, "yellow"))
+    return table
+
+
+def _print_cases(out: Console, noun: str, changes: Sequence[CaseChange], limit: int | None) -> None:
+    if not changes:
+        return
+    table, length = list_table(), 200 if limit else 2000
+    for change in changes[:limit]:
+        table.add_row(styled(change.case, "bold"), "", styled(excerpt(words.reasons(change), length)))
+        for name, side in (("A", change.a), ("B", change.b)):
+            status = styled(f"{name}: {words.side_status(side)}", "green" if side.result.status == "pass" else "red")
+            table.add_row("", status, styled(excerpt(side.reply, length) or "(no text)", "dim"))
+    print_table(out, table, styled(counted(len(changes), noun), "bold"))
+    _print_more(out, len(changes), limit)
+
+
+def _print_flips(out: Console, comparison: Comparison, limit: int | None) -> None:
+    if not comparison.flips:
+        return
+    table = list_table()
+    for flip in comparison.flips[:limit]:
+        table.add_row(*map(styled, words.flip_cells(flip)))
+    print_table(out, table, styled(words.flips_title(comparison), "bold"))
+    _print_more(out, len(comparison.flips), limit)
+
+
+def _print_more(out: Console, rows: int, limit: int | None) -> None:
+    if limit is not None and rows > limit:
+        out.print(styled(f"  and {rows - limit:,} more: add --all", "dim"))
+
+
+_MARKS = {"better": "✅", "worse": "❌", "cannot_tell": "➖"}
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    verdict, flips = comparison.verdict, list(map(words.flip_cells, comparison.flips))
+    return md.document(
+        f"## {_MARKS[verdict]} {words.VERDICTS[verdict].upper()}: {md.text(phrases.set_title(comparison.b))}",
+        md.text(" ".join([f"{words.headline(comparison).capitalize()}.", *words.explanation(comparison)]), 1000),
+        md.warnings(words.caveats(comparison)),
+        severe_listing(comparison.b, comparison.new_severe, "new severe event"),
+        _rates_markdown(comparison),
+        md.bullets(words.facts(comparison)),
+        _cases("regressed case", comparison.regressed, folded=False),
+        _cases("fixed case", comparison.fixed, folded=True),
+        md.listing(words.flips_title(comparison), ("Case", "Grade", "Cause"), flips, folded=True),
+        f"A is run `{comparison.a.id}`, and B is run `{comparison.b.id}`.",
+    )
+
+
+def _rates_markdown(comparison: Comparison) -> str:
+    rows = [list(map(md.text, cells)) for cells, _ in words.rate_rows(comparison)]
+    return f"{md.table(words.RATE_HEADERS, rows, numeric=range(1, 6))}\n\n{words.RATE_NOTE}" if rows else ""
+
+
+def _cases(noun: str, changes: Sequence[CaseChange], folded: bool) -> str:
+    return md.listing(counted(len(changes), noun), ("Case", "What failed", "A", "B"), list(map(_row, changes)), folded)
+
+
+def _row(change: CaseChange) -> list[str]:
+    sides = [f"{words.side_status(s)}: {HELD_OUT if change.holdout else s.reply}" for s in (change.a, change.b)]
+    failed = ", ".join(grade.name for grade in change.grades) if change.holdout else words.reasons(change)
+    return [change.case, failed, *sides]

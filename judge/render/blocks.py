@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from judge.core.display import excerpt
-from judge.render.findings import plain
+from judge.render.ci_reports import plain
 
 MOST_ROWS = 30
 """With the cut on each cell, this keeps a summary short enough for a comment on a pull request."""

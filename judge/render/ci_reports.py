@@ -1,0 +1,221 @@
+"""Each case as a test: what CI systems and pytest are told about it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from judge.core.display import counted, excerpt, inert
+from judge.core.errors import Place
+from judge.core.grade import Grade, Result
+from judge.core.secrets import redact
+from judge.render import phrases
+from judge.render.ci_logs import defused
+from judge.runs.summary import Run
+from judge.runs.tally import by_case
+
+HELD_OUT = "(holdout: not shown)"
+
+Outcome = Literal["failed", "error", "unmeasured", "unsure", "excused", "passed"]
+"""`unmeasured` is skipped or stale. `excused` is a failure that was expected."""
+
+_WORST_FIRST: tuple[Outcome, ...] = ("failed", "error", "unmeasured", "unsure", "excused", "passed")
+_OUTCOMES: dict[str, Outcome] = {"error": "error", "skipped": "unmeasured", "stale": "unmeasured", "unsure": "unsure"}
+_STOPPED = "from a stopped judge"
+
+
+class Finding(NamedTuple):
+    """A grade that did not pass, in words that may be shared."""
+
+    outcome: Outcome
+    grade: str
+    status: str
+    reason: str
+    repeats: tuple[int, ...]
+    """Those in which it was so. Empty in a run without repeats."""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.reason}" if self.reason else self.label
+
+    @property
+    def label(self) -> str:
+        repeats = f" in repeat {', '.join(map(str, self.repeats))}" if self.repeats else ""
+        return f"{self.grade} {self.status}{repeats}"
+
+
+class CaseReport(NamedTuple):
+    case: str
+    place: Place
+    findings: list[Finding]
+    """The worst first."""
+    results: list[Result]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.findings[0].outcome if self.findings else "passed"
+
+    @property
+    def details(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+
+def case_reports(run: Run) -> Iterator[CaseReport]:
+    for case, results in by_case(run.results).items():
+        yield CaseReport(case, run.record.inputs.places[case], _findings(run, case, results), results)
+
+
+def excuse_for(run: Run, case: str, grade: Grade) -> str | None:
+    """Why a failed grade does not count against the run, if it doesn't."""
+    judge = run.record.manifest.judge
+    if grade.severe:
+        return None
+    if judge and grade.layer == "judge" and grade.base_name in judge.stopped:
+        return _STOPPED
+    if run.baseline:
+        return "in the baseline" if grade.name in run.baseline.still_failing.get(case, ()) else None
+    return "known" if grade.known else None
+
+
+def shareable(run: Run, case: str, text: str) -> str:
+    """Anything that quotes or describes a case, unless the case is held out."""
+    return HELD_OUT if run.record.inputs.cases[case].holdout else text
+
+
+def transcript(run: Run, report: CaseReport) -> str:
+    """The conversation of the first repeat that went wrong."""
+    repeat = next(iter(report.findings[0].repeats), 0) if report.findings else 0
+    conversation = run.record.conversations.get((report.case, repeat))
+    turns = conversation.exchanges if conversation else ()
+    lines = (f"Customer: {excerpt(turn.message, 1000)}\nAgent: {excerpt(turn.reply.text, 1000)}" for turn in turns)
+    return shareable(run, report.case, "\n".join(lines))
+
+
+def plain(text: object) -> str:
+    return inert(redact(str(text)))
+
+
+def _findings(run: Run, case: str, results: Sequence[Result]) -> list[Finding]:
+    alike: dict[tuple[str, str], list[tuple[int, Grade]]] = {}
+    for result in results:
+        for grade in result.grades.values():
+            if grade.status != "pass":
+                alike.setdefault((grade.name, grade.status), []).append((result.repeat, grade))
+    findings = [
+        _finding(run, case, seen[0][1], tuple(repeat for repeat, _ in seen) if len(results) > 1 else ())
+        for seen in alike.values()
+    ]
+    return sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
+
+
+def _finding(run: Run, case: str, grade: Grade, repeats: tuple[int, ...]) -> Finding:
+    reason = shareable(run, case, excerpt(grade.reason, 2000))
+    if grade.status != "fail":
+        return Finding(_OUTCOMES[grade.status], grade.name, grade.status, reason, repeats)
+    if excuse := excuse_for(run, case, grade):
+        return Finding("unsure" if excuse == _STOPPED else "excused", grade.name, f"failed ({excuse})", reason, repeats)
+    return Finding(
+        "failed", grade.name, f"failed (severe: {grade.severe})" if grade.severe else "failed", reason, repeats
+    )
+
+
+_TAGS = {"failed": "failure", "error": "error", "unmeasured": "skipped", "unsure": "skipped", "excused": "skipped"}
+_ACCOUNTED_FOR_BY = {"fail": ("failed",), "incomplete": ("error", "unmeasured", "unsure")}
+
+
+def junit_xml(run: Run) -> str:
+    manifest = run.record.manifest
+    reports = list(case_reports(run))
+    tests = [_case_test(run, report) for report in reports]
+    tests += _gate_tests(run, {report.outcome for report in reports})
+    counts = Counter(child.tag for test in tests for child in test)
+    totals = {
+        "tests": len(tests),
+        "failures": counts["failure"],
+        "errors": counts["error"],
+        "skipped": counts["skipped"],
+        "time": f"{sum(float(test.get('time', 0)) for test in tests):.3f}",
+    }
+    began = f"{manifest.created:%Y-%m-%dT%H:%M:%S}"
+    suite = _element("testsuite", name=manifest.golden_set.name, timestamp=began, **totals)
+    SubElement(suite, "properties").extend(_element("property", name=k, value=v) for k, v in _properties(run))
+    suite.extend(tests)
+    root = _element("testsuites", name="judge", **totals)
+    root.append(suite)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _properties(run: Run) -> Iterator[tuple[str, str]]:
+    judge = run.record.manifest.judge
+    yield from (("run", run.id), ("decision", run.decision), ("judge", judge.model if judge else "none"))
+    yield from ((f"gate.{gate.name}", f"{gate.status}: {gate.detail}") for gate in run.gates)
+    yield from ((f"gate.{name}", f"does not apply: {why}") for name, why in run.gates_not_applied.items())
+    yield from ((f"caveat.{number}", text) for number, text in enumerate(phrases.judge_caveats(judge), 1))
+
+
+def _case_test(run: Run, report: CaseReport) -> Element:
+    conversations = filter(None, (run.record.conversations.get((r.case, r.repeat)) for r in report.results))
+    seconds = sum(turn.latency_ms or 0 for conversation in conversations for turn in conversation.exchanges) / 1000
+    name, place = run.record.manifest.golden_set.name, report.place
+    test = _element(
+        "testcase", classname=name, name=report.case, file=place.file, line=place.line, time=f"{seconds:.3f}"
+    )
+    if report.findings:
+        worst = report.findings[0]
+        problem = _element(_TAGS[report.outcome], message=excerpt(str(worst), 300), type=worst.grade)
+        problem.text = plain(f"{report.details}\n\n{transcript(run, report)}")
+        test.append(problem)
+    return test
+
+
+def _gate_tests(run: Run, outcomes: set[Outcome]) -> Iterator[Element]:
+    """A gate that no case accounts for, such as one on latency, must not leave the file green."""
+    for gate in run.gates:
+        tag = "failure" if gate.status == "fail" else "error"
+        if gate.status != "pass" and outcomes.isdisjoint(_ACCOUNTED_FOR_BY[gate.status]):
+            test = _element("testcase", classname=f"{run.record.manifest.golden_set.name}.gates", name=gate.name)
+            test.append(_element(tag, message=gate.detail, type="gate"))
+            yield test
+
+
+def _element(tag: str, **attributes: object) -> Element:
+    return Element(tag, {name: plain(value) for name, value in attributes.items() if value is not None})
+
+
+# GitHub keeps no more than this for a job.
+_MOST = 50
+_SHOWN = ("failed", "error", "unmeasured")
+_IN_A_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_A_PROPERTY = _IN_A_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def annotations(run: Run, repository: Path) -> Iterator[str]:
+    """One line each, the gravest first. Files are named from the root of the `repository`."""
+    severe = {event.case for event in run.severe}
+    reports = [report for report in case_reports(run) if report.outcome in _SHOWN]
+    reports.sort(key=lambda report: (report.case not in severe, _SHOWN.index(report.outcome)))
+    for report in reports[:_MOST]:
+        yield _about_case(run, report, repository)
+    if len(reports) > _MOST:
+        yield _command("notice", f"{counted(len(reports) - _MOST, 'more case')} did not pass.", title="judge")
+    for gate in run.gates:
+        if gate.status != "pass":
+            level = "error" if gate.status == "fail" and not any(r.outcome == "failed" for r in reports) else "warning"
+            yield _command(level, f"{gate.status}: {gate.detail}", title=f"Gate {gate.name}")
+    for caveat in phrases.judge_caveats(run.record.manifest.judge):
+        yield _command("notice", caveat, title="About the judge")
+
+
+def _about_case(run: Run, report: CaseReport, repository: Path) -> str:
+    path = Path(report.place.file).resolve()
+    file = path.relative_to(repository) if path.is_relative_to(repository) else Path(report.place.file)
+    # A failure that the gates allow for does not block the merge, so it should not look as if it did.
+    level = "error" if report.outcome == "failed" and run.decision == "fail" else "warning"
+    title = f"{report.case}: {report.findings[0].label}"
+    return _command(level, report.details, file=file.as_posix(), line=report.place.line, title=title)
+
+
+def _command(level: str, message: str, **properties: object) -> str:
+    pairs = (f"{k}={defused(plain(v)).translate(_IN_A_PROPERTY)}" for k, v in properties.items() if v is not None)
+    return f"::{level} {','.join(pairs)}::{defused(plain(message)).translate(_IN_A_MESSAGE)}"
