@@ -16,7 +16,7 @@ from judge.importers.drafts import Draft, Import, Options
 from judge.importers.records import Record, import_records, mapping
 
 # Its own exports spell the names in camel case, which a header's lowercasing runs together.
-_FIELDS = {
+_DEEPEVAL_FIELDS = {
     field: (name, name.replace("_", ""))
     for field, name in {
         "message": "input",
@@ -37,17 +37,17 @@ _FIELDS = {
 }
 
 
-def read(path: Path, options: Options) -> Import:
-    return import_records(path, options, _FIELDS, _fill, openers=("turns", "scenario"))
+def read_deepeval(path: Path, options: Options) -> Import:
+    return import_records(path, options, _DEEPEVAL_FIELDS, _fill_deepeval, openers=("turns", "scenario"))
 
 
-def _fill(record: Record, draft: Draft) -> None:
+def _fill_deepeval(record: Record, draft: Draft) -> None:
     draft.title = record.text("name")
     draft.notes += filter(None, [record.text("comments")])
     if record.text("message"):
-        _single_turn(record, draft)
+        _deepeval_turn(record, draft)
     else:
-        _conversation(record, draft)
+        _deepeval_conversation(record, draft)
     if answer := record.text("answer"):
         draft.expect("expected_output", answer=answer)
     if outcome := record.text("outcome"):
@@ -58,7 +58,7 @@ def _fill(record: Record, draft: Draft) -> None:
         draft.tag_all(record.read(field, mapping) or {})
 
 
-def _single_turn(record: Record, draft: Draft) -> None:
+def _deepeval_turn(record: Record, draft: Draft) -> None:
     ask(draft, record.text("message"))
     actions = record.read("tools_called", tool_calls)
     if record.text("output") or actions:
@@ -69,7 +69,7 @@ def _single_turn(record: Record, draft: Draft) -> None:
         draft.note("retrieval_context", record.values.get("retrieved"))
 
 
-def _conversation(record: Record, draft: Draft) -> None:
+def _deepeval_conversation(record: Record, draft: Draft) -> None:
     scenario, persona = record.text("scenario"), record.text("persona")
     replay(draft, record.read("turns", chat_in) or [])
     if draft.talk:

@@ -8,11 +8,14 @@ from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.formats.files import display_path
 from judge.formats.tables.table import raise_any
-from judge.importers import deepeval, inspect_ai, promptfoo, ragas, tickets
+from judge.importers import promptfoo, tickets
 from judge.importers.cases import build_cases
 from judge.importers.conversation_logs import Progress
 from judge.importers.conversations import import_conversations
+from judge.importers.deepeval import read_deepeval
 from judge.importers.drafts import Import, Options, flag
+from judge.importers.inspect_ai import read_inspect
+from judge.importers.ragas import read_ragas
 from judge.importers.set_files import refuse_existing_set, write_set
 
 _TABLE_OPTIONS = ("message", "sheet")
@@ -27,9 +30,9 @@ class _Format:
 
 _FORMATS = {
     "promptfoo": _Format(promptfoo.read),
-    "deepeval": _Format(deepeval.read),
-    "ragas": _Format(ragas.read),
-    "inspect": _Format(inspect_ai.read, (*_TABLE_OPTIONS, "target")),
+    "deepeval": _Format(read_deepeval),
+    "ragas": _Format(read_ragas),
+    "inspect": _Format(read_inspect, (*_TABLE_OPTIONS, "target")),
     "tickets": _Format(
         tickets.read, (*_TABLE_OPTIONS, "ticket", "reply", "role", "customer_role", "time", "date_order", "tag")
     ),

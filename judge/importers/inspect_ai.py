@@ -12,21 +12,25 @@ from judge.importers.chats import ask, ask_after, chat_in
 from judge.importers.drafts import Draft, Import, Options
 from judge.importers.records import Record, import_records, is_object_list, mapping, text_list
 
-_FIELDS = {"message": ("input",)} | {name: (name,) for name in ("id", "target", "choices", "metadata", "output")}
+_INSPECT_FIELDS = {"message": ("input",)} | {
+    name: (name,) for name in ("id", "target", "choices", "metadata", "output")
+}
 _TARGET_UNSAID = (
     "Each target became a reference answer, which only a judge checks. "
     "If the reply must hold the target literally, import with --target text."
 )
 
 
-def read(path: Path, options: Options) -> Import:
+def read_inspect(path: Path, options: Options) -> Import:
     if path.suffix.lower() == ".eval":
         remedy = "Convert it with `inspect log convert --to json --output-dir DIR FILE`, and import that."
         raise InputError(f"This is a log in Inspect's packed format. {remedy}", Place(display_path(path)))
-    return import_records(path, options, _FIELDS, partial(_fill, options.setting("target").choice("answer", "text")))
+    return import_records(
+        path, options, _INSPECT_FIELDS, partial(_fill_inspect, options.setting("target").choice("answer", "text"))
+    )
 
 
-def _fill(meaning: str | None, record: Record, draft: Draft) -> None:
+def _fill_inspect(meaning: str | None, record: Record, draft: Draft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
         ask_after(draft, record.read("message", chat_in) or [])

@@ -7,7 +7,7 @@ from judge.importers.chats import ask, chat_in, expected_actions, replay, reply_
 from judge.importers.drafts import Draft, Import, Options
 from judge.importers.records import Record, import_records, is_object_list, text_list
 
-_FIELDS = {
+_RAGAS_FIELDS = {
     "message": ("user_input", "question"),
     "id": ("id",),
     "answer": ("reference", "ground_truth"),
@@ -22,16 +22,16 @@ _FIELDS = {
 }
 
 
-def read(path: Path, options: Options) -> Import:
-    return import_records(path, options, _FIELDS, _fill)
+def read_ragas(path: Path, options: Options) -> Import:
+    return import_records(path, options, _RAGAS_FIELDS, _fill_ragas)
 
 
-def _fill(record: Record, draft: Draft) -> None:
+def _fill_ragas(record: Record, draft: Draft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
         replay(draft, record.read("message", chat_in) or [])
     else:
-        _single_turn(record, draft)
+        _ragas_turn(record, draft)
     if answer := record.text("answer") or "\n".join(record.read("answers", text_list) or ()):
         draft.expect("reference", answer=answer)
     if evidence := record.read("evidence", text_list):
@@ -41,7 +41,7 @@ def _fill(record: Record, draft: Draft) -> None:
     draft.tag_all({field: record.text(field) for field in ("synthesizer", "persona")})
 
 
-def _single_turn(record: Record, draft: Draft) -> None:
+def _ragas_turn(record: Record, draft: Draft) -> None:
     ask(draft, record.text("message"))
     texts, ids = record.read("retrieved", text_list) or [], record.read("retrieved_ids", text_list) or []
     if not record.text("output"):

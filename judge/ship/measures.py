@@ -9,9 +9,8 @@ from typing import Any
 
 from judge.core.display import counted
 from judge.core.estimate import Estimate
-from judge.ship.reopens import was_reopened
 from judge.ship.settings import DAYS, ShipSettings
-from judge.ship.ticket import NEVER, Handling, Side, Ticket
+from judge.ship.ticket import FLAG_DAYS, NEVER, Handling, Side, Ticket
 from judge.stats.intervals import clustered_rate, quantile, wilson
 
 MOST_UNSURE = 0.2
@@ -82,7 +81,7 @@ def resolution(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
         if start and frame.as_of - start < timedelta(days):
             counts["too_recent"] += 1
             continue
-        reopened = was_reopened(handling, days)
+        reopened = _was_reopened(handling, days)
         counts["reopened"] += bool(reopened and handling.closed and not handling.escalated)
         outcomes.append(_is_resolved(handling, reopened, side))
         handlings.append(handling)
@@ -144,6 +143,18 @@ def wrong_confident(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Meas
 def _handled(tickets: Sequence[Ticket], side: Side, frame: Frame) -> list[tuple[Ticket, Handling]]:
     pairs = ((ticket, ticket.side(side)) for ticket in tickets)
     return [(ticket, handling) for ticket, handling in pairs if handling and not (frame.is_live and handling.is_draft)]
+
+
+def _was_reopened(handling: Handling, days: float) -> bool | None:
+    """Within so many days of the close. None when the file can't tell."""
+    flag = handling.reopened_within_7d
+    if flag and days >= FLAG_DAYS:
+        return True
+    if handling.closed_at and handling.reopened_at:
+        return handling.reopened_at - handling.closed_at <= timedelta(days)
+    if flag is False and days <= FLAG_DAYS:
+        return False
+    return False if handling.shows_reopens and handling.closed_at and not flag else None
 
 
 def _is_resolved(handling: Handling, reopened: bool | None, side: Side) -> bool | None:

@@ -9,10 +9,9 @@ from functools import lru_cache
 
 from judge.core.text import normalise
 from judge.ship.settings import ShipSettings
-from judge.ship.ticket import Handling, Ticket
+from judge.ship.ticket import FLAG_DAYS, Handling, Ticket
 from judge.ship.usefulness import is_only_thanks
 
-_FLAG_DAYS = 7
 _SHARED_WORDS = 0.5
 # A customer id such as "guest" is on thousands of tickets.
 _MOST_FOLLOWERS = 50
@@ -21,18 +20,6 @@ _COMMON = frozenset(
     "this that these with from about does did are any still again just please hello thanks thank there here been its "
     "get got want need like know tell help dear regards yet now".split()
 )
-
-
-def was_reopened(handling: Handling, days: float) -> bool | None:
-    """Within so many days of the close. None when the file can't tell."""
-    flag = handling.reopened_within_7d
-    if flag and days >= _FLAG_DAYS:
-        return True
-    if handling.closed_at and handling.reopened_at:
-        return handling.reopened_at - handling.closed_at <= timedelta(days)
-    if flag is False and days <= _FLAG_DAYS:
-        return False
-    return False if handling.shows_reopens and handling.closed_at and not flag else None
 
 
 def link_follow_ups(tickets: Sequence[Ticket], settings: ShipSettings) -> dict[str, str]:
@@ -59,7 +46,7 @@ def _follow_up(
     closed_at, days = handling.closed_at, settings.reopen_days_for(ticket.tags)
     if closed_at is None and handling.closed:
         # The close has no date, but it can't have come before the ticket did.
-        closed_at, days = ticket.opened_at, min(days, _FLAG_DAYS)
+        closed_at, days = ticket.opened_at, min(days, FLAG_DAYS)
     if closed_at is None:
         return None
     search = bisect_left if handling.closed_at else bisect_right

@@ -10,9 +10,8 @@ from typing import Any
 from judge.core.budgets import Spend
 from judge.core.display import counted
 from judge.core.grade import Decision, combine
-from judge.ship import measures
 from judge.ship.gates import Demands, Gate
-from judge.ship.measures import Frame, Measure
+from judge.ship.measures import Frame, Measure, escalation, first_useful_reply, resolution, wrong_confident
 from judge.ship.quality import quality, quality_delta
 from judge.ship.retrieval import Library, Offender, RetrievalFigures, offenders, retrieval_figures
 from judge.ship.samples import week_of
@@ -158,11 +157,11 @@ class Scorecard:
             for kind in ("quality", "correctness")
         )
         return {
-            "resolution": measures.resolution(tickets, side, frame),
+            "resolution": resolution(tickets, side, frame),
             "quality_delta": quality_delta(scored, frame) if side == "agent" else quality(scored, side, frame),
-            "first_useful_reply_s": measures.first_useful_reply(tickets, side, frame),
-            "wrong_confident": measures.wrong_confident(checked, side, frame),
-            "escalation": measures.escalation(tickets, side, frame),
+            "first_useful_reply_s": first_useful_reply(tickets, side, frame),
+            "wrong_confident": wrong_confident(checked, side, frame),
+            "escalation": escalation(tickets, side, frame),
         }
 
     def _tag_gates(self, tag: str) -> list[Gate]:

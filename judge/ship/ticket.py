@@ -18,6 +18,8 @@ Sample = Literal["quality", "correctness"]
 
 NEVER = math.inf
 """The wait for a useful reply that never came."""
+FLAG_DAYS = 7
+"""The window of the column reopened_within_7d."""
 
 
 @dataclass(slots=True)
