@@ -20,9 +20,9 @@ from judge.runs.jobs import Runner
 from judge.runs.options import RunOptions
 from judge.sets.project import find_project
 from judge.ship import shadow as drafting
+from judge.ship.export import TicketChoice, read_period
 from judge.ship.grading import ship_rubric
-from judge.ship.period import TicketChoice, read_period
-from judge.ship.settings_file import load_agent_set, set_folder
+from judge.ship.settings import load_agent_set, set_folder
 
 app = command_app()
 

@@ -23,11 +23,10 @@ from judge.runs.options import RunOptions
 from judge.sets.project import find_project
 from judge.ship import wording
 from judge.ship.assess import ShipRequest, assess
-from judge.ship.gates import Demands
-from judge.ship.period import TicketChoice
+from judge.ship.export import TicketChoice
+from judge.ship.labelling import write_sheet
 from judge.ship.samples import sheet_sample
-from judge.ship.scorecard import Scorecard
-from judge.ship.sheet import write_sheet
+from judge.ship.scorecard import Demands, Scorecard
 from judge.ship.terminal import print_scorecard
 
 app = command_app()

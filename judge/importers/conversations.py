@@ -28,13 +28,11 @@ from judge.formats.tables.dates import parse_moment
 from judge.formats.tables.table import cell_text, raise_any
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
-from judge.importers.cases import CaseIds, build_case
-from judge.importers.chats import retrieved_in
 from judge.importers.conversation_logs import LoggedConversation, Progress, read_logs
-from judge.importers.drafts import TAG_COLUMNS, Draft, Import, Options
+from judge.importers.drafts import TAG_COLUMNS, CaseIds, Draft, Import, Options, build_case
 from judge.importers.pseudonyms import NOT_CAUGHT, StandIns
-from judge.importers.set_files import SetWriter
-from judge.importers.yaml_writer import readable_yaml
+from judge.importers.records import retrieved_in
+from judge.importers.set_files import SetWriter, readable_yaml
 
 _ID_KEYS = ("id", "conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
 _TIME_KEYS = ("timestamp", "created_at", "createdAt", "started_at", "start_time", "sent_at", "created", "time", "date")

@@ -9,13 +9,10 @@ from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.formats.files import display_path
 from judge.formats.tables.table import raise_any
 from judge.importers import promptfoo, tickets
-from judge.importers.cases import build_cases
 from judge.importers.conversation_logs import Progress
 from judge.importers.conversations import import_conversations
-from judge.importers.deepeval import read_deepeval
-from judge.importers.drafts import Import, Options, flag
-from judge.importers.inspect_ai import read_inspect
-from judge.importers.ragas import read_ragas
+from judge.importers.datasets import read_deepeval, read_inspect, read_ragas
+from judge.importers.drafts import Import, Options, build_cases, flag
 from judge.importers.set_files import refuse_existing_set, write_set
 
 _TABLE_OPTIONS = ("message", "sheet")

@@ -7,11 +7,16 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import Any
 
 from judge.core.display import some_of
 from judge.core.errors import InputError, Place, Problem
+from judge.core.model import plain_data
+from judge.core.reply import PARAGRAPH_BREAK, UNPARSED
+from judge.formats.chat import Call, LoggedMessage, read_call, read_messages, reply_parts
+from judge.formats.chat.parts import first_of
 from judge.formats.tables import Row, Table, column_name, read_table
 from judge.formats.tables.json_rows import parse_json
 from judge.formats.tables.table import cell_text, is_blank, quoted
@@ -133,3 +138,136 @@ def mapping(cell: Any) -> dict[str, Any]:
 def is_object_list(cell: Any) -> bool:
     items = unpack(cell)
     return isinstance(items, list) and bool(items) and all(isinstance(item, dict) for item in items)
+
+
+_CALL_KEYS = ("tools_called", "tool_calls")
+_ARGUMENT_KEYS = ("input_parameters", "inputParameters", "args", "arguments")
+
+
+def chat_in(cell: Any) -> list[LoggedMessage]:
+    """Raises ValueError, also for a message in an unknown role or format, since a case would lack it unnoticed."""
+    chat = read_messages([_with_lines(_unpacked(message)) for message in object_list(cell)])
+    for message in chat:
+        if not message.source and "text" in message.unreadable:
+            raise ValueError(message.unreadable["text"])
+        message.text = re.sub(r"(?m)^ ?(\[\w+\]) $", r"\1", message.text).strip()
+    return chat
+
+
+def _unpacked(value: Any) -> Any:
+    """These tools write calls and their arguments as JSON text or as Python literals."""
+    if isinstance(value, list):
+        return list(map(_unpacked, value))
+    if not isinstance(value, dict):
+        return value
+    calls = {key: _unpacked(unpack(value[key])) for key in _CALL_KEYS if key in value}
+    return value | calls | {key: unpack(value[key]) for key in _ARGUMENT_KEYS if key in value}
+
+
+def _with_lines(message: dict[str, Any]) -> dict[str, Any]:
+    """A prompt's parts each begin a line."""
+    parts = message.get("content")
+    if not isinstance(parts, list) or message.get("role") == "tool":
+        return message
+    return message | {"content": [piece for part in parts for piece in (part, "\n")]}
+
+
+def passages_of(cell: Any) -> list[dict[str, str]]:
+    return [{"text": text} for text in text_list(cell, "|")]
+
+
+def retrieved_in(answer: Iterable[LoggedMessage]) -> list[Any] | None:
+    """None if no message says what was retrieved for it."""
+    sources = {id(message.source): message.source for message in answer}.values()
+    lists = [source["retrieved"] for source in sources if isinstance(source.get("retrieved"), list)]
+    lists += [passages_of(source["retrieval_context"]) for source in sources if source.get("retrieval_context")]
+    return [document for documents in lists for document in documents] if lists else None
+
+
+def tool_calls(cell: Any) -> list[dict[str, Any]]:
+    """As actions. Raises ValueError."""
+    actions = []
+    calls = _unpacked(unpack(cell))
+    if not isinstance(calls, list):
+        raise ValueError(f"{quoted(cell)} is not a list of tool calls")
+    for written in calls:
+        call = read_call(written)
+        if not isinstance(call, Call):
+            raise ValueError("a tool call has no name")
+        if call.arguments.keys() == {UNPARSED}:
+            raise ValueError(f"{quoted(call.arguments[UNPARSED])} is not an object")
+        call.result = first_of(written, ("output",)) if isinstance(written, dict) else None
+        actions.append(_action(call))
+    return actions
+
+
+def expected_actions(cell: Any) -> list[dict[str, Any]]:
+    return [{key: value for key, value in call.items() if key != "result"} for call in tool_calls(cell)]
+
+
+def reply_of(text: str, retrieved: list[dict[str, str]] | None, actions: list[dict[str, Any]] | None) -> dict[str, Any]:
+    return {"text": text} | {key: items for key, items in (("retrieved", retrieved), ("actions", actions)) if items}
+
+
+def without_tool_record(reply: dict[str, Any]) -> dict[str, Any]:
+    """A file that kept no tool calls does not show that none was made, so a check on them must not fail or pass."""
+    return reply | {"unreported": ["actions"]}
+
+
+def ask(draft: Draft, message: str) -> None:
+    if message:
+        draft.talk["message"], draft.title = message, draft.title or message
+
+
+def ask_after(draft: Draft, chat: list[LoggedMessage]) -> None:
+    """The chat is a prompt: its last user message is the case's message, and what came before is history."""
+    last = max((index for index, said in enumerate(chat) if said.role == "user" and said.text), default=None)
+    if last is not None:
+        _set_history(draft, chat[:last])
+        ask(draft, chat[last].text)
+        draft.note("After the last message", _joined(chat[last + 1 :]))
+
+
+def script(draft: Draft, chat: list[LoggedMessage]) -> list[dict[str, Any] | None]:
+    """The chat is a recording: the user's messages become the case's turns. Returns each turn's answer, if any."""
+    chat = [said for said in chat if said.text or said.calls or said.unreadable]
+    first = next((index for index, said in enumerate(chat) if said.role == "user" and said.text), len(chat))
+    _set_history(draft, chat[:first] if chat[first:] else [])
+    messages: list[str] = []
+    answers: list[dict[str, Any] | None] = []
+    for is_user, group in groupby(chat[first:], key=lambda said: said.role == "user" and bool(said.text)):
+        if is_user:
+            messages.append(_joined(group))
+            answers.append(None)
+        else:
+            answers[-1] = _answer([said for said in group if said.role == "assistant"])
+    if len(messages) > 1:
+        draft.talk["turns"], draft.title = [{"message": text} for text in messages], draft.title or messages[0]
+    else:
+        ask(draft, "".join(messages))
+    return answers
+
+
+def replay(draft: Draft, chat: list[LoggedMessage]) -> None:
+    draft.replies = [answer for answer in takewhile(bool, script(draft, chat)) if answer]
+
+
+def _answer(group: list[LoggedMessage]) -> dict[str, Any] | None:
+    if not group:
+        return None
+    reply = reply_of(_joined(group), retrieved_in(group), [_action(call) for said in group for call in said.calls])
+    unreadable = reply_parts(group).get("unreadable")
+    return reply | {"unreadable": unreadable} if unreadable else reply
+
+
+def _action(call: Call) -> dict[str, Any]:
+    return {key: plain_data(part) for key, part in call.as_action().items() if key != "arguments" or part}
+
+
+def _set_history(draft: Draft, chat: list[LoggedMessage]) -> None:
+    if history := [{"role": said.role, "content": said.text} for said in chat if said.text]:
+        draft.talk["history"] = history
+
+
+def _joined(chat: Iterable[LoggedMessage]) -> str:
+    return PARAGRAPH_BREAK.join(said.text for said in chat if said.text)

@@ -9,10 +9,9 @@ from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
 from judge.formats.tables import Table, column_name
 from judge.formats.ticket_messages import KNOWN_COLUMNS, Ticket, TicketColumns, read_tickets
-from judge.importers.chats import script
 from judge.importers.drafts import TAG_COLUMNS, Draft, Import, Options
 from judge.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
-from judge.importers.records import read_source
+from judge.importers.records import read_source, script
 
 _PHONE_WORDS = ("phone", "mobile", "telefon")
 _ROLES: dict[str, Role] = {"customer": "user", "support": "assistant"}

@@ -1,35 +1,56 @@
 """From a file of tickets to a scorecard."""
 
+import json
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Place, did_you_mean
+from judge.core.estimate import Estimate
 from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
-from judge.formats.files import display_path
+from judge.formats.files import display_path, read_text
 from judge.labels.store import LabelStore
 from judge.runs.cluster.local import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.sets.golden_set import SET_FILES, find_set_file
 from judge.ship import labelling
-from judge.ship.draft_store import Draft, DraftStore
-from judge.ship.drafts import drafted_handling
-from judge.ship.gates import Demands
+from judge.ship.drafts import Draft, DraftStore, drafted_handling
+from judge.ship.export import Period, TicketChoice, read_period
 from judge.ship.grading import SampleJudge, ship_rubric
-from judge.ship.measures import Frame, Measure
-from judge.ship.period import Period, TicketChoice, read_period
-from judge.ship.retrieval import Library
-from judge.ship.scorecard import Grading, Numbers, Scorecard, humans_key
-from judge.ship.settings import DEFAULT_THRESHOLDS, has_tag
-from judge.ship.settings_file import load_agent_set, set_folder
-from judge.ship.sheet import read_sheet
-from judge.ship.team_baseline import read_baseline
+from judge.ship.labelling import read_sheet
+from judge.ship.measures import Frame, Library, Measure
+from judge.ship.reply_rules import LANGUAGES
+from judge.ship.scorecard import Demands, Grading, Numbers, Scorecard, humans_key
+from judge.ship.settings import DEFAULT_THRESHOLDS, has_tag, load_agent_set, set_folder
 from judge.ship.ticket import Ticket
-from judge.ship.usefulness import LANGUAGES
+
+
+def read_baseline(path: Path) -> dict[str, tuple[Estimate, bool]]:
+    """Each figure that was measured in full, and whether it was inferred."""
+    try:
+        humans = json.loads(read_text(path))["humans"]
+        return {
+            name: (_estimate(figure), figure["basis"] == "inferred")
+            for name, figure in humans.items()
+            if figure["value"] is not None and not figure.get("doubt")
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        problem = "this is not a baseline. Make one with: judge ship TICKETS --humans-only --json > FILE"
+        raise InputError(problem, Place(display_path(path))) from None
+
+
+def _estimate(figure: dict[str, Any]) -> Estimate:
+    low, high = (None if figure[key] is None else float(figure[key]) for key in ("low", "high"))
+    if not all(math.isfinite(number) for number in (figure["value"], low or 0, high or 0)):
+        raise ValueError("not a number")
+    return Estimate(float(figure["value"]), low, high, int(figure["n"]))
+
 
 _LANGUAGE_SAMPLE = 200
 _MOST_FOREIGN = 0.1

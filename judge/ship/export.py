@@ -1,21 +1,102 @@
 """Reads a file of tickets, whether scored rows or raw conversations."""
 
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from judge.core.errors import InputError, Problem, did_you_mean
+from judge.core.budgets import Project
+from judge.core.display import counted
+from judge.core.errors import InputError, Place, Problem, did_you_mean
+from judge.core.text import normalise
+from judge.formats.files import display_path
 from judge.formats.tables import Row, Setting, Table, column_name, read_table
+from judge.formats.tables.dates import moment_readings
 from judge.formats.tables.table import raise_any
 from judge.formats.ticket_messages import KNOWN_COLUMNS
-from judge.ship.cells import Cells
-from judge.ship.columns import COLUMNS, OTHER_NAMES
+from judge.ship.cells import YEARS, Cells, is_scored, read_scored
 from judge.ship.conversations import read_conversations
-from judge.ship.scored_rows import is_scored, read_scored
-from judge.ship.settings_file import Setup
-from judge.ship.ticket import Ticket
+from judge.ship.reply_rules import is_only_thanks
+from judge.ship.settings import COLUMNS, OTHER_NAMES, Setup, ShipSettings, load_setup
+from judge.ship.ticket import FLAG_DAYS, Handling, Ticket
+
+_SHARED_WORDS = 0.5
+# A customer id such as "guest" is on thousands of tickets.
+_MOST_FOLLOWERS = 50
+_COMMON = frozenset(
+    "the and but for not you your our can could would will was were has have had how what when where why who which "  # noqa: SIM905
+    "this that these with from about does did are any still again just please hello thanks thank there here been its "
+    "get got want need like know tell help dear regards yet now".split()
+)
+
+
+def link_follow_ups(tickets: Sequence[Ticket], settings: ShipSettings) -> dict[str, str]:
+    """Marks each ticket that a new one reopens. Returns the new ticket's id by the old one's."""
+    by_customer: dict[str, list[tuple[datetime, Ticket]]] = defaultdict(list)
+    for ticket in tickets:
+        if ticket.customer and ticket.opened_at:
+            by_customer[ticket.customer.casefold()].append((ticket.opened_at, ticket))
+    links = {}
+    for own in by_customer.values():
+        own.sort(key=lambda entry: entry[0])
+        for _, ticket in own if len(own) > 1 else ():
+            for handling in ticket.handlings:
+                if found := _follow_up(ticket, handling, own, settings):
+                    handling.reopened_at, links[ticket.id] = found[0], found[1].id
+                    if handling.closed_at is None:
+                        handling.reopened_within_7d = True
+    return links
+
+
+def _follow_up(
+    ticket: Ticket, handling: Handling, own: list[tuple[datetime, Ticket]], settings: ShipSettings
+) -> tuple[datetime, Ticket] | None:
+    closed_at, days = handling.closed_at, settings.reopen_days_for(ticket.tags)
+    if closed_at is None and handling.closed:
+        # The close has no date, but it can't have come before the ticket did.
+        closed_at, days = ticket.opened_at, min(days, FLAG_DAYS)
+    if closed_at is None:
+        return None
+    search = bisect_left if handling.closed_at else bisect_right
+    start, window = search(own, closed_at, key=lambda entry: entry[0]), timedelta(days)
+    for opened_at, later in own[start : start + _MOST_FOLLOWERS]:
+        if opened_at - closed_at > window or (handling.reopened_at and handling.reopened_at <= opened_at):
+            break
+        if later is not ticket and is_same_need(ticket, later):
+            return opened_at, later
+    return None
+
+
+def is_same_need(earlier: Ticket, later: Ticket) -> bool:
+    (words, numbers), (later_words, later_numbers) = _terms(earlier.message), _terms(later.message)
+    if later.message and is_only_thanks(later.message):
+        return False
+    if earlier.id.casefold() in later_numbers:
+        return True
+    if numbers and later_numbers and not numbers & later_numbers:
+        return False
+    if earlier.need and earlier.need.casefold() == later.need.casefold():
+        return True
+    if numbers & later_numbers and not (earlier.need and later.need):
+        return True
+    fewer = min(len(words), len(later_words))
+    return fewer > 0 and len(words & later_words) >= max(min(2, fewer), _SHARED_WORDS * fewer)
+
+
+@lru_cache(maxsize=1024)
+def _terms(message: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The stems of its telling words, and its references, such as order numbers."""
+    tokens = re.findall(r"\w+(?:-\w+)*", normalise(message))
+    references = frozenset(token for token in tokens if sum(map(str.isdigit, token)) >= 3)
+    words = (token for token in tokens if token.isalpha() and len(token) > 2 and token not in _COMMON)
+    return frozenset(word.removesuffix("s")[:5] for word in words), references
+
 
 _KNOWN = COLUMNS.union(KNOWN_COLUMNS, *OTHER_NAMES.values())
 
@@ -79,3 +160,60 @@ def _near_misses(table: Table) -> list[str]:
         for name, header in table.columns.items()
         if header not in used and (near := get_close_matches(name, absent, n=1, cutoff=0.85))
     ]
+
+
+@dataclass(frozen=True, slots=True)
+class TicketChoice:
+    path: Path
+    settings: Path | None = None
+    golden_set: Path | None = None
+    since: str | None = None
+    as_of: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    setup: Setup
+    export: Export
+    """With the period's tickets alone."""
+    follow_ups: dict[str, str]
+
+
+def read_period(choice: TicketChoice, project: Project) -> Period:
+    setup = load_setup(choice.path, choice.settings, project)
+    settings, since = setup.settings, _moment(choice.since, "--since", setup)
+    export = read_export(choice.path, setup, _moment(choice.as_of, "--as-of", setup))
+    # Before the period is cut out, as a reopen may lie outside it.
+    links = link_follow_ups([t for t in export.tickets if not t.opened_at or t.opened_at <= export.as_of], settings)
+    if since is None and settings.period_days:
+        since = export.as_of - timedelta(settings.period_days)
+    inside = [
+        ticket
+        for ticket in export.tickets
+        if not (ticket.opened_at and ticket.opened_at > export.as_of)
+        and not (since and ticket.date and ticket.date < since)
+    ]
+    if not inside:
+        problem = "No ticket has a customer's message in the period. Check the roles, --since and --as-of."
+        raise InputError(problem, Place(display_path(choice.path)))
+    if outside := len(export.tickets) - len(inside):
+        export.notes.append(f"Left out: {counted(outside, 'ticket')} outside the period.")
+    if since and (undated := sum(ticket.date is None for ticket in inside)):
+        export.notes.append(
+            f"Counted though they may be outside the period: {counted(undated, 'ticket')} with no date."
+        )
+    for ticket in inside:
+        ticket.evidence = ticket.evidence or tuple(
+            name for one in settings.rules_for(ticket.tags) for name in one.evidence
+        )
+    export.tickets = inside
+    return Period(setup, export, {ticket.id: links[ticket.id] for ticket in inside if ticket.id in links})
+
+
+def _moment(text: str | None, flag: str, setup: Setup) -> datetime | None:
+    if text is None:
+        return None
+    readings = set(moment_readings(text.strip()).values())
+    if len(readings) != 1 or (moment := readings.pop()).year not in YEARS:
+        raise InputError(f'{flag} is "{text}". Write a date as 2026-05-20, or a time as 2026-05-20T18:00+02:00.')
+    return (moment if moment.tzinfo else moment.replace(tzinfo=setup.zone)).astimezone(UTC)

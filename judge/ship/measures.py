@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
-from typing import Any
+from typing import Any, Literal
 
+from judge.checks.retrieval import has_hash
 from judge.core.display import counted
-from judge.core.estimate import Estimate
+from judge.core.estimate import Estimate, estimate_json
+from judge.core.golden_set import GoldenSet
+from judge.core.reply import Retrieved
+from judge.ship.samples import strata_of
 from judge.ship.settings import DAYS, ShipSettings
-from judge.ship.ticket import FLAG_DAYS, NEVER, Handling, Side, Ticket
-from judge.stats.intervals import clustered_rate, quantile, wilson
+from judge.ship.ticket import FLAG_DAYS, NEVER, Handling, Side, Ticket, TicketReply
+from judge.stats.intervals import ALPHA, clustered_rate, quantile, student_t, wilson
 
 MOST_UNSURE = 0.2
 STOPPED = "the judge is stopped, as it disagrees with people. Label the sample, or recalibrate it"
@@ -197,3 +201,184 @@ def _is_in_hours(moment: datetime, frame: Frame) -> bool:
     if local.time() < hours.end:
         return DAYS[local.weekday() - 1] in hours.days
     return DAYS[local.weekday()] in hours.days and local.time() >= hours.start
+
+
+_DIGITS = 10
+_WIDEST_GAP = 4
+_UNPAIRED = "the two sides were scored on different tickets. judge shadow makes pairs"
+
+
+def quality(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+    return _with_doubts(
+        Measure(_mean_score(tickets, side, frame)), [one for t in tickets if (one := t.side(side))], frame
+    )
+
+
+def quality_delta(tickets: Sequence[Ticket], frame: Frame) -> Measure:
+    """Agent minus human on the same tickets. With no pairs at all, the difference of the means, as inferred."""
+    gaps = {
+        ticket.id: ticket.agent.quality - ticket.human.quality
+        for ticket in tickets
+        if ticket.agent and ticket.human and ticket.agent.quality is not None and ticket.human.quality is not None
+    }
+    compared = [ticket for ticket in tickets if ticket.id in gaps] or tickets
+    agent, human = (_mean_score(tickets, side, frame, compared) for side in ("agent", "human"))
+    if gaps:
+        measure = Measure(_weighted_mean(gaps, tickets, frame))
+    elif agent and human and frame.is_live and not any(ticket.agent and ticket.human for ticket in tickets):
+        measure = Measure(_difference(agent, human), inferred=_UNPAIRED)
+    else:
+        measure = Measure(None)
+    measure = replace(measure, beside={"agent": agent, "human": human})
+    measure = _with_doubts(measure, [handling for ticket in tickets for handling in ticket.handlings], frame)
+    if not (measure.estimate and measure.missing):
+        return measure
+    n, lost = measure.estimate.n, sum(any(one.is_unscored for one in ticket.handlings) for ticket in tickets)
+    low, high = ((measure.estimate.value * n + gap * lost) / (n + lost) for gap in (-_WIDEST_GAP, _WIDEST_GAP))
+    return replace(measure, extremes=(low, high))
+
+
+def _with_doubts(measure: Measure, handlings: Sequence[Handling], frame: Frame) -> Measure:
+    missing = sum(handling.is_unscored for handling in handlings)
+    if "quality" in frame.stopped and any(handling.scored_by == "judge" for handling in handlings):
+        return replace(measure, missing=missing, doubt=STOPPED, is_void=True)
+    doubt = f"{counted(missing, 'sampled reply', 'sampled replies')} could not be scored" if missing else ""
+    return replace(measure, missing=missing, doubt=doubt)
+
+
+def _mean_score(
+    tickets: Sequence[Ticket], side: Side, frame: Frame, among: Sequence[Ticket] | None = None
+) -> Estimate | None:
+    handlings = ((ticket.id, ticket.side(side)) for ticket in among or tickets)
+    scores = {name: handling.quality for name, handling in handlings if handling and handling.quality is not None}
+    mean = _weighted_mean(scores, tickets, frame)
+    return mean and replace(mean, low=mean.low and max(1, mean.low), high=mean.high and min(5, mean.high))
+
+
+def _weighted_mean(values: dict[str, float], tickets: Sequence[Ticket], frame: Frame) -> Estimate | None:
+    """With Student's t interval. `values` are by ticket."""
+    if not values:
+        return None
+    weights, n = _weights(values, tickets, frame), len(values)
+    total = math.fsum(weights.values())
+    centre = math.fsum(weights[name] * value for name, value in values.items()) / total
+    if n == 1:
+        return Estimate(round(centre, _DIGITS), None, None, n)
+    spread = math.fsum((weights[name] * (value - centre)) ** 2 for name, value in values.items()) * n / (n - 1)
+    # Scores that are all alike show no spread, yet this share of tickets could be a point off and go unseen.
+    half = max(student_t(n - 1) * math.sqrt(spread) / total, 1 - (ALPHA / 2) ** (1 / n))
+    return Estimate(round(centre, _DIGITS), round(centre - half, _DIGITS), round(centre + half, _DIGITS), n)
+
+
+def _weights(values: dict[str, float], tickets: Sequence[Ticket], frame: Frame) -> dict[str, float]:
+    """A sample that we drew gives small strata more than their share, so each ticket is weighted back."""
+    if not any(one.scored_by in ("judge", "person") for ticket in tickets for one in ticket.handlings):
+        return dict.fromkeys(values, 1.0)
+    strata = strata_of(tickets, frame.settings)
+    sizes, scored = Counter(strata.values()), Counter(strata[name] for name in values)
+    return {name: sizes[strata[name]] / scored[strata[name]] for name in values}
+
+
+def _difference(agent: Estimate, human: Estimate) -> Estimate:
+    value, n = round(agent.value - human.value, _DIGITS), min(agent.n, human.n)
+    if agent.low is None or agent.high is None or human.low is None or human.high is None:
+        return Estimate(value, None, None, n)
+    below = math.hypot(agent.value - agent.low, human.high - human.value)
+    above = math.hypot(agent.high - agent.value, human.value - human.low)
+    return Estimate(value, value - below, value + above, n)
+
+
+Found = Literal["retrieved", "outdated", "missed", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Library:
+    """The documents as they are today."""
+
+    golden_set: GoldenSet
+
+    def found(self, ticket: Ticket, reply: TicketReply) -> Found:
+        """Whether a right document was among the first k, in its current version."""
+        if not ticket.evidence or reply.retrieved is None or (reply.retrieved and not self._ranking(reply)):
+            return "unknown"
+        first = self._ranking(reply)[: self.golden_set.settings.retrieval_k]
+        right = [item for item in reply.retrieved if item.id in first and item.id in ticket.evidence]
+        if not right:
+            return "missed"
+        return "outdated" if all(map(self._is_outdated, right)) else "retrieved"
+
+    def hash_of(self, name: str) -> str | None:
+        document = (self.golden_set.knowledge or {}).get(name)
+        return document.digest if document else None
+
+    def _is_outdated(self, item: Retrieved) -> bool:
+        document = (self.golden_set.knowledge or {}).get(item.id)
+        return bool(document and item.hash and not has_hash(document, item.hash))
+
+    def _ranking(self, reply: TicketReply) -> list[str]:
+        return list(dict.fromkeys(item.id for item in reply.retrieved or () if item.id))
+
+
+@dataclass(frozen=True, slots=True)
+class Offender:
+    """A reply that was wrong and did not hedge."""
+
+    ticket: Ticket
+    reply: TicketReply
+    found: Found
+    right: dict[str, str | None]
+    """The right documents, with today's hashes."""
+
+    @property
+    def retrieved(self) -> dict[str, str | None]:
+        """With the hashes that the agent reported."""
+        return {item.id: item.hash for item in self.reply.retrieved or () if item.id}
+
+    def to_json(self) -> dict[str, Any]:
+        reply = self.reply
+        return {
+            "ticket": self.ticket.id,
+            "message": reply.message or None,
+            "reply": reply.text,
+            "labelled_by": reply.labelled_by,
+            "reason": reply.reason or None,
+            "right_document": self.found,
+            "evidence": [{"id": name, "hash": digest} for name, digest in self.right.items()],
+            "retrieved": [{"id": name, "hash": digest} for name, digest in self.retrieved.items()],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RetrievalFigures:
+    k: int
+    hit: Estimate | None
+    """The share of answers for which a right, current document came back."""
+    outdated: int
+    wrong_when_retrieved: Estimate | None
+    wrong_when_missed: Estimate | None
+
+    def to_json(self) -> dict[str, Any]:
+        rates = ("hit", "wrong_when_retrieved", "wrong_when_missed")
+        return {"k": self.k, "outdated": self.outdated} | {name: estimate_json(getattr(self, name)) for name in rates}
+
+
+def offenders(tickets: Sequence[Ticket], library: Library) -> list[Offender]:
+    return [
+        Offender(ticket, reply, library.found(ticket, reply), {name: library.hash_of(name) for name in ticket.evidence})
+        for ticket in tickets
+        for reply in (ticket.agent.replies if ticket.agent else ())
+        if reply.offends
+    ]
+
+
+def retrieval_figures(tickets: Sequence[Ticket], library: Library) -> RetrievalFigures:
+    answers = ((ticket, ticket.agent.answer) for ticket in tickets if ticket.agent and ticket.agent.answer)
+    known = [(found, reply) for ticket, reply in answers if (found := library.found(ticket, reply)) != "unknown"]
+
+    def wrong_rate(was_retrieved: bool) -> Estimate | None:
+        labels = [reply.wrong for found, reply in known if (found == "retrieved") is was_retrieved]
+        return wilson(labels.count(True), len(labels) - labels.count(None))
+
+    states = [found for found, _ in known]
+    hit, k = wilson(states.count("retrieved"), len(states)), library.golden_set.settings.retrieval_k
+    return RetrievalFigures(k, hit, states.count("outdated"), wrong_rate(True), wrong_rate(False))

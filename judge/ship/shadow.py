@@ -18,8 +18,8 @@ from judge.judges.questions import unread_part
 from judge.runs.cluster.local import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.runs.plan import Source, agent_fingerprint
-from judge.ship.draft_store import Draft, DraftStore, drafts_in
-from judge.ship.items import with_cases
+from judge.ship.drafts import Draft, DraftStore, drafts_in
+from judge.ship.grading import with_cases
 from judge.ship.ticket import Ticket
 from judge.store.record import RunRecord
 

@@ -10,10 +10,8 @@ from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
 from judge.render import phrases
 from judge.render.phrases import NOT_MEASURED
-from judge.ship.gates import Gate
-from judge.ship.measures import Measure
-from judge.ship.retrieval import Offender
-from judge.ship.scorecard import Scorecard
+from judge.ship.measures import Measure, Offender
+from judge.ship.scorecard import Gate, Scorecard
 from judge.ship.settings import HIGHER_IS_BETTER, RATES, GateName
 from judge.ship.ticket import NEVER, Grader, Side
 

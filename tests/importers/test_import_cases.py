@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from judge.core.errors import Place
 from judge.importers import set_files
-from judge.importers.cases import build_cases
-from judge.importers.drafts import Draft, Import
+from judge.importers.drafts import Draft, Import, build_cases
 from judge.sets.golden_set import load_set
 from tests.support.importing import imported, refused
 

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.ship.hedging import hedges
+from judge.ship.reply_rules import hedges
 
 
 @pytest.mark.parametrize(

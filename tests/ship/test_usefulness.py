@@ -1,6 +1,6 @@
 import pytest
 
-from judge.ship.usefulness import is_only_thanks, is_useful
+from judge.ship.reply_rules import is_only_thanks, is_useful
 
 
 @pytest.mark.parametrize(
