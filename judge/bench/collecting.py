@@ -24,7 +24,7 @@ from judge.runs.given_agent import GivenAgent
 from judge.runs.jobs import Job, Runner
 from judge.runs.plan import Source
 from judge.runs.regrade import StoredAgent
-from judge.sets.set_digest import set_digest
+from judge.sets.golden_set import set_digest
 from judge.stats.sampling import stratified_sample
 from judge.store.record import RunRecord
 

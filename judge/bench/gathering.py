@@ -25,8 +25,8 @@ from judge.labels.label import JUDGE_RATER, Label
 from judge.labels.store import LabelStore
 from judge.runs.summary import Run
 from judge.runs.trust import refresh_trust
-from judge.sets.bundled import bundled
-from judge.sets.rubric_reader import load_rubric
+from judge.sets.project import bundled
+from judge.sets.rubric import load_rubric
 from judge.store.record import RunRecord
 
 

@@ -17,13 +17,11 @@ from judge.formats.files import display_path
 from judge.formats.located import place_of
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
-from judge.sets.case_files import CaseReader
-from judge.sets.environment import expand, missing_variables
-from judge.sets.expect_checks import Finding, missing_document
+from judge.sets.cases import CaseReader
+from judge.sets.consistency import Finding, SetChecker, missing_document
 from judge.sets.golden_set import Draft, in_reading_order, read_draft
-from judge.sets.rubric_reader import find_rubric, load_rubric
-from judge.sets.set_checks import SetChecker
-from judge.sets.set_settings import parse_settings
+from judge.sets.rubric import find_rubric, load_rubric
+from judge.sets.settings import expand, missing_variables, parse_settings
 
 
 def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.set_tools.starter import agent_place, starter_files
 from judge.set_tools.workflow import workflow_text
-from judge.sets.bundled import bundled
+from judge.sets.project import bundled
 
 app = command_app()
 

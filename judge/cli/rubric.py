@@ -15,7 +15,7 @@ from judge.rubric_tools.judge_choice import JudgeFlags, judge_for_rubric, judge_
 from judge.rubric_tools.prompt_preview import case_questions, placeholder_questions, preview
 from judge.rubric_tools.prompts_report import preview_json, preview_lines
 from judge.sets.project import find_project
-from judge.sets.rubric_files import only_dimensions, open_rubric
+from judge.sets.rubric import only_dimensions, open_rubric
 from judge.store.reader import find_run, read_run
 
 app = group_app(

@@ -16,7 +16,7 @@ from judge.core.expect import Expect
 from judge.core.model import plain_data
 from judge.formats.tables import Setting
 from judge.formats.tables.table import cell_text, is_blank
-from judge.sets.expect_checks import contradictions, unusable
+from judge.sets.consistency import contradictions, unusable
 
 TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from judge.core.golden_set import GoldenSet
-from judge.sets.environment import has_reference
+from judge.sets.settings import has_reference
 
 NO_LLM = "none"
 

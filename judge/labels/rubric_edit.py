@@ -15,8 +15,8 @@ from judge.core.subject import Subject
 from judge.formats.files import display_path, write_text
 from judge.formats.yaml_append import append_to_list
 from judge.labels.label import Value
-from judge.sets.bundled import bundled
-from judge.sets.rubric_reader import RubricReader, find_rubric, load_rubric
+from judge.sets.project import bundled
+from judge.sets.rubric import RubricReader, find_rubric, load_rubric
 
 _BOM = codecs.BOM_UTF8.decode()
 _KEY_ORDER = (

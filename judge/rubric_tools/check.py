@@ -13,8 +13,7 @@ from judge.formats.files import display_path
 from judge.rubric_tools.holdout_copies import CaseText, holdout_copies
 from judge.rubric_tools.lint import lint_problems, lint_warnings
 from judge.sets.golden_set import in_reading_order, load_set
-from judge.sets.rubric_files import sets_using
-from judge.sets.rubric_reader import RubricFile
+from judge.sets.rubric import RubricFile, sets_using
 from judge.store import layout
 from judge.store.lines import read_lines
 from judge.store.reader import list_runs

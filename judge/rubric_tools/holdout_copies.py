@@ -10,7 +10,7 @@ from judge.core.errors import Problem
 from judge.core.rubric import Anchor
 from judge.judges.likeness import Words, nearly_same, words_of
 from judge.rubric_tools.lint import anchor_title
-from judge.sets.rubric_reader import RubricFile
+from judge.sets.rubric import RubricFile
 
 _TELLING_WORDS = 3
 """Anybody might write "ok" or "thank you", so a shorter text is a copy only beside another of the same case."""

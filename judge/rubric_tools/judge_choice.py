@@ -16,9 +16,9 @@ from judge.judges.recorded import RecordedVerdicts, read_recorded
 from judge.runs.judge_setup import JudgeRequest, request_of
 from judge.runs.options import RunOptions
 from judge.runs.regrade import regrade_source
-from judge.sets.credentials import credentials_in
 from judge.sets.golden_set import load_set
-from judge.sets.rubric_files import sets_using
+from judge.sets.rubric import sets_using
+from judge.sets.settings import credentials_in
 from judge.store.record import RunRecord
 
 

@@ -9,7 +9,7 @@ from judge.core.rubric import Dimension
 from judge.judges.likeness import Wording
 from judge.labels.label import values_of
 from judge.rubric_tools.probes import probes_of
-from judge.sets.rubric_reader import RubricFile
+from judge.sets.rubric import RubricFile
 
 LEAST_ANCHORS = 3
 

@@ -9,9 +9,8 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, Place
 from judge.core.rubric import Rubric
 from judge.formats.files import decoded, display_path
-from judge.sets.bundled import bundled
-from judge.sets.rubric_files import locate_rubric
-from judge.sets.rubric_reader import RubricReader, load_rubric
+from judge.sets.project import bundled
+from judge.sets.rubric import RubricReader, load_rubric, locate_rubric
 
 
 def load_earlier(reference: str, current: Path, project: Project) -> Rubric:

@@ -13,7 +13,7 @@ from judge.core.secrets import redact
 from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.rubric_tools.lint import anchor_title
 from judge.rubric_tools.trial_results import Count, TrialResult, by_dimension, count_of
-from judge.sets.rubric_reader import RubricFile
+from judge.sets.rubric import RubricFile
 
 _PROBES = {
     "empty": "an empty reply",

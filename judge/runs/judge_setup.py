@@ -19,7 +19,7 @@ from judge.judges.local_judge import LocalJudge, require_known_dimensions
 from judge.llm.models import Access, Models
 from judge.runs.options import RunOptions
 from judge.runs.trust import fill_trust
-from judge.sets.environment import has_reference
+from judge.sets.settings import has_reference
 from judge.store.manifest import JudgeInfo
 
 

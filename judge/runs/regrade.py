@@ -20,10 +20,9 @@ from judge.judges.families import Lineage, agent_lineage
 from judge.runs.options import RunOptions
 from judge.runs.plan import Source
 from judge.sets.golden_set import SET_FILES
-from judge.sets.rubric import load_set_and_rubric
-from judge.sets.rubric_reader import find_rubric, load_rubric
+from judge.sets.rubric import find_rubric, load_rubric, load_set_and_rubric
 from judge.sets.selection import select_cases
-from judge.sets.set_settings import parse_settings
+from judge.sets.settings import parse_settings
 from judge.store import layout
 from judge.store.manifest import AgentInfo
 from judge.store.record import RunRecord

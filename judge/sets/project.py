@@ -96,3 +96,12 @@ def _with_quoting_hint(problem: Problem) -> Problem:
     if split := re.match(r'unknown key "(\d[^"]*)" in prices\.(\S+)\.', problem.message):
         return replace(problem, message=f'put a model id with a dot in quotes: [prices."{split[2]}.{split[1]}"].')
     return problem
+
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def bundled(name: str) -> Path:
+    """A path such as `rubrics/support.yaml`. A wheel holds these inside the package, a checkout beside it."""
+    in_wheel = _PACKAGE / "_bundled"
+    return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent) / name

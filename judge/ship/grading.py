@@ -20,8 +20,8 @@ from judge.judges.families import Lineage, agent_lineage
 from judge.runs.given_agent import GivenAgent
 from judge.runs.jobs import Runner
 from judge.runs.plan import Source
-from judge.sets.rubric_reader import find_rubric, load_rubric
-from judge.sets.set_digest import set_digest
+from judge.sets.golden_set import set_digest
+from judge.sets.rubric import find_rubric, load_rubric
 from judge.ship import labelling
 from judge.ship.reply_rules import hedges
 from judge.ship.samples import correctness_sample, quality_sample

@@ -18,11 +18,10 @@ from judge.formats.tables import column_name
 from judge.formats.tables.dates import parse_zone
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
-from judge.sets.environment import expand, map_texts
+from judge.sets.consistency import SetChecker
 from judge.sets.golden_set import find_set_file, in_reading_order
 from judge.sets.knowledge import load_knowledge, load_policy
-from judge.sets.set_checks import SetChecker
-from judge.sets.set_settings import parse_settings
+from judge.sets.settings import expand, map_texts, parse_settings
 from judge.ship.ticket import Side
 
 TAG = "tag:"

@@ -4,7 +4,7 @@ import pytest
 
 from judge.core.subject import Subject
 from judge.sets.golden_set import load_set
-from judge.sets.rubric_reader import load_rubric
+from judge.sets.rubric import load_rubric
 from tests.support.shop import REPOSITORY
 
 

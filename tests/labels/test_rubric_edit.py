@@ -11,9 +11,8 @@ from judge.core.reply import Action, Handoff
 from judge.core.rubric import Anchor, Dimension
 from judge.core.subject import Evidence, Subject
 from judge.labels.rubric_edit import add_anchor, anchor_from_review
-from judge.sets.bundled import bundled
-from judge.sets.project import find_project
-from judge.sets.rubric_reader import load_rubric
+from judge.sets.project import bundled, find_project
+from judge.sets.rubric import load_rubric
 
 NEW = Anchor(verdict="fail", reply="No.", why="Curt.")
 IN_FLOW = '{"verdict": "fail", "reply": "No.", "why": "Curt."}'

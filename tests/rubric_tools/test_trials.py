@@ -3,7 +3,7 @@ import pytest
 from judge.core.rubric import Dimension
 from judge.judges.prompt import Prompt
 from judge.rubric_tools.trials import trials_of
-from judge.sets.rubric_reader import load_rubric
+from judge.sets.rubric import load_rubric
 from tests.support.shop import REPOSITORY
 
 

@@ -1,10 +1,8 @@
 import pytest
 
 from judge.core.errors import InputError
-from judge.sets.bundled import bundled
-from judge.sets.project import find_project
-from judge.sets.rubric import load_set_and_rubric
-from judge.sets.rubric_reader import find_rubric, load_rubric
+from judge.sets.project import bundled, find_project
+from judge.sets.rubric import find_rubric, load_rubric, load_set_and_rubric
 
 TONE = "dimensions:\n  tone:\n    question: Is it kind?\n"
 

@@ -10,7 +10,7 @@ from judge.core.rubric import Anchor
 from judge.labels.rubric_edit import add_anchor
 from judge.rubric_tools.revisions import load_earlier
 from judge.sets.project import find_project
-from judge.sets.rubric_reader import load_rubric
+from judge.sets.rubric import load_rubric
 from tests.support.shop import REPOSITORY, dimension
 
 SUPPORT = load_rubric(REPOSITORY / "rubrics/support.yaml").dimensions

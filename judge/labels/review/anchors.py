@@ -17,7 +17,7 @@ from judge.labels.review.desk import Disagreement
 from judge.labels.review.tasks import Origin, Task
 from judge.labels.rubric_edit import add_anchor, anchor_from_review
 from judge.sets.golden_set import SET_FILES, load_set
-from judge.sets.rubric_reader import find_rubric, load_rubric
+from judge.sets.rubric import find_rubric, load_rubric
 from judge.store.record import RunRecord
 
 

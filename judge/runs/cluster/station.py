@@ -26,8 +26,7 @@ from judge.llm.prices import Price
 from judge.llm.threads import in_background
 from judge.llm.wire import Client
 from judge.runs.cluster.shipment import Shipment, unpack
-from judge.sets.environment import expand, has_reference
-from judge.sets.set_settings import parse_settings
+from judge.sets.settings import expand, has_reference, parse_settings
 
 MISDELIVERED = "misdelivered"
 _stations: dict[str, "Station"] = {}
