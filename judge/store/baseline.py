@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from judge.core.errors import InputError, Place, require_readable
 
-FORMAT = 1
+_BASELINE_FORMAT = 1
 
 
 class Baseline(NamedTuple):
@@ -19,7 +19,7 @@ class Baseline(NamedTuple):
     def to_text(self) -> str:
         """One case a line, and no date or run id, so that a diff shows only what changed."""
         encode = json.JSONEncoder(ensure_ascii=False).encode
-        head = {"format": FORMAT, "set": self.set_name, "judge": self.judge}
+        head = {"format": _BASELINE_FORMAT, "set": self.set_name, "judge": self.judge}
         fields = "".join(f"  {encode(key)}: {encode(value)},\n" for key, value in head.items())
         rows = ",\n".join(f"    {encode(case)}: {encode(names)}" for case, names in self.cases.items())
         return f'{{\n{fields}  "cases": {{\n{rows}\n  }}\n}}\n'
@@ -34,7 +34,7 @@ def read_baseline(path: Path) -> Baseline:
     except (ValueError, RecursionError) as error:
         place = Place(str(path), getattr(error, "lineno", None))
         raise InputError(f"is not valid JSON, so it is not a baseline. {remedy}", place) from error
-    require_readable(data.get("format") if isinstance(data, dict) else None, FORMAT, path)
+    require_readable(data.get("format") if isinstance(data, dict) else None, _BASELINE_FORMAT, path)
     name, judge, cases = data.get("set"), data.get("judge"), data.get("cases")
     if not (isinstance(name, str) and isinstance(judge, str | None) and _is_names_by_case(cases)):
         raise InputError(f'is not a baseline, which lists failed grades under "cases". {remedy}', Place(str(path)))
