@@ -103,7 +103,7 @@ def _read_inputs(folder: Path, manifest: Manifest) -> RunInputs:
         if not (folder / name).is_file() or not (folder / name).stat().st_size:
             raise InputError("is missing from the run. Restore it, or run the set again.", Place(str(folder / name)))
     cases, places = {}, {}
-    for case, place in read_lines(folder / layout.CASES, _case_line):
+    for case, place in read_lines(folder / layout.CASES, _read_case):
         cases[case.id], places[case.id] = case, place
     knowledge, policies = _read_documents(folder / layout.KNOWLEDGE), _read_documents(folder / layout.POLICIES) or {}
     settings = next(read_lines(folder / layout.SETTINGS, dict))
@@ -122,7 +122,7 @@ def _read_documents(path: Path) -> dict[str, Document] | None:
     return {document.id: document for document in documents}
 
 
-def _case_line(line: dict[str, Any]) -> tuple[Case, Place]:
+def _read_case(line: dict[str, Any]) -> tuple[Case, Place]:
     return Case.model_validate(line["case"]), Place(line["file"], line["line"])
 
 

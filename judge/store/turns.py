@@ -27,12 +27,12 @@ def turn_line(key: Key, number: int, turn: AnsweredTurn) -> dict[str, Any]:
 def read_turns(folder: Path) -> dict[Key, list[AnsweredTurn]]:
     """A conversation that began again replaces its earlier turns. It ends at a turn that is damaged."""
     found: dict[Key, list[AnsweredTurn]] = defaultdict(list)
-    for key, number, turn in read_lines(folder / layout.TURNS, _read_line, damaged=[]):
+    for key, number, turn in read_lines(folder / layout.TURNS, _read_turn, damaged=[]):
         if number <= len(found[key]) + 1:
             found[key][number - 1 :] = [turn]
     return found
 
 
-def _read_line(line: dict[str, Any]) -> tuple[Key, int, AnsweredTurn]:
+def _read_turn(line: dict[str, Any]) -> tuple[Key, int, AnsweredTurn]:
     turn = AnsweredTurn(Exchange.from_json(line), line["conversation_id"], line["messages"])
     return (line["case"], line["repeat"]), int(line["turn"]), turn
