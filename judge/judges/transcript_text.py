@@ -15,7 +15,7 @@ def transcript_text(subject: Subject) -> str:
     """All that anyone wrote is JSON on one line, so no text can pose as another speaker or turn."""
     lines = []
     for message in subject.history:
-        events = [f"instructions: {_json(message.content)}"] if message.role == "system" else _events(step_of(message))
+        events = [f"instructions: {_one_line(message.content)}"] if message.role == "system" else _events(step_of(message))
         lines += [f"[earlier] {event}" for event in events]
     lines += [f"[turn {turn}] {event}" for turn, step in numbered(subject.transcript) for event in _events(step)]
     return "\n".join(lines)
@@ -23,22 +23,22 @@ def transcript_text(subject: Subject) -> str:
 
 def _events(step: Step) -> Iterator[str]:
     if step.role == "user":
-        yield f"customer: {_json(step.content)}"
+        yield f"customer: {_one_line(step.content)}"
     elif step.content or not (step.actions or step.cards or step.requests or step.handoff):
-        yield f"agent: {_json(step.content)}"
+        yield f"agent: {_one_line(step.content)}"
     for number, action in enumerate(step.actions):
         kind = "parallel call" if number in step.parallel_actions else "call"
-        yield f"{kind}: {_json(action.name)} {_json(action.arguments)}"
+        yield f"{kind}: {_one_line(action.name)} {_one_line(action.arguments)}"
         if action.result is not None:
-            yield f"result: {_json(action.result)}"
+            yield f"result: {_one_line(action.result)}"
     for card in step.cards:
-        yield f"card: {_json(card)}"
+        yield f"card: {_one_line(card)}"
     if step.requests:
-        yield f"requests: {_json(step.requests)}"
+        yield f"requests: {_one_line(step.requests)}"
     if step.handoff:
-        yield f"handoff: {_json(step.handoff.to_json() or True)}"
+        yield f"handoff: {_one_line(step.handoff.to_json() or True)}"
 
 
-def _json(value: object) -> str:
+def _one_line(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, sort_keys=True)
     return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
