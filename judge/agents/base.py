@@ -16,8 +16,8 @@ from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.reply import Reply
 from judge.core.secrets import redact
 from judge.formats.chat.endings import TOKEN_LIMIT, cut_short
+from judge.store.folder import AnsweredTurn
 from judge.store.lines import encode_line
-from judge.store.turns import AnsweredTurn
 
 TOO_LARGE = f"the agent's answer is larger than the limit of {MAX_REPLY_BYTES // 2**20} MiB"
 

@@ -7,9 +7,8 @@ from judge.core.budgets import Budgets
 from judge.core.conversation import Conversation, Exchange
 from judge.core.display import excerpt
 from judge.core.reply import CallUsage, TokenUsage
-from judge.llm.catalog import price_of_reported
+from judge.llm.catalog import Price, price_of_reported
 from judge.llm.chat import Usage
-from judge.llm.prices import Price
 
 _LEFT_OUT = "so they have no cost, and the agent's total leaves them out"
 

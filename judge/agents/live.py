@@ -28,7 +28,7 @@ from judge.core.conversation import Conversation, Exchange
 from judge.formats.chat import as_chat_completions
 from judge.formats.chat.turns import spoken
 from judge.llm.chat import CallFailed, CallSkipped, Chat, ChatModel, Completion, Unreadable
-from judge.store.turns import AnsweredTurn
+from judge.store.folder import AnsweredTurn
 
 _INSTRUCTIONS = """\
 You play a customer in a chat with a company's support agent. You get a brief and the chat so far, both as JSON.

@@ -19,11 +19,10 @@ from judge.core.expect import Expect
 from judge.core.golden_set import GoldenSet
 from judge.core.reply import Reply
 from judge.formats.files import display_path
-from judge.runs.cluster.local import one_local_cluster
-from judge.runs.given_agent import GivenAgent
+from judge.runs.cluster.workers import one_local_cluster
 from judge.runs.jobs import Job, Runner
 from judge.runs.plan import Source
-from judge.runs.regrade import StoredAgent
+from judge.runs.regrade import GivenAgent, StoredAgent
 from judge.sets.golden_set import set_digest
 from judge.stats.sampling import stratified_sample
 from judge.store.record import RunRecord

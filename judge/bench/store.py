@@ -21,8 +21,8 @@ from judge.core.model import Model
 from judge.core.secrets import redact_data
 from judge.runs.plan import agent_file_digests
 from judge.store import journal, layout
-from judge.store.lock import locked
-from judge.store.reader import read_run
+from judge.store.folder import read_run
+from judge.store.lines import locked
 from judge.store.record import RunRecord
 
 M = TypeVar("M", bound=Model)

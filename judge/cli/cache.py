@@ -19,10 +19,9 @@ from judge.judges.recorded import FILE_NAME, exported_text
 from judge.llm.cache import AnswerCache
 from judge.sets.golden_set import find_set_file
 from judge.sets.project import find_project
+from judge.store.folder import find_run, read_run, read_verdicts, runs_of_set
 from judge.store.lines import encode_line
-from judge.store.manifest import Manifest
-from judge.store.reader import find_run, read_run, read_verdicts, runs_of_set
-from judge.store.record import RunRecord
+from judge.store.record import Manifest, RunRecord
 
 app = group_app("Export, inspect or clear the cached verdicts.", "judge cache export goldensets/ecommerce-v3")
 

@@ -17,7 +17,7 @@ from judge.labels.rows import overruled
 from judge.labels.tables import LabelTable
 from judge.render.console import console
 from judge.sets.project import find_project
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 
 app = command_app()
 

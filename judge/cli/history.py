@@ -24,8 +24,8 @@ from judge.core.errors import InputError, Place, did_you_mean
 from judge.render.console import console
 from judge.runs.summary import Run
 from judge.sets.project import find_project
-from judge.store.manifest import Manifest
-from judge.store.reader import list_runs, read_run, runs_of_set
+from judge.store.folder import list_runs, read_run, runs_of_set
+from judge.store.record import Manifest
 
 app = command_app()
 

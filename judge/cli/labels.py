@@ -21,7 +21,7 @@ from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable, read_labels
 from judge.runs.trust import refresh_trust
 from judge.sets.project import find_project
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 from judge.store.record import RunRecord
 
 app = group_app(

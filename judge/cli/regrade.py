@@ -3,8 +3,8 @@
 import typer
 
 from judge.cli.output import RunArgument, command_app, example
+from judge.cli.run_flags import Request, with_request
 from judge.cli.run_output import carry_out
-from judge.cli.run_request import Request, with_request
 from judge.llm.budget import Budget
 from judge.runs.jobs import regrade_job
 from judge.sets.project import find_project

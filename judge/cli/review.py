@@ -17,7 +17,7 @@ from judge.labels.review.tasks import Batch
 from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
 from judge.labels.store import LabelStore
 from judge.sets.project import find_project
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 from judge.store.record import RunRecord
 
 if TYPE_CHECKING:

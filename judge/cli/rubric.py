@@ -16,7 +16,7 @@ from judge.rubric_tools.prompt_preview import case_questions, placeholder_questi
 from judge.rubric_tools.prompts_report import preview_json, preview_lines
 from judge.sets.project import find_project
 from judge.sets.rubric import only_dimensions, open_rubric
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 
 app = group_app(
     "Check a rubric, read its prompts, test its anchors, and compare two versions of it.", "judge rubric check support"

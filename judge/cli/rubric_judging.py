@@ -28,7 +28,7 @@ from judge.rubric_tools.trials_report import print_trials, trials_json
 from judge.runs.options import RunOptions
 from judge.sets.project import find_project
 from judge.sets.rubric import only_dimensions, open_rubric
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 from judge.store.record import RunRecord
 
 app = command_app()

@@ -12,8 +12,8 @@ from judge.core.display import usd
 from judge.llm.models import spend_of
 from judge.render.console import STATUS_STYLES, console, print_table, styled
 from judge.sets.project import find_project
-from judge.store.manifest import Manifest
-from judge.store.reader import list_runs
+from judge.store.folder import list_runs
+from judge.store.record import Manifest
 
 app = command_app()
 

@@ -10,9 +10,8 @@ from judge.comparisons.pairing import Changes, Flip, Pair, changes_between, pair
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Grade, Result, is_rule
 from judge.runs.gates import SevereEvent
-from judge.runs.metrics import timings
+from judge.runs.metrics import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of, timings
 from judge.runs.summary import Run
-from judge.runs.tally import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of
 from judge.stats.intervals import ALPHA, clustered_quantile, quantile
 from judge.stats.paired import cases_needed, holm, paired_test
 

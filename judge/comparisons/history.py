@@ -13,11 +13,11 @@ from pydantic import BaseModel, Field
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision
 from judge.core.version import VERSION
+from judge.runs.metrics import tally
 from judge.runs.summary import Run
-from judge.runs.tally import tally
 from judge.store import layout
 from judge.store.lines import replace_file
-from judge.store.manifest import Manifest
+from judge.store.record import Manifest
 
 _FILE = "figures.json"
 

@@ -15,8 +15,8 @@ from judge.render.html.charts import Axis, Interval
 from judge.render.html.kit import Page, when
 from judge.render.html.run_page import Tile
 from judge.render.phrases import fraction, grade_name, label
+from judge.runs.metrics import by_case
 from judge.runs.summary import Run
-from judge.runs.tally import by_case
 
 _PAGE = Page("comparison.html", styles=("report.css",), scripts=("case-list.js",), package="judge.comparisons")
 

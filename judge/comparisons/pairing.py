@@ -9,9 +9,8 @@ from judge.core.case import Case
 from judge.core.digests import digest
 from judge.core.display import some_of
 from judge.core.grade import Grade, Result
-from judge.runs.tally import by_case, is_unanswered
-from judge.store.manifest import JudgeInfo
-from judge.store.record import RunRecord
+from judge.runs.metrics import by_case, is_unanswered
+from judge.store.record import JudgeInfo, RunRecord
 
 _SETTINGS: dict[str, Any] = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
 

@@ -9,7 +9,7 @@ from judge.core.subject import Subject, Verdict
 from judge.judges.base import Outcome, Question, Sample
 from judge.judges.prompt import Prompt
 from judge.judges.verdicts import read_verdict, stored_verdict
-from judge.llm.cached_model import CachedModel
+from judge.llm.cache import CachedModel
 from judge.llm.caller import Quote
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion
 

@@ -12,9 +12,9 @@ from judge.core.errors import InputError, Place, Problem, require_readable
 from judge.core.subject import Verdict
 from judge.formats.files import display_path, text_lines
 from judge.judges.base import Sample
-from judge.judges.families import Lineage
+from judge.judges.choice import Lineage
 from judge.judges.verdicts import stored_verdict
-from judge.store.manifest import JudgeInfo
+from judge.store.record import JudgeInfo
 
 FILE_NAME = "verdicts.jsonl"
 FORMAT = 1

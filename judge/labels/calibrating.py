@@ -17,8 +17,7 @@ from judge.labels.rows import attach, raise_problems, table_labels
 from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable
 from judge.labels.trust import earned_trust
-from judge.runs.standing import MIN_LABELS, Setup, standing, standing_stop, timeline
-from judge.runs.trust import setup_of
+from judge.runs.trust import MIN_LABELS, Setup, setup_of, standing, standing_stop, timeline
 from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
 from judge.store.record import RunRecord
 

@@ -14,7 +14,7 @@ from judge.labels.labelled_runs import run_to_import_into
 from judge.labels.rows import attach, raise_problems
 from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 
 
 @dataclass(frozen=True, slots=True)

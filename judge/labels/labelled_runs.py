@@ -6,7 +6,7 @@ from judge.core.budgets import Project
 from judge.labels.items import run_items
 from judge.labels.observations import is_judge
 from judge.labels.tables import LabelTable
-from judge.store.reader import LATEST, find_run, list_runs, read_run
+from judge.store.folder import LATEST, find_run, list_runs, read_run
 from judge.store.record import RunRecord
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
 from judge.formats.tables import write_csv
-from judge.judges.transcript_text import transcript_text
+from judge.judges.prompt import transcript_text
 from judge.labels.items import Item
 from judge.labels.label import Label, Role
 

@@ -10,7 +10,7 @@ from judge.core.budgets import Project
 from judge.core.digests import digest, short
 from judge.labels.label import Label
 from judge.store import journal
-from judge.store.manifest import Manifest
+from judge.store.record import Manifest
 
 LABELS = "labels.jsonl"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judge.labels.calibration import Figures
-from judge.runs.standing import MIN_LABELS
+from judge.runs.trust import MIN_LABELS
 from judge.store.calibrations import Trust
 
 MIN_OF_EACH_VERDICT = 5

@@ -1,16 +1,83 @@
 """What is known of a model: its provider and price, from budgets.toml or litellm's table."""
 
 import json
+import os
 import re
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from judge.core.budgets import Budgets
+from judge.core.budgets import Budgets, PriceOverride
 from judge.core.errors import InputError, did_you_mean
-from judge.llm.prices import Price, Rates
+from judge.core.model_settings import ModelSettings
+from judge.llm.chat import Usage
+
+_MILLION = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Rates:
+    """Dollars a token, for a request with more than `above` input tokens."""
+
+    input: Decimal
+    output: Decimal
+    cached: Decimal | None = None
+    cache_write: Decimal | None = None
+    reasoning: Decimal | None = None
+    above: int = 0
+
+    def cost(self, usage: Usage) -> Decimal:
+        cached = min(usage.cached_tokens, usage.input_tokens)
+        written = min(usage.cache_write_tokens, usage.input_tokens - cached)
+        reasoning = min(usage.reasoning_tokens, usage.output_tokens)
+        return (
+            (usage.input_tokens - cached - written) * self.input
+            + cached * (self.input if self.cached is None else self.cached)
+            + written * (self.cache_write or self.input)
+            + (usage.output_tokens - reasoning) * self.output
+            + reasoning * (self.reasoning or self.output)
+        )
+
+    def most(self, input_tokens: int, output_tokens: int) -> Decimal:
+        dearest_input = max(self.input, self.cached or 0, self.cache_write or 0)
+        return input_tokens * Decimal(dearest_input) + output_tokens * Decimal(max(self.output, self.reasoning or 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    tiers: tuple[Rates, ...]
+    """In rising order of `above`. A long-context tier reprices the whole request."""
+    per_request: Decimal = Decimal(0)
+    max_input_tokens: int | None = None
+
+    @classmethod
+    def from_override(cls, price: PriceOverride) -> Self:
+        optional = (price.cached_input_per_million, price.cache_write_per_million, price.reasoning_per_million)
+        cached, cache_write, reasoning = (None if rate is None else rate / _MILLION for rate in optional)
+        rates = Rates(
+            price.input_per_million / _MILLION, price.output_per_million / _MILLION, cached, cache_write, reasoning
+        )
+        return cls((rates,), max_input_tokens=price.max_input_tokens)
+
+    @property
+    def is_free(self) -> bool:
+        return self.most(10**9, 1) == 0
+
+    def cost(self, usage: Usage) -> Decimal:
+        return self._reachable(usage.input_tokens)[-1].cost(usage) + self.per_request
+
+    def most(self, input_tokens: int, output_tokens: int) -> Decimal:
+        """No usage within these two counts costs more."""
+        return (
+            max(rates.most(input_tokens, output_tokens) for rates in self._reachable(input_tokens)) + self.per_request
+        )
+
+    def _reachable(self, input_tokens: int) -> list[Rates]:
+        return [self.tiers[0], *(rates for rates in self.tiers[1:] if input_tokens > rates.above)]
+
 
 _TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 _RELEASE_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
@@ -112,3 +179,39 @@ def _long_context(row: dict[str, Any], base: dict[str, Decimal], size: str) -> d
     # Discounts of the base tier don't carry over: where the table is silent, the tier's plain rates apply.
     plain = {name: rate for name, rate in base.items() if name in ("input", "output")}
     return plain | _columns(row, f"_above_{size}k_tokens")
+
+
+_ENDPOINT_SUFFIXES = ("_BASE_URL", "_API_BASE")
+_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "openai": ("OPENAI_API_KEY",),
+    "mistral": ("MISTRAL_API_KEY",),
+    "groq": ("GROQ_API_KEY",),
+    "deepseek": ("DEEPSEEK_API_KEY",),
+    "xai": ("XAI_API_KEY",),
+    "openrouter": ("OPENROUTER_API_KEY", "OR_API_KEY"),
+}
+
+
+def key_variables(model: str) -> tuple[str, ...]:
+    provider = provider_of(model)
+    return _VARIABLES.get(provider, (f"{provider.upper()}_API_KEY",))
+
+
+def find_key(settings: ModelSettings) -> str | None:
+    candidates = [settings.api_key, *map(os.environ.get, key_variables(settings.model))]
+    return next((key.strip() for key in candidates if key and key.strip()), None)
+
+
+def endpoint_from_environment(settings: ModelSettings) -> str | None:
+    """Where the provider's variables send requests, when the settings name no `api_base`."""
+    if settings.api_base or not any(name.endswith(_ENDPOINT_SUFFIXES) for name in os.environ):
+        return None
+    provider = provider_of(settings.model).upper()
+    return next(filter(None, (os.environ.get(provider + suffix) for suffix in _ENDPOINT_SUFFIXES)), None)
+
+
+def lacks_key(settings: ModelSettings) -> bool:
+    """True only when sure. Routes such as Bedrock and Vertex find their credentials in other ways."""
+    return provider_of(settings.model) in _VARIABLES and find_key(settings) is None

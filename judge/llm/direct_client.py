@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 from judge.core.errors import InputError
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.model_settings import ModelSettings
-from judge.llm.catalog import provider_of
-from judge.llm.chat import Completion
+from judge.llm.catalog import endpoint_from_environment, find_key, provider_of
+from judge.llm.chat import Completion, read_completion
 from judge.llm.faults import Kind, ProviderFault, ResponseTooLarge, fault_from_response
-from judge.llm.keys import endpoint_from_environment, find_key
-from judge.llm.wire import read_completion
 
 if TYPE_CHECKING:
     import aiohttp

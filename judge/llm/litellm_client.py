@@ -12,11 +12,10 @@ from typing import Any
 
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.model_settings import ModelSettings
-from judge.llm.chat import Completion
+from judge.llm.catalog import key_variables, lacks_key
+from judge.llm.chat import Completion, read_completion
 from judge.llm.faults import Kind, ProviderFault, ResponseTooLarge, fault_from_response
-from judge.llm.keys import key_variables, lacks_key
 from judge.llm.threads import in_background
-from judge.llm.wire import read_completion
 
 _NEVER_CONNECTED = {
     "ClientConnectorError",

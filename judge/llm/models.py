@@ -11,17 +11,13 @@ from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import ModelSettings
 from judge.core.secrets import remember
 from judge.llm.budget import Budget, BudgetGate
-from judge.llm.cache import AnswerCache
-from judge.llm.cached_model import CachedModel
+from judge.llm.cache import AnswerCache, CachedModel
 from judge.llm.caller import Caller
-from judge.llm.catalog import price_of, provider_of
-from judge.llm.chat import Purpose
+from judge.llm.catalog import Price, find_key, key_variables, lacks_key, price_of, provider_of
+from judge.llm.chat import Client, Purpose
 from judge.llm.direct_client import DirectClient
-from judge.llm.keys import find_key, key_variables, lacks_key
 from judge.llm.ledger import Ledger, ledger_path
 from judge.llm.litellm_client import LiteLLMClient
-from judge.llm.prices import Price
-from judge.llm.wire import Client
 
 DEFAULT_CONCURRENCY = 8
 _MARGIN = Decimal("1.25")

@@ -12,8 +12,8 @@ from judge.core.grade import Grade, Result
 from judge.core.secrets import redact
 from judge.render import phrases
 from judge.render.ci_logs import defused
+from judge.runs.metrics import by_case
 from judge.runs.summary import Run
-from judge.runs.tally import by_case
 
 HELD_OUT = "(holdout: not shown)"
 

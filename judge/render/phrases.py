@@ -13,10 +13,9 @@ from judge.core.reply import Reply, TokenUsage
 from judge.judges.local_judge import EMBEDDED_NOTE
 from judge.render import phrases
 from judge.runs.baseline import BaselineOutcome
-from judge.runs.stability import UnstableCase
+from judge.runs.metrics import Tally, UnstableCase
 from judge.runs.summary import Run
-from judge.runs.tally import Tally
-from judge.store.manifest import JudgeInfo
+from judge.store.record import JudgeInfo
 
 NOT_MEASURED = "not measured"
 FAMILY_RULE_OVERRIDDEN = "Family rule overridden: the judge may be of the same family as the agent, and favour it."

@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeR
 
 from judge.core.display import inert, usd
 from judge.render.console import console
-from judge.runs.observer import Observer
+from judge.runs.lanes import Observer
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 

@@ -15,8 +15,8 @@ from judge.render import phrases as run_facts
 from judge.render.ci_reports import CaseReport, case_reports, excuse_for, shareable
 from judge.render.console import STATUS_STYLES, facts_table, figures_table, list_table, print_table, styled
 from judge.runs.gates import SevereEvent
+from judge.runs.metrics import Tally
 from judge.runs.summary import Run
-from judge.runs.tally import Tally
 
 _MOST_ROWS_IN_A_TERMINAL = 8
 _MOST_ROWS_IN_A_LOG = 50

@@ -15,8 +15,8 @@ from judge.rubric_tools.lint import lint_problems, lint_warnings
 from judge.sets.golden_set import in_reading_order, load_set
 from judge.sets.rubric import RubricFile, sets_using
 from judge.store import layout
+from judge.store.folder import list_runs
 from judge.store.lines import read_lines
-from judge.store.reader import list_runs
 
 
 @dataclass(slots=True)

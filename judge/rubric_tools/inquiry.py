@@ -16,13 +16,11 @@ from judge.judges.recorded import RecordedVerdicts
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
 from judge.llm.models import Models
-from judge.runs.judge_setup import JudgeRequest, open_judge
-from judge.runs.judging import Judged, Judging
-from judge.runs.lanes import run_blocking, until_interrupted
-from judge.runs.observer import Observer
+from judge.runs.judging import Judged, JudgeRequest, Judging, open_judge
+from judge.runs.lanes import Observer, run_blocking, until_interrupted
 from judge.runs.options import RunOptions
-from judge.store.manifest import JudgeInfo
-from judge.store.writer import new_run_id
+from judge.store.folder import new_run_id
+from judge.store.record import JudgeInfo
 
 
 class NeedsLlmJudge(InputError):

@@ -10,10 +10,9 @@ from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
 from judge.core.secrets import remember
 from judge.formats.files import display_path
-from judge.judges.choice import with_model
-from judge.judges.families import NO_LLM, Lineage, agent_lineage
+from judge.judges.choice import NO_LLM, Lineage, agent_lineage, with_model
 from judge.judges.recorded import RecordedVerdicts, read_recorded
-from judge.runs.judge_setup import JudgeRequest, request_of
+from judge.runs.judging import JudgeRequest, request_of
 from judge.runs.options import RunOptions
 from judge.runs.regrade import regrade_source
 from judge.sets.golden_set import load_set

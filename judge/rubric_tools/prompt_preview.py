@@ -15,13 +15,11 @@ from judge.judges.local_judge import EMBEDDED_NOTE
 from judge.judges.prompt import Prompt
 from judge.judges.questions import questions_of, unread_part
 from judge.llm.caller import Quote
-from judge.llm.chat import Chat
-from judge.llm.wire import likely_usage
+from judge.llm.chat import Chat, likely_usage
 from judge.rubric_tools.inquiry import Inquiry, NeedsLlmJudge
-from judge.runs.judge_setup import JudgeRequest
+from judge.runs.judging import JudgeRequest
 from judge.runs.options import RunOptions
-from judge.store.manifest import JudgeInfo
-from judge.store.record import RunRecord
+from judge.store.record import JudgeInfo, RunRecord
 
 _PLACEHOLDER = Subject(
     message="(the customer's message)",

@@ -5,7 +5,7 @@ from typing import Any
 
 from judge.core.display import counted, usd
 from judge.rubric_tools.inquiry import Answers, Outlook
-from judge.store.manifest import JudgeInfo
+from judge.store.record import JudgeInfo
 
 
 def judge_json(judge: JudgeInfo) -> dict[str, Any]:

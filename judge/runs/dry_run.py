@@ -16,9 +16,8 @@ from judge.llm.chat import Chat
 from judge.llm.models import spend_of
 from judge.runs.judging import Judging
 from judge.runs.plan import Plan
-from judge.store.manifest import JudgeInfo
-from judge.store.reader import read_run, runs_of_set
-from judge.store.record import RunRecord
+from judge.store.folder import read_run, runs_of_set
+from judge.store.record import JudgeInfo, RunRecord
 
 # About the length of a support reply, for a case that has never been answered.
 _TYPICAL_REPLY = "word " * 70

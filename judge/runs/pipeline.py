@@ -20,15 +20,12 @@ from judge.judges.base import Question
 from judge.llm.budget import INTERRUPTED
 from judge.llm.models import spend_of
 from judge.llm.threads import in_background
-from judge.runs.admission import Admission
 from judge.runs.judging import Judged, Judging
-from judge.runs.lanes import run_blocking, run_lanes, until_interrupted
-from judge.runs.observer import Observer
+from judge.runs.lanes import Admission, Observer, run_blocking, run_lanes, until_interrupted
 from judge.runs.plan import Plan
 from judge.runs.summary import Run
+from judge.store.folder import AnsweredTurn, RunWriter, create_run, read_turns, save_manifest
 from judge.store.record import Key, RunRecord
-from judge.store.turns import AnsweredTurn, read_turns
-from judge.store.writer import RunWriter, create_run, save_manifest
 
 _NOT_JUDGED_YET = "The run stopped before this was judged."
 _REPLAYS_IN_A_BATCH = 500

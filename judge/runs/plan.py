@@ -20,21 +20,29 @@ from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Dimension, Rubric
 from judge.core.version import VERSION
 from judge.judges.base import Question
-from judge.judges.families import Lineage, agent_lineage
+from judge.judges.choice import Lineage, agent_lineage
 from judge.judges.local_judge import LocalJudge
 from judge.judges.questions import criteria_of, questions_of
 from judge.judges.recorded import read_recorded
 from judge.llm.budget import Budget
 from judge.llm.models import Models
-from judge.runs.baselines import baseline_warnings, find_baseline
+from judge.runs.baseline import baseline_warnings, find_baseline
 from judge.runs.cluster.remote import Cluster
-from judge.runs.judge_setup import open_judge, request_of
-from judge.runs.judging import Judging
+from judge.runs.judging import Judging, open_judge, request_of
 from judge.runs.options import RunOptions
 from judge.sets.selection import select_cases
-from judge.store.manifest import AgentInfo, JudgeInfo, Manifest, Purpose, RubricInfo, Selection, SetInfo
-from judge.store.record import RunInputs, RunRecord
-from judge.store.writer import new_run_id
+from judge.store.folder import new_run_id
+from judge.store.record import (
+    AgentInfo,
+    JudgeInfo,
+    Manifest,
+    Purpose,
+    RubricInfo,
+    RunInputs,
+    RunRecord,
+    Selection,
+    SetInfo,
+)
 
 _MAY_CHANGE = ("timeout", "concurrency", "api_key", "stateless")
 """The agent's settings that change no answer, and so may be put right before a run is resumed."""

@@ -1,8 +1,8 @@
 """Today's checks and rubric, applied to a stored run's replies."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from judge.agents.base import RecordedAgent
 from judge.checks.checker import Checker
 from judge.core.budgets import Project
 from judge.core.case import Case
-from judge.core.conversation import Conversation
+from judge.core.conversation import Conversation, Exchange
 from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
 from judge.core.rubric import Rubric
-from judge.judges.families import Lineage, agent_lineage
+from judge.judges.choice import Lineage, agent_lineage
 from judge.runs.options import RunOptions
 from judge.runs.plan import Source
 from judge.sets.golden_set import SET_FILES
@@ -24,8 +24,7 @@ from judge.sets.rubric import find_rubric, load_rubric, load_set_and_rubric
 from judge.sets.selection import select_cases
 from judge.sets.settings import parse_settings
 from judge.store import layout
-from judge.store.manifest import AgentInfo
-from judge.store.record import RunRecord
+from judge.store.record import AgentInfo, RunRecord
 
 _REQUEST = ("history", "context", "customer", "tools", "faults")
 
@@ -146,3 +145,11 @@ def _differences(record: RunRecord, golden_set: GoldenSet) -> list[str]:
     return [
         f"Left out, as {why}: {counted(len(ids), 'case')} ({some_of(ids)})." for why, ids in left_out.items() if ids
     ]
+
+
+@dataclass(frozen=True)
+class GivenAgent(RecordedAgent):
+    exchange_of: Callable[[Case], Exchange]
+
+    def recorded(self, case: Case, repeat: int) -> Conversation:
+        return Conversation(case.id, repeat, (self.exchange_of(case),))

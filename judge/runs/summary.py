@@ -12,12 +12,22 @@ from judge.core.budgets import Spend
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision, Result, combine
 from judge.runs.baseline import BaselineOutcome, against_baseline
-from judge.runs.breakdown import LAYERS, TagGroup, tag_breakdowns
-from judge.runs.gates import Gate, SevereEvent, decide, severe_events
-from judge.runs.metrics import Metrics, latency_metrics, pass_metrics, retrieval_metrics
-from judge.runs.set_gates import Gates, run_gates
-from judge.runs.stability import UnstableCase, agent_flip_rate, flip_rates, unstable_cases
-from judge.runs.tally import Tally, tally_by
+from judge.runs.gates import Gate, Gates, SevereEvent, decide, run_gates, severe_events
+from judge.runs.metrics import (
+    LAYERS,
+    Metrics,
+    TagGroup,
+    Tally,
+    UnstableCase,
+    agent_flip_rate,
+    flip_rates,
+    latency_metrics,
+    pass_metrics,
+    retrieval_metrics,
+    tag_breakdowns,
+    tally_by,
+    unstable_cases,
+)
 from judge.store.record import RunRecord
 
 

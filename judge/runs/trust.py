@@ -1,14 +1,58 @@
 """Tells a judge, or a stored run, what calibration has found so far."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from judge.core.budgets import Project
 from judge.core.expect import CRITERIA
 from judge.core.rubric import Dimension
-from judge.runs.standing import Setup, standing
-from judge.store.calibrations import CalibrationStore
-from judge.store.manifest import JudgeInfo, Manifest
+from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
+from judge.store.record import JudgeInfo, Manifest
+
+MIN_LABELS = 30
+"""A calibration on fewer can neither trust a judge, stop it, nor clear a stop."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """A judge on one dimension."""
+
+    model: str
+    judge_digest: str
+    dimension: str
+    dimension_digest: str
+
+    def is_measured_by(self, calibration: Calibration) -> bool:
+        """Whether it was of this very set-up."""
+        digests = calibration.judge_digest, calibration.dimension_digest
+        return digests == (self.judge_digest, self.dimension_digest) and calibration.dimension == self.dimension
+
+    def follows(self, calibration: Calibration) -> bool:
+        """Whether it was of this model and dimension, before or after an edit, a new name or a change of settings."""
+        is_same = calibration.dimension == self.dimension or calibration.dimension_digest == self.dimension_digest
+        return is_same and calibration.model == self.model
+
+
+def timeline(history: History, setup: Setup) -> list[Calibration]:
+    """The calibrations that bear on a set-up. Other sets' count until this set has a full one of its own."""
+    own = list(filter(setup.follows, history.of_set))
+    return own if any(one.n >= MIN_LABELS for one in own) else list(filter(setup.follows, history.of_project))
+
+
+def standing_stop(calibrations: Sequence[Calibration], setup: Setup) -> Calibration | None:
+    """The stop that no full calibration has cleared. Going back to a set-up that was stopped brings its stop back."""
+    full = [calibration for calibration in reversed(calibrations) if calibration.n >= MIN_LABELS]
+    latest = (next(iter(full), None), next(filter(setup.is_measured_by, full), None))
+    return next((calibration for calibration in latest if calibration and calibration.trust == "stop"), None)
+
+
+def standing(history: History, setup: Setup) -> Trust | None:
+    """None when it is uncalibrated. Trust is lost with any edit; a stop is not."""
+    calibrations = timeline(history, setup)
+    if standing_stop(calibrations, setup):
+        return "stop"
+    return next((one.trust for one in reversed(calibrations) if setup.is_measured_by(one)), None)
 
 
 def fill_trust(

@@ -14,11 +14,9 @@ from judge.core.subject import Evidence
 from judge.ship.reply_rules import is_useful
 from judge.ship.ticket import NEVER, Handling, Ticket, TicketReply
 from judge.store import journal
-from judge.store.lines import replace_file
-from judge.store.lock import locked
-from judge.store.manifest import Manifest
-from judge.store.reader import list_runs, read_run
-from judge.store.record import RunRecord
+from judge.store.folder import list_runs, read_run
+from judge.store.lines import locked, replace_file
+from judge.store.record import Manifest, RunRecord
 
 _FOLDER = "shadow"
 

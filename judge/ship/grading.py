@@ -15,11 +15,10 @@ from judge.core.golden_set import Defaults, Document, GateSettings, GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED
 from judge.core.reply import Reply, Retrieved
 from judge.core.rubric import Rubric
-from judge.judges.choice import choose_judge, with_model
-from judge.judges.families import Lineage, agent_lineage
-from judge.runs.given_agent import GivenAgent
+from judge.judges.choice import Lineage, agent_lineage, choose_judge, with_model
 from judge.runs.jobs import Runner
 from judge.runs.plan import Source
+from judge.runs.regrade import GivenAgent
 from judge.sets.golden_set import set_digest
 from judge.sets.rubric import find_rubric, load_rubric
 from judge.ship import labelling
@@ -28,8 +27,8 @@ from judge.ship.samples import correctness_sample, quality_sample
 from judge.ship.scorecard import Grading
 from judge.ship.settings import ShipSettings
 from judge.ship.ticket import Ticket, TicketReply
-from judge.store.manifest import AgentInfo
-from judge.store.reader import list_runs
+from judge.store.folder import list_runs
+from judge.store.record import AgentInfo
 
 _SEARCHED_DOCUMENTS = 3
 _TEAMS_REPLY = "what the support team told this customer"

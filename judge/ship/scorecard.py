@@ -30,7 +30,7 @@ from judge.ship.samples import week_of
 from judge.ship.settings import DEFAULT_THRESHOLDS, HIGHER_IS_BETTER, RATES, GateName, GateRule, has_tag
 from judge.ship.ticket import NEVER, Side, Ticket
 from judge.stats.intervals import size_to_clear, wilson
-from judge.store.manifest import JudgeInfo
+from judge.store.record import JudgeInfo
 
 _ROUNDING = 1e-9
 

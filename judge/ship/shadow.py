@@ -15,7 +15,7 @@ from judge.core.conversation import Conversation
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
 from judge.judges.questions import unread_part
-from judge.runs.cluster.local import one_local_cluster
+from judge.runs.cluster.workers import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.runs.plan import Source, agent_fingerprint
 from judge.ship.drafts import Draft, DraftStore, drafts_in

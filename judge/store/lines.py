@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 import orjson
+from filelock import FileLock, Timeout
 from pydantic_core import to_jsonable_python
 
 from judge.core.errors import InputError, Place
@@ -117,3 +119,19 @@ def _whole_length(path: Path) -> int:
                 return start + newline + 1
             end = start
     return 0
+
+
+@contextmanager
+def locked(path: Path, when_held: Callable[[], None]) -> Iterator[None]:
+    """If another process has the lock, calls `when_held`, and then waits unless that raises."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        when_held()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

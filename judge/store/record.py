@@ -1,20 +1,158 @@
 """A run in memory: its manifest, its own copy of the inputs, and what it has recorded."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation
-from judge.core.errors import Place
+from judge.core.errors import InputError, Place, require_readable
 from judge.core.golden_set import Document, GateSettings
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric
-from judge.store.baseline import Baseline
-from judge.store.manifest import Manifest
+
+_BASELINE_FORMAT = 1
+
+
+class Baseline(NamedTuple):
+    set_name: str
+    judge: str | None
+    """The judge's model. None for a checks-only run."""
+    cases: dict[str, tuple[str, ...]]
+    """Every case, with the grades that failed in any repeat."""
+
+    def to_text(self) -> str:
+        """One case a line, and no date or run id, so that a diff shows only what changed."""
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        head = {"format": _BASELINE_FORMAT, "set": self.set_name, "judge": self.judge}
+        fields = "".join(f"  {encode(key)}: {encode(value)},\n" for key, value in head.items())
+        rows = ",\n".join(f"    {encode(case)}: {encode(names)}" for case, names in self.cases.items())
+        return f'{{\n{fields}  "cases": {{\n{rows}\n  }}\n}}\n'
+
+
+def read_baseline(path: Path) -> Baseline:
+    remedy = "Write it again with: judge baseline RUN --out FILE"
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}. {remedy}", Place(str(path))) from error
+    except (ValueError, RecursionError) as error:
+        place = Place(str(path), getattr(error, "lineno", None))
+        raise InputError(f"is not valid JSON, so it is not a baseline. {remedy}", place) from error
+    require_readable(data.get("format") if isinstance(data, dict) else None, _BASELINE_FORMAT, path)
+    name, judge, cases = data.get("set"), data.get("judge"), data.get("cases")
+    if not (isinstance(name, str) and isinstance(judge, str | None) and _is_names_by_case(cases)):
+        raise InputError(f'is not a baseline, which lists failed grades under "cases". {remedy}', Place(str(path)))
+    return Baseline(name, judge, {case: tuple(names) for case, names in cases.items()})
+
+
+def _is_names_by_case(cases: object) -> bool:
+    return isinstance(cases, dict) and all(
+        isinstance(names, list) and all(isinstance(name, str) for name in names) for names in cases.values()
+    )
+
+
+FORMAT = 1
+Purpose = Literal["run", "shadow", "ship", "bench"]
+
+
+class _Stored(BaseModel):
+    # A later release may add keys without a new format.
+    model_config = ConfigDict(extra="ignore", defer_build=True)
+
+
+class SetInfo(_Stored):
+    name: str
+    version: str
+    digest: str
+    folder: str
+    """From the project's root where it is inside it, so that a project can be moved."""
+    left_out: list[str] = []
+    """The ids of the cases that the selection left out."""
+
+
+class AgentInfo(_Stored):
+    kind: str
+    model: str | None = None
+    family: str | None = None
+
+
+class JudgeInfo(_Stored):
+    model: str
+    family: str | None
+    digest: str
+    why: str | None = None
+    """How `auto` came to this judge. None when it was named."""
+    family_rule_overridden: bool = False
+    trust: dict[str, Literal["trusted", "watch", "stop", "uncalibrated"]] = {}
+    """By dimension: how far calibration against people backs this judge."""
+
+    @property
+    def stopped(self) -> list[str]:
+        """The dimensions whose verdicts can't carry a gate."""
+        return [name for name, trust in self.trust.items() if trust == "stop"]
+
+
+class RubricInfo(_Stored):
+    name: str
+    version: str
+    digest: str
+    dimensions: dict[str, str]
+    """Each dimension's digest."""
+
+
+class Selection(_Stored):
+    ids: list[str] = []
+    tags: list[str] = []
+    holdout: bool = False
+
+
+class Manifest(_Stored):
+    format: int = FORMAT
+    id: str
+    created: datetime
+    written_by: str
+    today: date
+    """The real date on which the run began, by which cases expire where the set has no `as_of`."""
+    golden_set: SetInfo
+    agent: AgentInfo
+    judge: JudgeInfo | None
+    rubric: RubricInfo
+    selection: Selection
+    repeats: int
+    votes: int
+    seed: int
+    replies: str | None = None
+    """The file given as --replies, from the project's root."""
+    judge_flag: str | None = None
+    """The model given as --judge."""
+    baseline: str | None = None
+    """The file given as --baseline, or `run ID`. This run has its own copy of what it says."""
+    regrade_of: str | None = None
+    purpose: Purpose = "run"
+    """The command that it was made for. Only a `run` is of the set's own cases and agent."""
+    fingerprints: dict[str, str]
+    """Digests of the inputs, which must be the same for the run to be resumed."""
+
+    state: Literal["running", "unfinished", "finished"] = "running"
+    """A run that was killed stays `running`."""
+    outcome: dict[str, Any] | None = None
+    """The decision and counts, so that runs can be listed without being read."""
+    spend: dict[str, Any] = {}
+    stops: list[str] = []
+    """Why work was left undone."""
+    budget_stops: list[str] = []
+    """Those of the stops that the run's own budget caused."""
+    was_interrupted: bool = False
+    """Also when its last calls finished in time, so that a command of several runs starts no other."""
+    warnings: list[str] = []
+
 
 Key = tuple[str, int]
 """A case's id and a repeat."""

@@ -1,8 +1,7 @@
 import pytest
 
 from judge.core.model_settings import JudgeSettings
-from judge.judges.choice import with_model
-from judge.judges.families import families_in_name
+from judge.judges.choice import families_in_name, with_model
 from tests.support.provider import MODEL
 
 

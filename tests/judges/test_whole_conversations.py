@@ -9,7 +9,7 @@ from judge.core.conversation import Exchange, Step, steps_of
 from judge.core.reply import Action, Reply
 from judge.core.rubric import Anchor
 from judge.core.subject import Subject
-from judge.judges.transcript_text import transcript_text
+from judge.judges.prompt import transcript_text
 from tests.support.conversations import POLICY, conversation_set, fails_on, graded, whole_dimension
 from tests.support.labelling import read_sheet, write_sheet
 from tests.support.provider import Refuse, Say, verdict

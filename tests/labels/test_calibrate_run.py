@@ -7,7 +7,7 @@ from judge.labels.calibration import measure
 from judge.labels.items import run_items
 from judge.labels.observations import run_observations
 from judge.runs.trust import refresh_trust
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 from tests.support.labelling import HEADER, calibrate_run, judged_run, read_sheet, write_table
 from tests.support.shop import dimension
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from judge.llm import retries
+from judge.llm import faults as retries
 from tests.support.provider import MODEL, Refuse, Say, verdict
 from tests.support.shop import KEY
 

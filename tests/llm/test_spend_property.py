@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 
 from judge.core.budgets import Budgets, Limits, Project
 from judge.core.model_settings import ModelSettings
-from judge.llm import budget, retries
+from judge.llm import budget
+from judge.llm import faults as retries
 from judge.llm.budget import Budget, BudgetGate
 from judge.llm.caller import Caller
+from judge.llm.catalog import Price, Rates
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Usage
-from judge.llm.faults import Kind, ProviderFault
+from judge.llm.faults import Attempts, Kind, ProviderFault
 from judge.llm.ledger import Ledger
-from judge.llm.prices import Price, Rates
-from judge.llm.retries import Attempts
 
 rate = st.integers(0, 60_000).map(lambda nano: Decimal(nano) / 10**9)
 optional_rate = st.none() | rate

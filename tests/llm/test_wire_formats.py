@@ -5,7 +5,7 @@ import json
 import pytest
 import respx
 
-from judge.llm import retries
+from judge.llm import faults as retries
 from judge.llm.litellm_client import load_litellm
 from tests.support.provider import verdict
 

@@ -6,7 +6,7 @@ import pytest
 from judge.labels.items import run_items
 from judge.labels.store import LabelStore
 from judge.sets.project import find_project
-from judge.store.reader import find_run, read_run
+from judge.store.folder import find_run, read_run
 from tests.support.provider import MODEL, Say, verdict
 from tests.support.shop import dimension, wait_for
 

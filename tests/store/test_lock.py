@@ -3,7 +3,7 @@ import fcntl
 
 import pytest
 
-from judge.store.lock import locked
+from judge.store.lines import locked
 
 
 def no_flock(*_):

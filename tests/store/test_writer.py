@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from judge.sets.golden_set import load_set
-from judge.store.reader import read_run
+from judge.store.folder import read_run
 
 CASES = """
 - id: full

@@ -7,7 +7,7 @@ from typing import Self
 from judge.core.estimate import Estimate
 from judge.render import phrases
 from judge.render.phrases import left_over
-from judge.runs.tally import Tally
+from judge.runs.metrics import Tally
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,8 +27,8 @@ from judge.render.html.cases import (
 from judge.render.html.charts import Interval
 from judge.render.html.kit import Page
 from judge.render.phrases import LAYER_NOTES, grade_name, without_folders
+from judge.runs.metrics import Tally, by_case, tally
 from judge.runs.summary import Run
-from judge.runs.tally import Tally, by_case, tally
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
 

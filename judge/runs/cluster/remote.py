@@ -16,13 +16,12 @@ from judge.core.model_settings import ModelSettings
 from judge.core.secrets import REDACTED
 from judge.core.subject import Subject, Verdict
 from judge.core.version import VERSION
+from judge.llm.catalog import Price
 from judge.llm.chat import Completion, ModelSource, Purpose
 from judge.llm.faults import Kind, ProviderFault
 from judge.llm.models import require_key
-from judge.llm.prices import Price
-from judge.runs.cluster.local import LOCAL
-from judge.runs.cluster.shipment import Shipment, pack
-from judge.runs.cluster.workers import Setup, WorkerLost, Workers
+from judge.runs.cluster.station import Shipment, pack
+from judge.runs.cluster.workers import LOCAL, Setup, WorkerLost, Workers
 
 _START_AGENT: Setup = ("agent", "start_agent", ())
 _EMBEDDED_ATTEMPTS = 3

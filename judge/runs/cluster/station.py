@@ -1,9 +1,12 @@
 """The worker's side: one station for each run, which holds its agent, model clients and embedded judge."""
 
 import asyncio
+import io
 import tempfile
 import threading
+import zipfile
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,16 +20,54 @@ from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import ModelSettings
 from judge.core.subject import Subject, Verdict
 from judge.core.version import VERSION
+from judge.formats.files import display_path, files_under
 from judge.judges.embedded import EmbeddedJudge
-from judge.llm.chat import ChatModel, Completion, Purpose
+from judge.llm.catalog import Price, key_variables, lacks_key
+from judge.llm.chat import ChatModel, Client, Completion, Purpose
 from judge.llm.faults import Kind, ProviderFault
-from judge.llm.keys import key_variables, lacks_key
 from judge.llm.models import local_client
-from judge.llm.prices import Price
 from judge.llm.threads import in_background
-from judge.llm.wire import Client
-from judge.runs.cluster.shipment import Shipment, unpack
+from judge.sets.golden_set import SET_FILES
 from judge.sets.settings import expand, has_reference, parse_settings
+
+_MOST_BYTES = 200 * 2**20
+# The agent must not see the cases, and set.yaml may hold a credential.
+_KEPT_BACK = frozenset({"cases", "verdicts", "labels", "calibrations"})
+
+
+@dataclass(frozen=True, slots=True)
+class Shipment:
+    version: str
+    settings: dict[str, Any]
+    """As written, so that each worker fills `${NAME}` in from its own environment."""
+    folder: str | None = None
+    """For workers on this machine."""
+    archive: bytes | None = None
+
+
+def pack(folder: Path) -> bytes:
+    files = [path for path in files_under(folder, []) if _is_shipped(path.relative_to(folder))]
+    if sum(path.stat().st_size for path in files) > _MOST_BYTES:
+        problem = f"is over {_MOST_BYTES // 2**20} MB, too much to send to each worker. Install the large files there."
+        raise InputError(problem, Place(display_path(folder)))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in files:
+            archive.write(path, path.relative_to(folder).as_posix())
+    return buffer.getvalue()
+
+
+def unpack(content: bytes, folder: Path) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.infolist():
+            # A `command` agent may be a script, and extracting forgets that it could be run.
+            Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
+
+
+def _is_shipped(path: Path) -> bool:
+    top = path.parts[0]
+    return top not in SET_FILES and (top.endswith(".py") or top.partition(".")[0] not in _KEPT_BACK)
+
 
 MISDELIVERED = "misdelivered"
 _stations: dict[str, "Station"] = {}
