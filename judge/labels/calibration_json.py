@@ -12,12 +12,12 @@ def calibration_json(report: CalibrationReport) -> dict[str, Any]:
     return {
         "run": str(report.record.folder) if report.record else None,
         "judge": judge.model_dump(include={"model", "family", "digest"}) if judge else None,
-        "dimensions": {name: _dimension(finding) for name, finding in report.findings.items()},
+        "dimensions": {name: _dimension_json(finding) for name, finding in report.findings.items()},
         "warnings": report.warnings,
     }
 
 
-def _dimension(finding: Finding) -> dict[str, Any]:
+def _dimension_json(finding: Finding) -> dict[str, Any]:
     figures, people = finding.figures, finding.figures.people
     return {
         "n": figures.n,
@@ -41,20 +41,20 @@ def _dimension(finding: Finding) -> dict[str, Any]:
         "human_abstentions": people.unsure,
         "unresolved": people.unresolved,
         "anchors_left_out": figures.anchors,
-        "disagreements": [_disagreement(row) for row in figures.disagreements],
-        "regrade_by_hand": [_verdict(row) for row in finding.regrade],
+        "disagreements": [_disagreement_json(row) for row in figures.disagreements],
+        "regrade_by_hand": [_verdict_json(row) for row in finding.regrade],
         "history": [calibration.model_dump(mode="json") for calibration in finding.history],
     }
 
 
-def _verdict(row: Observation) -> dict[str, Any]:
+def _verdict_json(row: Observation) -> dict[str, Any]:
     place = {"repeat": row.item.repeat, "turn": row.item.turn} if row.item else {}
     return {"case": row.case, **place, "digest": row.digest or None, "judge": row.judge}
 
 
-def _disagreement(row: Observation) -> dict[str, Any]:
+def _disagreement_json(row: Observation) -> dict[str, Any]:
     labels = [
         {"rater": label.rater, "role": label.role, "label": label.value, "reason": label.reason}
         for label in (row.people.labels if row.people else ())
     ]
-    return _verdict(row) | {"judge_reason": row.judge_reason, "human": row.human, "labels": labels}
+    return _verdict_json(row) | {"judge_reason": row.judge_reason, "human": row.human, "labels": labels}

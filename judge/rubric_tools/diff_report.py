@@ -63,7 +63,7 @@ def _nouns(diff: RubricDiff, name: str) -> tuple[str, str]:
 def _tally(one: DimensionDiff, nouns: tuple[str, str]) -> str:
     if one.unmeasured == one.replies:
         return "not measured" if one.replies else f"it applies to none of the {nouns[1]}"
-    ways = Counter(f"{_status(flip.old)} to {_status(flip.new)}" for flip in one.flips)
+    ways = Counter(f"{_status_word(flip.old)} to {_status_word(flip.new)}" for flip in one.flips)
     parts = [f"{len(one.flips):,} of {counted(one.replies - one.unmeasured, *nouns)} flipped"]
     parts += [f"{count:,} {way}" for way, count in ways.most_common()]
     rest = {"changed score only": one.rescored, "not measured": one.unmeasured}
@@ -110,12 +110,12 @@ def _flip_lines(flip: Flip) -> Iterator[str]:
             yield f"  {version}    {excerpt(redact(grade.reason), 600)}"
 
 
-def _status(grade: Grade | None) -> str:
+def _status_word(grade: Grade | None) -> str:
     return grade.status if grade else "no grade"
 
 
 def _label(grade: Grade | None) -> str:
-    return _status(grade) + (f" ({grade.score})" if grade and grade.score else "")
+    return _status_word(grade) + (f" ({grade.score})" if grade and grade.score else "")
 
 
 def _dimension_json(one: DimensionDiff) -> dict[str, Any]:
