@@ -18,7 +18,7 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, did_you_mean
 from judge.formats.files import display_path
 from judge.labels.items import Item
-from judge.labels.store import LabelStore
+from judge.labels.label import LabelStore
 from judge.store.record import RunRecord
 
 

@@ -19,10 +19,8 @@ from judge.core.display import counted, excerpt
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
 from judge.formats.files import display_path
-from judge.labels.consensus import rater_key
 from judge.labels.items import Item
-from judge.labels.label import JUDGE_RATER, Label
-from judge.labels.store import LabelStore
+from judge.labels.label import JUDGE_RATER, Label, LabelStore, rater_key
 from judge.runs.summary import Run
 from judge.runs.trust import refresh_trust
 from judge.sets.project import bundled

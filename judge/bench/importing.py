@@ -8,11 +8,9 @@ from judge.bench.records import CostLine, Imported
 from judge.bench.store import BenchStore, cost_key, observation_key
 from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Problem, did_you_mean
-from judge.labels.consensus import human_labels, rater_key
+from judge.labels.importing import raise_problems
 from judge.labels.items import Item
-from judge.labels.label import JUDGE_RATER, Label, passes, values_of
-from judge.labels.rows import raise_problems
-from judge.labels.store import LabelStore
+from judge.labels.label import JUDGE_RATER, Label, LabelStore, human_labels, passes, rater_key, values_of
 from judge.labels.tables import LabelTable
 
 

@@ -21,7 +21,7 @@ from judge.core.subject import Subject
 from judge.formats.files import display_path
 from judge.judges.questions import subjects_of, unread_part
 from judge.labels.items import Item
-from judge.labels.store import LabelStore
+from judge.labels.label import LabelStore
 from judge.runs.plan import Source
 from judge.store.record import RunRecord
 

@@ -11,8 +11,7 @@ from judge.bench.records import Dataset, Entry, Imported, Observation
 from judge.core.case import SEVERE_KINDS, SevereKind
 from judge.core.estimate import estimate_json
 from judge.core.rubric import Rubric
-from judge.labels.consensus import HumanLabel, human_labels
-from judge.labels.label import Label, passes
+from judge.labels.label import HumanLabel, Label, human_labels, passes
 from judge.stats.agreement import nominal_alpha
 from judge.stats.intervals import wilson
 from judge.stats.sampling import stratified_sample

@@ -14,9 +14,9 @@ from judge.core.case import SEVERE_KINDS
 from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.formats.files import display_path
-from judge.labels import sheet_rows
-from judge.labels.consensus import human_labels
-from judge.labels.review.tasks import Batch, mix
+from judge.labels import sheet as sheet_rows
+from judge.labels.label import human_labels
+from judge.labels.review.desk import Batch, mix
 from judge.labels.sheet import write_sheet
 
 app = command_app()

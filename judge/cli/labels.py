@@ -11,13 +11,11 @@ from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.formats.files import display_path
 from judge.formats.tables import Setting
-from judge.labels import sheet_rows
-from judge.labels.consensus import human_labels
+from judge.labels import sheet as sheet_rows
 from judge.labels.importing import import_labels
-from judge.labels.items import run_items
-from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
+from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE, review_sample, run_items
+from judge.labels.label import LabelStore, human_labels
 from judge.labels.sheet import SheetRow, write_sheet
-from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable, read_labels
 from judge.runs.trust import refresh_trust
 from judge.sets.project import find_project

@@ -12,10 +12,9 @@ from judge.core.budgets import Project
 from judge.core.display import counted
 from judge.core.errors import InputError, did_you_mean
 from judge.formats.files import display_path
-from judge.labels.items import run_items
-from judge.labels.review.tasks import Batch
-from judge.labels.sample import DEFAULT_SEED, DEFAULT_SIZE, review_sample
-from judge.labels.store import LabelStore
+from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE, review_sample, run_items
+from judge.labels.label import LabelStore
+from judge.labels.review.desk import Batch
 from judge.sets.project import find_project
 from judge.store.folder import find_run, read_run
 from judge.store.record import RunRecord

@@ -9,11 +9,9 @@ from judge.cli import rubric_flags as flags
 from judge.cli import rubric_judging
 from judge.cli.output import RUN_HELP, JsonFlag, example, exit_with, group_app, print_json, say, warn
 from judge.core.errors import InputError, problems_json
-from judge.rubric_tools.check import check_rubric
-from judge.rubric_tools.check_report import check_json, check_summary, rubric_json
-from judge.rubric_tools.judge_choice import JudgeFlags, judge_for_rubric, judge_for_run
-from judge.rubric_tools.prompt_preview import case_questions, placeholder_questions, preview
-from judge.rubric_tools.prompts_report import preview_json, preview_lines
+from judge.rubric_tools.check import check_json, check_rubric, check_summary, rubric_json
+from judge.rubric_tools.inquiry import JudgeFlags, judge_for_rubric, judge_for_run
+from judge.rubric_tools.preview import case_questions, placeholder_questions, preview, preview_json, preview_lines
 from judge.sets.project import find_project
 from judge.sets.rubric import only_dimensions, open_rubric
 from judge.store.folder import find_run, read_run

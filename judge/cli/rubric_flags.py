@@ -11,7 +11,7 @@ from judge.cli import run_flags
 from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag, print_json, print_text
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.rubric_tools.judge_choice import JudgeFlags
+from judge.rubric_tools.inquiry import JudgeFlags
 from judge.runs.options import RunOptions
 
 

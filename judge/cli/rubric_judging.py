@@ -11,20 +11,16 @@ from judge.core.budgets import Project
 from judge.core.display import counted
 from judge.core.errors import ExitCode, InputError, Problem
 from judge.judges.base import Question
-from judge.labels.store import LabelStore
+from judge.labels.label import LabelStore
 from judge.render import phrases
 from judge.render.console import console
 from judge.render.progress import terminal_observer
-from judge.rubric_tools import report as shared
-from judge.rubric_tools.check_report import rubric_json
-from judge.rubric_tools.diff import RubricDiff, diff_decision
-from judge.rubric_tools.diff_report import diff_json, print_diff
-from judge.rubric_tools.inquiry import Answers, Inquiry
-from judge.rubric_tools.judge_choice import JudgeSource, judge_for_rubric, judge_for_run
+from judge.rubric_tools import inquiry as shared
+from judge.rubric_tools.check import rubric_json
+from judge.rubric_tools.diff import RubricDiff, diff_decision, diff_json, print_diff
+from judge.rubric_tools.inquiry import Answers, Inquiry, JudgeSource, judge_for_rubric, judge_for_run
 from judge.rubric_tools.revisions import load_earlier
-from judge.rubric_tools.trial_results import TrialResult, decide
-from judge.rubric_tools.trials import trials_of
-from judge.rubric_tools.trials_report import print_trials, trials_json
+from judge.rubric_tools.trials import TrialResult, decide, print_trials, trials_json, trials_of
 from judge.runs.options import RunOptions
 from judge.sets.project import find_project
 from judge.sets.rubric import only_dimensions, open_rubric

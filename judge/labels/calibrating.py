@@ -9,14 +9,12 @@ from judge.core.budgets import Project
 from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.core.grade import Decision
-from judge.labels.calibration import Figures, measure
+from judge.labels.agreement import Figures, earned_trust, measure
+from judge.labels.importing import attach, raise_problems, table_labels
 from judge.labels.items import Item, run_items
-from judge.labels.label import Label
+from judge.labels.label import Label, LabelStore
 from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
-from judge.labels.rows import attach, raise_problems, table_labels
-from judge.labels.store import LabelStore
 from judge.labels.tables import LabelTable
-from judge.labels.trust import earned_trust
 from judge.runs.trust import MIN_LABELS, Setup, setup_of, standing, standing_stop, timeline
 from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
 from judge.store.record import RunRecord

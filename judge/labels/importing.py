@@ -1,20 +1,173 @@
 """Saves the labels of a table beside their set."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.core.budgets import Project
 from judge.core.display import counted
-from judge.core.errors import InputError
-from judge.labels.consensus import human_labels, rater_key
-from judge.labels.items import run_items
-from judge.labels.label import Label
-from judge.labels.labelled_runs import run_to_import_into
-from judge.labels.rows import attach, raise_problems
-from judge.labels.store import LabelStore
-from judge.labels.tables import LabelTable
-from judge.store.folder import find_run, read_run
+from judge.core.errors import InputError, Problem, did_you_mean
+from judge.core.expect import CRITERIA
+from judge.formats.tables.table import quoted, raise_any
+from judge.labels.items import Item, run_items
+from judge.labels.label import Label, LabelStore, human_labels, rater_key
+from judge.labels.observations import fits, is_judge
+from judge.labels.tables import LabelRow, LabelTable
+from judge.store.folder import LATEST, find_run, list_runs, read_run
+from judge.store.record import RunRecord
+
+
+def newest_judged_run(project: Project) -> RunRecord:
+    """Else the newest of any kind."""
+    judged = (folder for folder, manifest in list_runs(project.home) if manifest.judge)
+    return read_run(next(judged, None) or find_run(LATEST, project.home))
+
+
+def run_to_calibrate(table: LabelTable, project: Project) -> RunRecord | None:
+    """A table that has verdicts of its own, or no digests, stands alone."""
+    if any(is_judge(row.label) for row in table.rows):
+        return None
+    runs = list_runs(project.home)
+    newest_judged = [folder for folder, manifest in runs if manifest.judge][:1]
+    return _first_with_replies(table, newest_judged + _exported_from(table, [folder for folder, _ in runs]))
+
+
+def run_to_import_into(table: LabelTable, project: Project) -> RunRecord | None:
+    """The run that the table was exported from, else the newest run of a set that has its replies."""
+    runs = list_runs(project.home)
+    newest_of_each_set = {manifest.golden_set.folder: folder for folder, manifest in reversed(runs)}.values()
+    folders = [folder for folder, _ in runs]
+    return _first_with_replies(table, _exported_from(table, folders) + [f for f in folders if f in newest_of_each_set])
+
+
+def _exported_from(table: LabelTable, folders: list[Path]) -> list[Path]:
+    ids = {row.label.run for row in table.rows}
+    return [folder for folder in folders if folder.name in ids]
+
+
+def _first_with_replies(table: LabelTable, folders: list[Path]) -> RunRecord | None:
+    digests = {row.label.digest for row in table.rows} - {""}
+    records = map(read_run, dict.fromkeys(folders) if digests else ())
+    return next((record for record in records if not digests.isdisjoint(run_items(record))), None)
+
+
+_WHY_LEFT_OUT = {
+    "judge": 'by the rater "judge", since with a run, the run\'s own verdicts are the judge',
+    "no digest": "with no digest, since only a RUN that you name says which replies they are about",
+    "no reply": "for which this run has no reply that the dimension applies to",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    labels: list[Label]
+    """Each has a digest, though perhaps that of a reply which the run does not have."""
+    notes: list[str]
+
+
+def attach(table: LabelTable, record: RunRecord, items: Mapping[str, Item], is_named: bool) -> Attached:
+    """`is_named` says that the user chose the run, which a row with no digest needs."""
+    finder = _Finder(record, items, is_named)
+    labels, problems, left_out = [], list(table.problems), Counter[str]()
+    for row in table.rows:
+        try:
+            found = finder.label_of(row)
+        except InputError as error:
+            problems += error.problems
+            continue
+        if isinstance(found, Label):
+            labels.append(found)
+        else:
+            left_out[found] += 1
+    raise_problems(problems)
+    return Attached(labels, [f"Left out {counted(n, 'label')} {_WHY_LEFT_OUT[why]}." for why, n in left_out.items()])
+
+
+def raise_problems(problems: list[Problem]) -> None:
+    raise_any(sorted(problems, key=lambda problem: (problem.place and problem.place.line) or 0))
+
+
+def table_labels(table: LabelTable) -> Iterator[Label]:
+    """With no run, a repeat and a turn tell a case's replies apart."""
+    for row in table.rows:
+        suffix = (f"#{row.repeat}" if row.repeat else "") + (f"@{row.turn}" if row.turn else "")
+        yield replace(row.label, case=row.label.case + suffix) if suffix else row.label
+
+
+def overruled(table: LabelTable) -> Iterator[Problem]:
+    """With no run, rows that one rater gave to different replies of a case would silently become one."""
+    latest: dict[tuple[str, ...], Label] = {}
+    places = []
+    for row, label in zip(table.rows, table_labels(table), strict=True):
+        key = label.case, label.dimension, label.digest, label.role, rater_key(label.rater)
+        if latest.get(key, label).value != label.value:
+            places.append(row.place)
+        latest[key] = label
+    if places:
+        problem = f"This row overrules an earlier one by the same rater ({counted(len(places), 'row')} in all)."
+        yield Problem(f'{problem} If they are about different replies, add a column "repeat" or "turn".', places[0])
+
+
+class _Finder:
+    def __init__(self, record: RunRecord, items: Mapping[str, Item], is_named: bool) -> None:
+        self._record, self._items, self._is_named = record, items, is_named
+        self._left_out = set(record.manifest.golden_set.left_out)
+        self._by_case: dict[str, list[tuple[int, Item]]] = defaultdict(list)
+        for item in items.values():
+            for case, repeat in item.copies:
+                self._by_case[case].append((repeat, item))
+
+    def label_of(self, row: LabelRow) -> Label | str:
+        """The label with its digest, or a key of `_WHY_LEFT_OUT`."""
+        label = row.label
+        if is_judge(label):
+            return "judge"
+        if label.digest and label.digest not in self._items:
+            return label
+        if not label.digest and not self._is_named:
+            return "no digest"
+        label = replace(label, dimension=self._dimension(row))
+        item = self._by_digest(row) if label.digest else self._by_place(row, label.dimension)
+        if item is None or label.dimension not in item.dimensions:
+            return "no reply"
+        if not fits(label, item):
+            wanted = "pass or fail" if item.dimensions[label.dimension].scale == "binary" else "a score from 1 to 5"
+            raise InputError(f'label is "{label.value}", but {label.dimension} takes {wanted}.', row.place)
+        return replace(label, digest=item.digest)
+
+    def _dimension(self, row: LabelRow) -> str:
+        name, known = row.label.dimension, self._record.inputs.rubric.dimensions
+        if name in known or name.startswith(f"{CRITERIA}."):
+            return name
+        if spelled := next((one for one in known if one.casefold() == name.casefold()), None):
+            return spelled
+        hint = did_you_mean(name, known) or f" It has: {', '.join(known)}."
+        raise InputError(f"The run's rubric has no dimension {quoted(name)}.{hint}", row.place)
+
+    def _by_digest(self, row: LabelRow) -> Item:
+        item, case = self._items[row.label.digest], row.label.case
+        if case in self._by_case and all(other is not item for _, other in self._by_case[case]):
+            problem = f"This digest is that of case {quoted(item.case)}, not {quoted(case)}."
+            raise InputError(f"{problem} If some columns were sorted without the others, undo that.", row.place)
+        return item
+
+    def _by_place(self, row: LabelRow, dimension: str) -> Item | None:
+        case, cases = row.label.case, self._record.inputs.cases
+        if case not in cases and case not in self._left_out:
+            # Finding the nearest id in a large run, for row after row, would take minutes.
+            hint = did_you_mean(case, cases) if len(cases) <= 500 else ""
+            raise InputError(f"Run {self._record.manifest.id} has no case {quoted(case)}.{hint}", row.place)
+        found = {
+            item.digest: item
+            for repeat, item in self._by_case.get(case, ())
+            if row.repeat in (None, repeat) and row.turn in (None, item.turn or 1) and dimension in item.dimensions
+        }
+        if len(found) > 1:
+            column = "turn" if len({item.turn for item in found.values()}) > 1 else "repeat"
+            problem = f"Case {quoted(case)} has {len(found)} different replies in this run."
+            raise InputError(f'{problem} Say which in a column "{column}", or give its digest.', row.place)
+        return next(iter(found.values()), None)
 
 
 @dataclass(frozen=True, slots=True)

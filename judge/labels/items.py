@@ -1,9 +1,12 @@
 """The replies of a run as people label them: a turn or a whole conversation at a time, and identical ones once."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
+from judge.core.case import Case
 from judge.core.digests import short
+from judge.core.errors import InputError
 from judge.core.expect import CRITERIA
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Dimension
@@ -11,6 +14,7 @@ from judge.core.subject import Subject
 from judge.judges.base import Question
 from judge.judges.questions import questions_of
 from judge.labels.label import Label, Role, Value
+from judge.stats.sampling import stratified_sample
 from judge.store.record import RunRecord
 
 _WHOLE = 0
@@ -108,3 +112,40 @@ def _items_of(record: RunRecord, result: Result) -> Iterator[Item]:
     for number, item in turns.items():
         item.is_severe, item.copies = number in severe, [key]
         yield item
+
+
+DEFAULT_SIZE = 30
+DEFAULT_SEED = 0
+
+
+def review_sample(
+    record: RunRecord, size: int = DEFAULT_SIZE, seed: int = DEFAULT_SEED, also: Collection[str] = ()
+) -> list[Item]:
+    """`size` items, plus every severe or unsure one and those of the cases in `also`, shuffled, with weights.
+
+    An item's chance goes by its place and not by its reply, so a rerun is sampled on much the same cases.
+    """
+    items = {f"{item.case}#{item.repeat}@{item.turn or 1}": item for item in run_items(record).values()}
+    if not items:
+        raise InputError(f"Run {record.manifest.id} has no reply that its rubric applies to, so nothing to label.")
+    cases = record.inputs.cases
+    tag = _stratifying_tag(cases.values(), size)
+    strata = {key: (_judge_failed(item), cases[item.case].tags.get(tag)) for key, item in items.items()}
+    certain = [key for key, item in items.items() if item.is_severe or item.is_unsure or _is_of(item, also)]
+    weights = stratified_sample(strata, size, seed, certain)
+    return [replace(items[key], weight=round(weight, 4)) for key, weight in weights.items()]
+
+
+def _stratifying_tag(cases: Iterable[Case], size: int) -> str:
+    """The tag with most values, of those that leave the sample about three items for each."""
+    values = Counter(name for name, _ in {tag for case in cases for tag in case.tags.items()})
+    fitting = [name for name in sorted(values) if values[name] * 3 <= size]
+    return max(fitting, key=values.__getitem__, default="")
+
+
+def _judge_failed(item: Item) -> bool:
+    return any(grade.status == "fail" for grade in item.grades.values())
+
+
+def _is_of(item: Item, cases: Collection[str]) -> bool:
+    return any(case in cases for case, _ in item.copies)

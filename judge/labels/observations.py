@@ -6,9 +6,18 @@ from dataclasses import dataclass, field, replace
 
 from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.text import normalise
-from judge.labels.consensus import HumanLabel, LabelKey, human_label, human_labels, rater_key
 from judge.labels.items import Item, grade_value
-from judge.labels.label import JUDGE_RATER, Label, Value, values_of
+from judge.labels.label import (
+    JUDGE_RATER,
+    HumanLabel,
+    Label,
+    LabelKey,
+    Value,
+    human_label,
+    human_labels,
+    rater_key,
+    values_of,
+)
 
 _SHORTEST_DIGEST = 12
 

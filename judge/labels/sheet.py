@@ -1,7 +1,7 @@
 """A spreadsheet for people to label. It holds nothing of the judge's, and does not say which system answered."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from judge.core.rubric import Dimension
 from judge.core.subject import Subject
 from judge.formats.tables import write_csv
 from judge.judges.prompt import transcript_text
-from judge.labels.items import Item
-from judge.labels.label import Label, Role
+from judge.labels.items import Item, grade_value
+from judge.labels.label import HumanLabel, Label, LabelKey, Role
 
 _CONTEXT = (
     *("as_of", "conversation", "history", "message", "reply", "cards", "actions", "handoff", "requests"),
@@ -103,3 +103,35 @@ def _fitting(text: str) -> str:
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if value else ""
+
+
+People = Mapping[LabelKey, HumanLabel]
+
+
+def sample_rows(sample: Iterable[Item], people: People, rater: str) -> Iterator[SheetRow]:
+    """A reviewer sees their own labels so far, and nobody else's."""
+    for item, name, human in _questions(sample, people):
+        yield SheetRow(item, name, rater, weight=item.weight, label=human.review_by(rater) if human else None)
+
+
+def disputed_rows(items: Iterable[Item], people: People, rater: str) -> Iterator[SheetRow]:
+    for item, name, human in _questions(items, people):
+        if human and human.needs_adjudication:
+            yield SheetRow(item, name, rater, "adjudicator", human.weight, reviews=human.reviews)
+
+
+def stopped_rows(items: Iterable[Item], people: People, rater: str, stopped: Collection[str]) -> Iterator[SheetRow]:
+    for item, name, human in _questions(items, people):
+        is_settled = human is not None and human.value is not None
+        if name.partition(".")[0] in stopped and grade_value(item.grades.get(name)) and not is_settled:
+            yield SheetRow(item, name, rater, weight=human.weight if human else 1.0)
+
+
+def saved_rows(items: Iterable[Item], people: People) -> Iterator[SheetRow]:
+    for item, name, human in _questions(items, people):
+        for label in human.labels if human else ():
+            yield SheetRow(item, name, label.rater, label.role, label.weight, label)
+
+
+def _questions(items: Iterable[Item], people: People) -> Iterator[tuple[Item, str, HumanLabel | None]]:
+    return ((item, name, people.get((item.digest, name))) for item in items for name in item.dimensions)

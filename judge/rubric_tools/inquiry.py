@@ -1,26 +1,38 @@
 """Questions to an LLM judge outside any run, under the same budget, cache, ledger and family rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import takewhile
+from pathlib import Path
+from typing import Any
 
 from judge.core.budgets import Project, Spend
+from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
+from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
+from judge.core.secrets import remember
+from judge.formats.files import display_path
 from judge.judges.base import Question
+from judge.judges.choice import NO_LLM, Lineage, agent_lineage, with_model
 from judge.judges.llm_judge import LlmJudge
 from judge.judges.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM
-from judge.judges.recorded import RecordedVerdicts
+from judge.judges.recorded import RecordedVerdicts, read_recorded
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
 from judge.llm.models import Models
-from judge.runs.judging import Judged, JudgeRequest, Judging, open_judge
+from judge.runs.judging import Judged, JudgeRequest, Judging, open_judge, request_of
 from judge.runs.lanes import Observer, run_blocking, until_interrupted
 from judge.runs.options import RunOptions
+from judge.runs.regrade import regrade_source
+from judge.sets.golden_set import load_set
+from judge.sets.rubric import sets_using
+from judge.sets.settings import credentials_in
 from judge.store.folder import new_run_id
-from judge.store.record import JudgeInfo
+from judge.store.record import JudgeInfo, RunRecord
 
 
 class NeedsLlmJudge(InputError):
@@ -100,3 +112,133 @@ class Inquiry:
         reasons = [*([INTERRUPTED] if budget.is_interrupted else []), *models.stops(), *judging.stops]
         stops = list(dict.fromkeys(reasons))
         return Answers(self.info, grades, spend, stops, [one for one in models.warnings() if one not in stops])
+
+
+def judge_json(judge: JudgeInfo) -> dict[str, Any]:
+    return judge.model_dump(exclude={"trust"})
+
+
+def answers_json(answers: Answers) -> dict[str, Any]:
+    return {"judge": judge_json(answers.judge), "spend": answers.spend.to_json(), "stops": answers.stops}
+
+
+def answers_lines(answers: Answers) -> Iterator[str]:
+    spend = answers.spend
+    work = f"{counted(spend.calls, 'call')}, {counted(spend.cached, 'cached verdict')}"
+    estimated = f". {usd(spend.estimated_usd)} of it is estimated" if spend.estimated_usd else ""
+    yield f"Judge  {_judge_name(answers.judge)}"
+    yield f"Cost   {usd(spend.total_usd)} of {usd(spend.budget_usd or 0)}, {work}{estimated}"
+
+
+def missing_lines(answers: Answers) -> Iterator[str]:
+    """Why verdicts are missing, and what getting them takes."""
+    errors = [grade.reason for grade in answers.grades if grade.status == "error"]
+    yield from answers.stops
+    if errors:
+        yield f"The judge gave no usable answer to {counted(len(errors), 'question')}. The first: {errors[0]}"
+    if errors or any(grade.status == "skipped" for grade in answers.grades):
+        rest = f" The rest would cost about {usd(more)}." if (more := answers.spend.to_finish_usd) else ""
+        yield f"Run the command again to finish: the verdicts so far are cached.{rest}"
+
+
+def outlook_json(outlook: Outlook) -> dict[str, Any]:
+    spend = {
+        "budget_usd": None if outlook.budget_usd is None else float(outlook.budget_usd),
+        "planned_calls": outlook.planned_calls,
+        "cached": outlook.verdicts - outlook.planned_calls,
+        "likely_usd": float(outlook.cost.likely),
+        "max_usd": float(outlook.cost.most),
+    }
+    return {"dry_run": True, "judge": judge_json(outlook.judge), "verdicts": outlook.verdicts, "spend": spend}
+
+
+def outlook_lines(outlook: Outlook) -> Iterator[str]:
+    cost, budget = outlook.cost, outlook.budget_usd
+    yield "Dry run. Nothing was called."
+    yield f"Judge  {_judge_name(outlook.judge)}"
+    yield f"Calls  {outlook.planned_calls:,}, for {counted(outlook.verdicts, 'verdict')}"
+    yield f"Cost   likely {usd(cost.likely)}, at most {usd(cost.most)}"
+    if budget is not None and cost.likely > budget:
+        yield f"The budget of {usd(budget)} would probably not be enough."
+
+
+def _judge_name(judge: JudgeInfo) -> str:
+    return judge.model + (f", chosen by auto because {judge.why}" if judge.why else "")
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeFlags:
+    set_folder: Path | None = None
+    model: str | None = None
+    api_base: str | None = None
+    family: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeSource:
+    request: JudgeRequest
+    recorded: RecordedVerdicts
+
+
+def judge_for_rubric(rubric: Path, flags: JudgeFlags, project: Project) -> JudgeSource:
+    """Anchors have no agent. With a set, the family rule holds against its agent, whom this judge is meant for."""
+    named = flags.set_folder
+    golden_set = load_set(named, needs_agent=False) if named else _implied_set(rubric, flags, project)
+    if golden_set is None:
+        request = JudgeRequest(JudgeSettings(), Lineage(None, NO_LLM), Path())
+        return JudgeSource(_amended(request, flags), RecordedVerdicts())
+    recorded = read_recorded(golden_set.folder)
+    request = request_of(golden_set, agent_lineage(golden_set), _llm(recorded.judge))
+    return JudgeSource(_amended(request, flags), recorded)
+
+
+def judge_for_run(record: RunRecord, flags: JudgeFlags, project: Project) -> JudgeSource:
+    """The run's own judge where that was an LLM, so that its verdicts are found in the cache."""
+    manifest, named = record.manifest, flags.set_folder
+    golden_set = (
+        load_set(named, needs_agent=False) if named else regrade_source(record, RunOptions(), project).golden_set
+    )
+    recorded = read_recorded(golden_set.folder)
+    earlier = _llm(Lineage(manifest.judge.model, manifest.judge.family)) if manifest.judge and not named else None
+    agent = Lineage(manifest.agent.model, manifest.agent.family)
+    request = request_of(
+        golden_set, agent if agent.family else agent_lineage(golden_set), earlier or _llm(recorded.judge)
+    )
+    if earlier and manifest.judge_flag and not flags.model:
+        flags = replace(flags, model=earlier.model)
+    return JudgeSource(_amended(request, flags), recorded)
+
+
+def _llm(judge: Lineage | None) -> Lineage | None:
+    return judge if judge and judge.model != EMBEDDED else None
+
+
+def _implied_set(rubric: Path, flags: JudgeFlags, project: Project) -> GoldenSet | None:
+    """A set that uses the rubric, for choice one that has the judge which was asked for."""
+    if flags.model == EMBEDDED or (flags.model and flags.api_base):
+        return None
+    sets = [load_set(folder, needs_agent=False) for folder in sets_using(rubric, project, unreadable=[])]
+    sets = [golden_set for golden_set in sets if golden_set.settings.judge.model == flags.model] or sets
+    if any(golden_set.settings.judge != sets[0].settings.judge for golden_set in sets):
+        folders = some_of(display_path(golden_set.folder) for golden_set in sets)
+        raise InputError(f"The sets that use this rubric have different judges ({folders}). Choose one with --set.")
+    return next(iter(sets), None)
+
+
+def _amended(request: JudgeRequest, flags: JudgeFlags) -> JudgeRequest:
+    if flags.api_base is not None:
+        _admit_endpoint(flags.api_base)
+    settings = with_model(request.settings, flags.model)
+    given = {key: value for key, value in (("api_base", flags.api_base), ("family", flags.family)) if value}
+    if given and settings.model == AUTO:
+        raise InputError("--api-base and --family describe one model. Name it with --judge, such as openai/NAME.")
+    unset = tuple(problem for problem in request.unset if not any(f"judge.{key}" in problem.message for key in given))
+    endpoint = flags.api_base or request.endpoint
+    return replace(request, settings=settings.model_copy(update=given), endpoint=endpoint, unset=unset)
+
+
+def _admit_endpoint(url: str) -> None:
+    if not url.lower().startswith(("http://", "https://")):
+        raise InputError("--api-base takes a whole URL, such as http://localhost:11434/v1.")
+    for credential in credentials_in(("judge", "api_base"), url):
+        remember(credential)

@@ -15,7 +15,7 @@ from judge.core.estimate import Estimate
 from judge.core.golden_set import GoldenSet
 from judge.core.language import detect_language
 from judge.formats.files import display_path, read_text
-from judge.labels.store import LabelStore
+from judge.labels.label import LabelStore
 from judge.runs.cluster.workers import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.sets.golden_set import SET_FILES, find_set_file

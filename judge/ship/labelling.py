@@ -12,8 +12,7 @@ from judge.core.secrets import redact
 from judge.formats.tables import Row, Table, parse_whole_number, parse_yes_no, read_table, write_csv
 from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.table import quoted, raise_any
-from judge.labels.consensus import HumanLabel, human_labels
-from judge.labels.label import SCORES, Label, Value
+from judge.labels.label import SCORES, HumanLabel, Label, Value, human_labels
 from judge.ship.reply_rules import hedges
 from judge.ship.ticket import Handling, Ticket, TicketReply
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from judge.core.budgets import Budgets, Project
-from judge.labels.calibration import measure
+from judge.labels.agreement import measure
 from judge.labels.items import run_items
 from judge.labels.observations import run_observations
 from judge.runs.trust import refresh_trust

@@ -6,9 +6,7 @@ import pytest
 
 from judge.core.budgets import Budgets, Project
 from judge.core.errors import InputError
-from judge.labels.consensus import human_labels
-from judge.labels.label import Label
-from judge.labels.store import LabelStore
+from judge.labels.label import Label, LabelStore, human_labels
 
 LABEL = Label("c0", "kind", "a", "pass", "d1")
 FIRST_RELEASE = (

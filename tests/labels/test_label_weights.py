@@ -3,9 +3,8 @@ from statistics import fmean
 
 import pytest
 
-from judge.labels.calibration import measure
-from judge.labels.consensus import HumanLabel
-from judge.labels.label import Label
+from judge.labels.agreement import measure
+from judge.labels.label import HumanLabel, Label
 from judge.labels.observations import Observation, Observations
 from judge.stats.sampling import stratified_sample
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from judge.labels.items import run_items
-from judge.labels.store import LabelStore
+from judge.labels.label import LabelStore
 from judge.sets.project import find_project
 from judge.store.folder import find_run, read_run
 from tests.support.provider import MODEL, Say, verdict

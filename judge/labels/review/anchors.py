@@ -13,8 +13,7 @@ from judge.core.rubric import Anchor
 from judge.formats.files import display_path
 from judge.judges.likeness import Wording
 from judge.labels.label import Value
-from judge.labels.review.desk import Disagreement
-from judge.labels.review.tasks import Origin, Task
+from judge.labels.review.desk import Disagreement, Origin, Task
 from judge.labels.rubric_edit import add_anchor, anchor_from_review
 from judge.sets.golden_set import SET_FILES, load_set
 from judge.sets.rubric import find_rubric, load_rubric

@@ -1,17 +1,70 @@
 """The rules of a review: who has labelled what, who may see what, and what may still be changed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from judge.core.budgets import Project
+from judge.core.digests import digest
 from judge.core.errors import InputError
 from judge.core.rubric import Anchor, Dimension
 from judge.core.subject import Subject
-from judge.labels.calibration import agree
-from judge.labels.consensus import HumanLabel, LabelKey, human_labels, rater_key
-from judge.labels.items import grade_value
-from judge.labels.label import JUDGE_RATER, Label, Role, Value, passes, values_of
-from judge.labels.review.tasks import Origin, Task
-from judge.labels.store import LabelStore
+from judge.labels.agreement import agree
+from judge.labels.items import Item, grade_value
+from judge.labels.label import (
+    JUDGE_RATER,
+    HumanLabel,
+    Label,
+    LabelKey,
+    LabelStore,
+    Role,
+    Value,
+    human_labels,
+    passes,
+    rater_key,
+    values_of,
+)
+from judge.store.record import RunRecord
+
+Batch = tuple[RunRecord, Sequence[Item]]
+"""A run, and those of its items that are to be labelled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a task came from. None of this reaches a page."""
+
+    record: RunRecord
+    item: Item
+    store: LabelStore
+
+
+@dataclass(slots=True)
+class Task:
+    """One reply to label. Runs that gave the very same reply share it, since a label belongs to content."""
+
+    key: str
+    """Stands for the task in addresses."""
+    subject: Subject
+    dimensions: dict[str, Dimension] = field(default_factory=dict)
+    origins: list[Origin] = field(default_factory=list)
+
+    def origins_of(self, dimension: str) -> list[Origin]:
+        return [origin for origin in self.origins if dimension in origin.item.dimensions]
+
+
+def mix(batches: Iterable[Batch], project: Project, seed: int) -> list[Task]:
+    """The order follows from the seed and each reply's content alone."""
+    tasks: dict[str, Task] = {}
+    for record, items in batches:
+        store = LabelStore.of_run(record.manifest, project)
+        for item in items:
+            key = digest([seed, item.digest])[:16]
+            task = tasks.setdefault(key, Task(key, item.subject))
+            task.origins.append(Origin(record, item, store))
+            for name, dimension in item.dimensions.items():
+                task.dimensions.setdefault(name, dimension)
+    return [tasks[key] for key in sorted(tasks)]
+
 
 _LONGEST_NAME = 60
 _NOBODY = HumanLabel(())

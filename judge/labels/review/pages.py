@@ -8,11 +8,9 @@ from starlette.responses import HTMLResponse
 
 from judge.core.expect import CRITERIA
 from judge.core.rubric import Anchor, Dimension
-from judge.labels.consensus import HumanLabel
-from judge.labels.label import Label, Value, passes, values_of
+from judge.labels.label import HumanLabel, Label, Value, passes, values_of
 from judge.labels.review.anchors import AnchorWriter, suggested_why
-from judge.labels.review.desk import Desk
-from judge.labels.review.tasks import Task
+from judge.labels.review.desk import Desk, Task
 from judge.render.html.kit import Page
 from judge.render.phrases import label
 

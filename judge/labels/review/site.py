@@ -15,9 +15,8 @@ from judge.core.display import inert
 from judge.core.errors import InputError, JudgeError
 from judge.core.secrets import redact
 from judge.labels.review.anchors import AnchorWriter
-from judge.labels.review.desk import Desk, checked_name
+from judge.labels.review.desk import Desk, Task, checked_name
 from judge.labels.review.pages import Pages, Queue, render
-from judge.labels.review.tasks import Task
 
 _LONGEST_REASON = 20_000
 _Reason = Annotated[str, StringConstraints(strip_whitespace=True, max_length=_LONGEST_REASON)]

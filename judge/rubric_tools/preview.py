@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from judge.core.budgets import Project
 from judge.core.conversation import Step
+from judge.core.display import counted, usd
 from judge.core.errors import InputError, did_you_mean
 from judge.core.expect import CRITERIA
 from judge.core.reply import Action
 from judge.core.rubric import Rubric
+from judge.core.secrets import redact
 from judge.core.subject import Evidence, Subject
 from judge.judges.base import Question
 from judge.judges.local_judge import EMBEDDED_NOTE
@@ -16,7 +19,7 @@ from judge.judges.prompt import Prompt
 from judge.judges.questions import questions_of, unread_part
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat, likely_usage
-from judge.rubric_tools.inquiry import Inquiry, NeedsLlmJudge
+from judge.rubric_tools.inquiry import Inquiry, NeedsLlmJudge, judge_json
 from judge.runs.judging import JudgeRequest
 from judge.runs.options import RunOptions
 from judge.store.record import JudgeInfo, RunRecord
@@ -98,3 +101,48 @@ def case_questions(rubric: Rubric, record: RunRecord, case: str, repeat: int, wi
     if not questions:
         raise InputError(f'"{case}" lacks a part that "needs" lists, so {", ".join(rubric.dimensions)} does not apply.')
     return questions
+
+
+def preview_json(preview: Preview) -> dict[str, Any]:
+    return {
+        "judge": judge_json(preview.judge) if preview.judge else None,
+        "prompts": list(map(_prompt_json, preview.prompts)),
+        **_cost_json(_total(preview)),
+    }
+
+
+def preview_lines(preview: Preview, is_placeholder: bool) -> Iterator[str]:
+    for prompt in preview.prompts:
+        for message in prompt.chat.messages:
+            yield f"===== {prompt.grade}: {message['role']} message =====\n{message['content']}\n"
+    width = max(len(prompt.grade) for prompt in preview.prompts)
+    for prompt in preview.prompts:
+        size = f"{prompt.characters:,} characters, about {prompt.likely_tokens:,} tokens"
+        yield f"{prompt.grade:{width}}  {size}" + (f", {_cost(prompt.cost)}" if prompt.cost else "")
+    if preview.judge and (total := _total(preview)):
+        yield f"{counted(len(preview.prompts), 'call')} to {preview.judge.model}: {_cost(total)} if each is retried."
+    if is_placeholder:
+        yield "A real turn adds its own text and evidence. For one, give --run RUN --case ID."
+
+
+def _total(preview: Preview) -> Quote | None:
+    return sum((prompt.cost for prompt in preview.prompts if prompt.cost), Quote()) if preview.judge else None
+
+
+def _cost(quote: Quote) -> str:
+    return f"likely {usd(quote.likely)}, at most {usd(quote.most)}"
+
+
+def _cost_json(quote: Quote | None) -> dict[str, float | None]:
+    return {"likely_usd": float(quote.likely) if quote else None, "max_usd": float(quote.most) if quote else None}
+
+
+def _prompt_json(prompt: ShownPrompt) -> dict[str, Any]:
+    return {
+        "grade": prompt.grade,
+        "messages": [message | {"content": redact(message["content"])} for message in prompt.chat.messages],
+        "schema": prompt.chat.schema,
+        "characters": prompt.characters,
+        "likely_tokens": prompt.likely_tokens,
+        **_cost_json(prompt.cost),
+    }
