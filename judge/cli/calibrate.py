@@ -9,7 +9,7 @@ import typer
 from judge.cli.labels import DecimalOption, RaterOption, read_label_file
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, warn
 from judge.core.errors import InputError
-from judge.labels.calibrating import CalibrationReport, calibrate_run, calibrate_table
+from judge.labels.calibration import CalibrationReport, calibrate_run, calibrate_table
 from judge.labels.calibration_report import calibration_json, print_calibration
 from judge.labels.importing import newest_judged_run, overruled, run_to_calibrate
 from judge.labels.tables import LabelTable

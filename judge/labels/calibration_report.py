@@ -12,7 +12,7 @@ from judge.core.display import counted, excerpt, some_of
 from judge.core.estimate import Estimate, estimate_json
 from judge.formats.files import display_path
 from judge.labels.agreement import Confusion, Figures, People
-from judge.labels.calibrating import CalibrationReport, Finding
+from judge.labels.calibration import CalibrationReport, Finding
 from judge.labels.observations import Observation
 from judge.render.console import print_table, styled
 from judge.render.phrases import NOT_MEASURED, TRUST_WORDS, percent, percent_interval
