@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from jsonschema import Draft202012Validator
 
-from judge.cli.schemas import SchemaName, json_schema
+from judge.cli.schema import SchemaName, json_schema
 from judge.core.errors import InputError
 from judge.core.rubric import Anchor
 from judge.labels.rubric_edit import add_anchor
