@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from judge.checks.reply import missing_wording
 from judge.checks.scope import Scope, UndecidedError, describe_range, is_reported, is_within, listed
-from judge.checks.wording import missing_wording
 from judge.core.arguments import arguments_match
 from judge.core.display import counted, excerpt
 from judge.core.expect import ExpectedAction, Pattern, Range

@@ -6,12 +6,14 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from judge.checks import actions, cards, retrieval, rules, wording
+from judge.checks import actions, cards, rules
 from judge.checks import actions as handoff
-from judge.checks import wording as limits
+from judge.checks import knowledge as retrieval
+from judge.checks import reply as limits
+from judge.checks import reply as wording
+from judge.checks.knowledge import stale_reason
 from judge.checks.leaks import LeakCheck
 from judge.checks.python import PythonChecks
-from judge.checks.retrieval import stale_reason
 from judge.checks.scope import Scope, UndecidedError, unread_reason
 from judge.core.case import Case
 from judge.core.conversation import Conversation

@@ -11,7 +11,7 @@ import typer
 
 from judge.agents.build import build_agent
 from judge.agents.replay import ReplayAgent, load_replies
-from judge.checks.retrieval import expiry_warnings, stale_reason
+from judge.checks.knowledge import expiry_warnings, stale_reason
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.digests import short
 from judge.core.display import counted, inert

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal
 
-from judge.checks.retrieval import retrieval_scores
+from judge.checks.knowledge import retrieval_scores
 from judge.core.case import Case
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.golden_set import LATENCY_METRICS, RETRIEVAL_METRICS

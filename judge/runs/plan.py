@@ -10,7 +10,7 @@ from random import Random
 from judge.agents.base import Agent
 from judge.agents.build import build_agent
 from judge.checks.checker import Checker
-from judge.checks.retrieval import expiry_warnings, stale_reason
+from judge.checks.knowledge import expiry_warnings, stale_reason
 from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.conversation import Conversation

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, Literal
 
-from judge.checks.retrieval import has_hash
+from judge.checks.knowledge import has_hash
 from judge.core.display import counted
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.golden_set import GoldenSet

@@ -1,6 +1,6 @@
 import pytest
 
-from judge.checks.retrieval import retrieval_scores
+from judge.checks.knowledge import retrieval_scores
 from judge.core.digests import text_digest
 from tests.support.checking import converse, grades_of, make_case
 

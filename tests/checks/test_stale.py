@@ -1,6 +1,6 @@
 import pytest
 
-from judge.checks.retrieval import expiry_warnings, stale_reason
+from judge.checks.knowledge import expiry_warnings, stale_reason
 from judge.core.digests import text_digest
 from tests.support.checking import TODAY, grades_of, make_case, make_set, statuses
 
