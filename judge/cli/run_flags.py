@@ -1,12 +1,11 @@
 """The flags that `run` shares with `regrade` and the reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from judge.cli import run_flags as flags
 from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag
 from judge.cli.report_files import report_files
@@ -75,45 +74,32 @@ Annotations = Annotated[
 
 @dataclass(kw_only=True)
 class Request:
-    budget: flags.Budget = None
-    judge: flags.JudgeModel = None
-    deterministic_only: flags.DeterministicOnly = False
-    votes: flags.Votes = None
-    allow_same_family: flags.AllowSameFamily = False
-    dry_run: flags.DryRun = False
-    cases: flags.Cases = None
-    tags: flags.Tags = None
-    repeats: flags.Repeats = None
-    concurrency: flags.Concurrency = DEFAULT_CONCURRENCY
-    cluster: flags.Cluster = None
-    seed: flags.Seed = None
-    resume: flags.Resume = False
-    baseline: flags.Baseline = None
-    by: flags.By = None
-    html: flags.Html = None
-    markdown: flags.Markdown = None
-    junit: flags.Junit = None
-    csv: flags.Csv = None
-    annotations: flags.Annotations = None
+    budget: Budget = None
+    judge: JudgeModel = None
+    deterministic_only: DeterministicOnly = False
+    votes: Votes = None
+    allow_same_family: AllowSameFamily = False
+    dry_run: DryRun = False
+    cases: Cases = None
+    tags: Tags = None
+    repeats: Repeats = None
+    concurrency: Concurrency = DEFAULT_CONCURRENCY
+    cluster: Cluster = None
+    seed: Seed = None
+    resume: Resume = False
+    baseline: Baseline = None
+    by: By = None
+    html: Html = None
+    markdown: Markdown = None
+    junit: Junit = None
+    csv: Csv = None
+    annotations: Annotations = None
     as_json: JsonFlag = False
 
     def options(self, replies: Path | None = None, holdout: bool = False) -> RunOptions:
-        return RunOptions(
-            budget=self.budget,
-            judge=self.judge,
-            deterministic_only=self.deterministic_only,
-            allow_same_family=self.allow_same_family,
-            replies=replies,
-            cases=tuple(self.cases or ()),
-            tags=tuple(self.tags or ()),
-            holdout=holdout,
-            repeats=self.repeats,
-            votes=self.votes,
-            seed=self.seed,
-            concurrency=self.concurrency,
-            cluster=self.cluster,
-            baseline=self.baseline,
-        )
+        given = {field.name: getattr(self, field.name) for field in fields(RunOptions) if hasattr(self, field.name)}
+        selection = {"cases": tuple(self.cases or ()), "tags": tuple(self.tags or ()), "holdout": holdout}
+        return RunOptions(**given | selection, replies=replies)
 
     def output(self, debug: bool) -> Output:
         files = report_files(self.html, self.markdown, self.junit, self.csv)

@@ -1,17 +1,24 @@
-"""What every judge offers, whether a hosted model or the embedded one."""
+"""What every judge offers, and how its samples become a grade."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import median_low
-from typing import Protocol
+from typing import ClassVar
 
+from judge.core.errors import Problem
 from judge.core.grade import Grade, Status
+from judge.core.model_settings import JudgeSettings
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
+from judge.llm.caller import Quote
 from judge.llm.chat import CallFailed, CallSkipped
+from judge.llm.models import Access, Models
 
 Outcome = Verdict | CallFailed | CallSkipped
+RemoteJudge = Callable[[Sequence[tuple[str, Subject]], Path | None], Awaitable[list[Verdict]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,20 +49,61 @@ class Sample:
     """The digest of all that decides the verdict."""
 
 
-class Judge(Protocol):
+@dataclass(frozen=True, slots=True)
+class JudgeSetup:
+    """All that a judge is opened with."""
+
+    settings: JudgeSettings
+    dimensions: Mapping[str, Dimension]
+    """What it will be asked, so that it can refuse before anything runs."""
+    models: Models
+    folder: Path
+    """Where relative paths start."""
+    access: Access
+    unset: tuple[Problem, ...]
+    """The variables of its settings that are not set."""
+    concurrency: int
+    show_progress: bool
+
+
+class Judge(ABC):
+    """A new judge is a subclass and one line in `choice.NAMED_JUDGES`. The defaults are those of a free, local one."""
+
+    calls_provider: ClassVar[bool] = False
+    """It then needs a key and a price, and comes under the family rule."""
+    reads_rubric: ClassVar[bool] = False
+    """Whether a dimension's question, anchors and scale shape its verdicts."""
+    takes_votes: ClassVar[bool] = False
+    """Whether it may answer differently when it is asked again."""
+    caveat: ClassVar[str | None] = None
+    """What every report says of it."""
+
     identity: str
     """The digest of the judge's set-up. Calibration and comparisons belong to it."""
-    batch_size: int
-    """How many samples to hand to `decide` at once."""
-    lanes: int
+    batch_size = 1
+    """How many questions to hand to `decide` at once."""
+    lanes = 1
     """How many calls of `decide` may be under way."""
 
+    @abstractmethod
+    def __init__(self, setup: JudgeSetup) -> None:
+        """Calls nothing. Raises `InputError` for what it can't do."""
+
+    @abstractmethod
     def sample(self, question: Question, number: int) -> Sample: ...
 
+    @abstractmethod
     def cached(self, sample: Sample) -> Verdict | None: ...
 
+    @abstractmethod
     async def decide(self, samples: Sequence[Sample]) -> list[Outcome]:
         """Verdicts are cached before they are returned. Faults are returned, not raised."""
+
+    def quote(self, question: Question) -> Quote:
+        return Quote()
+
+    def spread(self, judge: RemoteJudge, lanes: int) -> None:  # noqa: B027 - a provider's client is remote already
+        """Have a cluster's workers do the judging."""
 
 
 def grade_of(question: Question, outcomes: Sequence[Outcome]) -> Grade:

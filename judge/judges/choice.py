@@ -1,4 +1,4 @@
-"""Which model judges a run."""
+"""Which judge a run gets. A model is kind to its own relatives, so they may not judge each other."""
 
 import re
 from dataclasses import dataclass
@@ -8,11 +8,15 @@ from judge.core.budgets import Budgets
 from judge.core.errors import InputError, Place
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
+from judge.judges.base import Judge
+from judge.judges.llm_judge import LlmJudge
+from judge.judges.local_judge import LocalJudge
 from judge.llm.catalog import find_key, key_variables, lacks_key
 from judge.sets.settings import has_reference
 
+NAMED_JUDGES: dict[str, type[Judge]] = {EMBEDDED: LocalJudge}
+"""By what `--judge` calls them. Any other name is a model's id."""
 NO_LLM = "none"
-
 _MAKERS = {
     "anthropic": r"claude",
     "openai": r"chatgpt|gpt(?!-?j|-?neo|4all|q)|o[1345](?![a-z0-9])|codex|davinci",
@@ -37,17 +41,6 @@ _PATTERNS = {maker: rf"(?<![a-z])(?:{names})" for maker, names in _MAKERS.items(
 _OTHER_NAMES = {"open ai": "openai", "facebook": "meta", "mistralai": "mistral", "aws": "amazon", "x.ai": "xai"}
 
 
-def families_in_name(model: str) -> tuple[str, ...]:
-    """Who made a model, whatever route serves it. A distilled model has two families; an unknown one has none."""
-    name = model.lower()
-    # An Azure deployment is called whatever its owner chose.
-    if name.startswith("azure/") or name in ("", NO_LLM):
-        return ()
-    name = name.partition("/")[2] or name
-    found = [(match.start(), maker) for maker, pattern in _PATTERNS.items() if (match := re.search(pattern, name))]
-    return tuple(maker for _, maker in sorted(found))
-
-
 class Lineage(NamedTuple):
     model: str | None
     declared: str | None
@@ -67,6 +60,28 @@ class Lineage(NamedTuple):
     @property
     def family(self) -> str | None:
         return NO_LLM if self.is_no_llm else next(iter(self.families), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    settings: JudgeSettings
+    """With a real model in place of `auto`."""
+    family: str | None
+    why: str | None = None
+    """How `auto` came to it. None for a named judge."""
+    family_rule_overridden: bool = False
+    unavailable: str | None = None
+
+
+def families_in_name(model: str) -> tuple[str, ...]:
+    """Who made a model, whatever route serves it. A distilled model has two families; an unknown one has none."""
+    name = model.lower()
+    # An Azure deployment is called whatever its owner chose.
+    if name.startswith("azure/") or name in ("", NO_LLM):
+        return ()
+    name = name.partition("/")[2] or name
+    found = [(match.start(), maker) for maker, pattern in _PATTERNS.items() if (match := re.search(pattern, name))]
+    return tuple(maker for _, maker in sorted(found))
 
 
 def agent_lineage(golden_set: GoldenSet) -> Lineage:
@@ -95,15 +110,8 @@ def family_conflict(agent: Lineage, judge: Lineage) -> str | None:
     return None
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
-    settings: JudgeSettings
-    """With a real model in place of `auto`."""
-    family: str | None
-    why: str | None = None
-    """How `auto` came to it. None for a named judge."""
-    family_rule_overridden: bool = False
-    unavailable: str | None = None
+def judge_kind(model: str) -> type[Judge]:
+    return NAMED_JUDGES.get(model, LlmJudge)
 
 
 def choose_judge(
@@ -118,13 +126,13 @@ def choose_judge(
     if settings.model == AUTO and recorded and recorded.model:
         settings = settings.model_copy(update={"model": recorded.model, "family": recorded.declared})
         why = "it gave the recorded verdicts"
-        if settings.model != EMBEDDED and lacks_key(settings):
+        if judge_kind(settings.model).calls_provider and lacks_key(settings):
             unavailable = f"{settings.model} has no key. Set {key_variables(settings.model)[0]} to judge what is new."
     elif settings.model == AUTO:
         model, why = _first_usable(settings, agent, budgets, place)
         settings = settings.model_copy(update={"model": model, "family": None})
-    if settings.model == EMBEDDED:
-        return Choice(settings, EMBEDDED, why)
+    if not judge_kind(settings.model).calls_provider:
+        return Choice(settings, settings.model, why)
     judge = Lineage(settings.model, settings.family)
     conflict = family_conflict(agent, judge)
     if conflict and not settings.allow_same_family:
@@ -148,11 +156,14 @@ def with_model(settings: JudgeSettings, model: str | None) -> JudgeSettings:
 def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, place: Place | None) -> tuple[str, str]:
     if settings.api_key:
         raise InputError('"api_key" belongs to one provider, so "judge" needs a "model" other than auto.', place)
-    with_key = [m for m in budgets.auto.judges if m == EMBEDDED or find_key(settings.model_copy(update={"model": m}))]
-    for model in with_key:
-        # An agent of unknown family is refused by the caller: falling back would hide the missing setting.
-        if model == EMBEDDED or not agent.families or not family_conflict(agent, Lineage(model, None)):
-            return model, "it is the first listed judge with a key and another family"
+    with_key = False
+    for model in budgets.auto.judges:
+        is_local = not judge_kind(model).calls_provider
+        if is_local or find_key(settings.model_copy(update={"model": model})):
+            with_key = True
+            # An agent of unknown family is refused by the caller: falling back would hide the missing setting.
+            if is_local or not agent.families or not family_conflict(agent, Lineage(model, None)):
+                return model, "it is the first listed judge with a key and another family"
     if with_key:
         return EMBEDDED, f"no listed judge with a key is of another family than the agent's ({agent.family})"
     return EMBEDDED, "no listed judge has a key"

@@ -4,23 +4,25 @@ from collections.abc import Sequence
 from typing import Any
 
 from judge.core.digests import digest
+from judge.core.errors import InputError
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
-from judge.judges.base import Outcome, Question, Sample
+from judge.judges.base import Judge, JudgeSetup, Outcome, Question, Sample
 from judge.judges.prompt import Prompt
 from judge.judges.verdicts import read_verdict, stored_verdict
-from judge.llm.cache import CachedModel
 from judge.llm.caller import Quote
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion
+from judge.llm.models import Access
 
 _BLANK = Prompt(Dimension.model_construct(question="?"))
 
 
-class LlmJudge:
-    batch_size = 1
+class LlmJudge(Judge):
+    calls_provider = reads_rubric = takes_votes = True
 
-    def __init__(self, model: CachedModel, concurrency: int) -> None:
-        self.lanes = concurrency
+    def __init__(self, setup: JudgeSetup) -> None:
+        model = setup.models.open(setup.settings, "judge", _access(setup))
+        self.lanes = setup.concurrency
         # Our own wording is part of the set-up: a judge that is asked differently must be calibrated again.
         self.identity = digest([model.identity, _BLANK.fixed_part])
         self._model = model
@@ -56,6 +58,15 @@ class LlmJudge:
         if id(dimension) not in self._prompts:
             self._prompts[id(dimension)] = dimension, Prompt(dimension)
         return self._prompts[id(dimension)][1].chat(question.subject)
+
+
+def _access(setup: JudgeSetup) -> Access:
+    """Cached verdicts need neither the key nor the endpoint, so their variables may be unset when nothing is paid."""
+    if setup.models.remote_client or not setup.unset:
+        return setup.access
+    if setup.models.budget.limit and setup.models.requires_keys:
+        raise InputError(setup.unset)
+    return setup.access._replace(unavailable=str(setup.unset[0]))
 
 
 def _material(chat: Chat, subject: Subject) -> str:

@@ -1,7 +1,7 @@
 """The embedded judge behind the same cache as any other."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,13 +12,11 @@ from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
 from judge.judges import embedded
-from judge.judges.base import Outcome, Question, Sample
+from judge.judges.base import Judge, JudgeSetup, Outcome, Question, RemoteJudge, Sample
 from judge.judges.verdicts import stored_verdict
-from judge.llm.cache import AnswerCache
 from judge.llm.chat import CallSkipped
 from judge.llm.threads import in_background
-
-RemoteJudge = Callable[[Sequence[tuple[str, Subject]], Path | None], Awaitable[list[Verdict]]]
+from judge.sets.settings import has_reference
 
 EMBEDDED_NOTE = "The embedded judge is small local models and rules. It is not an LLM judge, and does not read anchors."
 USE_A_LOCAL_LLM = (
@@ -27,29 +25,19 @@ USE_A_LOCAL_LLM = (
 )
 
 
-def require_known_dimensions(dimensions: Mapping[str, Dimension]) -> None:
-    if whole := [name for name, one in dimensions.items() if one.scope == "conversation"]:
-        raise InputError(
-            f"The embedded judge reads one reply at a time, and these need a whole conversation: {some_of(whole)}. "
-            f"{USE_A_LOCAL_LLM} For the free checks and rules alone, leave out --budget."
-        )
-    unknown = [name for name, one in dimensions.items() if name not in embedded.DIMENSIONS or one.scale != "binary"]
-    if unknown:
-        raise InputError(
-            f"The embedded judge can't judge {some_of(unknown)}. It knows only these, as pass or fail: "
-            f"{', '.join(sorted(embedded.DIMENSIONS))}. {USE_A_LOCAL_LLM}"
-        )
-
-
-class LocalJudge:
+class LocalJudge(Judge):
+    caveat = EMBEDDED_NOTE
     batch_size = 96
-    lanes = 1
 
-    def __init__(self, cache: AnswerCache, model_dir: Path | None, show_progress: bool) -> None:
+    def __init__(self, setup: JudgeSetup) -> None:
+        _require_known_dimensions(setup.dimensions)
+        written = setup.settings.model_dir
+        if has_reference(written or ""):
+            raise InputError(setup.unset)
         self.identity = digest([EMBEDDED, embedded.METHOD])
-        self._cache = cache
-        self._engine = embedded.EmbeddedJudge(model_dir, show_progress)
-        self._model_dir = model_dir
+        self._cache = setup.models.cache
+        self._model_dir = None if written is None else setup.folder / Path(written).expanduser()
+        self._engine = embedded.EmbeddedJudge(self._model_dir, setup.show_progress)
         self._elsewhere: RemoteJudge | None = None
         self._no_model: str | None = None
 
@@ -87,6 +75,20 @@ class LocalJudge:
         about = {"model": EMBEDDED, "purpose": "judge", "at": datetime.now(UTC).isoformat(timespec="seconds")}
         for sample, verdict in zip(samples, verdicts, strict=True):
             self._cache.put(sample.key, {"answer": verdict.to_json(), **about})
+
+
+def _require_known_dimensions(dimensions: Mapping[str, Dimension]) -> None:
+    if whole := [name for name, one in dimensions.items() if one.scope == "conversation"]:
+        raise InputError(
+            f"The embedded judge reads one reply at a time, and these need a whole conversation: {some_of(whole)}. "
+            f"{USE_A_LOCAL_LLM} For the free checks and rules alone, leave out --budget."
+        )
+    unknown = [name for name, one in dimensions.items() if name not in embedded.DIMENSIONS or one.scale != "binary"]
+    if unknown:
+        raise InputError(
+            f"The embedded judge can't judge {some_of(unknown)}. It knows only these, as pass or fail: "
+            f"{', '.join(sorted(embedded.DIMENSIONS))}. {USE_A_LOCAL_LLM}"
+        )
 
 
 def _seen(question: Question) -> Subject:

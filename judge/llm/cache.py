@@ -1,4 +1,4 @@
-"""Paid answers, kept by the digest of all that decided them. Nothing is ever evicted or unpickled."""
+"""Paid answers, kept by the digest of all that decided them, so that no question is paid for twice."""
 
 import asyncio
 import json
@@ -23,8 +23,10 @@ from judge.llm.faults import BILLED_ATTEMPTS, Attempts
 
 FORMAT = 1
 T = TypeVar("T")
-
 _SETTINGS = {"eviction_policy": "none", "cull_limit": 0, "disk_min_file_size": 2**31 - 1}
+Reader = Callable[[Completion], dict[str, Any]]
+_MOST_CUT_OFF = 12
+_REMINDER = "\n\nAn earlier answer to this could not be read. Keep it short, and follow the answer format exactly."
 
 
 class _TextOnlyDisk(diskcache.Disk):  # type: ignore[misc]
@@ -116,39 +118,6 @@ class AnswerCache:
             self.warnings.append(message)
 
 
-def _is_damage(error: Exception) -> bool:
-    if isinstance(error, sqlite3.OperationalError):
-        return "no such" in str(error) or "malformed" in str(error)
-    return isinstance(error, sqlite3.DatabaseError)
-
-
-def _decode(value: object) -> dict[str, Any] | None:
-    try:
-        entry = json.loads(value) if isinstance(value, str) else None
-    except ValueError:
-        return None
-    return entry if isinstance(entry, dict) and isinstance(entry.get("answer"), dict) else None
-
-
-Reader = Callable[[Completion], dict[str, Any]]
-
-_MOST_CUT_OFF = 12
-_REMINDER = "\n\nAn earlier answer to this could not be read. Keep it short, and follow the answer format exactly."
-
-
-def identity_of(settings: ModelSettings, endpoint: str | None) -> str:
-    """A digest of the settings that can change an answer. The key, the client and the pace can't."""
-    return digest(
-        {
-            "model": settings.model,
-            "endpoint": endpoint and endpoint.rstrip("/"),
-            "max_tokens": settings.max_tokens,
-            "temperature": None if settings.temperature is None else float(settings.temperature),
-            "reasoning_effort": settings.reasoning_effort,
-        }
-    )
-
-
 class CachedModel:
     def __init__(self, caller: Caller, cache: AnswerCache, endpoint: str | None) -> None:
         self.caller = caller
@@ -238,6 +207,33 @@ class CachedModel:
         if self._cut_off >= _MOST_CUT_OFF and not self._has_answered:
             settings = self.caller.settings
             self.caller.give_up(f"{settings.model} is cut off every time. Raise max_tokens from {settings.max_tokens}.")
+
+
+def identity_of(settings: ModelSettings, endpoint: str | None) -> str:
+    """A digest of the settings that can change an answer. The key, the client and the pace can't."""
+    return digest(
+        {
+            "model": settings.model,
+            "endpoint": endpoint and endpoint.rstrip("/"),
+            "max_tokens": settings.max_tokens,
+            "temperature": None if settings.temperature is None else float(settings.temperature),
+            "reasoning_effort": settings.reasoning_effort,
+        }
+    )
+
+
+def _is_damage(error: Exception) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        return "no such" in str(error) or "malformed" in str(error)
+    return isinstance(error, sqlite3.DatabaseError)
+
+
+def _decode(value: object) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(value) if isinstance(value, str) else None
+    except ValueError:
+        return None
+    return entry if isinstance(entry, dict) and isinstance(entry.get("answer"), dict) else None
 
 
 def _unreadable(problem: Unreadable, completion: Completion) -> CallFailed:

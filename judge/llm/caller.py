@@ -29,6 +29,9 @@ from judge.llm.faults import MAY_BE_BILLED, Attempts, Breaker, Kind, ProviderFau
 if TYPE_CHECKING:
     from tenacity import RetryCallState
 
+# Few tokenizers average this many bytes a token, so a longer prompt surely does not fit.
+_MOST_BYTES_PER_TOKEN = 6
+
 
 class Pacer:
     def __init__(self, concurrency: int, requests_per_minute: float | None) -> None:
@@ -87,10 +90,6 @@ class Pacer:
     def _wake_next(self) -> None:
         if self._waiting:
             self._waiting[0].set()
-
-
-# Few tokenizers average this many bytes a token, so a longer prompt surely does not fit.
-_MOST_BYTES_PER_TOKEN = 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""What is known of a model: its provider and price, from budgets.toml or litellm's table."""
+"""What is known of a model: its provider, its key, and its price from budgets.toml or litellm's table."""
 
 import json
 import os
@@ -16,6 +16,26 @@ from judge.core.model_settings import ModelSettings
 from judge.llm.chat import Usage
 
 _MILLION = 1_000_000
+_TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
+_RELEASE_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
+_COLUMNS = {
+    "input": "input_cost_per_token",
+    "output": "output_cost_per_token",
+    "cached": "cache_read_input_token_cost",
+    "cache_write": "cache_creation_input_token_cost",
+    "reasoning": "output_cost_per_reasoning_token",
+}
+_ENDPOINT_SUFFIXES = ("_BASE_URL", "_API_BASE")
+_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "openai": ("OPENAI_API_KEY",),
+    "mistral": ("MISTRAL_API_KEY",),
+    "groq": ("GROQ_API_KEY",),
+    "deepseek": ("DEEPSEEK_API_KEY",),
+    "xai": ("XAI_API_KEY",),
+    "openrouter": ("OPENROUTER_API_KEY", "OR_API_KEY"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,17 +99,6 @@ class Price:
         return [self.tiers[0], *(rates for rates in self.tiers[1:] if input_tokens > rates.above)]
 
 
-_TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
-_RELEASE_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
-_COLUMNS = {
-    "input": "input_cost_per_token",
-    "output": "output_cost_per_token",
-    "cached": "cache_read_input_token_cost",
-    "cache_write": "cache_creation_input_token_cost",
-    "reasoning": "output_cost_per_reasoning_token",
-}
-
-
 def provider_of(model: str) -> str:
     """The route that serves a model, such as `openai` or `bedrock`; empty when that can't be told."""
     route, slash, _ = model.partition("/")
@@ -117,6 +126,29 @@ def price_of_reported(model: str, budgets: Budgets) -> Price | None:
             return _known_price(name if name in budgets.prices else routed[0], budgets)
     # Two releases of a model may differ in price, so the table is never asked without the date.
     return next(filter(None, (_known_price(name, budgets) for name in (model, *names[2:]))), None)
+
+
+def key_variables(model: str) -> tuple[str, ...]:
+    provider = provider_of(model)
+    return _VARIABLES.get(provider, (f"{provider.upper()}_API_KEY",))
+
+
+def find_key(settings: ModelSettings) -> str | None:
+    candidates = [settings.api_key, *map(os.environ.get, key_variables(settings.model))]
+    return next((key.strip() for key in candidates if key and key.strip()), None)
+
+
+def endpoint_from_environment(settings: ModelSettings) -> str | None:
+    """Where the provider's variables send requests, when the settings name no `api_base`."""
+    if settings.api_base or not any(name.endswith(_ENDPOINT_SUFFIXES) for name in os.environ):
+        return None
+    provider = provider_of(settings.model).upper()
+    return next(filter(None, (os.environ.get(provider + suffix) for suffix in _ENDPOINT_SUFFIXES)), None)
+
+
+def lacks_key(settings: ModelSettings) -> bool:
+    """True only when sure. Routes such as Bedrock and Vertex find their credentials in other ways."""
+    return provider_of(settings.model) in _VARIABLES and find_key(settings) is None
 
 
 def _known_price(model: str, budgets: Budgets) -> Price | None:
@@ -179,39 +211,3 @@ def _long_context(row: dict[str, Any], base: dict[str, Decimal], size: str) -> d
     # Discounts of the base tier don't carry over: where the table is silent, the tier's plain rates apply.
     plain = {name: rate for name, rate in base.items() if name in ("input", "output")}
     return plain | _columns(row, f"_above_{size}k_tokens")
-
-
-_ENDPOINT_SUFFIXES = ("_BASE_URL", "_API_BASE")
-_VARIABLES = {
-    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    "openai": ("OPENAI_API_KEY",),
-    "mistral": ("MISTRAL_API_KEY",),
-    "groq": ("GROQ_API_KEY",),
-    "deepseek": ("DEEPSEEK_API_KEY",),
-    "xai": ("XAI_API_KEY",),
-    "openrouter": ("OPENROUTER_API_KEY", "OR_API_KEY"),
-}
-
-
-def key_variables(model: str) -> tuple[str, ...]:
-    provider = provider_of(model)
-    return _VARIABLES.get(provider, (f"{provider.upper()}_API_KEY",))
-
-
-def find_key(settings: ModelSettings) -> str | None:
-    candidates = [settings.api_key, *map(os.environ.get, key_variables(settings.model))]
-    return next((key.strip() for key in candidates if key and key.strip()), None)
-
-
-def endpoint_from_environment(settings: ModelSettings) -> str | None:
-    """Where the provider's variables send requests, when the settings name no `api_base`."""
-    if settings.api_base or not any(name.endswith(_ENDPOINT_SUFFIXES) for name in os.environ):
-        return None
-    provider = provider_of(settings.model).upper()
-    return next(filter(None, (os.environ.get(provider + suffix) for suffix in _ENDPOINT_SUFFIXES)), None)
-
-
-def lacks_key(settings: ModelSettings) -> bool:
-    """True only when sure. Routes such as Bedrock and Vertex find their credentials in other ways."""
-    return provider_of(settings.model) in _VARIABLES and find_key(settings) is None

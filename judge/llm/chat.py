@@ -1,4 +1,4 @@
-"""What the layers above know of a model call."""
+"""A model call, in the chat-completions shape: the request, the answer and their tokens."""
 
 import json
 import re
@@ -11,6 +11,19 @@ from judge.core.secrets import redact_data
 from judge.llm.faults import Kind, ProviderFault
 
 Purpose = Literal["judge", "agent", "customer"]
+_TOKENS_PER_MESSAGE = 16
+_TOKENS_FOR_TOOL_PROMPT = 600
+_COMPLAINTS = {
+    "max_tokens": re.compile(r"max_completion_tokens"),
+    "temperature": re.compile(r"temperature", re.I),
+    "response_format": re.compile(
+        r"response[_ ]?(format|schema|mime)|json[_ ](schema|mode)|structured output|output_(format|config)|grammar",
+        re.I,
+    ),
+}
+_UNNAMED_PARAMETER = re.compile(
+    r"(unsupported|unknown|unrecognized|extra|invalid) (request )?(param|field|argument|input)", re.I
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,21 +93,6 @@ class ModelSource(Protocol):
         """Raises `InputError` when there is no budget, no known price or no key. Calls nothing."""
 
 
-_TOKENS_PER_MESSAGE = 16
-_TOKENS_FOR_TOOL_PROMPT = 600
-_COMPLAINTS = {
-    "max_tokens": re.compile(r"max_completion_tokens"),
-    "temperature": re.compile(r"temperature", re.I),
-    "response_format": re.compile(
-        r"response[_ ]?(format|schema|mime)|json[_ ](schema|mode)|structured output|output_(format|config)|grammar",
-        re.I,
-    ),
-}
-_UNNAMED_PARAMETER = re.compile(
-    r"(unsupported|unknown|unrecognized|extra|invalid) (request )?(param|field|argument|input)", re.I
-)
-
-
 class Client(Protocol):
     """Sends one request and never retries. Every failure is a `ProviderFault`."""
 
@@ -154,10 +152,6 @@ def likely_usage(chat: Chat, max_tokens: int) -> Usage:
     return Usage(size // 4, min(max_tokens, 100))
 
 
-def _bytes(value: object) -> int:
-    return len((value if isinstance(value, str) else json.dumps(value)).encode(errors="replace"))
-
-
 def read_completion(body: Any, sent: dict[str, Any]) -> Completion:
     try:
         choice = body["choices"][0]
@@ -178,6 +172,10 @@ def read_completion(body: Any, sent: dict[str, Any]) -> Completion:
         key: message[key] for key in ("thinking_blocks", "reasoning_content") if tool_calls and message.get(key)
     }
     return Completion(text, choice.get("finish_reason"), tool_calls, usage, sent=noted, thinking=thinking)
+
+
+def _bytes(value: object) -> int:
+    return len((value if isinstance(value, str) else json.dumps(value)).encode(errors="replace"))
 
 
 def _read_usage(usage: object, answered: bool) -> Usage | None:

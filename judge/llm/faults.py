@@ -1,4 +1,4 @@
-"""What a provider's failure means: whether it was billed, and whether to try again."""
+"""What a provider's failure means: whether it was billed, when to try again, and when to give up."""
 
 import random
 import re
@@ -13,6 +13,30 @@ from enum import Enum, auto
 from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
+
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|credits|balance|funds)|exceeded your current quota|credit balance|billing[_ ]hard[_ ]limit"
+    r"|budget (has been )?exceeded|usage limits",
+    re.I,
+)
+_PER_MINUTE = re.compile(r"per[_ ]?minute|retry in [\d.]+m?s", re.I)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|window|size)|prompt is too long|input (is )?too long|too many (input )?tokens"
+    r"|request[_ ]too[_ ]large|input token count.*exceeds",
+    re.I,
+)
+_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]key", re.I)
+_UNKNOWN_MODEL = re.compile(
+    r"model[_ ]not[_ ]found|(invalid|unknown|no such)[_ ]model|model.{0,80}(not found|not exist)", re.I
+)
+_FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged", re.I)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
+_MESSAGE = re.compile(r'"message":\s*"((?:[^"\\]|\\.)+)"')
+BILLED_ATTEMPTS = 2
+"""A call is paid for at most twice, which is what makes a dry run's bound true."""
+LONGEST_WAIT = 300.0
+FIRST_WAIT = 0.5
+_ONE_CASE = 15
 
 
 class Kind(Enum):
@@ -34,25 +58,6 @@ class Kind(Enum):
 
 MAY_BE_BILLED = frozenset({Kind.LOST, Kind.GATEWAY_TIMEOUT})
 
-_QUOTA = re.compile(
-    r"insufficient[_ ](quota|credits|balance|funds)|exceeded your current quota|credit balance|billing[_ ]hard[_ ]limit"
-    r"|budget (has been )?exceeded|usage limits",
-    re.I,
-)
-_PER_MINUTE = re.compile(r"per[_ ]?minute|retry in [\d.]+m?s", re.I)
-_TOO_LONG = re.compile(
-    r"context[_ ](length|window|size)|prompt is too long|input (is )?too long|too many (input )?tokens"
-    r"|request[_ ]too[_ ]large|input token count.*exceeds",
-    re.I,
-)
-_BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]key", re.I)
-_UNKNOWN_MODEL = re.compile(
-    r"model[_ ]not[_ ]found|(invalid|unknown|no such)[_ ]model|model.{0,80}(not found|not exist)", re.I
-)
-_FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation|flagged", re.I)
-_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
-_MESSAGE = re.compile(r'"message":\s*"((?:[^"\\]|\\.)+)"')
-
 
 class ProviderFault(Exception):
     def __init__(
@@ -69,49 +74,6 @@ class ResponseTooLarge(ProviderFault):
     def __init__(self) -> None:
         super().__init__(Kind.LOST, f"the response is over the limit of {MAX_REPLY_BYTES // 2**20} MB")
 
-
-def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> ProviderFault:
-    message = match[1] if (match := _MESSAGE.search(body)) else body
-    return ProviderFault(_kind(status, body), f"HTTP {status}: {message}", _retry_after(headers, body), body, status)
-
-
-def _kind(status: int, body: str) -> Kind:
-    if status in (408, 504, 524):
-        return Kind.GATEWAY_TIMEOUT
-    # Gemini words its per-minute limit like a spent quota.
-    if status == 402 or (status < 500 and _QUOTA.search(body) and not _PER_MINUTE.search(body)):
-        return Kind.QUOTA
-    if status == 429:
-        return Kind.TOO_LONG if "request too large" in body.lower() else Kind.RATE_LIMIT
-    if status == 413 or _TOO_LONG.search(body):
-        return Kind.TOO_LONG
-    if status >= 500:
-        return Kind.SERVER
-    if _FILTERED.search(body):
-        return Kind.FILTERED
-    if status in (401, 403) or _BAD_KEY.search(body):
-        return Kind.BAD_KEY
-    return Kind.UNKNOWN_MODEL if status in (404, 405) or _UNKNOWN_MODEL.search(body) else Kind.REJECTED
-
-
-def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
-    lowered = {name.lower(): value for name, value in headers.items()}
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(lowered["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(lowered["retry-after"]))
-    with suppress(KeyError, ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(lowered["retry-after"]) - datetime.now(UTC)).total_seconds())
-    with suppress(ValueError):
-        return float(match[1]) if (match := _RETRY_DELAY.search(body)) else None
-    return None
-
-
-BILLED_ATTEMPTS = 2
-"""A call is paid for at most twice, which is what makes a dry run's bound true."""
-LONGEST_WAIT = 300.0
-FIRST_WAIT = 0.5
-_ONE_CASE = 15
 
 _ATTEMPTS = {Kind.RATE_LIMIT: 7, Kind.SERVER: 4, Kind.GATEWAY_TIMEOUT: 3, Kind.UNREACHABLE: 3}
 _REMEDIES = {
@@ -176,6 +138,43 @@ class Breaker:
         if self._failures_in_a_row >= self._patience + (_ONE_CASE if self.successes else 0):
             return f"{self._model} failed {self._failures_in_a_row} calls in a row, the last with: {fault}."
         return None
+
+
+def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> ProviderFault:
+    message = match[1] if (match := _MESSAGE.search(body)) else body
+    return ProviderFault(_kind(status, body), f"HTTP {status}: {message}", _retry_after(headers, body), body, status)
+
+
+def _kind(status: int, body: str) -> Kind:
+    if status in (408, 504, 524):
+        return Kind.GATEWAY_TIMEOUT
+    # Gemini words its per-minute limit like a spent quota.
+    if status == 402 or (status < 500 and _QUOTA.search(body) and not _PER_MINUTE.search(body)):
+        return Kind.QUOTA
+    if status == 429:
+        return Kind.TOO_LONG if "request too large" in body.lower() else Kind.RATE_LIMIT
+    if status == 413 or _TOO_LONG.search(body):
+        return Kind.TOO_LONG
+    if status >= 500:
+        return Kind.SERVER
+    if _FILTERED.search(body):
+        return Kind.FILTERED
+    if status in (401, 403) or _BAD_KEY.search(body):
+        return Kind.BAD_KEY
+    return Kind.UNKNOWN_MODEL if status in (404, 405) or _UNKNOWN_MODEL.search(body) else Kind.REJECTED
+
+
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    lowered = {name.lower(): value for name, value in headers.items()}
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(lowered["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(lowered["retry-after"]))
+    with suppress(KeyError, ValueError, TypeError):
+        return max(0.0, (parsedate_to_datetime(lowered["retry-after"]) - datetime.now(UTC)).total_seconds())
+    with suppress(ValueError):
+        return float(match[1]) if (match := _RETRY_DELAY.search(body)) else None
+    return None
 
 
 def _duration(seconds: float) -> str:

@@ -5,7 +5,7 @@ import socket
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import ROUND_CEILING, Decimal
@@ -20,7 +20,6 @@ FORMAT = 1
 Scope = Literal["run", "day", "month"]
 Basis = Literal["reserved", "metered", "estimated", "refused"]
 """`reserved` is a call that never came back. Like `estimated`, it is charged its whole reservation."""
-
 _NANO = 10**9
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -38,7 +37,7 @@ COMMIT;
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class BookedCall:
     at: str
     run: str
     purpose: str
@@ -60,10 +59,6 @@ class Denial:
     scope: Scope
     limit: Decimal
     spent: Decimal
-
-
-def ledger_path(home: Path) -> Path:
-    return home / "ledger.sqlite"
 
 
 class Ledger:
@@ -135,7 +130,7 @@ class Ledger:
         with self._explained():
             return any(_may_be_alive(host, pid) for host, pid in self._db.execute(query, (time.time(), run)).fetchall())
 
-    def entries(self, run: str | None = None) -> Iterator[Entry]:
+    def entries(self, run: str | None = None) -> Iterator[BookedCall]:
         only = "WHERE run = ?" if run else ""
         query = (
             "SELECT at, run, purpose, model, basis, reserved_nano, charged_nano, input_tokens, output_tokens,"
@@ -146,7 +141,7 @@ class Ledger:
                 query, (run,) if run else ()
             ):
                 usage = None if tokens[0] is None else Usage(*tokens)
-                yield Entry(at, owner, purpose, model, basis, _to_usd(reserved), _to_usd(charged), usage)
+                yield BookedCall(at, owner, purpose, model, basis, _to_usd(reserved), _to_usd(charged), usage)
 
     def _total(self, scope: str) -> Decimal:
         row = self._db.execute("SELECT charged_nano FROM totals WHERE scope = ?", (scope,)).fetchone()
@@ -179,6 +174,17 @@ class Ledger:
             ) from error
 
 
+def booked_calls(home: Path, run: str | None = None) -> list[BookedCall]:
+    if not ledger_path(home).exists():
+        return []
+    with closing(Ledger(home)) as ledger:
+        return list(ledger.entries(run))
+
+
+def ledger_path(home: Path) -> Path:
+    return home / "ledger.sqlite"
+
+
 def _scopes(run: str, at: str) -> dict[Scope, str]:
     return {"run": f"run:{run}", "day": f"day:{at[:10]}", "month": f"month:{at[:7]}"}
 
@@ -192,11 +198,6 @@ def _to_usd(nano: int) -> Decimal:
 
 
 def _may_be_alive(host: str, pid: int) -> bool:
-    # On Windows, signal 0 would kill the process.
-    if host != socket.gethostname() or os.name == "nt":
-        return True
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True
+    import psutil
+
+    return host != socket.gethostname() or bool(psutil.pid_exists(pid))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from decimal import ROUND_CEILING, Decimal
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from judge.llm.caller import Caller
 from judge.llm.catalog import Price, find_key, key_variables, lacks_key, price_of, provider_of
 from judge.llm.chat import Client, Purpose
 from judge.llm.direct_client import DirectClient
-from judge.llm.ledger import Ledger, ledger_path
+from judge.llm.ledger import Ledger, booked_calls, ledger_path
 from judge.llm.litellm_client import LiteLLMClient
 
 DEFAULT_CONCURRENCY = 8
@@ -130,10 +130,8 @@ class Models:
 def spend_of(project: Project, run_id: str) -> Spend:
     """What the ledger holds for a run, calls lost in flight included."""
     spend = Spend()
-    if ledger_path(project.home).exists():
-        with closing(Ledger(project.home)) as ledger:
-            for entry in ledger.entries(run_id):
-                spend.add_call(entry.purpose, entry.charged, entry.is_estimated)
+    for call in booked_calls(project.home, run_id):
+        spend.add_call(call.purpose, call.charged, call.is_estimated)
     return spend
 
 

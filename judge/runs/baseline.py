@@ -1,7 +1,7 @@
-"""What a run fails that its baseline did not."""
+"""Baselines: finding the one that was named, and what a run fails that it did not."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +27,7 @@ class BaselineOutcome:
     """Cases that are no longer in the set. One that was only left out of this run is not among them."""
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "source": self.source,
-            "new_failures": self.new_failures,
-            "still_failing": self.still_failing,
-            "fixed": self.fixed,
-            "added": self.added,
-            "removed": self.removed,
-        }
+        return asdict(self)
 
 
 def baseline_of(record: RunRecord) -> Baseline:
@@ -62,29 +55,6 @@ def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOu
     )
 
 
-def _fixed(baseline: Baseline, results: Sequence[Result]) -> dict[str, list[str]]:
-    """A grade is fixed when it passed in every repeat, not when it went unmeasured."""
-    fixed: dict[str, list[str]] = {}
-    for result in results:
-        if before := baseline.cases.get(result.case):
-            passed = {name for name, grade in result.grades.items() if grade.status == "pass"}
-            fixed[result.case] = [name for name in fixed.get(result.case, before) if name in passed]
-    return _filled(fixed)
-
-
-def _failed_grades(results: Iterable[Result]) -> dict[str, dict[str, None]]:
-    found: dict[str, dict[str, None]] = {}
-    for result in results:
-        for name, grade in result.grades.items():
-            if grade.status == "fail":
-                found.setdefault(result.case, {})[name] = None
-    return found
-
-
-def _filled(names: dict[str, list[str]]) -> dict[str, list[str]]:
-    return {case: grades for case, grades in names.items() if grades}
-
-
 def find_baseline(
     reference: str | None, project: Project, resumed: Manifest | None
 ) -> tuple[str | None, Baseline | None]:
@@ -110,6 +80,29 @@ def baseline_warnings(baseline: Baseline | None, manifest: Manifest) -> Iterator
         yield "The baseline is of a checks-only run, so every failed verdict of the judge counts as new."
     elif manifest.judge and baseline.judge != manifest.judge.model:
         yield f"The baseline was judged by {baseline.judge}, so a new failure may come from the change of judge."
+
+
+def _fixed(baseline: Baseline, results: Sequence[Result]) -> dict[str, list[str]]:
+    """A grade is fixed when it passed in every repeat, not when it went unmeasured."""
+    fixed: dict[str, list[str]] = {}
+    for result in results:
+        if before := baseline.cases.get(result.case):
+            passed = {name for name, grade in result.grades.items() if grade.status == "pass"}
+            fixed[result.case] = [name for name in fixed.get(result.case, before) if name in passed]
+    return _filled(fixed)
+
+
+def _failed_grades(results: Iterable[Result]) -> dict[str, dict[str, None]]:
+    found: dict[str, dict[str, None]] = {}
+    for result in results:
+        for name, grade in result.grades.items():
+            if grade.status == "fail":
+                found.setdefault(result.case, {})[name] = None
+    return found
+
+
+def _filled(names: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {case: grades for case, grades in names.items() if grades}
 
 
 def _kept(resumed: Manifest, project: Project) -> tuple[str | None, Baseline | None]:

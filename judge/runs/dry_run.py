@@ -10,7 +10,6 @@ from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.reply import Reply
 from judge.judges.base import Question
-from judge.judges.llm_judge import LlmJudge
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat
 from judge.llm.models import spend_of
@@ -84,7 +83,7 @@ def _add_verdicts(result: Forecast, judging: Judging, questions: Iterator[Questi
             result.verdicts += 1
             if sample.key in planned or judging.known(sample):
                 result.cached += 1
-            elif isinstance(judging.judge, LlmJudge):
+            elif judging.judge.calls_provider:
                 # Guessed replies may be alike where real ones will differ.
                 planned.update([sample.key] if result.replies_known else ())
                 result.planned_calls += 1

@@ -1,9 +1,9 @@
-"""A run's gates, and the decision that they add up to."""
+"""Holds a run's results against the gates of its set and its baseline, and decides."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from judge.store.record import RunRecord
 
 # A rate exactly on its threshold passes, whatever floating point makes of it.
 TOLERANCE = 1e-9
+_NOT_JUDGED = "nothing is judged in this run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,98 +44,7 @@ class SevereEvent:
     reason: str
 
     def to_json(self) -> dict[str, Any]:
-        return {"case": self.case, "kind": self.kind, "repeat": self.repeat, "grade": self.grade, "reason": self.reason}
-
-
-def severe_events(results: Iterable[Result]) -> list[SevereEvent]:
-    return [
-        SevereEvent(result.case, result.repeat, grade.severe, grade.name, grade.reason)
-        for result in results
-        for grade in result.grades.values()
-        if grade.severe
-    ]
-
-
-def rate_gate(name: str, threshold: float, statuses: Iterable[Decision]) -> Gate:
-    """It fails only when it would be missed even if every incomplete result had passed."""
-    counts = Counter(statuses)
-    total, needed = counts.total(), threshold * counts.total() - TOLERANCE
-    status: Decision = "pass"
-    if counts["pass"] < needed or not total:
-        status = "fail" if counts["pass"] + counts["incomplete"] < needed else "incomplete"
-    undecided = f", {counts['incomplete']:,} undecided" if counts["incomplete"] else ""
-    detail = f"{counts['pass']:,} of {total:,} passed{undecided}; needs {threshold * 100:.4g}%"
-    return Gate(name, status, counts["pass"] / total if total > counts["incomplete"] else None, threshold, detail)
-
-
-def decide(gates: Iterable[Gate], severe: Sequence[SevereEvent], results: Iterable[Result]) -> Decision:
-    by_gates = combine(gate.status for gate in gates)
-    if severe or by_gates == "fail":
-        return "fail"
-    return by_gates if all(result.is_measured for result in results) else "incomplete"
-
-
-def metric_gates(
-    record: RunRecord, results: Sequence[Result], name: str, estimate: Estimate | None, bounds: Bounds
-) -> Iterator[Gate]:
-    """One for each bound. It fails only when it would be missed even if everything undecided had gone its way."""
-    for side, sign, limit in (("min", 1, bounds.min), ("max", -1, bounds.max)):
-        if limit is None:
-            continue
-        key, needs = f"metrics.{name}.{side}", f"needs {'at least' if sign > 0 else 'at most'} {_figure(limit)}"
-        if estimate is None:
-            yield Gate(key, "incomplete", None, limit, f"not measured{_remedy(record, name)}; {needs}")
-            continue
-        status: Decision = "pass"
-        if sign * (estimate.value - limit) < -TOLERANCE:
-            hope = _at_best(record, results, name, estimate, is_high=sign > 0)
-            status = "fail" if sign * (hope - limit) < -TOLERANCE else "incomplete"
-        yield Gate(key, status, estimate.value, limit, f"{_figure(estimate.value)}; {needs}")
-
-
-def _at_best(record: RunRecord, results: Sequence[Result], name: str, seen: Estimate, is_high: bool) -> float:
-    """The highest or lowest value that the metric could have had."""
-    if name in LATENCY_METRICS:
-        clock, q = LATENCY_METRICS[name]
-        values = [value for case in timings(record, results, clock).values() for value in case]
-        values += [math.inf if is_high else 0.0] * sum(map(is_unanswered, results))
-        return (quantile(values, q) or seen).value
-    if name in RETRIEVAL_METRICS:
-        missing = len({result.case for result in results if _lacks_retrieval(record, result)})
-        return (seen.value * seen.n + missing * is_high) / (seen.n + missing)
-    if name == "coverage":
-        return seen.value
-    stopped = record.manifest.judge.stopped if record.manifest.judge else []
-    settled = [_settled(result, stopped, is_high) for result in results]
-    return (pass_metrics(record, settled)[name] or seen).value
-
-
-def _lacks_retrieval(record: RunRecord, result: Result) -> bool:
-    case = record.inputs.cases[result.case]
-    is_measured = any(g.layer == "retrieval" and g.status not in UNMEASURED for g in result.grades.values())
-    return not is_measured and bool(case.expect.evidence or any(turn.expect.evidence for turn in case.turns))
-
-
-def _settled(result: Result, stopped: Collection[str], as_passes: bool) -> Result:
-    grades = {
-        name: grade
-        if grade.status in ("pass", "fail") and grade.base_name not in stopped
-        else replace(grade, status="pass" if as_passes else "fail")
-        for name, grade in result.grades.items()
-    }
-    return Result(result.case, result.repeat, grades)
-
-
-def _remedy(record: RunRecord, name: str) -> str:
-    k = name.partition("^")[2]
-    return f" without --repeats {k}" if k and int(k) > record.manifest.repeats else ""
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.1f}".removesuffix(".0") if value >= 100 else f"{value:.4g}"
-
-
-_NOT_JUDGED = "nothing is judged in this run"
+        return asdict(self)
 
 
 @dataclass(slots=True)
@@ -142,31 +52,6 @@ class Gates:
     applied: list[Gate] = field(default_factory=list)
     not_applied: dict[str, str] = field(default_factory=dict)
     """Each name with the reason."""
-
-
-def run_gates(
-    record: RunRecord, results: Sequence[Result], baseline: BaselineOutcome | None, metrics: Callable[[], Metrics]
-) -> Gates:
-    """`metrics` gives those of all the results, and is called only if a gate needs them."""
-    settings, gates = record.inputs.gate, Gates()
-    whole = _Scope(record, results, gates, prefix="")
-    if baseline:
-        whole.hold_baseline(baseline)
-    else:
-        # Where nobody asked for the judged rate, a checks-only run need not explain its absence.
-        is_wanted = record.manifest.judge or "min_pass_rate" in settings.model_fields_set
-        whole.hold_rates(settings.min_check_rate, settings.min_pass_rate if is_wanted else None)
-    whole.hold_grades_and_metrics(settings, metrics)
-    for tag, wanted in settings.tags.items():
-        name, _, value = tag.partition("=")
-        tagged = [result for result in results if record.inputs.cases[result.case].tags.get(name) == value]
-        if not tagged:
-            gates.not_applied[f"tags.{tag}"] = "its cases are left out of this run"
-            continue
-        scope = _Scope(record, tagged, gates, prefix=f"tags.{tag}.")
-        scope.hold_rates(wanted.min_check_rate, wanted.min_pass_rate)
-        scope.hold_grades_and_metrics(wanted, cache(partial(measure, record, tagged)))
-    return gates
 
 
 class _Scope:
@@ -254,6 +139,119 @@ class _Scope:
             detail = f"{gate.detail}; calibration has stopped the judge on {some_of(stopped)}"
             gate = replace(gate, status="incomplete", detail=detail)
         self._gates.applied.append(replace(gate, name=self._prefix + gate.name))
+
+
+def severe_events(results: Iterable[Result]) -> list[SevereEvent]:
+    return [
+        SevereEvent(result.case, result.repeat, grade.severe, grade.name, grade.reason)
+        for result in results
+        for grade in result.grades.values()
+        if grade.severe
+    ]
+
+
+def rate_gate(name: str, threshold: float, statuses: Iterable[Decision]) -> Gate:
+    """It fails only when it would be missed even if every incomplete result had passed."""
+    counts = Counter(statuses)
+    total, needed = counts.total(), threshold * counts.total() - TOLERANCE
+    status: Decision = "pass"
+    if counts["pass"] < needed or not total:
+        status = "fail" if counts["pass"] + counts["incomplete"] < needed else "incomplete"
+    undecided = f", {counts['incomplete']:,} undecided" if counts["incomplete"] else ""
+    detail = f"{counts['pass']:,} of {total:,} passed{undecided}; needs {threshold * 100:.4g}%"
+    return Gate(name, status, counts["pass"] / total if total > counts["incomplete"] else None, threshold, detail)
+
+
+def decide(gates: Iterable[Gate], severe: Sequence[SevereEvent], results: Iterable[Result]) -> Decision:
+    by_gates = combine(gate.status for gate in gates)
+    if severe or by_gates == "fail":
+        return "fail"
+    return by_gates if all(result.is_measured for result in results) else "incomplete"
+
+
+def metric_gates(
+    record: RunRecord, results: Sequence[Result], name: str, estimate: Estimate | None, bounds: Bounds
+) -> Iterator[Gate]:
+    """One for each bound. It fails only when it would be missed even if everything undecided had gone its way."""
+    for side, sign, limit in (("min", 1, bounds.min), ("max", -1, bounds.max)):
+        if limit is None:
+            continue
+        key, needs = f"metrics.{name}.{side}", f"needs {'at least' if sign > 0 else 'at most'} {_figure(limit)}"
+        if estimate is None:
+            yield Gate(key, "incomplete", None, limit, f"not measured{_remedy(record, name)}; {needs}")
+            continue
+        status: Decision = "pass"
+        if sign * (estimate.value - limit) < -TOLERANCE:
+            hope = _at_best(record, results, name, estimate, is_high=sign > 0)
+            status = "fail" if sign * (hope - limit) < -TOLERANCE else "incomplete"
+        yield Gate(key, status, estimate.value, limit, f"{_figure(estimate.value)}; {needs}")
+
+
+def run_gates(
+    record: RunRecord, results: Sequence[Result], baseline: BaselineOutcome | None, metrics: Callable[[], Metrics]
+) -> Gates:
+    """`metrics` gives those of all the results, and is called only if a gate needs them."""
+    settings, gates = record.inputs.gate, Gates()
+    whole = _Scope(record, results, gates, prefix="")
+    if baseline:
+        whole.hold_baseline(baseline)
+    else:
+        # Where nobody asked for the judged rate, a checks-only run need not explain its absence.
+        is_wanted = record.manifest.judge or "min_pass_rate" in settings.model_fields_set
+        whole.hold_rates(settings.min_check_rate, settings.min_pass_rate if is_wanted else None)
+    whole.hold_grades_and_metrics(settings, metrics)
+    for tag, wanted in settings.tags.items():
+        name, _, value = tag.partition("=")
+        tagged = [result for result in results if record.inputs.cases[result.case].tags.get(name) == value]
+        if not tagged:
+            gates.not_applied[f"tags.{tag}"] = "its cases are left out of this run"
+            continue
+        scope = _Scope(record, tagged, gates, prefix=f"tags.{tag}.")
+        scope.hold_rates(wanted.min_check_rate, wanted.min_pass_rate)
+        scope.hold_grades_and_metrics(wanted, cache(partial(measure, record, tagged)))
+    return gates
+
+
+def _at_best(record: RunRecord, results: Sequence[Result], name: str, seen: Estimate, is_high: bool) -> float:
+    """The highest or lowest value that the metric could have had."""
+    if name in LATENCY_METRICS:
+        clock, q = LATENCY_METRICS[name]
+        values = [value for case in timings(record, results, clock).values() for value in case]
+        values += [math.inf if is_high else 0.0] * sum(map(is_unanswered, results))
+        return (quantile(values, q) or seen).value
+    if name in RETRIEVAL_METRICS:
+        missing = len({result.case for result in results if _lacks_retrieval(record, result)})
+        return (seen.value * seen.n + missing * is_high) / (seen.n + missing)
+    if name == "coverage":
+        return seen.value
+    stopped = record.manifest.judge.stopped if record.manifest.judge else []
+    settled = [_settled(result, stopped, is_high) for result in results]
+    return (pass_metrics(record, settled)[name] or seen).value
+
+
+def _lacks_retrieval(record: RunRecord, result: Result) -> bool:
+    case = record.inputs.cases[result.case]
+    is_measured = any(g.layer == "retrieval" and g.status not in UNMEASURED for g in result.grades.values())
+    return not is_measured and bool(case.expect.evidence or any(turn.expect.evidence for turn in case.turns))
+
+
+def _settled(result: Result, stopped: Collection[str], as_passes: bool) -> Result:
+    grades = {
+        name: grade
+        if grade.status in ("pass", "fail") and grade.base_name not in stopped
+        else replace(grade, status="pass" if as_passes else "fail")
+        for name, grade in result.grades.items()
+    }
+    return Result(result.case, result.repeat, grades)
+
+
+def _remedy(record: RunRecord, name: str) -> str:
+    k = name.partition("^")[2]
+    return f" without --repeats {k}" if k and int(k) > record.manifest.repeats else ""
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.1f}".removesuffix(".0") if value >= 100 else f"{value:.4g}"
 
 
 def _may_yield(case: Case, grade: Grade, dimensions: Collection[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Puts questions to a judge: recorded verdicts first, then the cache, and only then a call."""
+"""Opens a judge and puts questions to it: recorded verdicts first, then the cache, and only then a call."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,14 +11,12 @@ from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
-from judge.core.model_settings import EMBEDDED, JudgeSettings
+from judge.core.model_settings import JudgeSettings
 from judge.core.rubric import Dimension
 from judge.core.subject import Verdict
 from judge.formats.files import display_path
-from judge.judges.base import Judge, Outcome, Question, Sample, grade_of
-from judge.judges.choice import Choice, Lineage, choose_judge, with_model
-from judge.judges.llm_judge import LlmJudge
-from judge.judges.local_judge import LocalJudge, require_known_dimensions
+from judge.judges.base import Judge, JudgeSetup, Outcome, Question, Sample, grade_of
+from judge.judges.choice import Lineage, choose_judge, judge_kind, with_model
 from judge.judges.recorded import RecordedVerdicts, verdict_line
 from judge.llm.chat import CallFailed, CallSkipped
 from judge.llm.models import Access, Models
@@ -29,6 +27,7 @@ from judge.sets.settings import has_reference
 from judge.store.record import JudgeInfo
 
 _CACHE_HITS_BETWEEN_PAUSES = 200
+_OPEN = CallSkipped("Not judged yet.")
 
 
 @dataclass(slots=True)
@@ -118,9 +117,6 @@ class Judging:
         return CallSkipped(f"{self.recorded.why_missed(sample, self.judge.identity, dimension)} {outcome}")
 
 
-_OPEN = CallSkipped("Not judged yet.")
-
-
 @dataclass(frozen=True, slots=True)
 class JudgeRequest:
     """A `judge` section, wherever it was written, and whose replies it is to judge."""
@@ -171,13 +167,12 @@ def open_judge(
     if has_reference(settings.model) or has_reference(settings.family or ""):
         raise InputError(request.unset)
     choice = choose_judge(settings, request.agent, project.budgets, request.recorded, request.place)
-    judge: Judge
-    if choice.settings.model == EMBEDDED:
-        require_known_dimensions({**dimensions, **(criteria or {})})
-        judge = LocalJudge(models.cache, _model_dir(settings, request), show_progress)
-    else:
-        model = models.open(choice.settings, "judge", Access(request.endpoint, _unavailable(request, choice, models)))
-        judge = LlmJudge(model, options.concurrency)
+    access, asked = Access(request.endpoint, choice.unavailable), {**dimensions, **(criteria or {})}
+    judge = judge_kind(choice.settings.model)(
+        JudgeSetup(
+            choice.settings, asked, models, request.folder, access, request.unset, options.concurrency, show_progress
+        )
+    )
     info = JudgeInfo(
         model=choice.settings.model,
         family=choice.family,
@@ -187,20 +182,3 @@ def open_judge(
     )
     fill_trust(info, dimensions, bool(criteria), request.folder, project)
     return ReadyJudge(judge, info)
-
-
-def _unavailable(request: JudgeRequest, choice: Choice, models: Models) -> str | None:
-    """Cached verdicts need neither the key nor the endpoint, so their variables may be unset when nothing is paid."""
-    if models.remote_client:
-        return choice.unavailable
-    if request.unset and models.budget.limit and models.requires_keys:
-        raise InputError(request.unset)
-    return str(request.unset[0]) if request.unset else choice.unavailable
-
-
-def _model_dir(settings: JudgeSettings, request: JudgeRequest) -> Path | None:
-    if settings.model_dir is None:
-        return None
-    if has_reference(settings.model_dir):
-        raise InputError(request.unset)
-    return request.folder / Path(settings.model_dir).expanduser()

@@ -1,8 +1,8 @@
-"""The headline figures of a set of results."""
+"""A run's figures: pass rates, by tag too, retrieval, latency and how much agent and judge waver."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Literal
 
@@ -17,10 +17,11 @@ from judge.store.record import RunRecord
 
 Outcomes = tuple[int, int, int, int]
 """How many of one case's repeats passed, were unsure, failed and were not measured."""
-
 # A result takes the highest rank among its grades.
 _RANKS = {"pass": 0, "unsure": 1, "fail": 2, "error": 3, "skipped": 3, "stale": 3}
 _ONCE: tuple[Outcomes, ...] = ((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))
+Metrics = dict[str, Estimate | None]
+LAYERS = ("retrieval", "check", "judge")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,41 @@ class Tally:
         return self.passed + self.failed + self.unsure
 
     def to_json(self) -> dict[str, Any]:
-        counts = {"passed": self.passed, "failed": self.failed, "unsure": self.unsure, "unmeasured": self.unmeasured}
-        return counts | {"rate": estimate_json(self.rate)}
+        return asdict(self) | {"rate": estimate_json(self.rate)}
+
+
+@dataclass(frozen=True, slots=True)
+class TagGroup:
+    """The cases that have one value of a tag."""
+
+    cases: int
+    overall: Tally
+    layers: dict[str, Tally]
+    dimensions: dict[str, Tally]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "cases": self.cases,
+            **self.overall.to_json(),
+            "layers": {name: tally.to_json() for name, tally in self.layers.items()},
+            "dimensions": {name: tally.to_json() for name, tally in self.dimensions.items()},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class UnstableCase:
+    """Some of its repeats passed, and some failed."""
+
+    case: str
+    passed: int
+    failed: int
+    grades: tuple[str, ...]
+    """Those that failed."""
+    cause: Literal["agent", "judge"]
+    """The judge, when whatever it failed it also passed in another repeat."""
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"grades": list(self.grades)}
 
 
 def tally(results: Iterable[Result]) -> Tally:
@@ -97,14 +131,6 @@ def dimension_of(grade: Grade) -> str | None:
     return grade.base_name if grade.layer == "judge" else None
 
 
-def _add(cases: dict[str, Outcomes], case: str, rank: int) -> None:
-    new, old = _ONCE[rank], cases.get(case)
-    cases[case] = new if old is None else (old[0] + new[0], old[1] + new[1], old[2] + new[2], old[3] + new[3])
-
-
-Metrics = dict[str, Estimate | None]
-
-
 def measure(record: RunRecord, results: Sequence[Result]) -> Metrics:
     """`results` are the record's, or a part of them. What was not measured is None."""
     return pass_metrics(record, results) | retrieval_metrics(record, results) | latency_metrics(record, results)
@@ -148,31 +174,6 @@ def timings(record: RunRecord, results: Iterable[Result], clock: str) -> dict[st
     return dict(by_case)
 
 
-def _mean_scores(repeats: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {name: fmean(scores[name] for scores in repeats) for name in RETRIEVAL_METRICS}
-
-
-LAYERS = ("retrieval", "check", "judge")
-
-
-@dataclass(frozen=True, slots=True)
-class TagGroup:
-    """The cases that have one value of a tag."""
-
-    cases: int
-    overall: Tally
-    layers: dict[str, Tally]
-    dimensions: dict[str, Tally]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "cases": self.cases,
-            **self.overall.to_json(),
-            "layers": {name: tally.to_json() for name, tally in self.layers.items()},
-            "dimensions": {name: tally.to_json() for name, tally in self.dimensions.items()},
-        }
-
-
 def tag_breakdowns(cases: Iterable[Case], results: Sequence[Result]) -> dict[str, dict[str, TagGroup]]:
     """By the tag's name, then its value, both sorted."""
     members: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -189,28 +190,6 @@ def tag_breakdowns(cases: Iterable[Case], results: Sequence[Result]) -> dict[str
         whole = tally_of(map(overall.__getitem__, ids))
         breakdowns[name][value] = TagGroup(len(ids), whole, _tallies(layers, ids), _tallies(dimensions, ids))
     return dict(breakdowns)
-
-
-def _tallies(groups: Mapping[str, Mapping[str, Outcomes]], ids: Sequence[str]) -> dict[str, Tally]:
-    within = {name: list(filter(None, map(cases.get, ids))) for name, cases in groups.items()}
-    return {name: tally_of(cases) for name, cases in within.items() if cases}
-
-
-@dataclass(frozen=True, slots=True)
-class UnstableCase:
-    """Some of its repeats passed, and some failed."""
-
-    case: str
-    passed: int
-    failed: int
-    grades: tuple[str, ...]
-    """Those that failed."""
-    cause: Literal["agent", "judge"]
-    """The judge, when whatever it failed it also passed in another repeat."""
-
-    def to_json(self) -> dict[str, Any]:
-        counts = {"passed": self.passed, "failed": self.failed}
-        return {"case": self.case, **counts, "grades": list(self.grades), "cause": self.cause}
 
 
 def unstable_cases(results: Iterable[Result]) -> list[UnstableCase]:
@@ -238,6 +217,20 @@ def flip_rates(results: Iterable[Result], rubric: Rubric) -> dict[str, Estimate]
         for name, cases in splits.items()
     }
     return {name: rate for name, rate in rates.items() if rate}
+
+
+def _add(cases: dict[str, Outcomes], case: str, rank: int) -> None:
+    new, old = _ONCE[rank], cases.get(case)
+    cases[case] = new if old is None else (old[0] + new[0], old[1] + new[1], old[2] + new[2], old[3] + new[3])
+
+
+def _mean_scores(repeats: Sequence[dict[str, float]]) -> dict[str, float]:
+    return {name: fmean(scores[name] for scores in repeats) for name in RETRIEVAL_METRICS}
+
+
+def _tallies(groups: Mapping[str, Mapping[str, Outcomes]], ids: Sequence[str]) -> dict[str, Tally]:
+    within = {name: list(filter(None, map(cases.get, ids))) for name, cases in groups.items()}
+    return {name: tally_of(cases) for name, cases in within.items() if cases}
 
 
 def _decided(repeats: Sequence[Result]) -> list[Result]:

@@ -15,7 +15,6 @@ from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import IncompleteError
 from judge.core.grade import Grade
-from judge.core.model_settings import EMBEDDED
 from judge.judges.base import Question
 from judge.llm.budget import INTERRUPTED
 from judge.llm.models import spend_of
@@ -182,8 +181,7 @@ class _Pipeline:
         self._writer.flush()
         grades = (grade for result in self._record.graded.values() for grade in result.grades.values())
         total = sum(grade.layer == "judge" and _is_open(grade) for grade in grades)
-        is_paid = self._plan.manifest.judge is not None and self._plan.manifest.judge.model != EMBEDDED
-        self._observer.begin("Judging", total, self._budget.limit if is_paid else None)
+        self._observer.begin("Judging", total, self._budget.limit if judging.judge.calls_provider else None)
         # What failed before goes last, so that one bad case can't stop the judge ahead of the rest every time.
         failed_before = list(self._questions_with("error"))
         questions = takewhile(

@@ -16,12 +16,10 @@ from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.digests import digest
 from judge.core.golden_set import GoldenSet
-from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Dimension, Rubric
 from judge.core.version import VERSION
 from judge.judges.base import Question
-from judge.judges.choice import Lineage, agent_lineage
-from judge.judges.local_judge import LocalJudge
+from judge.judges.choice import Lineage, agent_lineage, judge_kind
 from judge.judges.questions import criteria_of, questions_of
 from judge.judges.recorded import read_recorded
 from judge.llm.budget import Budget
@@ -121,8 +119,7 @@ def make_plan(
     judging, judge_info = None, None
     if options.is_judged:
         judging, judge_info = _judging(source, cases, agent_info, models, options, show_progress)
-        # An LLM judge's client is remote already.
-        if cluster and isinstance(judging.judge, LocalJudge):
+        if cluster:
             judging.judge.spread(cluster.judge_embedded, options.concurrency)
     by_id = {case.id: case for case in cases}
     named = {golden_set.settings.policy, *(case.policy for case in cases)}
@@ -186,8 +183,8 @@ def _judging(
     ready = open_judge(
         request, source.rubric.dimensions, budget.project, models, options, show_progress, _criteria(cases)
     )
-    votes = 1 if ready.info.model == EMBEDDED else options.votes or 1
-    explains_misses = ready.info.model != EMBEDDED and (budget.limit == 0 or recorded.judge is not None)
+    votes = (options.votes or 1) if ready.judge.takes_votes else 1
+    explains_misses = ready.judge.calls_provider and (budget.limit == 0 or recorded.judge is not None)
     return Judging(ready.judge, votes, recorded, explains_misses), ready.info
 
 
@@ -260,5 +257,5 @@ def _warnings(
     if judge_info is None and (options.judge or has_votes):
         cause = "--deterministic-only" if options.deterministic_only else "no --budget"
         yield f"Nothing is judged in this run ({cause}), so --judge and --votes have no effect."
-    elif judge_info and judge_info.model == EMBEDDED and has_votes:
-        yield "The embedded judge always gives the same verdict, so --votes has no effect."
+    elif judge_info and has_votes and not judge_kind(judge_info.model).takes_votes:
+        yield f"The {judge_info.model} judge always gives the same verdict, so --votes has no effect."

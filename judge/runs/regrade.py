@@ -1,4 +1,4 @@
-"""Today's checks and rubric, applied to a stored run's replies."""
+"""Runs of replies that are at hand: a stored run's under today's checks and rubric, or ones that are given."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -61,6 +61,14 @@ class _CheckerOfLostSet(Checker):
             name: stored.get(name, grade) if grade.base_name == "python" and grade.status == "error" else grade
             for name, grade in super().grade(case, conversation).items()
         }
+
+
+@dataclass(frozen=True)
+class GivenAgent(RecordedAgent):
+    exchange_of: Callable[[Case], Exchange]
+
+    def recorded(self, case: Case, repeat: int) -> Conversation:
+        return Conversation(case.id, repeat, (self.exchange_of(case),))
 
 
 def regrade_source(record: RunRecord, options: RunOptions, project: Project, rubric: Rubric | None = None) -> Source:
@@ -145,11 +153,3 @@ def _differences(record: RunRecord, golden_set: GoldenSet) -> list[str]:
     return [
         f"Left out, as {why}: {counted(len(ids), 'case')} ({some_of(ids)})." for why, ids in left_out.items() if ids
     ]
-
-
-@dataclass(frozen=True)
-class GivenAgent(RecordedAgent):
-    exchange_of: Callable[[Case], Exchange]
-
-    def recorded(self, case: Case, repeat: int) -> Conversation:
-        return Conversation(case.id, repeat, (self.exchange_of(case),))

@@ -1,4 +1,4 @@
-"""Tells a judge, or a stored run, what calibration has found so far."""
+"""Where a judge stands after its calibrations so far."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

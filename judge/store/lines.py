@@ -1,4 +1,4 @@
-"""Append-only JSON Lines that survive a kill, a torn last line and a full disk."""
+"""Files that survive a kill and a full disk: append-only JSON Lines, whole replacements and locks."""
 
 import json
 import os
@@ -17,35 +17,9 @@ from judge.core.model import Model
 from judge.core.secrets import holds_secret, redact_data
 
 T = TypeVar("T")
-
 _CHUNK = 1 << 16
 _LINES_AT_ONCE = 200
 _AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATETIME
-
-
-def encode_line(record: dict[str, Any]) -> bytes:
-    """A model in the record is stored as it was written."""
-    return _encode_all([record])
-
-
-def _encode_all(records: Iterable[dict[str, Any]]) -> bytes:
-    lines = list(map(_encode, records))
-    if not holds_secret(together := b"".join(lines)):
-        return together
-    return b"".join(_encode(redact_data(json.loads(line))) if holds_secret(line) else line for line in lines)
-
-
-def _encode(record: dict[str, Any]) -> bytes:
-    try:
-        return orjson.dumps(record, _jsonable, _AS_A_LINE)
-    except orjson.JSONEncodeError:
-        # It refuses an integer over 64 bits, and a lone surrogate, which here comes out as its JSON escape.
-        text = json.dumps(record, ensure_ascii=False, separators=(",", ":"), default=_jsonable)
-        return f"{text}\n".encode(errors="backslashreplace")
-
-
-def _jsonable(value: object) -> Any:
-    return value.as_written() if isinstance(value, Model) else to_jsonable_python(value)
 
 
 class LineWriter:
@@ -74,6 +48,11 @@ class LineWriter:
         if not self._file.closed:
             with self._file:
                 self.flush()
+
+
+def encode_line(record: dict[str, Any]) -> bytes:
+    """A model in the record is stored as it was written."""
+    return _encode_all([record])
 
 
 def write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
@@ -109,18 +88,6 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _whole_length(path: Path) -> int:
-    """The length up to the last line end, so that appending does not glue a record to a torn one."""
-    with path.open("rb") as file:
-        end = file.seek(0, os.SEEK_END)
-        while end > 0:
-            start = file.seek(max(0, end - _CHUNK))
-            if (newline := file.read(end - start).rfind(b"\n")) >= 0:
-                return start + newline + 1
-            end = start
-    return 0
-
-
 @contextmanager
 def locked(path: Path, when_held: Callable[[], None]) -> Iterator[None]:
     """If another process has the lock, calls `when_held`, and then waits unless that raises."""
@@ -135,3 +102,35 @@ def locked(path: Path, when_held: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _encode_all(records: Iterable[dict[str, Any]]) -> bytes:
+    lines = list(map(_encode, records))
+    if not holds_secret(together := b"".join(lines)):
+        return together
+    return b"".join(_encode(redact_data(json.loads(line))) if holds_secret(line) else line for line in lines)
+
+
+def _encode(record: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(record, _jsonable, _AS_A_LINE)
+    except orjson.JSONEncodeError:
+        # It refuses an integer over 64 bits, and a lone surrogate, which here comes out as its JSON escape.
+        text = json.dumps(record, ensure_ascii=False, separators=(",", ":"), default=_jsonable)
+        return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _jsonable(value: object) -> Any:
+    return value.as_written() if isinstance(value, Model) else to_jsonable_python(value)
+
+
+def _whole_length(path: Path) -> int:
+    """The length up to the last line end, so that appending does not glue a record to a torn one."""
+    with path.open("rb") as file:
+        end = file.seek(0, os.SEEK_END)
+        while end > 0:
+            start = file.seek(max(0, end - _CHUNK))
+            if (newline := file.read(end - start).rfind(b"\n")) >= 0:
+                return start + newline + 1
+            end = start
+    return 0

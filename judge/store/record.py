@@ -1,4 +1,4 @@
-"""A run in memory: its manifest, its own copy of the inputs, and what it has recorded."""
+"""A run in memory: its manifest, its own copy of the inputs and baseline, and what it has recorded."""
 
 import json
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation
@@ -18,6 +18,11 @@ from judge.core.grade import Grade, Result
 from judge.core.rubric import Rubric
 
 _BASELINE_FORMAT = 1
+FORMAT = 1
+Purpose = Literal["run", "shadow", "ship", "bench"]
+Key = tuple[str, int]
+"""A case's id and a repeat."""
+_NEVER_ANSWERED = Grade("answered", "check", "skipped", "The run stopped before this case was answered and checked.")
 
 
 class Baseline(NamedTuple):
@@ -34,32 +39,6 @@ class Baseline(NamedTuple):
         fields = "".join(f"  {encode(key)}: {encode(value)},\n" for key, value in head.items())
         rows = ",\n".join(f"    {encode(case)}: {encode(names)}" for case, names in self.cases.items())
         return f'{{\n{fields}  "cases": {{\n{rows}\n  }}\n}}\n'
-
-
-def read_baseline(path: Path) -> Baseline:
-    remedy = "Write it again with: judge baseline RUN --out FILE"
-    try:
-        data = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"can't be read: {error.strerror}. {remedy}", Place(str(path))) from error
-    except (ValueError, RecursionError) as error:
-        place = Place(str(path), getattr(error, "lineno", None))
-        raise InputError(f"is not valid JSON, so it is not a baseline. {remedy}", place) from error
-    require_readable(data.get("format") if isinstance(data, dict) else None, _BASELINE_FORMAT, path)
-    name, judge, cases = data.get("set"), data.get("judge"), data.get("cases")
-    if not (isinstance(name, str) and isinstance(judge, str | None) and _is_names_by_case(cases)):
-        raise InputError(f'is not a baseline, which lists failed grades under "cases". {remedy}', Place(str(path)))
-    return Baseline(name, judge, {case: tuple(names) for case, names in cases.items()})
-
-
-def _is_names_by_case(cases: object) -> bool:
-    return isinstance(cases, dict) and all(
-        isinstance(names, list) and all(isinstance(name, str) for name in names) for names in cases.values()
-    )
-
-
-FORMAT = 1
-Purpose = Literal["run", "shadow", "ship", "bench"]
 
 
 class _Stored(BaseModel):
@@ -154,12 +133,6 @@ class Manifest(_Stored):
     warnings: list[str] = []
 
 
-Key = tuple[str, int]
-"""A case's id and a repeat."""
-
-_NEVER_ANSWERED = Grade("answered", "check", "skipped", "The run stopped before this case was answered and checked.")
-
-
 @dataclass(frozen=True, slots=True)
 class RunInputs:
     settings: dict[str, Any]
@@ -203,3 +176,20 @@ class RunRecord:
         """One for everything that was planned, in the set's order. What never happened is `skipped`, not missing."""
         for key in self.planned():
             yield self.graded.get(key) or Result(*key, {"answered": _NEVER_ANSWERED})
+
+
+def read_baseline(path: Path) -> Baseline:
+    remedy = "Write it again with: judge baseline RUN --out FILE"
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"can't be read: {error.strerror}. {remedy}", Place(str(path))) from error
+    except (ValueError, RecursionError) as error:
+        place = Place(str(path), getattr(error, "lineno", None))
+        raise InputError(f"is not valid JSON, so it is not a baseline. {remedy}", place) from error
+    require_readable(data.get("format") if isinstance(data, dict) else None, _BASELINE_FORMAT, path)
+    try:
+        return TypeAdapter(Baseline).validate_python([data.get(key) for key in ("set", "judge", "cases")])
+    except ValueError as error:
+        problem = f'is not a baseline, which lists failed grades under "cases". {remedy}'
+        raise InputError(problem, Place(str(path))) from error

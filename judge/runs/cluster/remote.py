@@ -21,9 +21,9 @@ from judge.llm.chat import Completion, ModelSource, Purpose
 from judge.llm.faults import Kind, ProviderFault
 from judge.llm.models import require_key
 from judge.runs.cluster.station import Shipment, pack
-from judge.runs.cluster.workers import LOCAL, Setup, WorkerLost, Workers
+from judge.runs.cluster.workers import LOCAL, Preparation, WorkerLost, Workers
 
-_START_AGENT: Setup = ("agent", "start_agent", ())
+_START_AGENT: Preparation = ("agent", "start_agent", ())
 _EMBEDDED_ATTEMPTS = 3
 
 
@@ -33,7 +33,7 @@ class Cluster:
     def __init__(self, address: str, golden_set: GoldenSet) -> None:
         self.workers = Workers(address)
         self._set = golden_set
-        self._setups: list[Setup] = []
+        self._setups: list[Preparation] = []
         self._runs_agent = False
 
     async def __aenter__(self) -> Self:
@@ -125,7 +125,7 @@ class _RemoteAgent(Agent):
 
 
 class _RemoteClient:
-    def __init__(self, workers: Workers, setup: Setup, timeout: float) -> None:
+    def __init__(self, workers: Workers, setup: Preparation, timeout: float) -> None:
         self._workers, self._setup, self._timeout = workers, setup, timeout
 
     async def ready(self) -> None:

@@ -1,4 +1,4 @@
-"""The worker's side: one station for each run, which holds its agent, model clients and embedded judge."""
+"""The worker's side: what it is sent of a set, and a station for each run with its agent and models."""
 
 import asyncio
 import io
@@ -33,6 +33,9 @@ from judge.sets.settings import expand, has_reference, parse_settings
 _MOST_BYTES = 200 * 2**20
 # The agent must not see the cases, and set.yaml may hold a credential.
 _KEPT_BACK = frozenset({"cases", "verdicts", "labels", "calibrations"})
+MISDELIVERED = "misdelivered"
+_stations: dict[str, "Station"] = {}
+_loop_lock = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,70 +48,7 @@ class Shipment:
     archive: bytes | None = None
 
 
-def pack(folder: Path) -> bytes:
-    files = [path for path in files_under(folder, []) if _is_shipped(path.relative_to(folder))]
-    if sum(path.stat().st_size for path in files) > _MOST_BYTES:
-        problem = f"is over {_MOST_BYTES // 2**20} MB, too much to send to each worker. Install the large files there."
-        raise InputError(problem, Place(display_path(folder)))
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in files:
-            archive.write(path, path.relative_to(folder).as_posix())
-    return buffer.getvalue()
-
-
-def unpack(content: bytes, folder: Path) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for member in archive.infolist():
-            # A `command` agent may be a script, and extracting forgets that it could be run.
-            Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
-
-
-def _is_shipped(path: Path) -> bool:
-    top = path.parts[0]
-    return top not in SET_FILES and (top.endswith(".py") or top.partition(".")[0] not in _KEPT_BACK)
-
-
-MISDELIVERED = "misdelivered"
-_stations: dict[str, "Station"] = {}
-_loop_lock = threading.Lock()
-
-
-def perform(worker_id: str, session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
-    """The one Dask task. It runs only in the very process that it was meant for, so Dask can never repeat it."""
-    from distributed import get_worker, secede
-
-    if get_worker().id != worker_id:
-        return MISDELIVERED, None
-    # It only waits from here on, and must not hold one of the worker's few threads.
-    secede()
-    with _loop_lock:
-        loop = _event_loop()
-    return asyncio.run_coroutine_threadsafe(_dispatch(session, method, arguments), loop).result()
-
-
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """Apart from the worker's own, whose heartbeat a slow import would stop."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
-
-
-async def _dispatch(session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
-    try:
-        if method == "open":
-            _stations[session] = Station(*arguments)
-            return "done", None
-        station = _stations.pop(session) if method == "close" else _stations[session]
-        return "done", await getattr(station, method)(*arguments)
-    except ProviderFault as fault:
-        return "fault", (fault.kind, str(fault), fault.retry_after, fault.body, fault.status)
-    except JudgeError as error:
-        return "refused", (isinstance(error, InputError), secrets.redact(str(error)))
-
-
-class _NoModels:
+class _CoordinatorOnly:
     def open(self, settings: ModelSettings, purpose: Purpose) -> ChatModel:
         raise InputError("Only the coordinator may open a model, as it alone keeps the budget.")
 
@@ -130,7 +70,7 @@ class Station:
         return self._agent.warnings() if self._agent else []
 
     async def start_agent(self) -> None:
-        self._agent = build_agent(self._golden_set(), (), _NoModels())
+        self._agent = build_agent(self._golden_set(), (), _CoordinatorOnly())
         self._cleanup.push_async_callback(self._agent.close)
         await self._agent.start()
 
@@ -171,3 +111,61 @@ class Station:
         if problems:
             raise InputError(problems)
         return GoldenSet(folder, parsed.settings, shipment.settings, (), {}, None, "", parsed.unset)
+
+
+def pack(folder: Path) -> bytes:
+    files = [path for path in files_under(folder, []) if _is_shipped(path.relative_to(folder))]
+    if sum(path.stat().st_size for path in files) > _MOST_BYTES:
+        problem = f"is over {_MOST_BYTES // 2**20} MB, too much to send to each worker. Install the large files there."
+        raise InputError(problem, Place(display_path(folder)))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in files:
+            archive.write(path, path.relative_to(folder).as_posix())
+    return buffer.getvalue()
+
+
+def unpack(content: bytes, folder: Path) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.infolist():
+            # A `command` agent may be a script, and extracting forgets that it could be run.
+            Path(archive.extract(member, folder)).chmod(member.external_attr >> 16 & 0o777 | 0o600)
+
+
+def perform(worker_id: str, session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    """The one Dask task. It runs only in the very process that it was meant for, so Dask can never repeat it."""
+    from distributed import get_worker, secede
+
+    if get_worker().id != worker_id:
+        return MISDELIVERED, None
+    # It only waits from here on, and must not hold one of the worker's few threads.
+    secede()
+    with _loop_lock:
+        loop = _event_loop()
+    return asyncio.run_coroutine_threadsafe(_dispatch(session, method, arguments), loop).result()
+
+
+def _is_shipped(path: Path) -> bool:
+    top = path.parts[0]
+    return top not in SET_FILES and (top.endswith(".py") or top.partition(".")[0] not in _KEPT_BACK)
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """Apart from the worker's own, whose heartbeat a slow import would stop."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+async def _dispatch(session: str, method: str, arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    try:
+        if method == "open":
+            _stations[session] = Station(*arguments)
+            return "done", None
+        station = _stations.pop(session) if method == "close" else _stations[session]
+        return "done", await getattr(station, method)(*arguments)
+    except ProviderFault as fault:
+        return "fault", (fault.kind, str(fault), fault.retry_after, fault.body, fault.status)
+    except JudgeError as error:
+        return "refused", (isinstance(error, InputError), secrets.redact(str(error)))

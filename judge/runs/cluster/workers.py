@@ -1,4 +1,4 @@
-"""The connection to a Dask cluster: which workers are alive, and one call to one of them, at most once."""
+"""The connection to a Dask cluster, or a local one: who is alive, and one call to one worker, at most once."""
 
 import asyncio
 import logging
@@ -19,6 +19,12 @@ from judge.llm.faults import ProviderFault
 from judge.runs.cluster.station import MISDELIVERED, Shipment, perform
 
 LOCAL = "local"
+CONNECT_SECONDS = 15.0
+WAIT_FOR_A_WORKER_SECONDS = 30.0
+_ROLL_CALL_SECONDS = 0.5
+_CLOSE_SECONDS = 5.0
+Preparation = tuple[str, str, tuple[Any, ...]]
+"""A name, and the method and arguments that get a worker ready for something."""
 
 
 class _Shared:
@@ -39,47 +45,6 @@ class _Shared:
 _shared: ContextVar[_Shared | None] = ContextVar("shared", default=None)
 
 
-@contextmanager
-def one_local_cluster() -> Iterator[None]:
-    """The runs inside share one local cluster, which starts when the first of them needs it."""
-    with ExitStack() as cleanup:
-        cleanup.callback(_shared.reset, _shared.set(_Shared(cleanup)))
-        yield
-
-
-async def local_address(cleanup: AsyncExitStack) -> str:
-    """Of the shared cluster, else of a new one that `cleanup` ends."""
-    import asyncio
-
-    from distributed import LocalCluster
-
-    if shared := _shared.get():
-        return await asyncio.to_thread(shared.address)
-    cluster = await cleanup.enter_async_context(LocalCluster(asynchronous=True, **_settings()))
-    return str(cluster.scheduler_address)
-
-
-def leave_terminal() -> None:
-    """Run on a worker, or Ctrl-C would kill it before its calls could finish."""
-    # It is refused to a worker that has left already.
-    with suppress(PermissionError):
-        os.setsid()
-
-
-def _settings() -> dict[str, Any]:
-    sizes = {"n_workers": os.cpu_count(), "threads_per_worker": 1, "memory_limit": 0}
-    return sizes | {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-
-
-CONNECT_SECONDS = 15.0
-WAIT_FOR_A_WORKER_SECONDS = 30.0
-_ROLL_CALL_SECONDS = 0.5
-_CLOSE_SECONDS = 5.0
-
-Setup = tuple[str, str, tuple[Any, ...]]
-"""A name, and the method and arguments that get a worker ready for something."""
-
-
 class WorkerLost(Exception):
     """The worker died or was cut off. The call may have been carried out, in whole or in part."""
 
@@ -91,11 +56,6 @@ class Worker:
     calls: int = 0
     gone: asyncio.Event = field(default_factory=asyncio.Event)
     setups: dict[str, "asyncio.Task[Any]"] = field(default_factory=dict)
-
-
-def _ask_scheduler() -> Callable[[Any], dict[str, str]]:
-    # A lambda is sent whole, so the scheduler needs no judge of its own.
-    return lambda dask_scheduler: {address: state.server_id for address, state in dask_scheduler.workers.items()}
 
 
 class Workers:
@@ -116,7 +76,7 @@ class Workers:
         from distributed import Client
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._opening: Setup = ("open", "open", (shipment,))
+        self._opening: Preparation = ("open", "open", (shipment,))
         target = await local_address(self._cleanup) if self.address == LOCAL else self.address
         try:
             client = Client(target, asynchronous=True, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -142,7 +102,7 @@ class Workers:
         with suppress(OSError):
             await self._cleanup.aclose()
 
-    async def prepare_all(self, *setups: Setup) -> None:
+    async def prepare_all(self, *setups: Preparation) -> None:
         """Raises `InputError` if any worker refuses, so that a bad set-up is found before anything is spent."""
         await self._wait_for_any()
         outcomes = await asyncio.gather(
@@ -151,7 +111,7 @@ class Workers:
         if error := next((found for found in outcomes if found and not isinstance(found, WorkerLost)), None):
             raise error
 
-    async def call_any(self, setups: tuple[Setup, ...], method: str, *arguments: Any) -> Any:
+    async def call_any(self, setups: tuple[Preparation, ...], method: str, *arguments: Any) -> Any:
         """On the worker with the fewest calls. Raises `IncompleteError`, with nothing sent, when none is left."""
         while True:
             await self._wait_for_any()
@@ -178,7 +138,7 @@ class Workers:
             raise (InputError if is_input else IncompleteError)(f"On the worker {worker.address}: {message}")
         return value
 
-    async def _prepare(self, worker: Worker, setups: tuple[Setup, ...]) -> None:
+    async def _prepare(self, worker: Worker, setups: tuple[Preparation, ...]) -> None:
         for name, method, arguments in (self._opening, *setups):
             if name not in worker.setups:
                 worker.setups[name] = asyncio.create_task(self.call(worker, method, *arguments))
@@ -247,3 +207,40 @@ class Workers:
             self.lost += 1
             worker.gone.set()
             del self._alive[worker.address]
+
+
+@contextmanager
+def one_local_cluster() -> Iterator[None]:
+    """The runs inside share one local cluster, which starts when the first of them needs it."""
+    with ExitStack() as cleanup:
+        cleanup.callback(_shared.reset, _shared.set(_Shared(cleanup)))
+        yield
+
+
+async def local_address(cleanup: AsyncExitStack) -> str:
+    """Of the shared cluster, else of a new one that `cleanup` ends."""
+    import asyncio
+
+    from distributed import LocalCluster
+
+    if shared := _shared.get():
+        return await asyncio.to_thread(shared.address)
+    cluster = await cleanup.enter_async_context(LocalCluster(asynchronous=True, **_settings()))
+    return str(cluster.scheduler_address)
+
+
+def leave_terminal() -> None:
+    """Run on a worker, or Ctrl-C would kill it before its calls could finish."""
+    # It is refused to a worker that has left already.
+    with suppress(PermissionError):
+        os.setsid()
+
+
+def _settings() -> dict[str, Any]:
+    sizes = {"n_workers": os.cpu_count(), "threads_per_worker": 1, "memory_limit": 0}
+    return sizes | {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+
+
+def _ask_scheduler() -> Callable[[Any], dict[str, str]]:
+    # A lambda is sent whole, so the scheduler needs no judge of its own.
+    return lambda dask_scheduler: {address: state.server_id for address, state in dask_scheduler.workers.items()}
