@@ -18,9 +18,9 @@ from judge.core.model import Bare, plain_data
 from judge.core.reply import REPORTABLE, Reply
 from judge.formats.chat import LoggedMessage, read_messages, split_turns
 from judge.formats.files import display_path
+from judge.formats.json_stream import parse_json
 from judge.formats.tables import Row, numbers, parse_list, parse_number, parse_yes_no, read_table, stream_rows
 from judge.formats.tables.cells import means_no_value
-from judge.formats.tables.json_rows import parse_json
 from judge.formats.tables.table import cell_text, is_blank, quoted, raise_any
 
 _LISTS = ("cards", "retrieved", "requests", "actions")

@@ -1,4 +1,4 @@
-"""budgets.toml, and the project that it marks."""
+"""budgets.toml, the project that it marks, and what a run spent."""
 
 from dataclasses import dataclass, fields
 from decimal import Decimal
@@ -11,7 +11,7 @@ from judge.core.model import FilledText, Model
 
 Usd = Annotated[Decimal, Field(ge=0, le=10**9, allow_inf_nan=False)]
 
-DEFAULT_JUDGES = ("claude-haiku-4-5", "gpt-5.4-mini", "gemini/gemini-3.5-flash-lite", "mistral/mistral-small-2603")
+_DEFAULT_JUDGES = ("claude-haiku-4-5", "gpt-5.4-mini", "gemini/gemini-3.5-flash-lite", "mistral/mistral-small-2603")
 
 
 class Limits(Model):
@@ -30,7 +30,7 @@ class PriceOverride(Model):
 
 
 class AutoJudge(Model):
-    judges: tuple[FilledText, ...] = Field(default=DEFAULT_JUDGES, description="What `auto` chooses from, in order.")
+    judges: tuple[FilledText, ...] = Field(default=_DEFAULT_JUDGES, description="What `auto` chooses from, in order.")
 
 
 class Budgets(Model):

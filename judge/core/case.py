@@ -1,4 +1,4 @@
-"""A case of a golden set."""
+"""A case of a golden set, with its tool fixtures and its packet for reviewers."""
 
 from datetime import date
 from typing import Annotated, Any, Literal, Self, get_args
@@ -22,6 +22,10 @@ SevereKind = Literal[
 ]
 SEVERE_KINDS: tuple[SevereKind, ...] = get_args(SevereKind)
 
+Fault = Literal["outage", "rate_limit", "revoked_credentials"]
+_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
+NO_EXPECTATION = Expect.model_construct()
+
 
 class Packet(Model):
     knowledge: Many[FilledText] = Field(
@@ -43,9 +47,6 @@ class Packet(Model):
 NO_PACKET = Packet.model_construct()
 
 
-Fault = Literal["outage", "rate_limit", "revoked_credentials"]
-
-
 class ToolResponse(Model):
     when: Object = Field(default_factory=dict, description="Arguments, matched as a subset. Empty matches any call.")
     result: Data = None
@@ -55,10 +56,6 @@ class Tool(Model):
     description: str = ""
     parameters: Object | None = Field(default=None, description="A JSON Schema of the arguments.")
     responses: Many[ToolResponse] = Field(default=(), description="The first that matches answers the call.")
-
-
-_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
-NO_EXPECTATION = Expect.model_construct()
 
 
 class Message(Model):

@@ -1,4 +1,4 @@
-"""What happened when a case was put to the agent."""
+"""What happened when a case was put to the agent, turn by turn and as one transcript."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,6 +9,10 @@ from pydantic import Field, model_validator
 from judge.core.case import Message
 from judge.core.model import Count, Many, Model, Object, Text
 from judge.core.reply import Action, Reply, ReportedAction, ReportedHandoff
+
+DEEDS = ("actions", "cards", "handoff", "requests")
+"""What an agent may do beside writing."""
+_SPEAKERS = {"user": "customer", "assistant": "agent"}
 
 
 # These two are never changed, but freezing would triple the time to make one, and a run may make 100,000.
@@ -106,11 +110,6 @@ class Conversation:
         exchanges = tuple(map(Exchange.from_json, data["exchanges"]))
         faults = (data.get("error"), data.get("skipped"), data.get("trace"), data.get("provider_fault", False))
         return cls(data["case"], data["repeat"], exchanges, *faults, data.get("timed_out", False))
-
-
-DEEDS = ("actions", "cards", "handoff", "requests")
-"""What an agent may do beside writing."""
-_SPEAKERS = {"user": "customer", "assistant": "agent"}
 
 
 class Step(Model):

@@ -1,8 +1,11 @@
-"""Small phrases that messages share."""
+"""Counts, dollars and other people's text, as messages and reports show them."""
 
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+
+# Controls (but for tab and line feed), direction overrides, lone surrogates, and what XML forbids.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -22,10 +25,6 @@ def usd(amount: Decimal | float) -> str:
     if value >= 1 or round(value, 2) == value:
         return f"${value:,.2f}"
     return f"${value:.4f}" if value >= 0.0001 else "<$0.0001"
-
-
-# Controls (but for tab and line feed), direction overrides, lone surrogates, and what XML forbids.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def inert(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A golden set: its settings, cases and knowledge."""
+"""A golden set: its settings and gates, its cases and its knowledge."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Read text files in whatever encoding they were saved, and write ours whole or not at all."""
+"""Reads text files however they were saved, lists a folder's files, and writes ours whole or not at all."""
 
 import codecs
 import io
@@ -25,6 +25,8 @@ _ENCODINGS = (
 # Plenty to tell a code page. More would let one stray byte, far into a UTF-8 file, turn all of it into one.
 _SAMPLE_BYTES = 2**11
 _SAVE_AS_UTF8 = 'Save it again as UTF-8 (in Excel, "CSV UTF-8").'
+
+_SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__"})
 
 
 def display_path(path: Path) -> str:
@@ -135,9 +137,6 @@ def _drain(path: Path, place: Place) -> BinaryIO:
 def _check_size(size: int, place: Place) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"The file is larger than {MAX_FILE_BYTES // 2**20} MB. Split it into smaller files.", place)
-
-
-_SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__"})
 
 
 def is_hidden(name: str) -> bool:

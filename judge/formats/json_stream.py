@@ -1,19 +1,20 @@
-"""The values of a JSON or JSON Lines file, one at a time, so that a large file is never held whole."""
+"""The one reader of JSON and JSON Lines. Numbers stay as typed, and a repeated key or endless nesting is refused."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
-from judge.core.limits import MAX_FILE_BYTES
-from judge.formats.strict_json import StrictJson
-from judge.formats.tables.json_rows import describe_fault, line_values
+from judge.core.limits import MAX_FILE_BYTES, MAX_NESTING
+from judge.core.model import Bare
 
 _CHUNK = 2**20
 _LONGEST_FIRST_LINE = 2**24
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_JSON = StrictJson()
+_SPACE = re.compile(r"[\s\ufeff]*")
+_TOO_DEEP = f"This JSON is nested more than {MAX_NESTING} levels deep."
 
 
 class JsonValue(NamedTuple):
@@ -21,15 +22,74 @@ class JsonValue(NamedTuple):
     value: Any
     list_place: Place | None = None
     """Where the list begins, if this is an item of a list at the top of a document."""
+    lists: "dict[str, list[JsonValue]] | None" = None
+    """The items of its lists with their places, if this is an object at the top of a document."""
 
 
-def stream_json(text: TextIO, file: str, problems: list[Problem], wrappers: tuple[str, ...]) -> Iterator[JsonValue]:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        raise _repeated(next(key for key, count in Counter(key for key, _ in pairs).items() if count > 1))
+    return mapping
+
+
+def _repeated(key: str) -> ValueError:
+    return ValueError(f'This JSON has the duplicate key "{excerpt(key)}". Keep one of them.')
+
+
+def _constant(name: str) -> Bare | None:
+    # Python and pandas write NaN for a missing value.
+    return None if name == "NaN" else Bare(name)
+
+
+_decode = json.JSONDecoder(
+    parse_int=Bare, parse_float=Bare, parse_constant=_constant, object_pairs_hook=_object, strict=False
+).raw_decode
+
+
+def parse_json(text: str) -> Any:
+    """Raises ValueError, which `describe_fault` puts into words."""
+    value, end = _value_at(text, len(text) - len(text.lstrip()))
+    if extra := text[end:].lstrip():
+        raise json.JSONDecodeError("Extra data", text, len(text) - len(extra))
+    return value
+
+
+def describe_fault(error: ValueError) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        reason = error.msg.removesuffix(" at")
+        return f"This is not valid JSON: {reason[0].lower()}{reason[1:]} at column {error.colno}."
+    return str(error)
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    """The value that starts there, and where it ends."""
+    try:
+        value, end = _decode(text, start)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    if text.count("{", start, end) + text.count("[", start, end) > MAX_NESTING and _is_too_deep(value):
+        raise ValueError(_TOO_DEEP)
+    return value, end
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [child for children in nested for child in children]
+    return any(isinstance(item, dict | list) for item in level)
+
+
+def stream_json(
+    text: TextIO, file: str, problems: list[Problem], wrappers: tuple[str, ...] = ()
+) -> Iterator[JsonValue]:
     """A bad line of JSON Lines goes to `problems`. In a document nothing after a fault can be trusted, so it raises.
 
     A document's list is given item by item, also where an object holds it under one of the keys `wrappers`.
     """
     if _is_json_lines(text, file):
-        yield from (JsonValue(place, value) for place, value in line_values(text, file, problems))
+        yield from _line_values(text, file, problems)
         return
     document = _Document(text, file)
     while document.peek():
@@ -46,10 +106,20 @@ def _is_json_lines(text: TextIO, file: str) -> bool:
     lines = filter(None, map(str.strip, iter(lambda: text.readline(_LONGEST_FIRST_LINE), "")))
     first, second = next(lines, ""), next(lines, "")
     text.seek(0)
-    if len(first) >= _LONGEST_FIRST_LINE - 1 or not second or first in ("[", "{"):
+    if len(first) >= _LONGEST_FIRST_LINE - 1 or not second or first.endswith(("[", "{", ",")):
         return False
-    is_named = file.lower().endswith((".jsonl", ".ndjson"))
-    return is_named or (first.endswith(("}", "]")) and second.startswith(("{", "[")))
+    return (first.endswith(("}", "]")) and second.startswith(("{", "["))) or not file.lower().endswith(".json")
+
+
+def _line_values(text: TextIO, file: str, problems: list[Problem]) -> Iterator[JsonValue]:
+    for number, line in enumerate(text, start=1):
+        # Files that were joined end to end keep their byte order marks.
+        if line := line.strip().removeprefix("\ufeff"):
+            try:
+                yield JsonValue(Place(file, number), parse_json(line))
+            except ValueError as error:
+                advice = " Each line must be one whole object." * isinstance(error, json.JSONDecodeError)
+                problems.append(Problem(describe_fault(error) + advice, Place(file, number)))
 
 
 class _Document:
@@ -64,7 +134,7 @@ class _Document:
     def peek(self) -> str:
         """The first character of what comes next, or nothing at the end."""
         while True:
-            if gap := _BETWEEN_VALUES.match(self._buffer, self._position):
+            if gap := _SPACE.match(self._buffer, self._position):
                 self._move_to(gap.end())
             if self._position < len(self._buffer) or not self._read_more():
                 return self._buffer[self._position : self._position + 1]
@@ -74,10 +144,13 @@ class _Document:
         self._take("[")
         while self.peek() != "]":
             yield JsonValue(self.place, self._value(), start)
+            self._take_comma("]")
         self._take("]")
 
     def object_or_items(self, wrappers: tuple[str, ...]) -> Iterator[JsonValue]:
-        start, fields, is_wrapper = self.place, {}, False
+        start, is_wrapper = self.place, False
+        fields: dict[str, Any] = {}
+        lists: dict[str, list[JsonValue]] = {}
         self._take("{")
         while self.peek() != "}":
             key = str(self._value())
@@ -86,23 +159,31 @@ class _Document:
                 is_wrapper = True
                 yield from self.items()
             elif key in fields:
-                raise InputError(f'This JSON has the key "{key}" twice. Keep one.', self.place)
+                raise InputError(str(_repeated(key)), self.place)
+            elif self.peek() == "[":
+                lists[key] = list(self.items())
+                fields[key] = [item.value for item in lists[key]]
             else:
                 fields[key] = self._value()
+            self._take_comma("}")
         self._take("}")
         if not is_wrapper or "messages" in fields:
-            yield JsonValue(start, fields)
+            yield JsonValue(start, fields, lists=lists)
 
     def _take(self, character: str) -> None:
         if self.peek() != character:
             raise InputError(f'This is not valid JSON: "{character}" is missing.', self.place)
         self._position += 1
 
+    def _take_comma(self, closing: str) -> None:
+        if self.peek() != closing:
+            self._take(",")
+
     def _value(self) -> Any:
         self.peek()
         while True:
             try:
-                value, end = _JSON.value_at(self._buffer, self._position)
+                value, end = _value_at(self._buffer, self._position)
             except json.JSONDecodeError as error:
                 # What is wrong only at the end of the buffer may be whole once more is read.
                 is_at_end = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16

@@ -11,6 +11,12 @@ from judge.core.model import Bare
 
 KeyPath = Sequence[str | int]
 
+TOO_DEEP = f"the data is nested more than {MAX_NESTING} levels deep, which is the limit. Flatten it."
+MERGE_KEY = Bare("<<")
+# A long text counts as several values, so that aliases can't multiply it without bound either.
+_CHARACTERS_PER_NODE = 100
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+
 
 class LocatedDict(dict[str, Any]):
     __slots__ = ("line", "lines")
@@ -57,14 +63,6 @@ def place_of(data: Any, path: KeyPath, place: Place) -> Place:
         elif isinstance(part, str):
             break
     return Place(place.file, line)
-
-
-TOO_DEEP = f"the data is nested more than {MAX_NESTING} levels deep, which is the limit. Flatten it."
-MERGE_KEY = Bare("<<")
-
-# A long text counts as several values, so that aliases can't multiply it without bound either.
-_CHARACTERS_PER_NODE = 100
-_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
 @dataclass(slots=True)

@@ -29,6 +29,24 @@ _SYNONYMS = {
 }
 OUR_NAMES = {theirs: ours for ours, names in _SYNONYMS.items() for theirs in names}
 
+M = TypeVar("M", bound=BaseModel)
+_SUBJECTS = {"SetSettings": "the set", "Budgets": "the file", "Case": "the case", "Rubric": "the rubric"}
+# By the first word of pydantic's error type.
+_KINDS = {
+    "string": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "decimal": "a number",
+    "finite": "a finite number",
+    "bool": "true or false",
+    "date": "a date such as 2026-09-30",
+    "dict": "a mapping of keys to values",
+    "model": "a mapping of keys to values",
+    "tuple": "a list",
+    "list": "a list",
+}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
+
 
 def _options(annotation: Any) -> Iterator[Any]:
     origin = get_origin(annotation)
@@ -56,7 +74,7 @@ def _step(annotation: Any, part: str | int) -> Any:
     return None
 
 
-def model_at(model: type[BaseModel], path: KeyPath) -> type[BaseModel] | None:
+def _model_at(model: type[BaseModel], path: KeyPath) -> type[BaseModel] | None:
     annotation: Any = model
     for part in path:
         annotation = _step(annotation, part)
@@ -67,15 +85,15 @@ def _keys(model: type[BaseModel] | None) -> list[str]:
     return [] if model is None else [field.alias or name for name, field in model.model_fields.items()]
 
 
-def suggest_key(model: type[BaseModel], path: KeyPath, key: str) -> str:
+def _suggest_key(model: type[BaseModel], path: KeyPath, key: str) -> str:
     """A sentence, with a leading space, on what to write in place of the unknown `key` under `path`."""
-    known = _keys(model_at(model, path))
+    known = _keys(_model_at(model, path))
     spelled = key.strip().lower().replace("-", "_").replace(" ", "_")
     names = (spelled, OUR_NAMES.get(spelled))
-    below = {inner: outer for outer in reversed(known) for inner in _keys(model_at(model, [*path, outer]))}
+    below = {inner: outer for outer in reversed(known) for inner in _keys(_model_at(model, [*path, outer]))}
     if spelled not in known and spelled in below:
         return f' It belongs under "{below[spelled]}".'
-    if path and spelled not in known and spelled in _keys(model_at(model, path[:-1])):
+    if path and spelled not in known and spelled in _keys(_model_at(model, path[:-1])):
         return f' It belongs one level up, beside "{path[-1]}".'
     if name := next((name for name in names if name in known), None):
         return f' Did you mean "{name}"?'
@@ -86,26 +104,6 @@ def suggest_key(model: type[BaseModel], path: KeyPath, key: str) -> str:
         name = nearest.split('"')[1]
         return nearest if name in known else f' Did you mean "{name}" under "{below[name]}"?'
     return f" The keys here are: {', '.join(known)}." if known else ""
-
-
-M = TypeVar("M", bound=BaseModel)
-
-_SUBJECTS = {"SetSettings": "the set", "Budgets": "the file", "Case": "the case", "Rubric": "the rubric"}
-# By the first word of pydantic's error type.
-_KINDS = {
-    "string": "text",
-    "int": "a whole number",
-    "float": "a number",
-    "decimal": "a number",
-    "finite": "a finite number",
-    "bool": "true or false",
-    "date": "a date such as 2026-09-30",
-    "dict": "a mapping of keys to values",
-    "model": "a mapping of keys to values",
-    "tuple": "a list",
-    "list": "a list",
-}
-_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
 def validate(model: type[M], data: Any, place: Place, problems: list[Problem]) -> M | None:
@@ -181,7 +179,7 @@ def _is_blank_key(model: type[BaseModel], data: Any, error: ErrorDetails) -> boo
     path = _path(error)
     if error["input"] is not None or not path or error["type"] == "extra_forbidden":
         return False
-    return model_at(model, path[:-1]) is not None and _written_path(data, path)[-1:] == path[-1:]
+    return _model_at(model, path[:-1]) is not None and _written_path(data, path)[-1:] == path[-1:]
 
 
 def _explain_all(model: type[BaseModel], data: Any, place: Place, errors: list[ErrorDetails]) -> list[Problem]:
@@ -192,7 +190,7 @@ def _explain_all(model: type[BaseModel], data: Any, place: Place, errors: list[E
         written = _written_path(data, path[:-1] if is_missing else path)
         if error["type"] == "extra_forbidden":
             inside = f" in {name_of(written[:-1])}" if written[:-1] else ""
-            message = f'unknown key "{excerpt(str(path[-1]))}"{inside}.{suggest_key(model, path[:-1], str(path[-1]))}'
+            message = f'unknown key "{excerpt(str(path[-1]))}"{inside}.{_suggest_key(model, path[:-1], str(path[-1]))}'
         else:
             subject = name_of(written) or _SUBJECTS.get(model.__name__, "this entry")
             message = f"{subject} {_complaint(error, written)}"

@@ -1,5 +1,6 @@
 """Reads YAML and JSON files with their lines, and their scalars as typed. Nothing in a file is ever run."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,7 @@ from judge.core.display import excerpt
 from judge.core.errors import InputError, Place, Problem
 from judge.core.model import Bare
 from judge.formats.files import display_path, read_text
-from judge.formats.json_reader import build_json, check_json
+from judge.formats.json_stream import describe_fault, parse_json
 from judge.formats.located import MERGE_KEY, TOO_DEEP, LocatedDict, LocatedList, TreeBuilder, unlocated
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -22,6 +23,16 @@ _HARMLESS_TAGS = _SCALAR_TAGS | {_CORE + name for name in ("str", "timestamp", "
 _NUMBER_AS_COMMENT = re.compile(r"[ \t]+(#\d.*)")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 
+_OPENS_AS_JSON = re.compile(r"\s*[\[{]")
+_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s,:\[\]{}"]++|[\[\]{}\n]')
+_SPACE = re.compile(r"[ \t\r\n]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HALF_CHARACTER = "this holds half of a Unicode character, such as a lone \\ud83d. Remove or complete it."
+# Python and pandas write NaN for a missing value.
+_JSON_WORDS = {"true": True, "false": False, "null": None, "NaN": None}
+_skim = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len, strict=False).raw_decode
+
+_CHECK_JSON = "Check commas, quotes and brackets."
 _QUOTE = "If this is text, put it in quotes."
 _HINTS = {
     "mapping values are not allowed": 'Check the indentation, and put text that holds ": " in quotes.',
@@ -42,7 +53,114 @@ _SIGNS = {
 }
 
 
-def build_yaml(text: str, file: str, builder: TreeBuilder) -> list[Problem]:
+def read_yaml(path: Path, problems: list[Problem] | None = None, warnings: list[Problem] | None = None) -> Any:
+    """The file's one document, or None if it is empty. Duplicate keys go to `problems` if given, else raise."""
+    return parse_yaml(read_text(path), display_path(path), problems, warnings)
+
+
+def parse_yaml(text: str, file: str, problems: list[Problem] | None, warnings: list[Problem] | None = None) -> Any:
+    found: list[Problem] = [] if problems is None else problems
+    documents = _parse(text, file, found, [] if warnings is None else warnings)
+    if len(documents) > 1:
+        message = 'a second document starts here, and this file takes only one. Remove the "---" above it.'
+        raise InputError(message, Place(file, documents.lines[1]))
+    if problems is None and found:
+        raise InputError(found)
+    return documents[0] if documents else None
+
+
+def read_documents(path: Path, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
+    """Every document of the file that is not empty. Raises InputError where reading can't go on."""
+    return _parse(read_text(path), display_path(path), problems, warnings)
+
+
+def parse_json_line(text: str, place: Place) -> Any:
+    """One line of JSON Lines. It is quick because it notes no lines."""
+    try:
+        value = parse_json(text)
+    except ValueError as error:
+        raise InputError(f"{describe_fault(error)} {_CHECK_JSON}", place) from None
+    if "\\u" in text and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+        raise InputError(_HALF_CHARACTER, place)
+    return value
+
+
+def parse_inline(text: str) -> Any:
+    """A value in JSON or in YAML's flow style, as in a table's cell. Its lines are not a file's, so it keeps none."""
+    problems: list[Problem] = []
+    values = _parse(text, "", problems, [])
+    if len(values) != 1:
+        raise InputError("not one value. Put several in a list.")
+    if problems:
+        raise InputError(problems)
+    return unlocated(values[0])
+
+
+def _parse(text: str, file: str, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
+    builder = TreeBuilder(file, problems)
+    if _is_json(text, file, must_be=file.lower().endswith(".json")):
+        _build_json(text, builder)
+    else:
+        warnings += _build_yaml(text, file, builder)
+    return _without_empty(builder.documents)
+
+
+def _is_json(text: str, file: str, must_be: bool) -> bool:
+    # JSON is YAML in theory, but libyaml refuses its surrogate pairs, long keys and some of its tabs.
+    if not (must_be or _OPENS_AS_JSON.match(text)):
+        return False
+    try:
+        _check_json(text, file)
+    except InputError:
+        if must_be:
+            raise
+        return False
+    return True
+
+
+def _without_empty(documents: LocatedList) -> LocatedList:
+    kept = LocatedList(documents.line)
+    for document, line in zip(documents, documents.lines, strict=True):
+        if document is not None:
+            kept.append(document)
+            kept.lines.append(line)
+    return kept
+
+
+def _check_json(text: str, file: str) -> None:
+    """Raise unless the text is JSON values, one after another."""
+    position = 0
+    try:
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            _, position = _skim(text, space.end())
+    except json.JSONDecodeError as error:
+        raise InputError(f"{describe_fault(error)} {_CHECK_JSON}", Place(file, error.lineno)) from None
+    except RecursionError:
+        raise InputError(TOO_DEEP, Place(file, text.count("\n", 0, position) + 1)) from None
+
+
+def _build_json(text: str, builder: TreeBuilder) -> None:
+    """Feed the builder with text that has passed `_check_json`."""
+    line = 1
+    for match in _JSON_TOKEN.finditer(text):
+        token = match[0]
+        if token == "\n":
+            line += 1
+        elif token[0] == '"':
+            value = parse_json(token) if "\\" in token else token[1:-1]
+            if "\\u" in token and _SURROGATE.search(value):
+                builder.refuse(_HALF_CHARACTER, line)
+            builder.scalar(value, line)
+            line += token.count("\n")
+        elif token in "{[":
+            builder.start(LocatedDict(line) if token == "{" else LocatedList(line))
+        elif token in "}]":
+            builder.end()
+        else:
+            builder.scalar(_JSON_WORDS.get(token, Bare(token)), line)
+
+
+def _build_yaml(text: str, file: str, builder: TreeBuilder) -> list[Problem]:
     """Returns warnings."""
     if character := _UNPRINTABLE.search(text):
         message = f"YAML does not allow the control character U+{ord(character[0]):04X}. Remove it."
@@ -110,69 +228,3 @@ def _explain(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
     if error.context_mark and error.context_mark.line + 1 < line:
         said += f" that starts on line {error.context_mark.line + 1}"
     return InputError(f"not valid YAML: {said}. {hint}", Place(file, line))
-
-
-_OPENS_AS_JSON = re.compile(r"\s*[\[{]")
-
-
-def read_yaml(path: Path, problems: list[Problem] | None = None, warnings: list[Problem] | None = None) -> Any:
-    """The file's one document, or None if it is empty. Duplicate keys go to `problems` if given, else raise."""
-    return parse_yaml(read_text(path), display_path(path), problems, warnings)
-
-
-def parse_yaml(text: str, file: str, problems: list[Problem] | None, warnings: list[Problem] | None = None) -> Any:
-    found: list[Problem] = [] if problems is None else problems
-    documents = _parse(text, file, found, [] if warnings is None else warnings)
-    if len(documents) > 1:
-        message = 'a second document starts here, and this file takes only one. Remove the "---" above it.'
-        raise InputError(message, Place(file, documents.lines[1]))
-    if problems is None and found:
-        raise InputError(found)
-    return documents[0] if documents else None
-
-
-def read_documents(path: Path, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
-    """Every document of the file that is not empty. Raises InputError where reading can't go on."""
-    return _parse(read_text(path), display_path(path), problems, warnings)
-
-
-def parse_inline(text: str) -> Any:
-    """A value in JSON or in YAML's flow style, as in a table's cell. Its lines are not a file's, so it keeps none."""
-    problems: list[Problem] = []
-    values = _parse(text, "", problems, [])
-    if len(values) != 1:
-        raise InputError("not one value. Put several in a list.")
-    if problems:
-        raise InputError(problems)
-    return unlocated(values[0])
-
-
-def _parse(text: str, file: str, problems: list[Problem], warnings: list[Problem]) -> LocatedList:
-    builder = TreeBuilder(file, problems)
-    if _is_json(text, file, must_be=file.lower().endswith(".json")):
-        build_json(text, builder)
-    else:
-        warnings += build_yaml(text, file, builder)
-    return _without_empty(builder.documents)
-
-
-def _is_json(text: str, file: str, must_be: bool) -> bool:
-    # JSON is YAML in theory, but libyaml refuses its surrogate pairs, long keys and some of its tabs.
-    if not (must_be or _OPENS_AS_JSON.match(text)):
-        return False
-    try:
-        check_json(text, file)
-    except InputError:
-        if must_be:
-            raise
-        return False
-    return True
-
-
-def _without_empty(documents: LocatedList) -> LocatedList:
-    kept = LocatedList(documents.line)
-    for document, line in zip(documents, documents.lines, strict=True):
-        if document is not None:
-            kept.append(document)
-            kept.lines.append(line)
-    return kept

@@ -66,7 +66,7 @@ def _rows(values: Iterator[JsonValue]) -> Iterator[tuple[Place, Any]]:
     """A document that is a list of messages is one row."""
     for list_place, group in groupby(values, key=lambda value: value.list_place):
         messages: list[Any] = []
-        for number, (place, value, _) in enumerate(group):
+        for number, (place, value, *_) in enumerate(group):
             if messages or (list_place and not number and _is_message(value)):
                 messages.append(plain_data(value))
             elif isinstance(value, list) and value and is_telemetry(value[0]):

@@ -17,8 +17,8 @@ from judge.core.model import plain_data
 from judge.core.reply import PARAGRAPH_BREAK, UNPARSED
 from judge.formats.chat import Call, LoggedMessage, read_call, read_messages, reply_parts
 from judge.formats.chat.parts import first_of
+from judge.formats.json_stream import parse_json
 from judge.formats.tables import Row, Table, column_name, read_table
-from judge.formats.tables.json_rows import parse_json
 from judge.formats.tables.table import cell_text, is_blank, quoted
 from judge.importers.drafts import Assertion, Draft, Import, Options
 

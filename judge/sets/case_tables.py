@@ -16,59 +16,12 @@ from judge.formats.tables.table import quoted
 from judge.formats.validation import OUR_NAMES
 from judge.formats.yaml_reader import parse_inline
 
-IGNORE = "ignore"
-KEYS = (*(key for key in Case.model_fields if key != "expect"), *Expect.model_fields)
-NOTE_COLUMNS = ("notes", "note", "comment", "comments", "description")
+_IGNORE = "ignore"
+_KEYS = (*(key for key in Case.model_fields if key != "expect"), *Expect.model_fields)
+_NOTE_COLUMNS = ("notes", "note", "comment", "comments", "description")
 
 _GROUPS = {"tag": "tags", "context": "context"}
 _CONVENTIONS = {"expires": ("dmy", "mdy"), "max_latency_ms": ("point", "comma"), "max_cost_usd": ("point", "comma")}
-
-
-class Meaning(NamedTuple):
-    path: tuple[str, ...]
-    """Where a cell goes in its case, such as `("expect", "text")`. Empty for an ignored column."""
-    convention: str | None = None
-    """How its dates or numbers are written, where the user had to say."""
-
-
-def parse_meaning(text: str) -> Meaning | None:
-    """A header, or a value under `columns:` in set.yaml."""
-    key, _, detail = (part.strip() for part in text.partition(":"))
-    key = "_".join(key.lower().split()).removeprefix("expect.")
-    if detail and key in _GROUPS:
-        return Meaning((_GROUPS[key], detail))
-    if detail and detail not in _CONVENTIONS.get(key, ()):
-        return None
-    if key == IGNORE:
-        return Meaning(())
-    if key in Expect.model_fields:
-        return Meaning(("expect", key), detail or None)
-    if key in NOTE_COLUMNS:
-        return Meaning(("notes",))
-    return Meaning((key,), detail or None) if key in KEYS else None
-
-
-def bad_meanings(columns: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each entry of `columns:` that means nothing, with the message."""
-    for header, text in columns.items():
-        if parse_meaning(text) is None:
-            hint = did_you_mean(text, (*KEYS, IGNORE)) or " Use a key of a case or of expect, tag:NAME or ignore."
-            yield header, f'the column "{header}" is mapped to "{text}", which is unknown.{hint}'
-
-
-def unknown_column(name: str, header: str) -> str:
-    near = OUR_NAMES.get(name) or "".join(did_you_mean(name, KEYS).split('"')[1:2])
-    hint = f' Did you mean "{near}"?' if near else ""
-    mapped, ignored = (columns_line(header, meaning) for meaning in (near or f"tag:{name}", IGNORE))
-    return f'unknown column "{header}".{hint} Say in set.yaml what it is, with  {mapped}  or  {ignored}'
-
-
-def columns_line(header: str, meaning: str) -> str:
-    key, value = (
-        text if re.fullmatch(r"\w[\w ]*", text) else json.dumps(text, ensure_ascii=False) for text in (header, meaning)
-    )
-    return f"columns: {{{key}: {value}}}"
-
 
 _LISTS = frozenset(
     {"criteria", "evidence", "requests", "allowed_actions", "action_order", "may_disclose", "python", "severe"}
@@ -80,11 +33,57 @@ _MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|arguments)["']?\s*
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.|to)\s*(\d+)")
 
 
+class Meaning(NamedTuple):
+    path: tuple[str, ...]
+    """Where a cell goes in its case, such as `("expect", "text")`. Empty for an ignored column."""
+    convention: str | None = None
+    """How its dates or numbers are written, where the user had to say."""
+
+
+def _parse_meaning(text: str) -> Meaning | None:
+    """A header, or a value under `columns:` in set.yaml."""
+    key, _, detail = (part.strip() for part in text.partition(":"))
+    key = "_".join(key.lower().split()).removeprefix("expect.")
+    if detail and key in _GROUPS:
+        return Meaning((_GROUPS[key], detail))
+    if detail and detail not in _CONVENTIONS.get(key, ()):
+        return None
+    if key == _IGNORE:
+        return Meaning(())
+    if key in Expect.model_fields:
+        return Meaning(("expect", key), detail or None)
+    if key in _NOTE_COLUMNS:
+        return Meaning(("notes",))
+    return Meaning((key,), detail or None) if key in _KEYS else None
+
+
+def bad_meanings(columns: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Each entry of `columns:` that means nothing, with the message."""
+    for header, text in columns.items():
+        if _parse_meaning(text) is None:
+            hint = did_you_mean(text, (*_KEYS, _IGNORE)) or " Use a key of a case or of expect, tag:NAME or ignore."
+            yield header, f'the column "{header}" is mapped to "{text}", which is unknown.{hint}'
+
+
+def _unknown_column(name: str, header: str) -> str:
+    near = OUR_NAMES.get(name) or "".join(did_you_mean(name, _KEYS).split('"')[1:2])
+    hint = f' Did you mean "{near}"?' if near else ""
+    mapped, ignored = (_columns_line(header, meaning) for meaning in (near or f"tag:{name}", _IGNORE))
+    return f'unknown column "{header}".{hint} Say in set.yaml what it is, with  {mapped}  or  {ignored}'
+
+
+def _columns_line(header: str, meaning: str) -> str:
+    key, value = (
+        text if re.fullmatch(r"\w[\w ]*", text) else json.dumps(text, ensure_ascii=False) for text in (header, meaning)
+    )
+    return f"columns: {{{key}: {value}}}"
+
+
 def read_case_table(
     path: Path, columns: Mapping[str, str], problems: list[Problem], warnings: list[Problem]
 ) -> Iterator[tuple[Any, Place]]:
     mapped = {column_name(header): text for header, text in columns.items()}
-    table = tables.read_table(path, expected=(*KEYS, *NOTE_COLUMNS, *mapped))
+    table = tables.read_table(path, expected=(*_KEYS, *_NOTE_COLUMNS, *mapped))
     warnings += table.warnings
     if not table.columns:
         return
@@ -108,9 +107,9 @@ def _meanings(table: Table, mapped: Mapping[str, str], problems: list[Problem]) 
     for name, header in table.columns.items():
         # The keys of `context` are the agent's own, so `context:orderId` keeps its capital.
         is_camel_case = re.fullmatch(r"(?i:context):\s*[a-z]+[A-Z]\w*", header)
-        meaning = parse_meaning(mapped.get(name, header if is_camel_case else name))
+        meaning = _parse_meaning(mapped.get(name, header if is_camel_case else name))
         if meaning is None and name not in mapped:
-            problems.append(Problem(unknown_column(name, header), table.header))
+            problems.append(Problem(_unknown_column(name, header), table.header))
         if meaning is None or not meaning.path:
             continue
         first = owners.setdefault(meaning.path, header)
@@ -131,7 +130,7 @@ def _lacking_columns(table: Table, meanings: Mapping[str, Meaning]) -> list[Prob
 
 def _values(table: Table, column: str, meaning: Meaning) -> Sequence[Any]:
     key = meaning.path[-1] if meaning.path[0] == "expect" or len(meaning.path) == 1 else None
-    line = columns_line(table.columns[column], f"{key}:STYLE")
+    line = _columns_line(table.columns[column], f"{key}:STYLE")
     setting = Setting(f"STYLE in set.yaml's  {line} ", meaning.convention)
     if key == "expires":
         return tables.dates(table, column, setting)

@@ -1,4 +1,4 @@
-"""Finds a golden set's case files, and reads each into raw cases with their places."""
+"""Reads a golden set's case files into validated cases, with the defaults merged in."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -14,10 +14,9 @@ from judge.core.expect import CHECK_NAMES, Expect
 from judge.core.golden_set import Document
 from judge.formats.chat import UnreadableChat, as_history, read_messages
 from judge.formats.files import display_path, files_under, text_lines
-from judge.formats.json_reader import parse_json_value
 from judge.formats.located import KeyPath, LocatedDict, LocatedList, place_of
 from judge.formats.validation import salvage, validate
-from judge.formats.yaml_reader import read_documents
+from judge.formats.yaml_reader import parse_json_line, read_documents
 from judge.sets.case_tables import read_case_table
 from judge.sets.consistency import Finding, SetChecker, merge_expect
 from judge.sets.knowledge import load_policy
@@ -28,6 +27,12 @@ _DOCUMENTS = (".yaml", ".yml", ".json")
 _LINES = (".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv", ".xlsx")
 _FORMATS = "YAML, JSON, JSONL, CSV, TSV or XLSX"
+
+_MOST_SHARED = 4096
+_TRIAL = 500
+# In free-form data 1001 and "1001" differ though their repr does not, and each `severe` has a place to note.
+_NEVER_SHARED = frozenset({"actions", "forbidden_actions", "rules", "card_schema", "severe"})
+_CHECKED_WITH_THE_SET = frozenset({"turns", "tools", "faults", "pins", "customer", "known_failures"})
 
 
 @dataclass(slots=True)
@@ -86,7 +91,7 @@ class CaseReader:
                 continue
             place = Place(file, number)
             try:
-                yield parse_json_value(line.lstrip("\ufeff"), place), place
+                yield parse_json_line(line.lstrip("\ufeff"), place), place
             except InputError as error:
                 if line.strip() in ("[", "{"):
                     message = "JSON Lines takes one whole case on each line. Rename this file to .json."
@@ -113,13 +118,6 @@ class CaseReader:
                 message = f'unknown key "{key}" beside "cases". Settings and defaults belong in set.yaml.'
                 self.problems.append(Problem(message, Place(file, line)))
         return document["cases"]
-
-
-_MOST_SHARED = 4096
-_TRIAL = 500
-# In free-form data 1001 and "1001" differ though their repr does not, and each `severe` has a place to note.
-_NEVER_SHARED = frozenset({"actions", "forbidden_actions", "rules", "card_schema", "severe"})
-_CHECKED_WITH_THE_SET = frozenset({"turns", "tools", "faults", "pins", "customer", "known_failures"})
 
 
 class CaseLoader:

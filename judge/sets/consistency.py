@@ -1,4 +1,4 @@
-"""Finds expectations that are valid key by key but can't work: bad patterns, contradictions, missing documents."""
+"""Finds what is valid key by key but can't work: bad patterns, contradictions, missing files and documents."""
 
 import json
 import re
@@ -24,6 +24,8 @@ Finding = tuple[tuple[str | int, ...], str]
 # Such a regex can match a text alone and still miss a reply that holds it.
 _DEPENDS_ON_SURROUNDINGS = re.compile(r"(?<!\[)\^|(?<!\\)\$|\\[AZzBb]|\(\?<?[=!]")
 
+_ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
+
 
 def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[Finding]:
     """Problems of single keys."""
@@ -38,7 +40,7 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
     if expect.card_schema is not None and (problem := schema_problem(expect.card_schema)):
         yield ("card_schema",), f"card_schema {problem}"
     for number, reference in enumerate(expect.python):
-        if problem := function_problem(reference, folder):
+        if problem := _function_problem(reference, folder):
             yield ("python", number), problem
 
 
@@ -52,21 +54,21 @@ def _bad_patterns(expect: Expect) -> Iterator[Finding]:
 def _bad_calls(expect: Expect) -> Iterator[Finding]:
     for key in ("actions", "forbidden_actions"):
         for number, action in enumerate(getattr(expect, key) or ()):
-            yield from bad_arguments(action.arguments, (key, number, "arguments"))
+            yield from _bad_arguments(action.arguments, (key, number, "arguments"))
     for name, rule in (expect.rules or {}).items():
         if rule is not None:
-            yield from bad_arguments(rule.arguments, ("rules", name, "arguments"), strict=True)
+            yield from _bad_arguments(rule.arguments, ("rules", name, "arguments"), strict=True)
             for number, pattern in enumerate(rule.customer_said):
                 if problem := pattern_problem(pattern):
                     yield ("rules", name, "customer_said", number), f"{problem}."
 
 
-def bad_arguments(arguments: dict[str, Any], at: tuple[str | int, ...], strict: bool = False) -> Iterator[Finding]:
+def _bad_arguments(arguments: dict[str, Any], at: tuple[str | int, ...], strict: bool = False) -> Iterator[Finding]:
     for path, problem in broken_tests(arguments, strict):
         yield (*at, *path), f"for the argument {name_of(path)}, {problem}."
 
 
-def nothing_to_drop(expect: Expect, inherited: Collection[str]) -> Iterator[Finding]:
+def _nothing_to_drop(expect: Expect, inherited: Collection[str]) -> Iterator[Finding]:
     """A rule with no value that stands for no inherited one is misspelt or unfinished."""
     for name, rule in (expect.rules or {}).items():
         if rule is None and name not in inherited:
@@ -149,15 +151,15 @@ def _schema_problem(text: str) -> str | None:
     return None
 
 
-def function_problem(reference: str, folder: Path) -> str | None:
+def _function_problem(reference: str, folder: Path) -> str | None:
     """For `file.py:function`. A module's name is left to the import, which may happen in another interpreter."""
     file, _, function = reference.rpartition(":")
     if not file or not all(part.isidentifier() for part in function.split(".")):
         return f'"{reference}" names no function. Write it as file.py:function.'
-    return missing_file(file, folder) if file.endswith(".py") else None
+    return _missing_file(file, folder) if file.endswith(".py") else None
 
 
-def missing_file(name: str, folder: Path) -> str | None:
+def _missing_file(name: str, folder: Path) -> str | None:
     try:
         if (folder / name).exists():
             return None
@@ -165,9 +167,6 @@ def missing_file(name: str, folder: Path) -> str | None:
     except OSError:
         hint = ""
     return f'there is no file "{name}". Paths start from the folder of set.yaml.{hint}'
-
-
-_ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
 
 
 def merge_expect(defaults: Expect, own: Expect) -> Expect:
@@ -201,7 +200,7 @@ class SetChecker(NamedTuple):
 
     def check_agent_files(self) -> Iterator[Finding]:
         agent = self.parsed.settings.agent
-        checks = {"python": function_problem, "replay": missing_file, "system_prompt_file": missing_file}
+        checks = {"python": _function_problem, "replay": _missing_file, "system_prompt_file": _missing_file}
         for key, check in checks.items():
             if (value := getattr(agent, key)) and not has_reference(value) and (problem := check(value, self.folder)):
                 yield ("agent", key), problem
@@ -214,7 +213,7 @@ class SetChecker(NamedTuple):
         if own.rules:
             inherited = self.parsed.settings.defaults.expect.rules or ()
             if not self.parsed.lost("defaults"):
-                findings += [(("expect", *path), message) for path, message in nothing_to_drop(own, inherited)]
+                findings += [(("expect", *path), message) for path, message in _nothing_to_drop(own, inherited)]
         for clash in contradictions(merged):
             if clash not in contradictions(self.parsed.settings.defaults.expect):
                 *keys, message = clash
@@ -242,7 +241,7 @@ class SetChecker(NamedTuple):
                 yield ("faults", name), f'there is a fault for the unknown tool "{name}".{hint}'
 
     def _check_alone(self, expect: Expect, at: tuple[str | int, ...]) -> Iterator[Finding]:
-        for path, message in (*unusable(expect, self.folder, self.documents), *nothing_to_drop(expect, ())):
+        for path, message in (*unusable(expect, self.folder, self.documents), *_nothing_to_drop(expect, ())):
             yield (*at, *path), message
         for key, _, message in contradictions(expect):
             yield (*at, key), message
@@ -253,4 +252,4 @@ def _check_tools(tools: Mapping[str, Tool]) -> Iterator[Finding]:
         if tool.parameters is not None and (problem := schema_problem(tool.parameters)):
             yield ("tools", name, "parameters"), f"tools.{name}.parameters {problem}"
         for number, response in enumerate(tool.responses):
-            yield from bad_arguments(response.when, ("tools", name, "responses", number, "when"))
+            yield from _bad_arguments(response.when, ("tools", name, "responses", number, "when"))

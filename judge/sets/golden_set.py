@@ -27,6 +27,9 @@ _UNSET = {key: field.default for key, field in Expect.model_fields.items()}
 # Encoding many cases in one call is several times quicker than one by one.
 _BATCH = 1000
 
+SET_FILES = ("set.yaml", "set.yml")
+_MOST_PROBLEMS = 1000
+
 
 def set_digest(
     settings: SetSettings,
@@ -63,10 +66,6 @@ def _the_rest(case: Case) -> dict[str, Any]:
     if _RARE_KEYS.isdisjoint(written := case.model_fields_set):
         return {}
     return case.model_dump(mode="json", exclude_defaults=True, include=written & _RARE_KEYS)
-
-
-SET_FILES = ("set.yaml", "set.yml")
-MOST_PROBLEMS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +115,7 @@ def read_draft(folder: Path, needs_agent: bool = True) -> Draft:
     loader = CaseLoader(checker, problems)
     with _collector_paused():
         for data, place in CaseReader(parsed.settings.columns, problems, warnings).read_folder(folder):
-            if len(problems) >= MOST_PROBLEMS:
+            if len(problems) >= _MOST_PROBLEMS:
                 problems.append(Problem(f"Stopped at {place}, after {len(problems):,} problems. Fix those first."))
                 break
             loader.add(data, place)

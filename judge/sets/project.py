@@ -1,4 +1,4 @@
-"""Finds the project that a command runs in, and reads its budgets.toml."""
+"""Finds the project that a command runs in, its budgets.toml, and the files that ship with judge."""
 
 import os
 import re
@@ -14,19 +14,21 @@ from judge.formats.files import display_path, read_text
 from judge.formats.located import TOO_DEEP, LocatedDict
 from judge.formats.validation import validate
 
-BUDGETS_FILE = "budgets.toml"
+_BUDGETS_FILE = "budgets.toml"
 
 _DEEPEST_KEY = 3
 _PART = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
 _KEY_OR_TABLE = re.compile(rf"\s*(\[*)\s*({_PART}(?:\s*\.\s*{_PART})*)\s*[=\]]")
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+
 
 def find_project(start: Path | None = None) -> Project:
     """The project marked by the nearest budgets.toml in `start` (the working folder) or above it."""
     start = (start or Path.cwd()).resolve()
-    root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / BUDGETS_FILE)), None)
-    budgets = Budgets.model_construct() if root is None else load_budgets(root / BUDGETS_FILE)
+    root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / _BUDGETS_FILE)), None)
+    budgets = Budgets.model_construct() if root is None else _load_budgets(root / _BUDGETS_FILE)
     root = root or start
     override = os.environ.get("JUDGE_HOME")
     home = Path(override).expanduser().resolve() if override else root / ".judge"
@@ -35,7 +37,7 @@ def find_project(start: Path | None = None) -> Project:
     return Project(root, home, budgets)
 
 
-def load_budgets(path: Path) -> Budgets:
+def _load_budgets(path: Path) -> Budgets:
     text, place = read_text(path), Place(display_path(path))
     data = _located(_parse(text, place), (), _key_lines(text), 1)
     problems = _profile_problems(data.get("profiles"), place)
@@ -96,9 +98,6 @@ def _with_quoting_hint(problem: Problem) -> Problem:
     if split := re.match(r'unknown key "(\d[^"]*)" in prices\.(\S+)\.', problem.message):
         return replace(problem, message=f'put a model id with a dot in quotes: [prices."{split[2]}.{split[1]}"].')
     return problem
-
-
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def bundled(name: str) -> Path:

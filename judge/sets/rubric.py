@@ -1,4 +1,4 @@
-"""Loads a golden set with its rubric, and checks the grades that the set names against it."""
+"""Finds and reads rubrics with all that they extend, and checks the grades that a set names against its rubric."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -21,8 +21,11 @@ from judge.formats.yaml_reader import parse_yaml, read_yaml
 from judge.sets.golden_set import SET_FILES, Draft, find_set_file, in_reading_order, read_draft
 from judge.sets.project import bundled
 
-SUFFIXES = (".yaml", ".yml", ".json")
-MOST_FILES = 100
+_SUFFIXES = (".yaml", ".yml", ".json")
+_MOST_FILES = 100
+
+_DEEPEST_SET = 4
+_NOT_THE_PROJECTS = {"node_modules", "site-packages", "venv", "__pycache__"}
 
 
 class Definition(NamedTuple):
@@ -75,18 +78,18 @@ class RubricReader:
 
     def find(self, reference: str, folder: Path, extender: Path | None = None) -> Path:
         """A path is read from `folder`. A name is looked up in the project's rubrics/, then in ours."""
-        if reference.lower().endswith(SUFFIXES) or "/" in reference or "\\" in reference:
+        if reference.lower().endswith(_SUFFIXES) or "/" in reference or "\\" in reference:
             path = folder / reference.replace("\\", "/")
             if self.exists(path):
                 return path
             start = "this rubric's folder" if extender else "the set"
             raise InputError(f'there is no rubric at {self.shown(path)}. The path "{reference}" starts from {start}.')
         folders = [*([self.project.root / "rubrics"] if self.project else []), bundled("rubrics")]
-        found = [path for one in folders for end in SUFFIXES if self.exists(path := one / f"{reference}{end}")]
+        found = [path for one in folders for end in _SUFFIXES if self.exists(path := one / f"{reference}{end}")]
         if found:
             # So a project's own `support` can extend ours.
             return next((path for path in found if path.resolve() != extender), found[0])
-        names = sorted({path.stem for one in folders for end in SUFFIXES for path in one.glob(f"*{end}")})
+        names = sorted({path.stem for one in folders for end in _SUFFIXES for path in one.glob(f"*{end}")})
         hint = did_you_mean(reference, names) or f" Use one of {', '.join(names)}, or a path such as rubric.yaml."
         raise InputError(f'there is no rubric named "{reference}" in rubrics/ or built in.{hint}')
 
@@ -134,8 +137,8 @@ class RubricReader:
             if path.resolve() in chain:
                 circle = " extends ".join(map(self.shown, (*chain[chain.index(path.resolve()) :], path)))
                 raise InputError(f'this makes a circle: {circle}. Take one "extends" out.', at)
-            if len(chain) >= MOST_FILES:
-                raise InputError(f"more than {MOST_FILES} rubrics extend one another here. Merge some.", at)
+            if len(chain) >= _MOST_FILES:
+                raise InputError(f"more than {_MOST_FILES} rubrics extend one another here. Merge some.", at)
             yield self.read(path, chain)
 
 
@@ -252,14 +255,10 @@ def _unknown_grades(names: Iterable[tuple[str, Place]], rubric: Rubric, draft: D
         yield Problem(f'"{name}" is neither a check nor a dimension of the rubric {rubric.name}.{hints[name]}', place)
 
 
-_DEEPEST_SET = 4
-_NOT_THE_PROJECTS = {"node_modules", "site-packages", "venv", "__pycache__"}
-
-
 def locate_rubric(reference: str, project: Project) -> Path:
     """A path starts from the working folder. Anything else is a rubric's name."""
     path = Path(reference)
-    is_path = path.suffix.lower() in SUFFIXES or len(path.parts) > 1
+    is_path = path.suffix.lower() in _SUFFIXES or len(path.parts) > 1
     return path if is_path or path.is_file() else find_rubric(reference, Path(), project)
 
 

@@ -1,4 +1,4 @@
-"""Finds the credentials in a setting, from where it stands and how it looks."""
+"""Reads set.yaml: expands `${NAME}`, and keeps credentials out of what is stored."""
 
 import os
 import re
@@ -27,6 +27,11 @@ _URL_USER = re.compile(r"://([^/?#\s:@]*)(?::([^/?#\s]*))?@")
 _PARAMETER = re.compile(r"[?&]([\w.-]+)=([^&#\s]+)")
 _OPTION = re.compile(r"(?:^|\s)--?([\w-]+)[= ]([^\s-]\S*)")
 
+_SECTIONS = ("agent", "judge", "customer")
+_REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
+Path = tuple[str | int, ...]
+_STAND_IN = {"agent": {"http": "http://localhost"}}
+
 
 def credentials_in(path: KeyPath, text: str) -> list[str]:
     """The parts of a text that must be neither stored nor shown."""
@@ -45,13 +50,6 @@ def credentials_in(path: KeyPath, text: str) -> list[str]:
         found += _BEARER.findall(text)
         found += [value for option, value in _OPTION.findall(text) if is_secret_name(option)]
     return [spelling for part in found for spelling in dict.fromkeys((part, unquote(part))) if spelling]
-
-
-SECTIONS = ("agent", "judge", "customer")
-
-_REFERENCE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
-
-Path = tuple[str | int, ...]
 
 
 def texts(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
@@ -128,9 +126,6 @@ def _is_credential(path: Path, text: str, name: str) -> bool:
     return in_credential or "headers" in path or secrets.is_secret_name(name)
 
 
-_STAND_IN = {"agent": {"http": "http://localhost"}}
-
-
 @dataclass(frozen=True, slots=True)
 class ParsedSettings:
     settings: SetSettings
@@ -155,7 +150,7 @@ class ParsedSettings:
     def written(self) -> dict[str, Any]:
         """The settings as JSON that is safe to store."""
         stored = self.settings.to_json()
-        for section in SECTIONS:
+        for section in _SECTIONS:
             for key, value in (self.data.get(section) or {}).items():
                 if any(has_reference(text) for _, text in texts(value)):
                     stored.setdefault(section, {})[key] = plain_data(value)
@@ -170,8 +165,8 @@ def parse_settings(data: Any, place: Place, problems: list[Problem]) -> ParsedSe
         message = 'the set needs an "agent" section, such as "agent: {python: agent.py:answer}".'
         problems.append(Problem(message, place_of(data, (), Place(place.file, 1))))
         return unreadable_settings(place)
-    unset = {section: found for section in SECTIONS if (found := _unset_problems(data, section, place))}
-    expanded = map_texts(data, lambda path, text: expand(path, text) if path[0] in SECTIONS else text)
+    unset = {section: found for section in _SECTIONS if (found := _unset_problems(data, section, place))}
+    expanded = map_texts(data, lambda path, text: expand(path, text) if path[0] in _SECTIONS else text)
     if unset:
         expanded = _without_unusable(expanded)
     if settings := validate(SetSettings, expanded, place, problems):
@@ -203,7 +198,7 @@ def _without_unusable(data: dict[str, Any]) -> dict[str, Any]:
         for detail in error.errors():
             path, value = detail["loc"], detail["input"]
             is_waiting = isinstance(value, str) and has_reference(value) and detail["type"] != "extra_forbidden"
-            if is_waiting and len(path) > 1 and path[0] in SECTIONS:
+            if is_waiting and len(path) > 1 and path[0] in _SECTIONS:
                 data = without(data, path[:2])
     return data
 

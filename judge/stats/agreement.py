@@ -1,4 +1,4 @@
-"""Agreement beyond chance. A figure is None when chance alone would agree fully, as when every label is the same."""
+"""Agreement beyond chance, and a judge's pass rate corrected for its errors. A figure is None where it is undefined."""
 
 import math
 from collections import Counter, defaultdict

@@ -56,7 +56,7 @@ def binomial_mass(k: int, n: int, p: float) -> float:
     return math.exp(log_choose(n, k) + k * math.log(p) + (n - k) * math.log1p(-p))
 
 
-def binomial_lower_tail(n: int, p: float, most: float) -> int:
+def _binomial_lower_tail(n: int, p: float, most: float) -> int:
     """How many of the outcomes 0, 1, 2 and so on fit in a lower tail whose mass is at most `most`."""
     # Ten standard deviations below the mean there is nothing left to add.
     k = max(0, math.floor(n * p - 10 * math.sqrt(n * p * (1 - p)) - 10))
@@ -145,7 +145,7 @@ def quantile(values: Iterable[float], q: float) -> Estimate | None:
     n = len(ordered)
     if not n:
         return None
-    below, above = binomial_lower_tail(n, q, ALPHA / 2), binomial_lower_tail(n, 1 - q, ALPHA / 2)
+    below, above = _binomial_lower_tail(n, q, ALPHA / 2), _binomial_lower_tail(n, 1 - q, ALPHA / 2)
     value = ordered[min(n - 1, math.floor(round(n * q, 9)))]
     return Estimate(value, ordered[below - 1] if below else None, ordered[-above] if above else None, n)
 
@@ -182,7 +182,7 @@ def clustered_quantile(groups: Collection[Sequence[float]], q: float) -> Estimat
         return pooled
     # Kish's effective size, since a long conversation weighs more than a short one.
     size = len(ordered) ** 2 // sum(len(group) ** 2 for group in groups)
-    below, above = binomial_lower_tail(size, q, ALPHA / 2), binomial_lower_tail(size, 1 - q, ALPHA / 2)
+    below, above = _binomial_lower_tail(size, q, ALPHA / 2), _binomial_lower_tail(size, 1 - q, ALPHA / 2)
     low = ordered[(below - 1) * len(ordered) // size] if below else None
     high = ordered[-1 - (above - 1) * len(ordered) // size] if above else None
     return replace(pooled, low=low, high=high, n=cases)

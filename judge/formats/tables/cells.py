@@ -1,4 +1,4 @@
-"""Yes-or-no cells and list cells."""
+"""Cells that hold yes or no, a list or a number, in whichever convention their column follows."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from judge.core.errors import InputError
 from judge.core.model import Bare
-from judge.formats.tables.json_rows import parse_json
+from judge.formats.json_stream import parse_json
 from judge.formats.tables.table import Row, Setting, Table, cell_text, is_blank, quoted
 
 # Spreadsheets save TRUE and FALSE in the language of their menus.
@@ -20,6 +20,14 @@ _NO = "no n false f 0 0.0 0,0 nein nee nej non não falsch faux onwaar falso fa�
 _YES_NO = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _NO_VALUE = frozenset({"n/a", "na", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "–", "—"})
 _LOOKS_LIKE_ARRAY = re.compile(r"""\[\s*["'“”‘{]""")
+
+T = TypeVar("T")
+Readings = Mapping[str, T]
+"""A cell's value under each convention that can read it."""
+_DECIMAL_MARKS = ("point", "comma")
+_PLAINLY = "with no mark between thousands, and with more or fewer than three decimals"
+_LONGEST_NUMBER = 100
+_PLAIN_SIGNS = str.maketrans("−–－＋．，％", "---+.,%")
 
 
 def means_no_value(cell: Any) -> bool:
@@ -63,12 +71,6 @@ def lists(table: Table, column: str) -> list[list[Any] | None]:
     return table.parse(column, parse_list)
 
 
-T = TypeVar("T")
-
-Readings = Mapping[str, T]
-"""A cell's value under each convention that can read it."""
-
-
 def settle(table: Table, column: str, related: Iterable[str], read: Callable[[Any], Readings[Any]]) -> str | None:
     """The convention that the column's cells prove, else the one that the related columns prove."""
     for name in (column, *related):
@@ -108,12 +110,6 @@ def _shown(value: object) -> str:
     return value.strftime("%d %B %Y").lstrip("0") if isinstance(value, date) else str(value).removesuffix(".0")
 
 
-DECIMAL_MARKS = ("point", "comma")
-_PLAINLY = "with no mark between thousands, and with more or fewer than three decimals"
-_LONGEST_NUMBER = 100
-_PLAIN_SIGNS = str.maketrans("−–－＋．，％", "---+.,%")
-
-
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     # The optional pairs of digits are the Indian grouping, as in 1,00,000.
     grouped = rf"[1-9][0-9]{{0,2}}(?P<mark>[{thousands} '’])(?:[0-9]{{2}}(?P=mark))*[0-9]{{3}}(?:(?P=mark)[0-9]{{3}})*"
@@ -150,15 +146,15 @@ def whole_numbers(
 
 
 def parse_number(cell: Any, decimal: Setting | None = None) -> float:
-    return float(_number(cell, decimal.choice(*DECIMAL_MARKS) if decimal else None, decimal))
+    return float(_number(cell, decimal.choice(*_DECIMAL_MARKS) if decimal else None, decimal))
 
 
 def parse_whole_number(cell: Any, decimal: Setting | None = None) -> int:
-    return _whole_number(cell, decimal.choice(*DECIMAL_MARKS) if decimal else None, decimal)
+    return _whole_number(cell, decimal.choice(*_DECIMAL_MARKS) if decimal else None, decimal)
 
 
 def _mark(table: Table, column: str, decimal: Setting | None, related: Iterable[str]) -> str | None:
-    return (decimal and decimal.choice(*DECIMAL_MARKS)) or settle(table, column, related, _readings)
+    return (decimal and decimal.choice(*_DECIMAL_MARKS)) or settle(table, column, related, _readings)
 
 
 def _number(cell: Any, mark: str | None, decimal: Setting | None) -> Decimal:
@@ -182,7 +178,7 @@ def _readings(cell: Any) -> Readings[Decimal]:
     readings = _text_readings(text) if len(text) <= _LONGEST_NUMBER else {}
     # A number in JSON or in a sheet's number cell is the same in every country.
     if isinstance(cell, Bare | int | float) and "point" in readings:
-        return dict.fromkeys(DECIMAL_MARKS, readings["point"])
+        return dict.fromkeys(_DECIMAL_MARKS, readings["point"])
     return readings
 
 

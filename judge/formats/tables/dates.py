@@ -1,4 +1,4 @@
-"""Columns of dates and timestamps."""
+"""Columns of dates and timestamps, in the ways that people and programs spell them."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ from judge.core.errors import InputError
 from judge.formats.tables.cells import Readings, means_no_value, pick, settle
 from judge.formats.tables.table import Setting, Table, cell_text, quoted
 
-DATE_ORDERS = ("dmy", "mdy")
+_DATE_ORDERS = ("dmy", "mdy")
 _LONGEST_DATE = 100
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
@@ -61,6 +61,8 @@ _OFFSET = re.compile(r"(?:utc|gmt)? ?([-+])(\d\d?)(?::?([0-5]\d))?(?: [a-z]{3,4}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _FILLER = re.compile(r"(?<=\d)(st|nd|rd|th|er)\b|\b(of|de)\b|[-/., 年月日]")
 
+_PLAINLY = "year first, as in 2026-12-31"
+
 
 def moment_readings(text: str) -> dict[str, datetime]:
     """What the text means with the day first (dmy) and with the month first (mdy). A zone is set only if written."""
@@ -68,9 +70,9 @@ def moment_readings(text: str) -> dict[str, datetime]:
         return {}
     try:
         if _ISO.fullmatch(text):
-            return dict.fromkeys(DATE_ORDERS, datetime.fromisoformat(text))
+            return dict.fromkeys(_DATE_ORDERS, datetime.fromisoformat(text))
         if _NUMBER.fullmatch(text):
-            return dict.fromkeys(DATE_ORDERS, _from_number(text))
+            return dict.fromkeys(_DATE_ORDERS, _from_number(text))
         return _spelled(" ".join(text.split()))
     except ValueError:
         return {}
@@ -123,11 +125,11 @@ def _days(parts: list[str]) -> dict[str, tuple[str, str, str]]:
     """Year, month and day under each order."""
     first, second, third = parts
     if len(first) == 4 and first.isdigit():
-        return dict.fromkeys(DATE_ORDERS, (first, second if second.isdigit() else _month(second), third))
+        return dict.fromkeys(_DATE_ORDERS, (first, second if second.isdigit() else _month(second), third))
     if not first.isdigit():
-        return dict.fromkeys(DATE_ORDERS, (third, _month(first), second))
+        return dict.fromkeys(_DATE_ORDERS, (third, _month(first), second))
     if not second.isdigit():
-        return dict.fromkeys(DATE_ORDERS, (third, _month(second), first))
+        return dict.fromkeys(_DATE_ORDERS, (third, _month(second), first))
     return {"dmy": (third, second, first), "mdy": (third, first, second)}
 
 
@@ -158,9 +160,6 @@ def _time(match: re.Match[str]) -> time:
     return time(hour, int(match["minute"] or 0), int(match["second"] or 0), microsecond, zone)
 
 
-_PLAINLY = "year first, as in 2026-12-31"
-
-
 def timestamps(
     table: Table,
     column: str,
@@ -189,12 +188,12 @@ def parse_date(cell: Any, order: Setting | None = None) -> date:
 
 def parse_moment(cell: Any, order: Setting | None = None) -> datetime:
     """In UTC, unless it names a zone. Raises ValueError."""
-    moment = _moment(cell, order.choice(*DATE_ORDERS) if order else None, order)
+    moment = _moment(cell, order.choice(*_DATE_ORDERS) if order else None, order)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _moments(table: Table, column: str, order: Setting | None, related: Iterable[str]) -> list[datetime | None]:
-    chosen = (order and order.choice(*DATE_ORDERS)) or settle(table, column, related, _readings)
+    chosen = (order and order.choice(*_DATE_ORDERS)) or settle(table, column, related, _readings)
     return table.parse(column, lambda cell: None if means_no_value(cell) else _moment(cell, chosen, order))
 
 

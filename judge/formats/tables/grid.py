@@ -1,4 +1,4 @@
-"""Turn the lines of a CSV file or a sheet into a table: find the header, and give each cell its column."""
+"""Turns a CSV file or a sheet into a table: finds the delimiter and the header, and gives each cell its column."""
 
 import csv
 import re
@@ -20,6 +20,9 @@ SAMPLE_LINES = 40
 _LONGEST_HEADER = 200
 _TOTALS = frozenset({"Total", "TOTAL", "Totals", "Total:", "Grand Total", "Grand total", "Sum", "Summe", "Average"})
 _FIGURE = re.compile(r"[-+]?[\d.,\s]+%?")
+
+_DELIMITERS = ",;\t|"
+_DECLARATION = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n?', re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +77,10 @@ def grid_table(lines: Iterable[Line], file: str, expected: frozenset[str], delim
     return Table(header, columns, rows, delimiter=delimiter, warnings=tuple(warnings))
 
 
-def column_letters(index: int) -> str:
+def _column_letters(index: int) -> str:
     """A, B, ... AA, for a column counted from 0."""
     high, low = divmod(index, 26)
-    return (column_letters(high - 1) if high else "") + chr(ord("A") + low)
+    return (_column_letters(high - 1) if high else "") + chr(ord("A") + low)
 
 
 def _width(cells: list[str]) -> int:
@@ -96,7 +99,7 @@ def _duplicates(names: list[str], headers: list[str], place: Place) -> Iterator[
     first: dict[str, int] = {}
     for index, name in enumerate(names):
         if name and first.setdefault(name, index) != index:
-            both = f"{column_letters(first[name])} and {column_letters(index)}"
+            both = f"{_column_letters(first[name])} and {_column_letters(index)}"
             yield Problem(f"Columns {both} are both called {quoted(headers[index])}. Rename or delete one.", place)
 
 
@@ -108,7 +111,7 @@ def _homeless(names: list[str], cells: list[str], place: Place, delimiter: str |
             if delimiter:
                 name = "a tab" if delimiter == "\t" else f'"{delimiter}"'
                 remedy = f"If a cell holds {name}, put that cell in double quotes; else give the column a header."
-            yield Problem(f"{quoted(cell)} is in column {column_letters(index)}, which has no header. {remedy}", place)
+            yield Problem(f"{quoted(cell)} is in column {_column_letters(index)}, which has no header. {remedy}", place)
             return
 
 
@@ -140,10 +143,6 @@ def _swallowed_rows(cells: list[str], width: int, delimiter: str) -> bool:
     lines = delimiter.join(cells).split("\n")
     is_prose = any(f"{delimiter} " in cell or cell.endswith(delimiter) for cell in cells)
     return width > 1 and not is_prose and all(line.count(delimiter) == width - 1 for line in lines)
-
-
-_DELIMITERS = ",;\t|"
-_DECLARATION = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n?', re.IGNORECASE)
 
 
 def read_delimited(text: TextIO, file: str, expected: frozenset[str]) -> Table:

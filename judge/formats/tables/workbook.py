@@ -34,6 +34,8 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _DECORATION = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[#,$€£¥ ()]')
 _PLAIN_FORMAT = re.compile(r"(0*)(?:\.(0*))?(%?)")
 
+_DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, KeyError, ValueError, EOFError, NotImplementedError)
+
 
 @dataclass(frozen=True, slots=True)
 class NumberFormat:
@@ -50,12 +52,12 @@ class SheetMarks:
     """Cells whose value can't be known. They matter only if this sheet is the table."""
 
 
-def check_unpacked_size(archive: ZipFile, file: str) -> None:
+def _check_unpacked_size(archive: ZipFile, file: str) -> None:
     if sum(entry.file_size for entry in archive.infolist()) > MAX_FILE_BYTES:
         raise InputError(f"This workbook unpacks to more than {MAX_FILE_BYTES // 2**20} MB. Split it.", Place(file))
 
 
-def read_marks(archive: ZipFile, sheet: str, file: str) -> SheetMarks:
+def _read_marks(archive: ZipFile, sheet: str, file: str) -> SheetMarks:
     marks, formats = SheetMarks(), dict(_number_formats(archive))
     last_row = last_column = 0
     for match in _CELL.finditer(archive.read(_sheet_path(archive, sheet))):
@@ -107,9 +109,6 @@ def _parse(archive: ZipFile, name: str) -> ElementTree.Element:
     return ElementTree.fromstring(archive.read(name))
 
 
-_DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, KeyError, ValueError, EOFError, NotImplementedError)
-
-
 @dataclass(frozen=True, slots=True)
 class _Sheet:
     lines: list[Line]
@@ -135,12 +134,14 @@ def read_workbook(data: BinaryIO, file: str, expected: frozenset[str], sheet: Se
 def _read_sheets(data: BinaryIO, file: str, sheet: Setting | None) -> dict[str, _Sheet]:
     archive = ZipFile(data) if is_zipfile(data) else None
     if archive:
-        check_unpacked_size(archive, file)
+        _check_unpacked_size(archive, file)
     data.seek(0)
     workbook = CalamineWorkbook.from_filelike(data)
     sheets = {}
     for name in _candidates(workbook, sheet):
-        marks = read_marks(archive, name, file) if archive and "xl/workbook.xml" in archive.namelist() else SheetMarks()
+        marks = (
+            _read_marks(archive, name, file) if archive and "xl/workbook.xml" in archive.namelist() else SheetMarks()
+        )
         sheets[name] = _Sheet(_lines(workbook, name, marks), marks.problems)
     return sheets
 
