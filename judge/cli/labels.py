@@ -1,6 +1,5 @@
 """judge labels"""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -8,19 +7,14 @@ import typer
 
 from judge.cli.output import JsonFlag, RunArgument, example, group_app, print_json, say, warn
 from judge.core.display import counted
-from judge.core.errors import InputError, Place
+from judge.core.errors import InputError
 from judge.formats.files import display_path
-from judge.formats.tables import Setting
-from judge.labels import sheet as sheet_rows
 from judge.labels.importing import import_labels
-from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE, review_sample, run_items
-from judge.labels.label import LabelStore, human_labels
-from judge.labels.sheet import SheetRow, write_sheet
-from judge.labels.tables import LabelTable, read_labels
-from judge.runs.trust import refresh_trust
+from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE
+from judge.labels.sheet import SheetRow, require_free, run_rows, write_sheet
+from judge.labels.tables import read_label_file
 from judge.sets.project import find_project
 from judge.store.folder import find_run, read_run
-from judge.store.record import RunRecord
 
 app = group_app(
     "Send replies out to a spreadsheet to be labelled, and bring the labels back.",
@@ -60,14 +54,9 @@ def export(
         raise InputError(f"Give only one of {' and '.join(flags)}.")
     project, kind, damaged = find_project(), "".join(flags), list[str]()
     record = read_run(find_run(reference, project.home))
-    refresh_trust(record.manifest, project)
     path = out or Path(f"labels-{record.manifest.id[-6:]}{kind[1:]}.csv")
-    _require_free(path, force)
-    people = human_labels(LabelStore.of_run(record.manifest, project).read(damaged))
-    if kind:
-        rows = list(_chosen_rows(kind, record, people, rater.strip()))
-    else:
-        rows = list(sheet_rows.sample_rows(review_sample(record, sample, seed), people, rater.strip()))
+    require_free(path, force)
+    rows = run_rows(record, project, kind[2:], rater.strip(), sample, seed, damaged)
     for warning in damaged:
         warn(warning)
     if rows:
@@ -98,32 +87,6 @@ def import_(
     rest = "".join(f" {counted(count, 'row')} {note}." for note, count in notes.items() if count)
     print(f"Saved {counted(done.saved, 'label')} in {display_path(done.path)}.{rest}")
     say(f"Next: judge calibrate {done.run[-6:]}")
-
-
-def read_label_file(path: Path, rater: str, decimal: str | None, has_scores: bool = False) -> LabelTable:
-    table = read_labels(path, rater.strip(), Setting("--decimal", decimal), has_scores)
-    if not (table.rows or table.problems):
-        raise InputError(
-            'No row has a label. Fill in the column "label", and save the file.', Place(display_path(path))
-        )
-    return table
-
-
-def _require_free(path: Path, force: bool) -> None:
-    place = Place(display_path(path))
-    if path.suffix.lower() not in (".csv", ""):
-        raise InputError("The sheet is CSV, so name it .csv. It can come back as XLSX or any other table.", place)
-    if path.is_file() and not force:
-        raise InputError("This file exists, and may hold labels. Name another with --out, or add --force.", place)
-
-
-def _chosen_rows(kind: str, record: RunRecord, people: sheet_rows.People, rater: str) -> Iterator[SheetRow]:
-    items, judge = run_items(record).values(), record.manifest.judge
-    if kind == "--disputed":
-        return sheet_rows.disputed_rows(items, people, rater)
-    if kind == "--stopped":
-        return sheet_rows.stopped_rows(items, people, rater, judge.stopped if judge else ())
-    return sheet_rows.saved_rows(items, people)
 
 
 def _print_export(path: Path, rows: list[SheetRow], kind: str, as_json: bool) -> None:

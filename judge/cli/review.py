@@ -1,23 +1,19 @@
 """judge review"""
 
 import sys
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from judge.cli.output import JsonFlag, ReviewerOption, command_app, example, print_json, say, warn
-from judge.core.budgets import Project
 from judge.core.display import counted
-from judge.core.errors import InputError, did_you_mean
+from judge.core.errors import InputError
 from judge.formats.files import display_path
-from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE, review_sample, run_items
-from judge.labels.label import LabelStore
+from judge.labels.items import DEFAULT_SEED, DEFAULT_SIZE, review_batches
 from judge.labels.review.desk import Batch
 from judge.sets.project import find_project
 from judge.store.folder import find_run, read_run
-from judge.store.record import RunRecord
 
 if TYPE_CHECKING:
     from judge.labels.review.server import ReviewServer
@@ -53,12 +49,7 @@ def review(
 
     project, size = find_project(), _sample_size(sample)
     records = [read_run(run) for run in dict.fromkeys(find_run(run, project.home) for run in runs or ["latest"])]
-    _require_cases(cases or (), records)
-    batches: list[Batch] = [(record, review_sample(record, size, seed, cases or ())) for record in records]
-    earlier = [_labelled_earlier(batch, project) for batch in batches]
-    if dimensions:
-        _require_dimensions(dimensions, batches)
-        batches, earlier = _asking_only(dimensions, batches), _asking_only(dimensions, earlier)
+    batches, earlier = review_batches(records, project, size, seed, cases or (), dimensions or ())
     server = ReviewServer(batches, project, say, earlier=earlier, seed=seed, reviewer=reviewer, port=port)
     server.serve(lambda: _announce(server, batches, as_json), open_browser=not no_browser)
     say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
@@ -73,42 +64,6 @@ def _sample_size(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f'--sample takes a number from 1 up, or "all", not "{text}".')
     return int(text)
-
-
-def _require_cases(ids: Collection[str], records: Sequence[RunRecord]) -> None:
-    for case in ids:
-        if not any(case in record.inputs.cases for record in records):
-            known = (other for record in records for other in record.inputs.cases)
-            raise InputError(f'There is no case "{case}" to review.{did_you_mean(case, known)}')
-
-
-def _labelled_earlier(batch: Batch, project: Project) -> Batch:
-    """The run's items that have labels from another sample or from a spreadsheet."""
-    record, sample = batch
-    labelled = {label.digest for label in LabelStore.of_run(record.manifest, project).read()}
-    labelled -= {item.digest for item in sample}
-    return record, [item for item in run_items(record).values() if item.digest in labelled] if labelled else []
-
-
-def _require_dimensions(names: Collection[str], batches: Sequence[Batch]) -> None:
-    known = dict.fromkeys(name.partition(".")[0] for _, items in batches for item in items for name in item.dimensions)
-    for name in names:
-        if name not in known:
-            hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
-            raise InputError(f'No reply in the sample has the dimension "{name}".{hint}')
-
-
-def _asking_only(names: Collection[str], batches: Sequence[Batch]) -> list[Batch]:
-    narrowed: list[Batch] = []
-    for record, items in batches:
-        asked = ({n: d for n, d in item.dimensions.items() if n.partition(".")[0] in names} for item in items)
-        kept = [
-            replace(item, dimensions=own, grades={n: grade for n, grade in item.grades.items() if n in own})
-            for item, own in zip(items, asked, strict=True)
-            if own
-        ]
-        narrowed.append((record, kept))
-    return narrowed
 
 
 def _announce(server: "ReviewServer", batches: Sequence[Batch], as_json: bool) -> None:

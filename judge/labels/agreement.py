@@ -1,4 +1,4 @@
-"""How far a judge agrees with people on one dimension."""
+"""How far a judge agrees with people on one dimension, weighted by the sample, and the trust that earns it."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,77 +21,19 @@ from judge.stats.agreement import (
 from judge.stats.intervals import bounded_mean, weighted_share
 from judge.store.calibrations import Trust
 
+_LabelPair = tuple[Value, Value, float]
+"""People's label, the judge's, and their weight."""
+MIN_OF_EACH_VERDICT = 5
+TRUSTED_AGREEMENT, TRUSTED_KAPPA, MOST_ABSTENTIONS = 0.85, 0.6, 0.2
+STOP_AGREEMENT, STOP_KAPPA = 0.8, 0.2
+
 
 @dataclass(frozen=True, slots=True)
-class Weighted:
+class _WeightedRow:
     row: Observation
     weight: float
     is_certain: bool
     """It was sure to be in the sample, so it speaks for itself alone."""
-
-
-def weigh(observations: Observations) -> list[Weighted]:
-    """The labelled rows. Among weighted labels, one with no weight was picked by hand, and counts for itself."""
-    rows = observations.rows
-    labelled = [(row, 1.0 if row.people.weight is None else row.people.weight) for row in rows if row.people]
-    if observations.is_whole_run and len(labelled) == len(rows):
-        return [Weighted(row, 1.0, is_certain=False) for row, _ in labelled]
-    has_heavier = any(weight > 1 for _, weight in labelled)
-    weighted = [
-        Weighted(row, weight, weight == 1 and (has_heavier or _was_added(row))) for row, weight in labelled if weight
-    ]
-    return _rescaled(weighted, len(rows)) if observations.is_whole_run else weighted
-
-
-def human_pass_rate(weighted: Sequence[Weighted], pass_at: int) -> Estimate | None:
-    """From people's labels alone."""
-    outcomes = ((passes(one.row.human, pass_at), one.weight) for one in weighted)
-    return weighted_share([(outcome, weight) for outcome, weight in outcomes if outcome is not None])
-
-
-def corrected_pass_rate(observations: Observations, weighted: Sequence[Weighted]) -> Estimate | None:
-    judged, pass_at = [row for row in observations.rows if row.judge is not None], observations.pass_at
-    sample = [one for one in weighted if one.row.judge is not None and one.row.human is not None]
-    if all(one.is_certain for one in sample) and len(sample) < len(judged):
-        return None
-    if not observations.is_whole_run and all(row.people for row in judged) and len({w.weight for w in sample}) > 1:
-        # The table has verdicts on the sample alone, so only the weights know what it was drawn from.
-        return human_pass_rate(sample, pass_at)
-    # Repeats that always give the same reply add no knowledge, so they must not narrow the interval.
-    unit = math.gcd(*map(_copies, judged))
-    verdicts = [passes(row.judge, pass_at) for row in judged for _ in range(_copies(row) // unit)]
-    lightest = min((one.weight for one in sample), default=1.0)
-    labelled = [entry for one in sample for entry in _entries(one, _copies(one.row) // unit, lightest, pass_at)]
-    estimate = corrected_rate(verdicts, labelled)
-    return replace(estimate, n=len(sample)) if estimate else None
-
-
-def _entries(one: Weighted, copies: int, lightest: float, pass_at: int) -> list[Labelled]:
-    judge, human = passes(one.row.judge, pass_at), bool(passes(one.row.human, pass_at))
-    if one.is_certain:
-        return [Labelled(judge, human)] * copies
-    # Only the ratios of drawn weights matter, and a weight of exactly 1 would be taken for a certain one.
-    return [Labelled(judge, human, 2 * copies * one.weight / lightest)]
-
-
-def _rescaled(weighted: list[Weighted], population: int) -> list[Weighted]:
-    """Drawn labels stand for all the rest, also when a sample is half done or two samples were drawn."""
-    drawn = math.fsum(one.weight for one in weighted if not one.is_certain)
-    rest = population - sum(one.is_certain for one in weighted)
-    return [one if one.is_certain else replace(one, weight=one.weight * rest / drawn) for one in weighted]
-
-
-def _was_added(row: Observation) -> bool:
-    has_weight = row.people is not None and row.people.weight is not None
-    return has_weight and row.item is not None and (row.item.is_severe or row.item.is_unsure)
-
-
-def _copies(row: Observation) -> int:
-    return len(row.item.copies) if row.item else 1
-
-
-Pair = tuple[Value, Value, float]
-"""People's label, the judge's, and their weight."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +44,7 @@ class Confusion:
 
 
 @dataclass(frozen=True, slots=True)
-class People:
+class ReviewerAgreement:
     raters: int
     alpha: float | None
     agreement: Estimate | None
@@ -113,7 +55,7 @@ class People:
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class JudgeAgreement:
     is_scale: bool
     pass_at: int
     n: int
@@ -132,17 +74,17 @@ class Figures:
     abstention_rate: float | None
     judge_pass_rate: Estimate | None
     corrected_pass_rate: Estimate | None
-    people: People
+    people: ReviewerAgreement
     anchors: int
     disagreements: list[Observation]
 
 
-def measure(observations: Observations) -> Figures:
-    weighted, pass_at = weigh(observations), observations.pass_at
+def measure(observations: Observations) -> JudgeAgreement:
+    weighted, pass_at = _weigh(observations), observations.pass_at
     pairs = [(*labels, one.weight) for one in weighted if (labels := _both(one.row))]
     on_passes, on_fails = ([pair for pair in pairs if passes(pair[0], pass_at) is side] for side in (True, False))
     verdicts = [passes(row.judge, pass_at) for row in observations.rows]
-    return Figures(
+    return JudgeAgreement(
         is_scale=observations.is_scale,
         pass_at=pass_at,
         n=len(pairs),
@@ -156,11 +98,19 @@ def measure(observations: Observations) -> Figures:
         abstentions=sum(one.row.judge == "unsure" for one in weighted),
         abstention_rate=_abstention_rate(observations.rows, weighted),
         judge_pass_rate=weighted_share([(verdict, 1) for verdict in verdicts if verdict is not None]),
-        corrected_pass_rate=corrected_pass_rate(observations, weighted),
+        corrected_pass_rate=_corrected_pass_rate(observations, weighted),
         people=_people(observations, weighted),
         anchors=observations.anchors,
         disagreements=_disagreements(observations),
     )
+
+
+def earned_trust(figures: JudgeAgreement) -> tuple[Trust, list[str]]:
+    """What the figures earn alone, and what keeps them from `trusted`."""
+    if figures.n >= MIN_LABELS and (reasons := list(_shortfalls(figures, STOP_AGREEMENT, STOP_KAPPA))):
+        return "stop", reasons
+    reasons = [*_lacks(figures), *_shortfalls(figures, TRUSTED_AGREEMENT, TRUSTED_KAPPA)]
+    return "watch" if reasons else "trusted", reasons
 
 
 def agree(first: Value, second: Value) -> bool:
@@ -168,21 +118,83 @@ def agree(first: Value, second: Value) -> bool:
     return label_distance(first, second) <= 1 if isinstance(first, int) else first == second
 
 
+def _weigh(observations: Observations) -> list[_WeightedRow]:
+    """The labelled rows. Among weighted labels, one with no weight was picked by hand, and counts for itself."""
+    rows = observations.rows
+    labelled = [(row, 1.0 if row.people.weight is None else row.people.weight) for row in rows if row.people]
+    if observations.is_whole_run and len(labelled) == len(rows):
+        return [_WeightedRow(row, 1.0, is_certain=False) for row, _ in labelled]
+    has_heavier = any(weight > 1 for _, weight in labelled)
+    weighted = [
+        _WeightedRow(row, weight, weight == 1 and (has_heavier or _was_added(row)))
+        for row, weight in labelled
+        if weight
+    ]
+    return _rescaled(weighted, len(rows)) if observations.is_whole_run else weighted
+
+
+def _human_pass_rate(weighted: Sequence[_WeightedRow], pass_at: int) -> Estimate | None:
+    """From people's labels alone."""
+    outcomes = ((passes(one.row.human, pass_at), one.weight) for one in weighted)
+    return weighted_share([(outcome, weight) for outcome, weight in outcomes if outcome is not None])
+
+
+def _corrected_pass_rate(observations: Observations, weighted: Sequence[_WeightedRow]) -> Estimate | None:
+    judged, pass_at = [row for row in observations.rows if row.judge is not None], observations.pass_at
+    sample = [one for one in weighted if one.row.judge is not None and one.row.human is not None]
+    if all(one.is_certain for one in sample) and len(sample) < len(judged):
+        return None
+    if not observations.is_whole_run and all(row.people for row in judged) and len({w.weight for w in sample}) > 1:
+        # The table has verdicts on the sample alone, so only the weights know what it was drawn from.
+        return _human_pass_rate(sample, pass_at)
+    # Repeats that always give the same reply add no knowledge, so they must not narrow the interval.
+    unit = math.gcd(*map(_copies, judged))
+    verdicts = [passes(row.judge, pass_at) for row in judged for _ in range(_copies(row) // unit)]
+    lightest = min((one.weight for one in sample), default=1.0)
+    labelled = [entry for one in sample for entry in _entries(one, _copies(one.row) // unit, lightest, pass_at)]
+    estimate = corrected_rate(verdicts, labelled)
+    return replace(estimate, n=len(sample)) if estimate else None
+
+
+def _entries(one: _WeightedRow, copies: int, lightest: float, pass_at: int) -> list[Labelled]:
+    judge, human = passes(one.row.judge, pass_at), bool(passes(one.row.human, pass_at))
+    if one.is_certain:
+        return [Labelled(judge, human)] * copies
+    # Only the ratios of drawn weights matter, and a weight of exactly 1 would be taken for a certain one.
+    return [Labelled(judge, human, 2 * copies * one.weight / lightest)]
+
+
+def _rescaled(weighted: list[_WeightedRow], population: int) -> list[_WeightedRow]:
+    """Drawn labels stand for all the rest, also when a sample is half done or two samples were drawn."""
+    drawn = math.fsum(one.weight for one in weighted if not one.is_certain)
+    rest = population - sum(one.is_certain for one in weighted)
+    return [one if one.is_certain else replace(one, weight=one.weight * rest / drawn) for one in weighted]
+
+
+def _was_added(row: Observation) -> bool:
+    has_weight = row.people is not None and row.people.weight is not None
+    return has_weight and row.item is not None and (row.item.is_severe or row.item.is_unsure)
+
+
+def _copies(row: Observation) -> int:
+    return len(row.item.copies) if row.item else 1
+
+
 def _both(row: Observation) -> tuple[Value, Value] | None:
     human, judge = row.human, row.judge
     return None if human is None or judge is None or judge == "unsure" else (human, judge)
 
 
-def _confusion(pairs: Sequence[Pair], is_scale: bool) -> Confusion:
+def _confusion(pairs: Sequence[_LabelPair], is_scale: bool) -> Confusion:
     labels = sorted({*SCORES, *(label for pair in pairs for label in pair[:2])}) if is_scale else list(VERDICTS)
     return Confusion(labels, confusion_matrix(((human, judge) for human, judge, _ in pairs), labels))
 
 
-def _failed_by_judge(pairs: Iterable[Pair], pass_at: int) -> Estimate | None:
+def _failed_by_judge(pairs: Iterable[_LabelPair], pass_at: int) -> Estimate | None:
     return weighted_share([(not passes(judge, pass_at), weight) for _, judge, weight in pairs])
 
 
-def _abstention_rate(rows: Sequence[Observation], weighted: Sequence[Weighted]) -> float | None:
+def _abstention_rate(rows: Sequence[Observation], weighted: Sequence[_WeightedRow]) -> float | None:
     """Over all its verdicts or over the labelled ones, whichever is higher: neither may hide abstentions."""
     rates = (
         weighted_share([(row.judge == "unsure", 1) for row in rows if row.judge is not None]),
@@ -191,15 +203,15 @@ def _abstention_rate(rows: Sequence[Observation], weighted: Sequence[Weighted]) 
     return max((rate.value for rate in rates if rate), default=None)
 
 
-def _people(observations: Observations, weighted: Sequence[Weighted]) -> People:
+def _people(observations: Observations, weighted: Sequence[_WeightedRow]) -> ReviewerAgreement:
     labelled = [row.people for row in observations.rows if row.people]
     votes = [human.votes for human in labelled]
     scores = [[vote for vote in one if isinstance(vote, int)] for one in votes]
-    return People(
+    return ReviewerAgreement(
         raters=len({rater_key(label.rater) for human in labelled for label in human.reviews or human.labels}),
         alpha=ordinal_alpha(scores) if observations.is_scale else nominal_alpha(votes),
         agreement=bounded_mean([_share_agreeing(human) for human in labelled if len(human.votes) > 1]),
-        pass_rate=human_pass_rate(weighted, observations.pass_at),
+        pass_rate=_human_pass_rate(weighted, observations.pass_at),
         unresolved=sum(human.basis == "unresolved" for human in labelled),
         unsure=sum(human.basis == "unsure" for human in labelled),
     )
@@ -216,24 +228,11 @@ def _disagreements(observations: Observations) -> list[Observation]:
     return sorted(rows, key=lambda row: bool(passes(row.human, observations.pass_at)))
 
 
-MIN_OF_EACH_VERDICT = 5
-TRUSTED_AGREEMENT, TRUSTED_KAPPA, MOST_ABSTENTIONS = 0.85, 0.6, 0.2
-STOP_AGREEMENT, STOP_KAPPA = 0.8, 0.2
-
-
-def earned_trust(figures: Figures) -> tuple[Trust, list[str]]:
-    """What the figures earn alone, and what keeps them from `trusted`."""
-    if figures.n >= MIN_LABELS and (reasons := list(_shortfalls(figures, STOP_AGREEMENT, STOP_KAPPA))):
-        return "stop", reasons
-    reasons = [*_lacks(figures), *_shortfalls(figures, TRUSTED_AGREEMENT, TRUSTED_KAPPA)]
-    return "watch" if reasons else "trusted", reasons
-
-
-def _kappa_counts(figures: Figures) -> bool:
+def _kappa_counts(figures: JudgeAgreement) -> bool:
     return min(figures.passes, figures.fails) >= MIN_OF_EACH_VERDICT
 
 
-def _lacks(figures: Figures) -> Iterator[str]:
+def _lacks(figures: JudgeAgreement) -> Iterator[str]:
     if figures.n < MIN_LABELS:
         yield f"it needs {MIN_LABELS} labelled verdicts, and has {figures.n}"
     if figures.n and not _kappa_counts(figures):
@@ -245,7 +244,7 @@ def _lacks(figures: Figures) -> Iterator[str]:
         yield f"the judge abstains on {figures.abstention_rate:.1%}, which is over {MOST_ABSTENTIONS:.0%}"
 
 
-def _shortfalls(figures: Figures, agreement: float, kappa: float) -> Iterator[str]:
+def _shortfalls(figures: JudgeAgreement, agreement: float, kappa: float) -> Iterator[str]:
     if figures.agreement and _is_below(figures.agreement.value, agreement):
         yield f"agreement of {figures.agreement.value:.1%} is under {agreement:.0%}"
     if _kappa_counts(figures) and figures.kappa is not None and _is_below(figures.kappa, kappa):

@@ -9,22 +9,25 @@ from judge.core.budgets import Project
 from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.core.grade import Decision
-from judge.labels.agreement import Figures, earned_trust, measure
-from judge.labels.importing import attach, raise_problems, table_labels
+from judge.labels.agreement import JudgeAgreement, earned_trust, measure
+from judge.labels.importing import attach, overruled, raise_problems, run_to_calibrate, table_labels
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, LabelStore
 from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
 from judge.labels.tables import LabelTable
 from judge.runs.trust import MIN_LABELS, Setup, setup_of, standing, standing_stop, timeline
 from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
+from judge.store.folder import LATEST, find_run, list_runs, read_run
 from judge.store.record import RunRecord
+
+DEFAULT_PASS_AT = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class DimensionTrust:
     """What calibration says of one dimension."""
 
-    figures: Figures
+    figures: JudgeAgreement
     trust: Trust
     reasons: list[str]
     """Why it is not trusted."""
@@ -36,7 +39,7 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class CalibrationReport:
-    findings: dict[str, Finding]
+    findings: dict[str, DimensionTrust]
     warnings: list[str]
     record: RunRecord | None = None
     kept_in: Path | None = None
@@ -45,21 +48,52 @@ class CalibrationReport:
     def decision(self) -> Decision:
         if any(finding.trust == "stop" for finding in self.findings.values()):
             return "fail"
+        return "pass" if self.has_labels and not self.never_meet else "incomplete"
+
+    @property
+    def has_labels(self) -> bool:
+        return any(finding.figures.people.raters for finding in self.findings.values())
+
+    @property
+    def never_meet(self) -> bool:
+        """There are verdicts and there are labels, but no reply has both."""
         figures = [finding.figures for finding in self.findings.values()]
-        return "pass" if any(one.people.raters for one in figures) else "incomplete"
+        meet = any(one.n or one.abstentions or one.people.unresolved or one.people.unsure for one in figures)
+        return self.has_labels and not meet and any(one.judge_pass_rate for one in figures)
 
 
-def calibrate_table(table: LabelTable, pass_at: int) -> CalibrationReport:
+def calibration_of(
+    reference: str | None, table: LabelTable | None, pass_at: int | None, project: Project
+) -> CalibrationReport:
+    """On the run that is named, else on the one that the table is about, else on the table alone."""
+    if table and reference is None:
+        record = run_to_calibrate(table, project)
+    else:
+        record = read_run(find_run(reference, project.home) if reference is not None else _newest_judged_run(project))
+    if record is None:
+        assert table is not None
+        report = _calibrate_table(table, DEFAULT_PASS_AT if pass_at is None else pass_at)
+    elif pass_at is None:
+        report = _calibrate_run(record, project, table, is_named=reference is not None)
+    else:
+        raise InputError("--pass-at is for a table with no run. With a run, its rubric says which scores pass.")
+    if report.decision == "incomplete" and report.never_meet:
+        report.warnings.append(
+            "The judge was not measured: no reply has both its verdict and a person's label. "
+            "Check that both use the same case ids and dimensions."
+        )
+    return report
+
+
+def _calibrate_table(table: LabelTable, pass_at: int) -> CalibrationReport:
     """Nothing is kept, as a table does not say which judge it is about."""
     raise_problems(table.problems)
     found = table_observations(list(table_labels(table)), pass_at)
-    warnings = [*map(str, table.warnings), *_zero_and_one(found)]
+    warnings = [*map(str, (*table.warnings, *overruled(table))), *_zero_and_one_warnings(found)]
     return CalibrationReport({name: _finding(observations) for name, observations in found.items()}, warnings)
 
 
-def calibrate_run(
-    record: RunRecord, project: Project, table: LabelTable | None = None, is_named: bool = True
-) -> CalibrationReport:
+def _calibrate_run(record: RunRecord, project: Project, table: LabelTable | None, is_named: bool) -> CalibrationReport:
     """From the set's saved labels, and those of `table` as the later ones."""
     items, warnings = run_items(record), list(record.damage)
     labels = LabelStore.of_run(record.manifest, project).read(warnings)
@@ -67,11 +101,11 @@ def calibrate_run(
         attached = attach(table, record, items, is_named)
         labels += attached.labels
         warnings += [*map(str, table.warnings), *attached.notes]
-    warnings += _unused([label for label in labels if label.case in record.inputs.cases], items)
+    warnings += _unused_label_warnings([label for label in labels if label.case in record.inputs.cases], items)
     found = run_observations(items.values(), labels, [record.inputs.rubric])
     findings = {name: _finding(observations) for name, observations in found.items()}
     report = CalibrationReport(findings, warnings, record)
-    report = _with_history(report, record, found, project)
+    report = _record_in_history(report, record, found, project)
     if not (labels or table) and report.decision != "fail":
         run = record.manifest.id[-6:]
         raise InputError(
@@ -81,12 +115,12 @@ def calibrate_run(
     return report
 
 
-def _finding(observations: Observations) -> Finding:
+def _finding(observations: Observations) -> DimensionTrust:
     figures = measure(observations)
-    return Finding(figures, *earned_trust(figures))
+    return DimensionTrust(figures, *earned_trust(figures))
 
 
-def _with_history(
+def _record_in_history(
     report: CalibrationReport, record: RunRecord, found: Mapping[str, Observations], project: Project
 ) -> CalibrationReport:
     manifest = record.manifest
@@ -97,13 +131,13 @@ def _with_history(
     setups = {name: setup_of(manifest.judge, name, manifest.rubric.dimensions) for name in report.findings}
     before = store.read()
     made = {name: _calibration(setups[name], one, manifest.id, store.location) for name, one in report.findings.items()}
-    store.add([one for name, one in made.items() if one.n and _is_news(one, before, setups[name])])
+    store.add([one for name, one in made.items() if one.n and _is_worth_keeping(one, before, setups[name])])
     history = store.read(report.warnings)
-    findings = {name: _in_light_of(history, setups[name], one, found[name]) for name, one in report.findings.items()}
+    findings = {name: _apply_history(history, setups[name], one, found[name]) for name, one in report.findings.items()}
     return replace(report, findings=findings, kept_in=store.path if any(one.n for one in made.values()) else None)
 
 
-def _calibration(setup: Setup, finding: Finding, run: str, folder: str) -> Calibration:
+def _calibration(setup: Setup, finding: DimensionTrust, run: str, folder: str) -> Calibration:
     figures = finding.figures
     return Calibration(
         at=datetime.now(UTC),
@@ -120,7 +154,7 @@ def _calibration(setup: Setup, finding: Finding, run: str, folder: str) -> Calib
     )
 
 
-def _is_news(new: Calibration, history: History, setup: Setup) -> bool:
+def _is_worth_keeping(new: Calibration, history: History, setup: Setup) -> bool:
     """Looking at a calibration again does not make a new one, unless it clears a stop."""
     last = next(filter(setup.is_measured_by, reversed(history.of_set)), None)
     if last is None or last != new.model_copy(update={"at": last.at, "run": last.run, "folder": last.folder}):
@@ -128,7 +162,9 @@ def _is_news(new: Calibration, history: History, setup: Setup) -> bool:
     return new.n >= MIN_LABELS and standing(history, setup) != new.trust
 
 
-def _in_light_of(history: History, setup: Setup, finding: Finding, observations: Observations) -> Finding:
+def _apply_history(
+    history: History, setup: Setup, finding: DimensionTrust, observations: Observations
+) -> DimensionTrust:
     calibrations = timeline(history, setup)
     finding = replace(finding, digest=setup.dimension_digest, history=calibrations)
     if finding.trust != "stop" and (stop := standing_stop(calibrations, setup)):
@@ -138,8 +174,8 @@ def _in_light_of(history: History, setup: Setup, finding: Finding, observations:
     return replace(finding, regrade=unchecked) if finding.trust == "stop" else finding
 
 
-def _unused(labels: Sequence[Label], items: Mapping[str, Item]) -> Iterator[str]:
-    """Labels of replies that have since changed pile up, so only a case that has no newer label is worth a word."""
+def _unused_label_warnings(labels: Sequence[Label], items: Mapping[str, Item]) -> Iterator[str]:
+    """Warn of an outdated label only if the case has no newer one, since they pile up."""
     used = {(label.case, label.dimension) for label in labels if fits(label, items.get(label.digest))}
     unused = [label for label in labels if (label.case, label.dimension) not in used]
     if gone := sum(label.digest not in items for label in unused):
@@ -148,8 +184,14 @@ def _unused(labels: Sequence[Label], items: Mapping[str, Item]) -> Iterator[str]
         yield f"Left out {counted(unfit, 'label')} on a dimension or a scale that this run's rubric does not have."
 
 
-def _zero_and_one(found: Mapping[str, Observations]) -> Iterator[str]:
+def _zero_and_one_warnings(found: Mapping[str, Observations]) -> Iterator[str]:
     for name, observations in found.items():
         values = {value for row in observations.rows for value in (row.judge, row.human) if isinstance(value, int)}
         if values == {0, 1}:
             yield f"{name} has only 0 and 1, which as scores always agree within a point. Do they mean fail and pass?"
+
+
+def _newest_judged_run(project: Project) -> Path:
+    """Else the newest of any kind."""
+    judged = (folder for folder, manifest in list_runs(project.home) if manifest.judge)
+    return next(judged, None) or find_run(LATEST, project.home)

@@ -1,4 +1,4 @@
-"""A calibration in the terminal."""
+"""A calibration in the terminal, and as JSON."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +11,8 @@ from judge.core.digests import short
 from judge.core.display import counted, excerpt, some_of
 from judge.core.estimate import Estimate, estimate_json
 from judge.formats.files import display_path
-from judge.labels.agreement import Confusion, Figures, People
-from judge.labels.calibration import CalibrationReport, Finding
+from judge.labels.agreement import Confusion, JudgeAgreement, ReviewerAgreement
+from judge.labels.calibration import CalibrationReport, DimensionTrust
 from judge.labels.observations import Observation
 from judge.render.console import print_table, styled
 from judge.render.phrases import NOT_MEASURED, TRUST_WORDS, percent, percent_interval
@@ -20,8 +20,6 @@ from judge.store.calibrations import Calibration
 
 _STYLES = {"trusted": "green", "watch": "yellow", "stop": "red"}
 _MOST_ROWS = 5
-
-Row = tuple[str, RenderableType]
 
 
 def print_calibration(report: CalibrationReport, out: Console, everything: bool = False) -> None:
@@ -34,6 +32,16 @@ def print_calibration(report: CalibrationReport, out: Console, everything: bool 
     out.print()
     for line in _next_steps(report):
         out.print(styled(line, "dim"))
+
+
+def calibration_json(report: CalibrationReport) -> dict[str, Any]:
+    judge = report.record.manifest.judge if report.record else None
+    return {
+        "run": str(report.record.folder) if report.record else None,
+        "judge": judge.model_dump(include={"model", "family", "digest"}) if judge else None,
+        "dimensions": {name: _dimension_json(finding) for name, finding in report.findings.items()},
+        "warnings": report.warnings,
+    }
 
 
 def _title(report: CalibrationReport) -> str:
@@ -56,13 +64,13 @@ def _overview(report: CalibrationReport) -> Table:
     return table
 
 
-def _trust(finding: Finding) -> Text:
+def _trust(finding: DimensionTrust) -> Text:
     if finding.trust == "watch" and not finding.figures.n:
         return styled(NOT_MEASURED, "dim")
     return styled(TRUST_WORDS[finding.trust], _STYLES[finding.trust])
 
 
-def _details(finding: Finding, limit: int | None) -> Table:
+def _details(finding: DimensionTrust, limit: int | None) -> Table:
     table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     table.add_column(style="dim", no_wrap=True)
     table.add_column(overflow="fold")
@@ -72,7 +80,7 @@ def _details(finding: Finding, limit: int | None) -> Table:
     return table
 
 
-def _rows(finding: Finding, limit: int | None) -> Iterator[Row]:
+def _rows(finding: DimensionTrust, limit: int | None) -> Iterator[tuple[str, RenderableType]]:
     figures = finding.figures
     if figures.n or finding.trust == "stop":
         yield "Because", "; ".join(finding.reasons)
@@ -112,7 +120,7 @@ def _share_of(share: Estimate | None, noun: str, plural: str | None = None) -> s
     )
 
 
-def _pass_rates(figures: Figures) -> str:
+def _pass_rates(figures: JudgeAgreement) -> str:
     rates = {
         "judge alone": figures.judge_pass_rate,
         "people alone": figures.people.pass_rate,
@@ -121,7 +129,7 @@ def _pass_rates(figures: Figures) -> str:
     return ", ".join(f"{name} {_rate(rate)}" for name, rate in rates.items() if rate)
 
 
-def _people(people: People) -> str:
+def _people(people: ReviewerAgreement) -> str:
     if people.agreement is None:
         return f"{counted(people.raters, 'rater')}, and no reply has two labels to compare" if people.raters else ""
     replies = counted(people.agreement.n, "reply", "replies")
@@ -129,7 +137,7 @@ def _people(people: People) -> str:
     return f"{counted(people.raters, 'rater')}, who agree on {_rate(people.agreement)} of {replies}{alpha}"
 
 
-def _left_out(figures: Figures) -> str:
+def _left_out(figures: JudgeAgreement) -> str:
     counts = {
         "anchor": figures.anchors,
         "unresolved tie": figures.people.unresolved,
@@ -182,17 +190,7 @@ def _figure(value: float | None) -> str:
     return "-" if value is None else f"{round(value, 2) + 0:.2f}"
 
 
-def calibration_json(report: CalibrationReport) -> dict[str, Any]:
-    judge = report.record.manifest.judge if report.record else None
-    return {
-        "run": str(report.record.folder) if report.record else None,
-        "judge": judge.model_dump(include={"model", "family", "digest"}) if judge else None,
-        "dimensions": {name: _dimension_json(finding) for name, finding in report.findings.items()},
-        "warnings": report.warnings,
-    }
-
-
-def _dimension_json(finding: Finding) -> dict[str, Any]:
+def _dimension_json(finding: DimensionTrust) -> dict[str, Any]:
     figures, people = finding.figures, finding.figures.people
     return {
         "n": figures.n,

@@ -1,4 +1,4 @@
-"""Saves the labels of a table beside their set."""
+"""Ties the rows of a table of labels to the replies of a run, and saves them beside their set."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,43 +14,8 @@ from judge.labels.items import Item, run_items
 from judge.labels.label import Label, LabelStore, human_labels, rater_key
 from judge.labels.observations import fits, is_judge
 from judge.labels.tables import LabelRow, LabelTable
-from judge.store.folder import LATEST, find_run, list_runs, read_run
+from judge.store.folder import find_run, list_runs, read_run
 from judge.store.record import RunRecord
-
-
-def newest_judged_run(project: Project) -> RunRecord:
-    """Else the newest of any kind."""
-    judged = (folder for folder, manifest in list_runs(project.home) if manifest.judge)
-    return read_run(next(judged, None) or find_run(LATEST, project.home))
-
-
-def run_to_calibrate(table: LabelTable, project: Project) -> RunRecord | None:
-    """A table that has verdicts of its own, or no digests, stands alone."""
-    if any(is_judge(row.label) for row in table.rows):
-        return None
-    runs = list_runs(project.home)
-    newest_judged = [folder for folder, manifest in runs if manifest.judge][:1]
-    return _first_with_replies(table, newest_judged + _exported_from(table, [folder for folder, _ in runs]))
-
-
-def run_to_import_into(table: LabelTable, project: Project) -> RunRecord | None:
-    """The run that the table was exported from, else the newest run of a set that has its replies."""
-    runs = list_runs(project.home)
-    newest_of_each_set = {manifest.golden_set.folder: folder for folder, manifest in reversed(runs)}.values()
-    folders = [folder for folder, _ in runs]
-    return _first_with_replies(table, _exported_from(table, folders) + [f for f in folders if f in newest_of_each_set])
-
-
-def _exported_from(table: LabelTable, folders: list[Path]) -> list[Path]:
-    ids = {row.label.run for row in table.rows}
-    return [folder for folder in folders if folder.name in ids]
-
-
-def _first_with_replies(table: LabelTable, folders: list[Path]) -> RunRecord | None:
-    digests = {row.label.digest for row in table.rows} - {""}
-    records = map(read_run, dict.fromkeys(folders) if digests else ())
-    return next((record for record in records if not digests.isdisjoint(run_items(record))), None)
-
 
 _WHY_LEFT_OUT = {
     "judge": 'by the rater "judge", since with a run, the run\'s own verdicts are the judge',
@@ -66,9 +31,37 @@ class Attached:
     notes: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class ImportedLabels:
+    run: str
+    path: Path
+    saved: int
+    unchanged: int
+    warnings: list[str]
+
+
+def import_labels(table: LabelTable, reference: str | None, project: Project) -> ImportedLabels:
+    """All the rows or none. Importing a file again saves only what has changed."""
+    record = read_run(find_run(reference, project.home)) if reference else _run_to_import_into(table, project)
+    if record is None:
+        raise_problems(table.problems)
+        raise InputError("No digest in this table is that of a reply in a recent run. Say which run: --run RUN")
+    items, run = run_items(record), record.manifest.id
+    attached = attach(table, record, items, is_named=bool(reference))
+    elsewhere = sum(label.digest not in items for label in attached.labels)
+    if elsewhere == len(attached.labels):
+        raise InputError("\n".join([*attached.notes, f"No label in this table is of a reply in run {run}."]))
+    store, warnings = LabelStore.of_run(record.manifest, project), [*map(str, table.warnings), *attached.notes]
+    labels = [replace(label, run=label.run or run) for label in _current(attached.labels)]
+    known = set(map(_content, _current(store.read(warnings))))
+    saved = store.add(label for label in labels if _content(label) not in known)
+    warnings += _import_warnings(saved, elsewhere, len(attached.labels) - len(labels))
+    return ImportedLabels(run, store.path, len(saved), len(labels) - len(saved), warnings)
+
+
 def attach(table: LabelTable, record: RunRecord, items: Mapping[str, Item], is_named: bool) -> Attached:
     """`is_named` says that the user chose the run, which a row with no digest needs."""
-    finder = _Finder(record, items, is_named)
+    finder = _ReplyFinder(record, items, is_named)
     labels, problems, left_out = [], list(table.problems), Counter[str]()
     for row in table.rows:
         try:
@@ -82,6 +75,15 @@ def attach(table: LabelTable, record: RunRecord, items: Mapping[str, Item], is_n
             left_out[found] += 1
     raise_problems(problems)
     return Attached(labels, [f"Left out {counted(n, 'label')} {_WHY_LEFT_OUT[why]}." for why, n in left_out.items()])
+
+
+def run_to_calibrate(table: LabelTable, project: Project) -> RunRecord | None:
+    """A table that has verdicts of its own, or no digests, stands alone."""
+    if any(is_judge(row.label) for row in table.rows):
+        return None
+    runs = list_runs(project.home)
+    newest_judged = [folder for folder, manifest in runs if manifest.judge][:1]
+    return _first_with_replies(table, newest_judged + _exported_from(table, [folder for folder, _ in runs]))
 
 
 def raise_problems(problems: list[Problem]) -> None:
@@ -109,7 +111,7 @@ def overruled(table: LabelTable) -> Iterator[Problem]:
         yield Problem(f'{problem} If they are about different replies, add a column "repeat" or "turn".', places[0])
 
 
-class _Finder:
+class _ReplyFinder:
     def __init__(self, record: RunRecord, items: Mapping[str, Item], is_named: bool) -> None:
         self._record, self._items, self._is_named = record, items, is_named
         self._left_out = set(record.manifest.golden_set.left_out)
@@ -155,7 +157,7 @@ class _Finder:
     def _by_place(self, row: LabelRow, dimension: str) -> Item | None:
         case, cases = row.label.case, self._record.inputs.cases
         if case not in cases and case not in self._left_out:
-            # Finding the nearest id in a large run, for row after row, would take minutes.
+            # DimensionTrust the nearest id in a large run, for row after row, would take minutes.
             hint = did_you_mean(case, cases) if len(cases) <= 500 else ""
             raise InputError(f"Run {self._record.manifest.id} has no case {quoted(case)}.{hint}", row.place)
         found = {
@@ -170,32 +172,23 @@ class _Finder:
         return next(iter(found.values()), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Imported:
-    run: str
-    path: Path
-    saved: int
-    unchanged: int
-    warnings: list[str]
+def _run_to_import_into(table: LabelTable, project: Project) -> RunRecord | None:
+    """The run that the table was exported from, else the newest run of a set that has its replies."""
+    runs = list_runs(project.home)
+    newest_of_each_set = {manifest.golden_set.folder: folder for folder, manifest in reversed(runs)}.values()
+    folders = [folder for folder, _ in runs]
+    return _first_with_replies(table, _exported_from(table, folders) + [f for f in folders if f in newest_of_each_set])
 
 
-def import_labels(table: LabelTable, reference: str | None, project: Project) -> Imported:
-    """All the rows or none. Importing a file again saves only what has changed."""
-    record = read_run(find_run(reference, project.home)) if reference else run_to_import_into(table, project)
-    if record is None:
-        raise_problems(table.problems)
-        raise InputError("No digest in this table is that of a reply in a recent run. Say which run: --run RUN")
-    items, run = run_items(record), record.manifest.id
-    attached = attach(table, record, items, is_named=bool(reference))
-    elsewhere = sum(label.digest not in items for label in attached.labels)
-    if elsewhere == len(attached.labels):
-        raise InputError("\n".join([*attached.notes, f"No label in this table is of a reply in run {run}."]))
-    store, warnings = LabelStore.of_run(record.manifest, project), [*map(str, table.warnings), *attached.notes]
-    labels = [replace(label, run=label.run or run) for label in _current(attached.labels)]
-    known = set(map(_content, _current(store.read(warnings))))
-    saved = store.add(label for label in labels if _content(label) not in known)
-    warnings += _doubts(saved, elsewhere, len(attached.labels) - len(labels))
-    return Imported(run, store.path, len(saved), len(labels) - len(saved), warnings)
+def _exported_from(table: LabelTable, folders: list[Path]) -> list[Path]:
+    ids = {row.label.run for row in table.rows}
+    return [folder for folder in folders if folder.name in ids]
+
+
+def _first_with_replies(table: LabelTable, folders: list[Path]) -> RunRecord | None:
+    digests = {row.label.digest for row in table.rows} - {""}
+    records = map(read_run, dict.fromkeys(folders) if digests else ())
+    return next((record for record in records if not digests.isdisjoint(run_items(record))), None)
 
 
 def _current(labels: Sequence[Label]) -> list[Label]:
@@ -207,7 +200,7 @@ def _content(label: Label) -> tuple[object, ...]:
     return label.digest, label.dimension, rater_key(label.rater), label.role, label.value, reason, weight
 
 
-def _doubts(saved: Sequence[Label], elsewhere: int, replaced: int) -> Iterator[str]:
+def _import_warnings(saved: Sequence[Label], elsewhere: int, replaced: int) -> Iterator[str]:
     if elsewhere:
         yield f"{counted(elsewhere, 'label')} will count only in another run: this one has no reply with that digest."
     if replaced:

@@ -1,24 +1,29 @@
-"""The replies of a run as people label them: a turn or a whole conversation at a time, and identical ones once."""
+"""The replies of a run as people label them, identical ones once, and the sample that they are given."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.digests import short
-from judge.core.errors import InputError
+from judge.core.errors import InputError, did_you_mean
 from judge.core.expect import CRITERIA
 from judge.core.grade import Grade, Result
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
 from judge.judges.base import Question
 from judge.judges.questions import questions_of
-from judge.labels.label import Label, Role, Value
+from judge.labels.label import Label, LabelStore, Role, Value
 from judge.stats.sampling import stratified_sample
 from judge.store.record import RunRecord
 
 _WHOLE = 0
 """In place of a turn's number."""
+DEFAULT_SIZE = 30
+DEFAULT_SEED = 0
+Batch = tuple[RunRecord, Sequence["Item"]]
+"""A run, and those of its items that are to be labelled."""
 
 
 @dataclass(slots=True)
@@ -73,6 +78,42 @@ def run_items(record: RunRecord) -> dict[str, Item]:
     return items
 
 
+def review_sample(
+    record: RunRecord, size: int = DEFAULT_SIZE, seed: int = DEFAULT_SEED, also: Collection[str] = ()
+) -> list[Item]:
+    """`size` items, plus every severe or unsure one and those of the cases in `also`, shuffled, with weights.
+
+    An item's chance goes by its place and not by its reply, so a rerun is sampled on much the same cases.
+    """
+    items = {f"{item.case}#{item.repeat}@{item.turn or 1}": item for item in run_items(record).values()}
+    if not items:
+        raise InputError(f"Run {record.manifest.id} has no reply that its rubric applies to, so nothing to label.")
+    cases = record.inputs.cases
+    tag = _stratifying_tag(cases.values(), size)
+    strata = {key: (_judge_failed(item), cases[item.case].tags.get(tag)) for key, item in items.items()}
+    certain = [key for key, item in items.items() if item.is_severe or item.is_unsure or _is_of(item, also)]
+    weights = stratified_sample(strata, size, seed, certain)
+    return [replace(items[key], weight=round(weight, 4)) for key, weight in weights.items()]
+
+
+def review_batches(
+    records: Sequence[RunRecord],
+    project: Project,
+    size: int,
+    seed: int,
+    cases: Collection[str],
+    dimensions: Collection[str],
+) -> tuple[list[Batch], list[Batch]]:
+    """Each run's sample, and its other items that have labels already. No `dimensions` means all."""
+    _require_cases(cases, records)
+    batches: list[Batch] = [(record, review_sample(record, size, seed, cases)) for record in records]
+    earlier = [_labelled_earlier(batch, project) for batch in batches]
+    if not dimensions:
+        return batches, earlier
+    _require_dimensions(dimensions, batches)
+    return _asking_only(dimensions, batches), _asking_only(dimensions, earlier)
+
+
 def grade_value(grade: Grade | None) -> Value | None:
     """A judge's grade as a label. None when it gave no verdict."""
     if grade is None or grade.status not in ("pass", "fail", "unsure"):
@@ -114,28 +155,6 @@ def _items_of(record: RunRecord, result: Result) -> Iterator[Item]:
         yield item
 
 
-DEFAULT_SIZE = 30
-DEFAULT_SEED = 0
-
-
-def review_sample(
-    record: RunRecord, size: int = DEFAULT_SIZE, seed: int = DEFAULT_SEED, also: Collection[str] = ()
-) -> list[Item]:
-    """`size` items, plus every severe or unsure one and those of the cases in `also`, shuffled, with weights.
-
-    An item's chance goes by its place and not by its reply, so a rerun is sampled on much the same cases.
-    """
-    items = {f"{item.case}#{item.repeat}@{item.turn or 1}": item for item in run_items(record).values()}
-    if not items:
-        raise InputError(f"Run {record.manifest.id} has no reply that its rubric applies to, so nothing to label.")
-    cases = record.inputs.cases
-    tag = _stratifying_tag(cases.values(), size)
-    strata = {key: (_judge_failed(item), cases[item.case].tags.get(tag)) for key, item in items.items()}
-    certain = [key for key, item in items.items() if item.is_severe or item.is_unsure or _is_of(item, also)]
-    weights = stratified_sample(strata, size, seed, certain)
-    return [replace(items[key], weight=round(weight, 4)) for key, weight in weights.items()]
-
-
 def _stratifying_tag(cases: Iterable[Case], size: int) -> str:
     """The tag with most values, of those that leave the sample about three items for each."""
     values = Counter(name for name, _ in {tag for case in cases for tag in case.tags.items()})
@@ -149,3 +168,39 @@ def _judge_failed(item: Item) -> bool:
 
 def _is_of(item: Item, cases: Collection[str]) -> bool:
     return any(case in cases for case, _ in item.copies)
+
+
+def _require_cases(ids: Collection[str], records: Sequence[RunRecord]) -> None:
+    for case in ids:
+        if not any(case in record.inputs.cases for record in records):
+            known = (other for record in records for other in record.inputs.cases)
+            raise InputError(f'There is no case "{case}" to review.{did_you_mean(case, known)}')
+
+
+def _labelled_earlier(batch: Batch, project: Project) -> Batch:
+    """The run's items that have labels from another sample or from a spreadsheet."""
+    record, sample = batch
+    labelled = {label.digest for label in LabelStore.of_run(record.manifest, project).read()}
+    labelled -= {item.digest for item in sample}
+    return record, [item for item in run_items(record).values() if item.digest in labelled] if labelled else []
+
+
+def _require_dimensions(names: Collection[str], batches: Sequence[Batch]) -> None:
+    known = dict.fromkeys(name.partition(".")[0] for _, items in batches for item in items for name in item.dimensions)
+    for name in names:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
+            raise InputError(f'No reply in the sample has the dimension "{name}".{hint}')
+
+
+def _asking_only(names: Collection[str], batches: Sequence[Batch]) -> list[Batch]:
+    narrowed: list[Batch] = []
+    for record, items in batches:
+        asked = ({n: d for n, d in item.dimensions.items() if n.partition(".")[0] in names} for item in items)
+        kept = [
+            replace(item, dimensions=own, grades={n: grade for n, grade in item.grades.items() if n in own})
+            for item, own in zip(items, asked, strict=True)
+            if own
+        ]
+        narrowed.append((record, kept))
+    return narrowed

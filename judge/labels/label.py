@@ -1,4 +1,4 @@
-"""A person's label on one dimension of one reply."""
+"""A person's label on a reply, the one human label that several make, and the file that keeps them."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,13 +18,14 @@ from judge.store.record import Manifest
 Role = Literal["reviewer", "adjudicator"]
 Value = Literal["pass", "fail", "unsure"] | int
 """A verdict, or a score. `unsure` is an abstention, on a scale too."""
-
 JUDGE_RATER = "judge"
 """In a table with no run, this rater's labels are the judge's verdicts. No person can take the name."""
 VERDICTS: tuple[Value, ...] = ("pass", "fail")
 SCORES: tuple[Value, ...] = (1, 2, 3, 4, 5)
-
 _OPTIONAL = ("weight", "reason", "seconds", "run")
+LabelKey = tuple[str, str]
+"""The digest of what was judged, and a dimension."""
+LABELS = "labels.jsonl"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,22 +66,6 @@ class Label:
         reason, run = (str(data.get(key, "")) for key in ("reason", "run"))
         at = datetime.fromisoformat(data["at"]).astimezone(UTC)
         return cls(case, dimension, rater, value, digest, role, weight, reason, seconds, run, at)
-
-
-def values_of(dimension: Dimension) -> tuple[Value, ...]:
-    """The labels that a dimension takes, beside `unsure`."""
-    return VERDICTS if dimension.scale == "binary" else SCORES
-
-
-def passes(value: Value | None, pass_at: int) -> bool | None:
-    """None for an abstention, or for no label."""
-    if value is None or value == "unsure":
-        return None
-    return value >= pass_at if isinstance(value, int) else value == "pass"
-
-
-LabelKey = tuple[str, str]
-"""The digest of what was judged, and a dimension."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,45 +117,6 @@ class HumanLabel:
         return next((review for review in self.reviews if rater_key(review.rater) == rater_key(rater)), None)
 
 
-@lru_cache(maxsize=1024)
-def rater_key(name: str) -> str:
-    """A name typed in another case or Unicode form is still one person, and must not count as two reviewers."""
-    return " ".join(normalise(name).split()).rstrip(".")
-
-
-def human_labels(labels: Iterable[Label]) -> dict[LabelKey, HumanLabel]:
-    """`labels` come oldest first, as `LabelStore.read` gives them. A rater's later label replaces their earlier one."""
-    grouped: dict[LabelKey, list[Label]] = defaultdict(list)
-    for label in labels:
-        grouped[label.digest, label.dimension].append(label)
-    return {key: human_label(group) for key, group in grouped.items()}
-
-
-def human_label(labels: Iterable[Label]) -> HumanLabel:
-    reviews: dict[str, Label] = {}
-    adjudication = None
-    for label in labels:
-        if label.role == "adjudicator":
-            adjudication = label
-        else:
-            reviews.pop(rater_key(label.rater), None)
-            reviews[rater_key(label.rater)] = label
-    return HumanLabel(tuple(reviews.values()), adjudication)
-
-
-def _middle(votes: Sequence[Value]) -> Value | None:
-    """Of passes and fails, the median is the majority. Two middle values that differ are a tie."""
-    # Labels from before and after a change of scale can't be put in order.
-    if len({type(vote) for vote in votes}) != 1:
-        return None
-    ordered = sorted(votes)
-    lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
-    return lower if lower == upper else None
-
-
-LABELS = "labels.jsonl"
-
-
 @dataclass(frozen=True, slots=True)
 class LabelStore:
     """Any number of processes may read and add at once."""
@@ -209,3 +155,51 @@ class LabelStore:
         paths = (self.in_home, self.in_set)
         labels = [label for path in paths for label in journal.read(path, Label.from_json, damaged)]
         return sorted(labels, key=lambda label: label.at.timestamp() if label.at else 0)
+
+
+def values_of(dimension: Dimension) -> tuple[Value, ...]:
+    """The labels that a dimension takes, beside `unsure`."""
+    return VERDICTS if dimension.scale == "binary" else SCORES
+
+
+def passes(value: Value | None, pass_at: int) -> bool | None:
+    """None for an abstention, or for no label."""
+    if value is None or value == "unsure":
+        return None
+    return value >= pass_at if isinstance(value, int) else value == "pass"
+
+
+@lru_cache(maxsize=1024)
+def rater_key(name: str) -> str:
+    """A name typed in another case or Unicode form is still one person, and must not count as two reviewers."""
+    return " ".join(normalise(name).split()).rstrip(".")
+
+
+def human_labels(labels: Iterable[Label]) -> dict[LabelKey, HumanLabel]:
+    """`labels` come oldest first, as `LabelStore.read` gives them. A rater's later label replaces their earlier one."""
+    grouped: dict[LabelKey, list[Label]] = defaultdict(list)
+    for label in labels:
+        grouped[label.digest, label.dimension].append(label)
+    return {key: human_label(group) for key, group in grouped.items()}
+
+
+def human_label(labels: Iterable[Label]) -> HumanLabel:
+    reviews: dict[str, Label] = {}
+    adjudication = None
+    for label in labels:
+        if label.role == "adjudicator":
+            adjudication = label
+        else:
+            reviews.pop(rater_key(label.rater), None)
+            reviews[rater_key(label.rater)] = label
+    return HumanLabel(tuple(reviews.values()), adjudication)
+
+
+def _middle(votes: Sequence[Value]) -> Value | None:
+    """Of passes and fails, the median is the majority. Two middle values that differ are a tie."""
+    # Labels from before and after a change of scale can't be put in order.
+    if len({type(vote) for vote in votes}) != 1:
+        return None
+    ordered = sorted(votes)
+    lower, upper = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+    return lower if lower == upper else None

@@ -5,12 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from judge.core.budgets import Project
+from judge.core.errors import InputError, Place
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject
+from judge.formats.files import display_path
 from judge.formats.tables import write_csv
 from judge.judges.prompt import transcript_text
-from judge.labels.items import Item, grade_value
-from judge.labels.label import HumanLabel, Label, LabelKey, Role
+from judge.labels.items import Item, grade_value, review_sample, run_items
+from judge.labels.label import HumanLabel, Label, LabelKey, LabelStore, Role, human_labels
+from judge.runs.trust import refresh_trust
+from judge.store.record import RunRecord
 
 _CONTEXT = (
     *("as_of", "conversation", "history", "message", "reply", "cards", "actions", "handoff", "requests"),
@@ -23,6 +28,7 @@ _COLUMNS = (
 )
 # Excel breaks a longer cell over several rows.
 _LONGEST_CELL = 32_000
+HumanLabels = Mapping[LabelKey, HumanLabel]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +52,40 @@ def write_sheet(path: Path, rows: Iterable[SheetRow], run: str) -> None:
         used |= {"message", "reply"}
     columns = [name for name in _COLUMNS if name in used]
     write_csv(path, columns, ([row.get(name) for name in columns] for row in cells))
+
+
+def require_free(path: Path, force: bool) -> None:
+    place = Place(display_path(path))
+    if path.suffix.lower() not in (".csv", ""):
+        raise InputError("The sheet is CSV, so name it .csv. It can come back as XLSX or any other table.", place)
+    if path.is_file() and not force:
+        raise InputError("This file exists, and may hold labels. Name another with --out, or add --force.", place)
+
+
+def run_rows(
+    record: RunRecord, project: Project, kind: str, rater: str, size: int, seed: int, damaged: list[str]
+) -> list[SheetRow]:
+    """`kind` is disputed, stopped or saved. Without one, the rows are those of the review sample."""
+    refresh_trust(record.manifest, project)
+    people = human_labels(LabelStore.of_run(record.manifest, project).read(damaged))
+    if not kind:
+        return list(sample_rows(review_sample(record, size, seed), people, rater))
+    items, judge = run_items(record).values(), record.manifest.judge
+    if kind == "stopped":
+        return list(_stopped_rows(items, people, rater, judge.stopped if judge else ()))
+    return list(disputed_rows(items, people, rater) if kind == "disputed" else _saved_rows(items, people))
+
+
+def sample_rows(sample: Iterable[Item], people: HumanLabels, rater: str) -> Iterator[SheetRow]:
+    """A reviewer sees their own labels so far, and nobody else's."""
+    for item, name, human in _questions(sample, people):
+        yield SheetRow(item, name, rater, weight=item.weight, label=human.review_by(rater) if human else None)
+
+
+def disputed_rows(items: Iterable[Item], people: HumanLabels, rater: str) -> Iterator[SheetRow]:
+    for item, name, human in _questions(items, people):
+        if human and human.needs_adjudication:
+            yield SheetRow(item, name, rater, "adjudicator", human.weight, reviews=human.reviews)
 
 
 def _cells(row: SheetRow) -> dict[str, object]:
@@ -105,33 +145,20 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if value else ""
 
 
-People = Mapping[LabelKey, HumanLabel]
-
-
-def sample_rows(sample: Iterable[Item], people: People, rater: str) -> Iterator[SheetRow]:
-    """A reviewer sees their own labels so far, and nobody else's."""
-    for item, name, human in _questions(sample, people):
-        yield SheetRow(item, name, rater, weight=item.weight, label=human.review_by(rater) if human else None)
-
-
-def disputed_rows(items: Iterable[Item], people: People, rater: str) -> Iterator[SheetRow]:
-    for item, name, human in _questions(items, people):
-        if human and human.needs_adjudication:
-            yield SheetRow(item, name, rater, "adjudicator", human.weight, reviews=human.reviews)
-
-
-def stopped_rows(items: Iterable[Item], people: People, rater: str, stopped: Collection[str]) -> Iterator[SheetRow]:
+def _stopped_rows(
+    items: Iterable[Item], people: HumanLabels, rater: str, stopped: Collection[str]
+) -> Iterator[SheetRow]:
     for item, name, human in _questions(items, people):
         is_settled = human is not None and human.value is not None
         if name.partition(".")[0] in stopped and grade_value(item.grades.get(name)) and not is_settled:
             yield SheetRow(item, name, rater, weight=human.weight if human else 1.0)
 
 
-def saved_rows(items: Iterable[Item], people: People) -> Iterator[SheetRow]:
+def _saved_rows(items: Iterable[Item], people: HumanLabels) -> Iterator[SheetRow]:
     for item, name, human in _questions(items, people):
         for label in human.labels if human else ():
             yield SheetRow(item, name, label.rater, label.role, label.weight, label)
 
 
-def _questions(items: Iterable[Item], people: People) -> Iterator[tuple[Item, str, HumanLabel | None]]:
+def _questions(items: Iterable[Item], people: HumanLabels) -> Iterator[tuple[Item, str, HumanLabel | None]]:
     return ((item, name, people.get((item.digest, name))) for item in items for name in item.dimensions)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
+from judge.formats.files import display_path
 from judge.formats.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
 from judge.formats.tables.cells import means_no_value, parse_yes_no
 from judge.formats.tables.table import cell_text, quoted
@@ -48,14 +49,18 @@ class LabelTable:
     """Of the rows that could not be read. They are raised together with what a run finds wrong with the others."""
 
 
-def read_labels(path: Path, rater: str = "", decimal: Setting | None = None, has_scores: bool = False) -> LabelTable:
+def read_label_file(path: Path, rater: str, decimal: str | None, has_scores: bool = False) -> LabelTable:
     """`rater` stands in where a row names none. With `has_scores`, 0 and 1 are never taken for fail and pass."""
-    table = read_table(path, expected=(*REQUIRED, *OPTIONAL))
+    table, rater = read_table(path, expected=(*REQUIRED, *OPTIONAL)), rater.strip()
     table.require(*(name for name in REQUIRED if not (rater and name == "rater")))
     blank = len(table.rows)
     table.rows[:] = [row for row in table.rows if not means_no_value(row.cells.get("label"))]
+    if not table.rows:
+        raise InputError(
+            'No row has a label. Fill in the column "label", and save the file.', Place(display_path(path))
+        )
     problems: list[Problem] = []
-    rows = _spelled_alike(_rows(table, rater, decimal, problems))
+    rows = _spelled_alike(_rows(table, rater, Setting("--decimal", decimal), problems))
     rows = rows if has_scores else _with_verdicts(rows)
     problems = [*_no_rater_said_once(problems), *_mixed_scales(rows)]
     warnings = [*table.warnings, *_misspelt_columns(table), *_missing_weights(rows)]
@@ -71,7 +76,7 @@ def _no_rater_said_once(problems: list[Problem]) -> Iterator[Problem]:
         yield replace(blank[0], message=_NO_RATER + count)
 
 
-def _rows(table: Table, rater: str, decimal: Setting | None, problems: list[Problem]) -> Iterator[LabelRow]:
+def _rows(table: Table, rater: str, decimal: Setting, problems: list[Problem]) -> Iterator[LabelRow]:
     amounts = partial(numbers, decimal=decimal, related=("weight", "seconds"))
     weights, seconds = (_column(table, name, amounts, problems) for name in ("weight", "seconds"))
     repeats, turns = (_column(table, name, whole_numbers, problems) for name in ("repeat", "turn"))

@@ -1,4 +1,4 @@
-"""Lints a rubric, and holds its anchors against the holdout cases of the sets that use it."""
+"""judge rubric check: what is wrong with a rubric's anchors, found without a judge."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,13 +28,21 @@ from judge.store.lines import read_lines
 _TELLING_WORDS = 3
 """Anybody might write "ok" or "thank you", so a shorter text is a copy only beside another of the same case."""
 _QUOTED_WORDS = 8
-
 _Spot = tuple[str, int, str]
 """A dimension, the index of an anchor, and a part of it."""
+LEAST_ANCHORS = 3
+
+
+@dataclass(slots=True)
+class RubricCheck:
+    problems: list[Problem]
+    warnings: list[Problem]
+    holdouts: dict[str, int]
+    """How many holdout cases each set has that the anchors were held against."""
 
 
 @dataclass(frozen=True, slots=True)
-class CaseText:
+class _CaseText:
     case: Case
     part: str
     text: str
@@ -42,12 +50,55 @@ class CaseText:
 
 @dataclass(frozen=True, slots=True)
 class _Match:
-    source: CaseText
+    source: _CaseText
     is_exact: bool
     is_telling: bool
 
 
-def holdout_copies(file: RubricFile, texts: Iterable[CaseText], set_name: str) -> Iterator[Problem]:
+def check_rubric(file: RubricFile, set_folders: Sequence[Path], project: Project) -> RubricCheck:
+    """With no `set_folders`, the project's own are found, and one that can't be read is only warned of."""
+    check = RubricCheck(list(_lint_problems(file)), list(_lint_warnings(file)), {})
+    unreadable: list[str] = []
+    for folder in set_folders or sets_using(file.path, project, unreadable):
+        try:
+            _check_holdouts(check, file, load_set(folder, needs_agent=False), project)
+        except InputError as error:
+            if set_folders:
+                raise
+            unreadable.append(f"The holdout cases of {display_path(folder)} were not checked: {error.problems[0]}")
+    check.problems = in_reading_order(check.problems, first=display_path(file.path))
+    check.warnings += map(Problem, unreadable)
+    return check
+
+
+def anchor_title(dimension: str, index: int) -> str:
+    return f"anchor {index + 1} of {dimension}"
+
+
+def rubric_json(rubric: Rubric) -> dict[str, Any]:
+    return {"name": rubric.name, "version": rubric.version, "digest": rubric.digest()}
+
+
+def check_json(rubric: Rubric, check: RubricCheck) -> dict[str, Any]:
+    return {
+        "rubric": rubric_json(rubric),
+        "problems": problems_json(check.problems),
+        "warnings": problems_json(check.warnings),
+        "holdouts": check.holdouts,
+    }
+
+
+def check_summary(rubric: Rubric, check: RubricCheck) -> str:
+    anchors = sum(len(dimension.anchors) for dimension in rubric.dimensions.values())
+    found = counted(len(check.problems), "problem") if check.problems else "no problems"
+    line = f"{rubric.name}: {found} in {counted(len(rubric.dimensions), 'dimension')} and {counted(anchors, 'anchor')}."
+    if not check.holdouts:
+        return f"{line} It was checked against no set's holdout cases: name a set with --set."
+    held_out = counted(sum(check.holdouts.values()), "holdout case")
+    return f"{line} Checked against {held_out} of {some_of(check.holdouts)}."
+
+
+def _holdout_copies(file: RubricFile, texts: Iterable[_CaseText], set_name: str) -> Iterator[Problem]:
     """`texts` are of all the set's cases: one that an open case has too, such as a stock reply, gives nothing away."""
     copied: dict[tuple[str, int], dict[str, list[tuple[str, _Match]]]] = defaultdict(lambda: defaultdict(list))
     for (name, index, part), matches in _matches(file, texts).items():
@@ -67,7 +118,7 @@ def holdout_copies(file: RubricFile, texts: Iterable[CaseText], set_name: str) -
                 break
 
 
-def _matches(file: RubricFile, texts: Iterable[CaseText]) -> dict[_Spot, list[_Match]]:
+def _matches(file: RubricFile, texts: Iterable[_CaseText]) -> dict[_Spot, list[_Match]]:
     spots: dict[Words, list[_Spot]] = defaultdict(list)
     for name, dimension in file.rubric.dimensions.items():
         for index, anchor in enumerate(dimension.anchors):
@@ -103,17 +154,14 @@ def _is_copy(first: Words, second: Words) -> bool:
     return is_quoted or nearly_same(first, second)
 
 
-LEAST_ANCHORS = 3
-
-
-def lint_problems(file: RubricFile) -> Iterator[Problem]:
+def _lint_problems(file: RubricFile) -> Iterator[Problem]:
     for name, dimension in file.rubric.dimensions.items():
         yield from _too_few(file, name, dimension)
         yield from _repeats(file, name, dimension)
         yield from _shared_ids(file, name, dimension)
 
 
-def lint_warnings(file: RubricFile) -> Iterator[Problem]:
+def _lint_warnings(file: RubricFile) -> Iterator[Problem]:
     """What is allowed, but probably not meant."""
     for name, dimension in file.rubric.dimensions.items():
         if dimension.scale != "binary" and dimension.pass_at == 1:
@@ -131,10 +179,6 @@ def lint_warnings(file: RubricFile) -> Iterator[Problem]:
                 )
             if hidden := [part for part in dimension.ignores if part != "reply" and anchor.subject.has(part)]:
                 yield Problem(f"{title} has {' and '.join(hidden)}, which the dimension hides from the judge.", place)
-
-
-def anchor_title(dimension: str, index: int) -> str:
-    return f"anchor {index + 1} of {dimension}"
 
 
 def _too_few(file: RubricFile, name: str, dimension: Dimension) -> Iterator[Problem]:
@@ -181,47 +225,23 @@ def _shared_ids(file: RubricFile, name: str, dimension: Dimension) -> Iterator[P
             )
 
 
-@dataclass(slots=True)
-class RubricCheck:
-    problems: list[Problem]
-    warnings: list[Problem]
-    holdouts: dict[str, int]
-    """How many holdout cases each set has that the anchors were held against."""
-
-
-def check_rubric(file: RubricFile, set_folders: Sequence[Path], project: Project) -> RubricCheck:
-    """With no `set_folders`, the project's own are found, and one that can't be read is only warned of."""
-    check = RubricCheck(list(lint_problems(file)), list(lint_warnings(file)), {})
-    unreadable: list[str] = []
-    for folder in set_folders or sets_using(file.path, project, unreadable):
-        try:
-            _check_holdouts(check, file, load_set(folder, needs_agent=False), project)
-        except InputError as error:
-            if set_folders:
-                raise
-            unreadable.append(f"The holdout cases of {display_path(folder)} were not checked: {error.problems[0]}")
-    check.problems = in_reading_order(check.problems, first=display_path(file.path))
-    check.warnings += map(Problem, unreadable)
-    return check
-
-
 def _check_holdouts(check: RubricCheck, file: RubricFile, golden_set: GoldenSet, project: Project) -> None:
     name, held_out = display_path(golden_set.folder), sum(case.holdout for case in golden_set.cases)
     if held_out:
-        check.problems += holdout_copies(file, _texts(golden_set, project), name)
+        check.problems += _holdout_copies(file, _texts(golden_set, project), name)
     check.holdouts[name] = held_out
 
 
-def _texts(golden_set: GoldenSet, project: Project) -> Iterator[CaseText]:
+def _texts(golden_set: GoldenSet, project: Project) -> Iterator[_CaseText]:
     cases = {case.id: case for case in golden_set.cases}
     for case in golden_set.cases:
         answers = (expect.answer for expect in (case.expect, *(turn.expect for turn in case.turns)))
-        yield from (CaseText(case, "message", message) for message in case.script)
-        yield from (CaseText(case, "reference answer", answer) for answer in answers if answer)
+        yield from (_CaseText(case, "message", message) for message in case.script)
+        yield from (_CaseText(case, "reference answer", answer) for answer in answers if answer)
     stored = _stored_conversations(golden_set, project)
     for case_id, reply in dict.fromkeys((talk.case, turn.reply.text) for talk in stored for turn in talk.exchanges):
         if case_id in cases:
-            yield CaseText(cases[case_id], "stored reply", reply)
+            yield _CaseText(cases[case_id], "stored reply", reply)
 
 
 def _stored_conversations(golden_set: GoldenSet, project: Project) -> Iterator[Conversation]:
@@ -237,26 +257,3 @@ def _stored_conversations(golden_set: GoldenSet, project: Project) -> Iterator[C
     for folder, manifest in list_runs(project.home):
         if manifest.golden_set.folder == location and held_out.difference(manifest.golden_set.left_out):
             yield from read_lines(folder / layout.CONVERSATIONS, Conversation.from_json, damaged=[])
-
-
-def rubric_json(rubric: Rubric) -> dict[str, Any]:
-    return {"name": rubric.name, "version": rubric.version, "digest": rubric.digest()}
-
-
-def check_json(rubric: Rubric, check: RubricCheck) -> dict[str, Any]:
-    return {
-        "rubric": rubric_json(rubric),
-        "problems": problems_json(check.problems),
-        "warnings": problems_json(check.warnings),
-        "holdouts": check.holdouts,
-    }
-
-
-def check_summary(rubric: Rubric, check: RubricCheck) -> str:
-    anchors = sum(len(dimension.anchors) for dimension in rubric.dimensions.values())
-    found = counted(len(check.problems), "problem") if check.problems else "no problems"
-    line = f"{rubric.name}: {found} in {counted(len(rubric.dimensions), 'dimension')} and {counted(anchors, 'anchor')}."
-    if not check.holdouts:
-        return f"{line} It was checked against no set's holdout cases: name a set with --set."
-    held_out = counted(sum(check.holdouts.values()), "holdout case")
-    return f"{line} Checked against {held_out} of {some_of(check.holdouts)}."

@@ -1,7 +1,7 @@
 """One run's replies under two versions of a rubric: what flips, and whether people agree more."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
@@ -9,13 +9,15 @@ from typing import Any, Literal
 
 from rich.console import Console
 
+from judge.core.budgets import Project
 from judge.core.display import counted, excerpt, some_of
+from judge.core.errors import InputError
 from judge.core.estimate import estimate_json
 from judge.core.grade import UNMEASURED, Decision, Grade
 from judge.core.rubric import Rubric
 from judge.core.secrets import redact
 from judge.judges.base import Question
-from judge.labels.agreement import Figures, agree, measure
+from judge.labels.agreement import JudgeAgreement, agree, measure
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, Value
 from judge.labels.observations import Observation, Observations, run_observations
@@ -24,13 +26,15 @@ from judge.render.phrases import percent, percent_interval
 from judge.rubric_tools.check import rubric_json
 from judge.stats.intervals import ALPHA
 from judge.stats.paired import sign_flip_test
+from judge.store.folder import find_run, read_run
 from judge.store.record import RunRecord
 
 Change = Literal["changed", "added", "removed", "unchanged"]
+_MOST_FLIPS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Flip:
+class VerdictFlip:
     item: Item
     dimension: str
     old: Grade | None
@@ -41,8 +45,8 @@ class Flip:
 
 @dataclass(frozen=True, slots=True)
 class AgreementChange:
-    old: Figures
-    new: Figures
+    old: JudgeAgreement
+    new: JudgeAgreement
     gained: int
     lost: int
     """Labelled replies on which only the new version, or only the old, agrees with people."""
@@ -54,7 +58,7 @@ class AgreementChange:
 class DimensionDiff:
     replies: int
     unmeasured: int
-    flips: list[Flip]
+    flips: list[VerdictFlip]
     rescored: int
     """Replies whose score moved without crossing `pass_at`."""
     agreement: AgreementChange | None
@@ -102,7 +106,7 @@ class RubricDiff:
         for digest, item in {**self._items[1], **self._items[0]}.items():
             before, after = (side.grades[name] if side else None for side in self._sides(digest, name))
             if before or after:
-                pairs.append(Flip(item, name, before, after, humans.get(digest)))
+                pairs.append(VerdictFlip(item, name, before, after, humans.get(digest)))
         measured = [p for p in pairs if not any(grade and grade.status in UNMEASURED for grade in (p.old, p.new))]
         return DimensionDiff(
             replies=len(pairs),
@@ -113,11 +117,53 @@ class RubricDiff:
         )
 
 
+def answered_run(reference: str, project: Project, warn: Callable[[str], None]) -> RunRecord:
+    record = read_run(find_run(reference, project.home))
+    answered = sum(conversation.is_whole for conversation in record.conversations.values())
+    if not answered:
+        raise InputError(f"Run {record.manifest.id} has no replies to judge. Choose another with --run.")
+    if unanswered := len(list(record.planned())) - answered:
+        warn(f"Left out, as the run has no reply to judge: {counted(unanswered, 'result')}.")
+    return record
+
+
 def diff_decision(dimensions: dict[str, DimensionDiff]) -> Decision:
     """A flip is no fault. Only a fall in agreement that noise can't explain is."""
     if any(one.unmeasured for one in dimensions.values()):
         return "incomplete"
     return "fail" if any(one.agreement and one.agreement.verdict == "worse" for one in dimensions.values()) else "pass"
+
+
+def diff_json(diff: RubricDiff, dimensions: dict[str, DimensionDiff]) -> dict[str, Any]:
+    return {
+        "run": str(diff.record.folder),
+        "old": rubric_json(diff.old),
+        "new": rubric_json(diff.new),
+        "dimensions": {
+            name: {"change": change, **(_dimension_json(dimensions[name]) if name in dimensions else {})}
+            for name, change in diff.changes.items()
+        },
+        "flips": [_flip_json(flip) for one in dimensions.values() for flip in one.flips],
+    }
+
+
+def print_diff(out: Console, diff: RubricDiff, dimensions: dict[str, DimensionDiff], decision: Decision) -> None:
+    if decision != "pass":
+        why = "Agreement with people fell." if decision == "fail" else "Verdicts are missing."
+        out.print(styled(f"{decision.upper()}  {why}", f"bold {STATUS_STYLES[decision]}"))
+    flips = sum(len(one.flips) for one in dimensions.values())
+    is_unjudged = decision == "incomplete" and all(one.unmeasured == one.replies for one in dimensions.values())
+    found = "Nothing was measured" if is_unjudged else counted(flips, "flip")
+    headline = f"{found} on the replies of run {diff.record.manifest.id}."
+    out.print(styled(headline if dimensions else "No dimension was changed or added, so there is nothing to judge."))
+    for change in ("unchanged", "removed"):
+        if names := [name for name, its in diff.changes.items() if its == change]:
+            out.print(styled(f"{change.capitalize()}, so not judged: {some_of(names, 10)}."))
+    for name, one in dimensions.items():
+        out.print()
+        out.print(styled(f"{name} ({diff.changes[name]}): {_tally(one, _nouns(diff, name))}", "bold"))
+        for line in _dimension_lines(diff, name, one):
+            out.print(styled(f"  {line}" if line else ""))
 
 
 def _change(name: str, old: Rubric, new: Rubric) -> Change:
@@ -133,7 +179,7 @@ def _status(grade: Grade | None) -> str:
     return grade.status if grade else "pass"
 
 
-def _is_rescored(pair: Flip) -> bool:
+def _is_rescored(pair: VerdictFlip) -> bool:
     old, new = pair.old, pair.new
     return bool(old and new and old.score and new.score and old.status == new.status and old.score != new.score)
 
@@ -170,46 +216,6 @@ def _agreeing(observations: Observations) -> dict[str, bool]:
 
 def _only(row: Observation, digests: dict[str, int]) -> Observation:
     return row if row.digest in digests else replace(row, judge=None)
-
-
-_MOST_FLIPS = 20
-_NOISE = {
-    "better": "That is more than noise",
-    "worse": "That is more than noise",
-    "cannot_tell": "Noise alone could do that",
-}
-
-
-def diff_json(diff: RubricDiff, dimensions: dict[str, DimensionDiff]) -> dict[str, Any]:
-    return {
-        "run": str(diff.record.folder),
-        "old": rubric_json(diff.old),
-        "new": rubric_json(diff.new),
-        "dimensions": {
-            name: {"change": change, **(_dimension_json(dimensions[name]) if name in dimensions else {})}
-            for name, change in diff.changes.items()
-        },
-        "flips": [_flip_json(flip) for one in dimensions.values() for flip in one.flips],
-    }
-
-
-def print_diff(out: Console, diff: RubricDiff, dimensions: dict[str, DimensionDiff], decision: Decision) -> None:
-    if decision != "pass":
-        why = "Agreement with people fell." if decision == "fail" else "Verdicts are missing."
-        out.print(styled(f"{decision.upper()}  {why}", f"bold {STATUS_STYLES[decision]}"))
-    flips = sum(len(one.flips) for one in dimensions.values())
-    is_unjudged = decision == "incomplete" and all(one.unmeasured == one.replies for one in dimensions.values())
-    found = "Nothing was measured" if is_unjudged else counted(flips, "flip")
-    headline = f"{found} on the replies of run {diff.record.manifest.id}."
-    out.print(styled(headline if dimensions else "No dimension was changed or added, so there is nothing to judge."))
-    for change in ("unchanged", "removed"):
-        if names := [name for name, its in diff.changes.items() if its == change]:
-            out.print(styled(f"{change.capitalize()}, so not judged: {some_of(names, 10)}."))
-    for name, one in dimensions.items():
-        out.print()
-        out.print(styled(f"{name} ({diff.changes[name]}): {_tally(one, _nouns(diff, name))}", "bold"))
-        for line in _dimension_lines(diff, name, one):
-            out.print(styled(f"  {line}" if line else ""))
 
 
 def _nouns(diff: RubricDiff, name: str) -> tuple[str, str]:
@@ -250,10 +256,11 @@ def _agreement_lines(change: AgreementChange, nouns: tuple[str, str]) -> Iterato
     yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, *nouns)}{anchors}."
     if change.gained or change.lost:
         p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
-        yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {_NOISE[change.verdict]} ({p_value})."
+        noise = "Noise alone could do that" if change.verdict == "cannot_tell" else "That is more than noise"
+        yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {noise} ({p_value})."
 
 
-def _flip_lines(flip: Flip) -> Iterator[str]:
+def _flip_lines(flip: VerdictFlip) -> Iterator[str]:
     item = flip.item
     turn, repeat = f", turn {item.turn}" if item.turn else "", f", repeat {item.repeat}" if item.repeat else ""
     copies = f" (and {counted(len(item.copies) - 1, 'identical reply', 'identical replies')})" * (len(item.copies) > 1)
@@ -292,11 +299,11 @@ def _agreement_json(change: AgreementChange) -> dict[str, Any]:
     }
 
 
-def _figures_json(figures: Figures) -> dict[str, Any]:
+def _figures_json(figures: JudgeAgreement) -> dict[str, Any]:
     return {"agreement": estimate_json(figures.agreement), "kappa": figures.kappa}
 
 
-def _flip_json(flip: Flip) -> dict[str, Any]:
+def _flip_json(flip: VerdictFlip) -> dict[str, Any]:
     item = flip.item
     old, new = (g and {"status": g.status, "score": g.score, "reason": redact(g.reason)} for g in (flip.old, flip.new))
     where = {"case": item.case, "repeat": item.repeat, "turn": item.turn, "copies": len(item.copies)}

@@ -1,4 +1,4 @@
-"""Questions to an LLM judge outside any run, under the same budget, cache, ledger and family rule."""
+"""Questions to an LLM judge outside any run: which judge, what it costs, and how both are reported."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -33,6 +33,20 @@ from judge.sets.rubric import sets_using
 from judge.sets.settings import credentials_in
 from judge.store.folder import new_run_id
 from judge.store.record import JudgeInfo, RunRecord
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeFlags:
+    set_folder: Path | None = None
+    model: str | None = None
+    api_base: str | None = None
+    family: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeSource:
+    request: JudgeRequest
+    recorded: RecordedVerdicts
 
 
 class NeedsLlmJudge(InputError):
@@ -162,24 +176,6 @@ def outlook_lines(outlook: Outlook) -> Iterator[str]:
         yield f"The budget of {usd(budget)} would probably not be enough."
 
 
-def _judge_name(judge: JudgeInfo) -> str:
-    return judge.model + (f", chosen by auto because {judge.why}" if judge.why else "")
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeFlags:
-    set_folder: Path | None = None
-    model: str | None = None
-    api_base: str | None = None
-    family: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeSource:
-    request: JudgeRequest
-    recorded: RecordedVerdicts
-
-
 def judge_for_rubric(rubric: Path, flags: JudgeFlags, project: Project) -> JudgeSource:
     """Anchors have no agent. With a set, the family rule holds against its agent, whom this judge is meant for."""
     named = flags.set_folder
@@ -207,6 +203,10 @@ def judge_for_run(record: RunRecord, flags: JudgeFlags, project: Project) -> Jud
     if earlier and manifest.judge_flag and not flags.model:
         flags = replace(flags, model=earlier.model)
     return JudgeSource(_amended(request, flags), recorded)
+
+
+def _judge_name(judge: JudgeInfo) -> str:
+    return judge.model + (f", chosen by auto because {judge.why}" if judge.why else "")
 
 
 def _llm(judge: Lineage | None) -> Lineage | None:

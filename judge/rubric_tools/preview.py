@@ -42,7 +42,7 @@ _WHOLE_PLACEHOLDER = Subject(
 
 
 @dataclass(frozen=True, slots=True)
-class ShownPrompt:
+class PricedPrompt:
     grade: str
     chat: Chat
     cost: Quote | None
@@ -58,7 +58,7 @@ class ShownPrompt:
 
 @dataclass(frozen=True, slots=True)
 class Preview:
-    prompts: list[ShownPrompt]
+    prompts: list[PricedPrompt]
     judge: JudgeInfo | None
     unpriced: str | None = None
     """Why there is no cost."""
@@ -74,7 +74,7 @@ def preview(questions: list[Question], request: JudgeRequest, project: Project) 
         # The prompt is the same for every LLM judge, so it is worth showing without a price.
         unpriced = f"The cost is not known: {error}"
     prompts = [
-        ShownPrompt(one.grade, Prompt(one.dimension).chat(one.subject), inquiry.judge.quote(one) if inquiry else None)
+        PricedPrompt(one.grade, Prompt(one.dimension).chat(one.subject), inquiry.judge.quote(one) if inquiry else None)
         for one in questions
     ]
     return Preview(prompts, inquiry.info if inquiry else None, unpriced)
@@ -137,7 +137,7 @@ def _cost_json(quote: Quote | None) -> dict[str, float | None]:
     return {"likely_usd": float(quote.likely) if quote else None, "max_usd": float(quote.most) if quote else None}
 
 
-def _prompt_json(prompt: ShownPrompt) -> dict[str, Any]:
+def _prompt_json(prompt: PricedPrompt) -> dict[str, Any]:
     return {
         "grade": prompt.grade,
         "messages": [message | {"content": redact(message["content"])} for message in prompt.chat.messages],

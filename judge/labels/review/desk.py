@@ -9,6 +9,7 @@ from judge.core.errors import InputError
 from judge.core.rubric import Anchor, Dimension
 from judge.core.subject import Subject
 from judge.labels.agreement import agree
+from judge.labels.items import Batch as Batch
 from judge.labels.items import Item, grade_value
 from judge.labels.label import (
     JUDGE_RATER,
@@ -25,8 +26,8 @@ from judge.labels.label import (
 )
 from judge.store.record import RunRecord
 
-Batch = tuple[RunRecord, Sequence[Item]]
-"""A run, and those of its items that are to be labelled."""
+_LONGEST_NAME = 60
+_NOBODY = HumanLabel(())
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,24 +53,6 @@ class Task:
         return [origin for origin in self.origins if dimension in origin.item.dimensions]
 
 
-def mix(batches: Iterable[Batch], project: Project, seed: int) -> list[Task]:
-    """The order follows from the seed and each reply's content alone."""
-    tasks: dict[str, Task] = {}
-    for record, items in batches:
-        store = LabelStore.of_run(record.manifest, project)
-        for item in items:
-            key = digest([seed, item.digest])[:16]
-            task = tasks.setdefault(key, Task(key, item.subject))
-            task.origins.append(Origin(record, item, store))
-            for name, dimension in item.dimensions.items():
-                task.dimensions.setdefault(name, dimension)
-    return [tasks[key] for key in sorted(tasks)]
-
-
-_LONGEST_NAME = 60
-_NOBODY = HumanLabel(())
-
-
 @dataclass(frozen=True, slots=True)
 class Disagreement:
     """A settled human label that the judge did not give."""
@@ -78,15 +61,6 @@ class Disagreement:
     human: HumanLabel
     verdict: Value
     reason: str
-
-
-def checked_name(name: str) -> str:
-    name = " ".join(name.split())
-    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
-        raise InputError(f"A reviewer's name takes 1 to {_LONGEST_NAME} printable characters.")
-    if rater_key(name) == JUDGE_RATER:
-        raise InputError(f'The name "{JUDGE_RATER}" stands for the judge in tables of labels. Choose another.')
-    return name
 
 
 class Desk:
@@ -199,6 +173,29 @@ class Desk:
         rulings = (self.human(task, name).adjudication for name in task.dimensions)
         key = rater_key(rater)
         return key in self._adjudicators or any(ruling and rater_key(ruling.rater) == key for ruling in rulings)
+
+
+def mix(batches: Iterable[Batch], project: Project, seed: int) -> list[Task]:
+    """The order follows from the seed and each reply's content alone."""
+    tasks: dict[str, Task] = {}
+    for record, items in batches:
+        store = LabelStore.of_run(record.manifest, project)
+        for item in items:
+            key = digest([seed, item.digest])[:16]
+            task = tasks.setdefault(key, Task(key, item.subject))
+            task.origins.append(Origin(record, item, store))
+            for name, dimension in item.dimensions.items():
+                task.dimensions.setdefault(name, dimension)
+    return [tasks[key] for key in sorted(tasks)]
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A reviewer's name takes 1 to {_LONGEST_NAME} printable characters.")
+    if rater_key(name) == JUDGE_RATER:
+        raise InputError(f'The name "{JUDGE_RATER}" stands for the judge in tables of labels. Choose another.')
+    return name
 
 
 def _one_for_each_store(origins: Sequence[Origin]) -> Iterable[Origin]:

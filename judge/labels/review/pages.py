@@ -18,7 +18,7 @@ _SCRIPTS = ("site.js", "passages.js", "questions.js")
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class QuestionCard:
     name: str
     dimension: Dimension
     anchors: Sequence[Anchor]
@@ -124,12 +124,12 @@ class Pages:
             has_judge=any(origin.item.grades for task in desk.tasks for origin in task.origins),
         )
 
-    def _question(self, task: Task, name: str, own: Label | None, human: HumanLabel | None = None) -> Question:
+    def _question(self, task: Task, name: str, own: Label | None, human: HumanLabel | None = None) -> QuestionCard:
         dimension = task.dimensions[name]
-        return Question(name, dimension, self._desk.anchors(dimension), own, human)
+        return QuestionCard(name, dimension, self._desk.anchors(dimension), own, human)
 
     def _task_page(
-        self, template: str, queue: Queue, task: Task, questions: list[Question], **more: Any
+        self, template: str, queue: Queue, task: Task, questions: list[QuestionCard], **more: Any
     ) -> HTMLResponse:
         seconds = _seconds([question.own for question in questions])
         context = {"subject": task.subject, "questions": questions, "seconds": seconds, **queue.neighbours(task)}
