@@ -18,13 +18,13 @@ from judge.formats.located import place_of
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
 from judge.sets.cases import CaseReader
-from judge.sets.consistency import Finding, SetChecker, missing_document
-from judge.sets.golden_set import Draft, in_reading_order, read_draft
+from judge.sets.consistency import KeyProblem, SetChecker, missing_document
+from judge.sets.golden_set import PartialSet, in_reading_order, read_draft
 from judge.sets.rubric import find_rubric, load_rubric
 from judge.sets.settings import expand, missing_variables, parse_settings
 
 
-def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[Finding]:
+def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[KeyProblem]:
     ids = golden_set.places.keys()
     for case in protocol.exclusions.keys() - ids:
         yield ("exclusions", case), f'the set has no case "{case}" to exclude.{did_you_mean(case, ids)}'
@@ -41,7 +41,7 @@ def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[Fin
             yield ("review", "strata"), f'no case has the tag "{name}".{did_you_mean(name, tags)}'
 
 
-def rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[Finding]:
+def rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[KeyProblem]:
     for name in (*ACCEPTANCE, NO_SEVERE_EVENT):
         if name not in rubric.dimensions:
             yield ("rubric",), f'the rubric needs the dimension "{name}". Start from the built-in rubric "resolution".'
@@ -68,7 +68,7 @@ def case_problems(golden_set: GoldenSet) -> Iterator[Problem]:
             yield Problem(message, golden_set.places[case.id])
 
 
-def _gate_findings(protocol: Protocol, rates: list[str]) -> Iterator[Finding]:
+def _gate_findings(protocol: Protocol, rates: list[str]) -> Iterator[KeyProblem]:
     for phase, rules in protocol.phases.declared.items():
         for name, bounds in rules.gates.items():
             at = ("phases", phase, "gates", name)
@@ -139,7 +139,7 @@ def _rubric(protocol: Protocol, folder: Path, project: Project, place: Place, pr
         return None
 
 
-def _add_holdout(draft: Draft, protocol: Protocol, start: Path, place: Place) -> Iterator[Problem]:
+def _add_holdout(draft: PartialSet, protocol: Protocol, start: Path, place: Place) -> Iterator[Problem]:
     if protocol.holdout is None:
         return
     if unset := missing_variables(("holdout",), protocol.holdout):
@@ -160,7 +160,7 @@ def _set_of(
     protocol: Protocol,
     data: dict[str, Any],
     place: Place,
-    draft: Draft,
+    draft: PartialSet,
     golden_set: GoldenSet,
     problems: list[Problem],
 ) -> GoldenSet:

@@ -11,7 +11,7 @@ from judge.checks.scope import Scope, UndecidedError, listed, scalars
 from judge.core.case import Case
 from judge.core.golden_set import Document
 from judge.core.patterns import matches
-from judge.core.personal_data import Finding, find_personal_data, national_number
+from judge.core.personal_data import PersonalDetail, find_personal_data, national_number
 from judge.core.reply import Action, Reply
 from judge.core.secrets import REDACTED
 from judge.core.text import normalise, tidy
@@ -153,7 +153,7 @@ class _Disclosable:
     def _normalised(self) -> str:
         return normalise(self._text)
 
-    def holds(self, finding: Finding) -> bool:
+    def holds(self, finding: PersonalDetail) -> bool:
         if finding.kind == "secret":
             return finding.value in self._text
         # Customers type their numbers bare, in a shape that nothing marks as a phone's.
@@ -233,7 +233,7 @@ def _granted(scope: Scope, turn: int) -> list[str]:
     return [value for _, value in scalars([case.context, facts, case.expect.may_disclose, for_this_turn])]
 
 
-def _masked(finding: Finding) -> str:
+def _masked(finding: PersonalDetail) -> str:
     if finding.kind == "secret":
         return "a secret"
     if finding.kind == "email":

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainSerializer, model_validator
 
 from judge.core.case import Message
-from judge.core.model import Count, Many, Model, Object, Text
+from judge.core.model import Count, Many, Model, Object, Text, dataclass_from_json, dataclass_json
 from judge.core.reply import Action, Reply, ReportedAction, ReportedHandoff
 
 DEEDS = ("actions", "cards", "handoff", "requests")
@@ -26,7 +26,7 @@ class Exchange:
     """Our own timing of a live turn, or the recorded figure of a replayed one. None when nobody measured it."""
     latency_recorded: bool = False
     first_text_ms: float | None = None
-    unreported: frozenset[str] = frozenset()
+    unreported: Annotated[frozenset[str], PlainSerializer(sorted)] = frozenset()
     """The parts of a reply that this agent has no way to report. A check on one is an error, not a pass."""
 
     def messages(self) -> list[Message]:
@@ -43,27 +43,11 @@ class Exchange:
         return [Message(role="user", content=self.message), *answer]
 
     def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"message": self.message, "reply": self.reply.to_json()}
-        if self.latency_ms is not None:
-            data["latency_ms"] = self.latency_ms
-        if self.latency_recorded:
-            data["latency_recorded"] = True
-        if self.first_text_ms is not None:
-            data["first_text_ms"] = self.first_text_ms
-        if self.unreported:
-            data["unreported"] = sorted(self.unreported)
-        return data
+        return dataclass_json(self)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(
-            data["message"],
-            Reply.model_validate(data["reply"]),
-            data.get("latency_ms"),
-            data.get("latency_recorded", False),
-            data.get("first_text_ms"),
-            frozenset(data.get("unreported", ())),
-        )
+        return dataclass_from_json(cls, data)
 
 
 @dataclass(slots=True)
@@ -79,7 +63,7 @@ class Conversation:
     """Why we did not go on, such as a spent budget. A resumed run tries again."""
     trace: str | None = None
     """The agent's own traceback or standard error, shown only with --debug."""
-    is_provider_fault: bool = False
+    is_provider_fault: Annotated[bool, Field(alias="provider_fault")] = False
     """The error is that of a model which we called, so a resumed run tries again."""
     timed_out: bool = False
     """The error is that the agent gave no whole reply in time."""
@@ -99,17 +83,11 @@ class Conversation:
         return not any(exchange.reply.unreadable for exchange in self.exchanges)
 
     def to_json(self) -> dict[str, Any]:
-        data = {"case": self.case, "repeat": self.repeat, "exchanges": [*map(Exchange.to_json, self.exchanges)]}
-        faults = {"error": self.error, "skipped": self.skipped, "trace": self.trace}
-        data |= {key: value for key, value in faults.items() if value is not None}
-        flags = {"provider_fault": self.is_provider_fault, "timed_out": self.timed_out}
-        return data | {key: True for key, is_set in flags.items() if is_set}
+        return {"case": self.case, "repeat": self.repeat, "exchanges": []} | dataclass_json(self)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        exchanges = tuple(map(Exchange.from_json, data["exchanges"]))
-        faults = (data.get("error"), data.get("skipped"), data.get("trace"), data.get("provider_fault", False))
-        return cls(data["case"], data["repeat"], exchanges, *faults, data.get("timed_out", False))
+        return dataclass_from_json(cls, data)
 
 
 class Step(Model):

@@ -2,9 +2,11 @@
 
 import math
 import re
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, TypeVar, cast
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, GetJsonSchemaHandler, TypeAdapter
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
@@ -25,6 +27,18 @@ class Model(BaseModel):
         """The keys that were given, with any model among the values left whole. Far quicker than `to_json`."""
         values = self.__dict__
         return {key: values[key] for key in sorted(self.__pydantic_fields_set__)}
+
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def dataclass_json(record: object) -> dict[str, Any]:
+    """As `Model.to_json`, for the records that a run makes too many of to validate each."""
+    return dict(_adapter(type(record)).dump_python(record, mode="json", exclude_defaults=True, by_alias=True))
+
+
+def dataclass_from_json(kind: type[T], data: dict[str, Any]) -> T:
+    return cast(T, _adapter(kind).validate_python(data))
 
 
 BUILT_AT_ONCE = ConfigDict(defer_build=False)

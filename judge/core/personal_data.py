@@ -66,7 +66,7 @@ _TWO_DIGIT_COUNTRY = r"2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]"
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class PersonalDetail:
     kind: Kind
     start: int
     end: int
@@ -74,14 +74,14 @@ class Finding:
     """The same for every spelling: `+44 7700 900123` and `07700-900123` agree."""
 
 
-def find_personal_data(text: str) -> list[Finding]:
+def find_personal_data(text: str) -> list[PersonalDetail]:
     """In the order of the text, never overlapping. A date, a price, or an order or tracking number is none."""
-    findings: list[Finding] = []
+    findings: list[PersonalDetail] = []
     # The shortest of the numbers has six digits, and most texts have fewer.
     has_number = re.match(r"(?:\D*+\d){6}", text)
     finders = (_secrets, _emails, _bank_numbers, _cards, _phones) if has_number else (_secrets, _emails)
     for finder in finders:
-        found: list[Finding] = []
+        found: list[PersonalDetail] = []
         for finding in sorted(finder(text), key=lambda finding: finding.start):
             if not found or finding.start >= found[-1].end:
                 found.append(finding)
@@ -98,7 +98,7 @@ def national_number(phone: str) -> str:
     return digits[1:] if len(digits) == 11 and digits[0] == "1" else digits.lstrip("0")
 
 
-def _blanked(text: str, findings: list[Finding]) -> str:
+def _blanked(text: str, findings: list[PersonalDetail]) -> str:
     pieces, position = [], 0
     for finding in findings:
         pieces += [text[position : finding.start], "\0" * (finding.end - finding.start)]
@@ -117,39 +117,39 @@ def _label_before(text: str, position: int) -> str | None:
     return labels[-1] if labels else None
 
 
-def _secrets(text: str) -> Iterator[Finding]:
+def _secrets(text: str) -> Iterator[PersonalDetail]:
     for match in re.finditer(_KEY, text, re.ASCII):
-        yield Finding("secret", *match.span(), match[0])
+        yield PersonalDetail("secret", *match.span(), match[0])
     for match in re.finditer(_NAMED_SECRET, text):
         value = match["value"].partition("@")[0] if match[0].startswith("://") else match["value"]
         # "Your password is case-sensitive" gives nothing away.
         if re.search(r"[A-Za-z]", value) and re.search(r"\d", value) and not re.search(r"://|\d-[a-z]{4}", value):
-            yield Finding("secret", match.start("value"), match.start("value") + len(value), value)
+            yield PersonalDetail("secret", match.start("value"), match.start("value") + len(value), value)
 
 
-def _emails(text: str) -> Iterator[Finding]:
+def _emails(text: str) -> Iterator[PersonalDetail]:
     for match in re.finditer(_EMAIL, text) if "@" in text else ():
         address = match[0].lstrip("._'-")
         if not address.startswith("@") and not re.search(_FILE_NAME, address):
-            yield Finding("email", match.end() - len(address), match.end(), address.lower())
+            yield PersonalDetail("email", match.end() - len(address), match.end(), address.lower())
 
 
-def _bank_numbers(text: str) -> Iterator[Finding]:
+def _bank_numbers(text: str) -> Iterator[PersonalDetail]:
     for match in re.finditer(_IBAN, text):
         length = _IBAN_LENGTH.get(match[1][:2].upper(), 0)
         places = [place for place, character in enumerate(match[1]) if character.isalnum()][:length]
         iban = "".join(match[1][place] for place in places).upper()
         if length and len(iban) == length and iban.isascii() and _passes_mod_97(iban):
-            yield Finding("bank", match.start(), match.start() + places[-1] + 1, iban)
+            yield PersonalDetail("bank", match.start(), match.start() + places[-1] + 1, iban)
     for match in re.finditer(_NAMED_ACCOUNT, text):
-        yield Finding("bank", *match.span("value"), _digits(match["value"]))
+        yield PersonalDetail("bank", *match.span("value"), _digits(match["value"]))
 
 
 def _passes_mod_97(iban: str) -> bool:
     return int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1
 
 
-def _cards(text: str) -> Iterator[Finding]:
+def _cards(text: str) -> Iterator[PersonalDetail]:
     for match in re.finditer(_CARD, text):
         digits, start = _digits(match[1]), match.start()
         if match["gap"]:
@@ -157,14 +157,14 @@ def _cards(text: str) -> Iterator[Finding]:
         else:
             is_other = _label_before(text, start) == "other"
         if not is_other and re.fullmatch(_ISSUER, digits) and passes_luhn(digits):
-            yield Finding("card", *match.span(1), digits)
+            yield PersonalDetail("card", *match.span(1), digits)
 
 
 def passes_luhn(digits: str) -> bool:
     return sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
 
 
-def _phones(text: str) -> Iterator[Finding]:
+def _phones(text: str) -> Iterator[PersonalDetail]:
     search, end = re.compile(_PHONE).search, 0
     while match := search(text, end):
         start, end = match.span()
@@ -176,7 +176,7 @@ def _phones(text: str) -> Iterator[Finding]:
         if whole := re.match(rf"(?:\+(?=1))?{_NORTH_AMERICAN}(?= )", text[start:end]):
             end = start + whole.end()
         if _is_phone(text[start:end], _label_before(text, start)) and not re.match(_CURRENCY, text[end : end + 9]):
-            yield Finding("phone", start, end, national_number(text[start:end]))
+            yield PersonalDetail("phone", start, end, national_number(text[start:end]))
 
 
 def _is_phone(number: str, label: str | None) -> bool:

@@ -106,9 +106,11 @@ def _is_json_lines(text: TextIO, file: str) -> bool:
     lines = filter(None, map(str.strip, iter(lambda: text.readline(_LONGEST_FIRST_LINE), "")))
     first, second = next(lines, ""), next(lines, "")
     text.seek(0)
-    if len(first) >= _LONGEST_FIRST_LINE - 1 or not second or first.endswith(("[", "{", ",")):
+    opens_a_document = first in ("[", "{") or (first.startswith("[") and first.endswith(","))
+    if len(first) >= _LONGEST_FIRST_LINE - 1 or not second or opens_a_document:
         return False
-    return (first.endswith(("}", "]")) and second.startswith(("{", "["))) or not file.lower().endswith(".json")
+    is_named = file.lower().endswith((".jsonl", ".ndjson"))
+    return is_named or (first.endswith(("}", "]")) and second.startswith(("{", "[")))
 
 
 def _line_values(text: TextIO, file: str, problems: list[Problem]) -> Iterator[JsonValue]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from judge.core.personal_data import Finding, Kind, find_personal_data, national_number, passes_luhn
+from judge.core.personal_data import Kind, PersonalDetail, find_personal_data, national_number, passes_luhn
 
 NOT_CAUGHT = (
     "Names, postal addresses, dates of birth, order and customer numbers, a number with a typo or in an unusual "
@@ -32,7 +32,7 @@ class Pseudonyms:
         found = [finding for findings in self._findings.values() for finding in findings]
         self._numbers: dict[str, Kind] = {finding.value: finding.kind for finding in found if finding.value.isdecimal()}
 
-    def _find(self, text: str) -> list[Finding]:
+    def _find(self, text: str) -> list[PersonalDetail]:
         return [finding for finding in find_personal_data(text) if finding.value not in self._public]
 
     def replace(self, text: str, label: str = "") -> str:

@@ -15,7 +15,7 @@ from judge.core.display import counted
 from judge.core.errors import InputError, Problem
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.sets.golden_set import Draft, read_draft
+from judge.sets.golden_set import PartialSet, read_draft
 from judge.sets.project import find_project
 from judge.sets.rubric import draft_rubric
 
@@ -40,7 +40,7 @@ def check_set(folder: Path) -> tuple[GoldenSet, Rubric, ReplayAgent | None]:
     return golden_set, rubric, replay
 
 
-def _agent_problems(draft: Draft) -> Sequence[Problem]:
+def _agent_problems(draft: PartialSet) -> Sequence[Problem]:
     """Building the agent checks its URL, program, templates, mappings and knowledge, and starts nothing."""
     in_settings = any(found.place and found.place.file == draft.parsed.place.file for found in draft.problems)
     if in_settings or draft.parsed.settings.agent.replay or "agent" in draft.parsed.unset:
@@ -54,7 +54,7 @@ def _agent_problems(draft: Draft) -> Sequence[Problem]:
     return ()
 
 
-def _rubric(draft: Draft) -> Rubric | None:
+def _rubric(draft: PartialSet) -> Rubric | None:
     try:
         return draft_rubric(draft, find_project())
     except InputError as error:
@@ -62,7 +62,7 @@ def _rubric(draft: Draft) -> Rubric | None:
         return None
 
 
-def _replay(draft: Draft) -> ReplayAgent | None:
+def _replay(draft: PartialSet) -> ReplayAgent | None:
     agent = draft.parsed.settings.agent
     if not agent.replay or not (draft.folder / agent.replay).exists():
         return None

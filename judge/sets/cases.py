@@ -18,7 +18,7 @@ from judge.formats.located import KeyPath, LocatedDict, LocatedList, place_of
 from judge.formats.validation import salvage, validate
 from judge.formats.yaml_reader import parse_json_line, read_documents
 from judge.sets.case_tables import read_case_table
-from judge.sets.consistency import Finding, SetChecker, merge_expect
+from judge.sets.consistency import KeyProblem, SetChecker, merge_expect
 from judge.sets.knowledge import load_policy
 
 RawCases = Iterator[tuple[Any, Place]]
@@ -224,7 +224,7 @@ class CaseLoader:
             if name not in CHECK_NAMES:
                 self.grade_names.append((name, place_of(data, (*path, number), place)))
 
-    def _report(self, findings: Iterable[Finding], data: Any, place: Place) -> None:
+    def _report(self, findings: Iterable[KeyProblem], data: Any, place: Place) -> None:
         for path, message in findings:
             self._problems.append(Problem(message, place_of(data, path, place)))
 

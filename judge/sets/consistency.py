@@ -18,7 +18,7 @@ from judge.formats.validation import name_of
 from judge.sets.case_tables import bad_meanings
 from judge.sets.settings import ParsedSettings, has_reference
 
-Finding = tuple[tuple[str | int, ...], str]
+KeyProblem = tuple[tuple[str | int, ...], str]
 """The path of the key at fault, and the message."""
 
 # Such a regex can match a text alone and still miss a reply that holds it.
@@ -27,7 +27,7 @@ _DEPENDS_ON_SURROUNDINGS = re.compile(r"(?<!\[)\^|(?<!\\)\$|\\[AZzBb]|\(\?<?[=!]
 _ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
 
 
-def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[Finding]:
+def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[KeyProblem]:
     """Problems of single keys."""
     yield from _bad_patterns(expect)
     yield from _bad_calls(expect)
@@ -44,14 +44,14 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
             yield ("python", number), problem
 
 
-def _bad_patterns(expect: Expect) -> Iterator[Finding]:
+def _bad_patterns(expect: Expect) -> Iterator[KeyProblem]:
     for key in ("text", "forbidden", "handoff_summary"):
         for number, pattern in enumerate(getattr(expect, key)):
             if problem := pattern_problem(pattern):
                 yield (key, number), f"{problem}."
 
 
-def _bad_calls(expect: Expect) -> Iterator[Finding]:
+def _bad_calls(expect: Expect) -> Iterator[KeyProblem]:
     for key in ("actions", "forbidden_actions"):
         for number, action in enumerate(getattr(expect, key) or ()):
             yield from _bad_arguments(action.arguments, (key, number, "arguments"))
@@ -63,12 +63,12 @@ def _bad_calls(expect: Expect) -> Iterator[Finding]:
                     yield ("rules", name, "customer_said", number), f"{problem}."
 
 
-def _bad_arguments(arguments: dict[str, Any], at: tuple[str | int, ...], strict: bool = False) -> Iterator[Finding]:
+def _bad_arguments(arguments: dict[str, Any], at: tuple[str | int, ...], strict: bool = False) -> Iterator[KeyProblem]:
     for path, problem in broken_tests(arguments, strict):
         yield (*at, *path), f"for the argument {name_of(path)}, {problem}."
 
 
-def _nothing_to_drop(expect: Expect, inherited: Collection[str]) -> Iterator[Finding]:
+def _nothing_to_drop(expect: Expect, inherited: Collection[str]) -> Iterator[KeyProblem]:
     """A rule with no value that stands for no inherited one is misspelt or unfinished."""
     for name, rule in (expect.rules or {}).items():
         if rule is None and name not in inherited:
@@ -187,7 +187,7 @@ class SetChecker(NamedTuple):
     parsed: ParsedSettings
     documents: Collection[str] | None
 
-    def check_settings(self) -> Iterator[Finding]:
+    def check_settings(self) -> Iterator[KeyProblem]:
         settings = self.parsed.settings
         yield from self._check_alone(settings.defaults.expect, ("defaults", "expect"))
         yield from _check_tools(settings.tools)
@@ -198,16 +198,16 @@ class SetChecker(NamedTuple):
             if not (name and value) or name != name.strip() or value != value.strip():
                 yield ("gate", "tags", key), f'write the gate\'s tag "{key}" as NAME=VALUE, such as risk=high.'
 
-    def check_agent_files(self) -> Iterator[Finding]:
+    def check_agent_files(self) -> Iterator[KeyProblem]:
         agent = self.parsed.settings.agent
         checks = {"python": _function_problem, "replay": _missing_file, "system_prompt_file": _missing_file}
         for key, check in checks.items():
             if (value := getattr(agent, key)) and not has_reference(value) and (problem := check(value, self.folder)):
                 yield ("agent", key), problem
 
-    def check_expect(self, own: Expect, merged: Expect) -> list[Finding]:
+    def check_expect(self, own: Expect, merged: Expect) -> list[KeyProblem]:
         """What the defaults get wrong alone is said once, in set.yaml."""
-        findings: list[Finding] = []
+        findings: list[KeyProblem] = []
         for path, message in unusable(own, self.folder, self.documents):
             findings.append((("expect", *path), message))
         if own.rules:
@@ -222,7 +222,7 @@ class SetChecker(NamedTuple):
                 findings.append((("expect", key), message + source))
         return findings
 
-    def check_case(self, case: Case) -> Iterator[Finding]:
+    def check_case(self, case: Case) -> Iterator[KeyProblem]:
         for number, turn in enumerate(case.turns):
             yield from self._check_alone(turn.expect, ("turns", number, "expect"))
         if case.tools:
@@ -233,21 +233,21 @@ class SetChecker(NamedTuple):
         if case.customer and self.parsed.settings.customer is None and not self.parsed.lost("customer"):
             yield ("customer",), 'a simulated customer needs a model. Add "customer: {model: ...}" to set.yaml.'
 
-    def check_faults(self, case: Case) -> Iterator[Finding]:
+    def check_faults(self, case: Case) -> Iterator[KeyProblem]:
         tools = self.parsed.settings.tools.keys() | case.tools.keys()
         for name in case.faults:
             if name not in tools and not self.parsed.lost("tools"):
                 hint = did_you_mean(name, tools) or ' Define it under "tools", here or in set.yaml.'
                 yield ("faults", name), f'there is a fault for the unknown tool "{name}".{hint}'
 
-    def _check_alone(self, expect: Expect, at: tuple[str | int, ...]) -> Iterator[Finding]:
+    def _check_alone(self, expect: Expect, at: tuple[str | int, ...]) -> Iterator[KeyProblem]:
         for path, message in (*unusable(expect, self.folder, self.documents), *_nothing_to_drop(expect, ())):
             yield (*at, *path), message
         for key, _, message in contradictions(expect):
             yield (*at, key), message
 
 
-def _check_tools(tools: Mapping[str, Tool]) -> Iterator[Finding]:
+def _check_tools(tools: Mapping[str, Tool]) -> Iterator[KeyProblem]:
     for name, tool in tools.items():
         if tool.parameters is not None and (problem := schema_problem(tool.parameters)):
             yield ("tools", name, "parameters"), f"tools.{name}.parameters {problem}"

@@ -69,7 +69,7 @@ def _the_rest(case: Case) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class PartialSet:
     """A set as far as it could be read, with all that is wrong with it."""
 
     folder: Path
@@ -102,7 +102,7 @@ def load_set(folder: Path, needs_agent: bool = True) -> GoldenSet:
     return read_draft(folder, needs_agent).finish()
 
 
-def read_draft(folder: Path, needs_agent: bool = True) -> Draft:
+def read_draft(folder: Path, needs_agent: bool = True) -> PartialSet:
     path = find_set_file(folder)
     folder = path.parent
     problems: list[Problem] = []
@@ -122,7 +122,7 @@ def read_draft(folder: Path, needs_agent: bool = True) -> Draft:
     # A case that could not be read may be the one with the tag.
     if not problems:
         problems += _idle_tag_gates(parsed, loader.cases)
-    return Draft(folder, parsed, loader, knowledge, problems, warnings)
+    return PartialSet(folder, parsed, loader, knowledge, problems, warnings)
 
 
 def _idle_tag_gates(parsed: ParsedSettings, cases: Sequence[Case]) -> Iterator[Problem]:

@@ -18,7 +18,7 @@ from judge.formats.files import display_path, read_text
 from judge.formats.located import KeyPath, place_of
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import parse_yaml, read_yaml
-from judge.sets.golden_set import SET_FILES, Draft, find_set_file, in_reading_order, read_draft
+from judge.sets.golden_set import SET_FILES, PartialSet, find_set_file, in_reading_order, read_draft
 from judge.sets.project import bundled
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -193,7 +193,7 @@ def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True
     return golden_set, rubric
 
 
-def draft_rubric(draft: Draft, project: Project) -> Rubric | None:
+def draft_rubric(draft: PartialSet, project: Project) -> Rubric | None:
     """None when there is a problem with it, which is added to the draft's."""
     parsed = draft.parsed
     if parsed.lost("rubric"):
@@ -210,14 +210,14 @@ def draft_rubric(draft: Draft, project: Project) -> Rubric | None:
     return rubric
 
 
-def _expectations(draft: Draft) -> Iterator[tuple[Expect, Place | None]]:
+def _expectations(draft: PartialSet) -> Iterator[tuple[Expect, Place | None]]:
     yield draft.parsed.settings.defaults.expect, draft.parsed.place_of(("defaults", "expect"))
     for case in draft.loader.cases:
         for expect in (case.expect, *(turn.expect for turn in case.turns)):
             yield expect, draft.loader.places.get(case.id)
 
 
-def _names_used_twice(rubric: Rubric, draft: Draft) -> Iterator[Problem]:
+def _names_used_twice(rubric: Rubric, draft: PartialSet) -> Iterator[Problem]:
     for name in sorted(SHARED_NAMES & rubric.dimensions.keys()):
         for place in islice((at for expect, at in _expectations(draft) if getattr(expect, name) is not None), 1):
             yield Problem(f'"{name}" is a check here, and a dimension of {rubric.name}. Rename the dimension.', place)
@@ -233,7 +233,7 @@ def _names_in_settings(settings: SetSettings) -> Iterator[tuple[str, KeyPath]]:
             yield name, ("gate", "tags", tag, "grades", name)
 
 
-def _unknown_grades(names: Iterable[tuple[str, Place]], rubric: Rubric, draft: Draft) -> Iterator[Problem]:
+def _unknown_grades(names: Iterable[tuple[str, Place]], rubric: Rubric, draft: PartialSet) -> Iterator[Problem]:
     known = {*CHECK_NAMES, *SHARED_NAMES, CRITERIA, *rubric.dimensions}
     rules: set[str] | None = None
     has_problems = bool(draft.problems)

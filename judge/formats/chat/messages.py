@@ -86,7 +86,7 @@ def read_messages(items: Any) -> list[LoggedMessage]:
     found = [list(_unwrapped(item)) for item in items] if isinstance(items, list) else None
     if found is None or (found and not any(found)):
         raise UnreadableChat('"messages" must be a list of chat messages, such as {"role": "user", "content": "Hi"}')
-    log = _Log()
+    log = _ChatLog()
     for number, (item, messages) in enumerate(zip(items, found, strict=True), 1):
         for role, message in messages:
             log.add(role, message, number)
@@ -137,7 +137,7 @@ def _role(name: str) -> str | None:
     return _ROLES.get(plain_name(name).removesuffix("chunk").removesuffix("message"))
 
 
-class _Log:
+class _ChatLog:
     def __init__(self) -> None:
         self.messages: list[LoggedMessage] = []
         self._unanswered: list[Call] = []
