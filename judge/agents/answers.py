@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from judge.agents.base import AgentFault, Answer, Event, check_finish
+from judge.agents.base import AgentFault, Answer, StreamEvent, check_finish
 from judge.agents.reading import (
     CONTENT_KEYS,
     Parts,
@@ -15,7 +15,7 @@ from judge.agents.reading import (
     has_content_key,
 )
 from judge.agents.templates import Expression
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import AgentSettings, ProgramSettings
 from judge.core.errors import InputError, Problem
 from judge.core.reply import REPORTABLE, Reply
 from judge.formats.chat import LoggedMessage, UnreadableChat, read_messages
@@ -37,7 +37,7 @@ class Reading:
 
 class AnswerReader:
     def __init__(self, settings: AgentSettings) -> None:
-        self._is_chat = settings.protocol == "openai"
+        self._is_chat = settings.is_chat
         self._replies = ReplyReader(settings)
         self._mapping = _compile_mapping(settings)
         self._maps_content = has_content_key(self._mapping) or "messages" in self._mapping
@@ -99,7 +99,7 @@ class AnswerReader:
         self._note_keys(parts)
         return parts | mapped
 
-    def _streamed(self, events: tuple[Event, ...]) -> tuple[Parts, float | None]:
+    def _streamed(self, events: tuple[StreamEvent, ...]) -> tuple[Parts, float | None]:
         joined: Parts = {}
         pieces: list[str] = []
         first_text_ms = None
@@ -122,7 +122,7 @@ class AnswerReader:
             self._note_keys(joined)
         return joined, first_text_ms
 
-    def _event_parts(self, event: Event, is_providers: bool) -> Parts:
+    def _event_parts(self, event: StreamEvent, is_providers: bool) -> Parts:
         mapped = self._mapped(event.data, event.name)
         if is_providers and is_unseen(event.data):
             mapped.pop("text", None)
@@ -203,12 +203,13 @@ def _response_parts(data: Any) -> Parts:
 def _compile_mapping(settings: AgentSettings) -> dict[str, Expression]:
     compiled: dict[str, Expression] = {}
     problems: list[Problem] = []
-    for name, source in (settings.mapping.to_json() if settings.mapping else {}).items():
+    mapping = settings.mapping if isinstance(settings, ProgramSettings) else None
+    for name, source in (mapping.to_json() if mapping else {}).items():
         try:
             compiled[name] = Expression(source, f"agent.mapping.{name}")
         except InputError as error:
             problems += error.problems
-    if has_content_key(compiled) and compiled.keys().isdisjoint(("text", "messages")) and settings.protocol != "openai":
+    if has_content_key(compiled) and compiled.keys().isdisjoint(("text", "messages")) and not settings.is_chat:
         problems.append(Problem('agent.mapping: only mapped parts are read, so add "text", such as "text: text".'))
     if problems:
         raise InputError(problems)
@@ -228,7 +229,7 @@ def _refuse_error(data: Any, parts: Parts) -> None:
         raise AgentFault(f"the agent reported an error: {describe_error(first)}")
 
 
-def _is_aside(event: Event) -> bool:
+def _is_aside(event: StreamEvent) -> bool:
     """Whether its text is about the agent's work, and not for the customer."""
     if isinstance(event.data, dict):
         return any(label in _ASIDES for label in (event.name, event.data.get("type"), event.data.get("event")))

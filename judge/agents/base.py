@@ -1,4 +1,4 @@
-"""What a run knows of the agent under test."""
+"""What every agent has in common: conversations for a run, and single turns for a live agent's transport."""
 
 import asyncio
 import json
@@ -20,6 +20,7 @@ from judge.store.folder import AnsweredTurn
 from judge.store.lines import encode_line
 
 TOO_LARGE = f"the agent's answer is larger than the limit of {MAX_REPLY_BYTES // 2**20} MiB"
+Request = dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -92,11 +93,6 @@ class RecordedAgent(Agent):
         return []
 
 
-def is_too_large(reply: Reply) -> bool:
-    stored = reply.text.encode(errors="replace") if reply.model_fields_set == {"text"} else encode_line(reply.to_json())
-    return len(stored) > MAX_REPLY_BYTES
-
-
 class AgentFault(Exception):
     """The agent gave no usable answer. The message is one line."""
 
@@ -108,11 +104,8 @@ class AgentFault(Exception):
         """What it answered, if anything."""
 
 
-Request = dict[str, Any]
-
-
 @dataclass(frozen=True, slots=True)
-class Event:
+class StreamEvent:
     """One event of a streamed answer."""
 
     name: str
@@ -129,7 +122,7 @@ class Answer:
 
     data: Any
     latency_ms: float
-    events: tuple[Event, ...] | None = None
+    events: tuple[StreamEvent, ...] | None = None
     """In place of `data`, when the answer was streamed."""
     unreported: frozenset[str] = frozenset()
     messages: list[dict[str, Any]] | None = None
@@ -144,7 +137,10 @@ Send = Callable[[Request], Awaitable[Answer]]
 
 
 class Transport(ABC):
-    """The way to one kind of agent."""
+    """The way to one kind of agent.
+
+    The kind `http` has the class `HttpTransport` in `judge.agents.http`, made of its settings, the set and the models.
+    """
 
     async def start(self) -> None:  # noqa: B027 - most kinds have nothing to prepare
         """Raises `InputError` if the agent can't be got ready."""
@@ -172,6 +168,11 @@ class TimedOut(AgentFault):
 class TooLarge(AgentFault):
     def __init__(self) -> None:
         super().__init__(TOO_LARGE)
+
+
+def is_too_large(reply: Reply) -> bool:
+    stored = reply.text.encode(errors="replace") if reply.model_fields_set == {"text"} else encode_line(reply.to_json())
+    return len(stored) > MAX_REPLY_BYTES
 
 
 @asynccontextmanager

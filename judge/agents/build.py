@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from judge.agents.answers import AnswerReader
 from judge.agents.base import Agent, Transport
-from judge.agents.command import CommandTransport
 from judge.agents.live import LiveAgent, SimulatedCustomer
-from judge.agents.llm import LlmTransport
-from judge.agents.python import PythonTransport
 from judge.agents.replay import ReplayAgent, load_replies
 from judge.agents.tools import case_fixtures
+from judge.core.agent_settings import ProgramSettings
 from judge.core.case import Case
 from judge.core.errors import InputError, Place, Problem
 from judge.core.golden_set import GoldenSet
@@ -52,14 +51,8 @@ def build_live_agent(golden_set: GoldenSet, cases: Sequence[Case], models: Model
     customer = _attempt(lambda: _customer(golden_set, models), problems) if needs_customer else None
     if problems or transport is None or reader is None:
         raise InputError(_placed(problem, golden_set) for problem in problems)
-    return LiveAgent(
-        transport,
-        reader,
-        settings.as_of,
-        settings.tools,
-        customer,
-        settings.agent.transcript or bool(settings.agent.llm),
-    )
+    sends_transcript = settings.agent.transcript if isinstance(settings.agent, ProgramSettings) else True
+    return LiveAgent(transport, reader, settings.as_of, settings.tools, customer, sends_transcript)
 
 
 def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
@@ -72,18 +65,11 @@ def _attempt(make: Callable[[], T], problems: list[Problem]) -> T | None:
 
 def _transport(golden_set: GoldenSet, models: ModelSource) -> Transport:
     settings = golden_set.settings.agent
-    if settings.python:
-        return PythonTransport(settings, golden_set.folder)
-    if settings.http:
-        # aiohttp is slow to import.
-        from judge.agents.http import HttpTransport
-
-        return HttpTransport(settings, golden_set.folder)
-    if settings.command:
-        return CommandTransport(settings, golden_set.folder)
-    if settings.llm:
-        return LlmTransport(golden_set, models)
-    raise InputError("agent.replay only has recorded replies, so there is no agent to send a new message to.")
+    if settings.replay:
+        raise InputError("agent.replay only has recorded replies, so there is no agent to send a new message to.")
+    # Only the kind in use is imported, since some load slow libraries.
+    make = getattr(import_module(f"judge.agents.{settings.kind}"), f"{settings.kind.title()}Transport")
+    return cast(Transport, make(settings, golden_set, models))
 
 
 def _customer(golden_set: GoldenSet, models: ModelSource) -> SimulatedCustomer:

@@ -10,20 +10,22 @@ from typing import Any
 from judge.agents.base import AgentFault, Answer, Request, Send, Transport, parse_answer, timed
 from judge.agents.processes import Children, find_program
 from judge.agents.templates import Template
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import CommandSettings
 from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
+from judge.llm.chat import ModelSource
 
 _SHELL_WORDS = frozenset({"|", "||", "&&", ";", "<", ">", ">>", "2>&1"})
 
 
 class CommandTransport(Transport):
-    def __init__(self, settings: AgentSettings, folder: Path) -> None:
-        self._arguments = _arguments(settings, folder)
+    def __init__(self, settings: CommandSettings, golden_set: GoldenSet, models: ModelSource) -> None:
+        self._arguments = _arguments(settings, golden_set.folder)
         self._body = Template(settings.body or "{{request}}", "agent.body")
         if not self._body.sends_message:
             raise InputError("agent.body never sends the customer's message. Put {{message}} where it belongs.")
         self._timeout = settings.timeout
-        self._children = Children(folder, settings.env)
+        self._children = Children(golden_set.folder, settings.env)
 
     def payload(self, request: Request) -> Any:
         return self._body.fill(request)
@@ -58,8 +60,8 @@ class CommandTransport(Transport):
         await self._children.close()
 
 
-def _arguments(settings: AgentSettings, folder: Path) -> list[str]:
-    words = list(settings.command or ())
+def _arguments(settings: CommandSettings, folder: Path) -> list[str]:
+    words = list(settings.command)
     if len(words) == 1 and not find_program(words[0], folder, settings.env):
         words = _split(words[0])
     if program := find_program(words[0], folder, settings.env):

@@ -21,12 +21,14 @@ from yarl import URL
 from judge.agents.base import AgentFault, Answer, Request, Send, TimedOut, TooLarge, Transport, parse_answer, timed
 from judge.agents.streams import CutStream, StreamReader
 from judge.agents.templates import Template, chat_messages, load_system_prompt, system_messages
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import HttpSettings
 from judge.core.display import excerpt
 from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
 from judge.core.version import VERSION
+from judge.llm.chat import ModelSource
 from judge.llm.faults import fault_from_response
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -36,22 +38,30 @@ _DEFAULT_HEADERS = {
     "Accept": "application/json, text/event-stream, text/plain",
     "User-Agent": f"judge/{VERSION}",
 }
+_ATTEMPTS = 4
+_FIRST_WAIT_SECONDS = 0.25
+_LONGEST_WAIT_SECONDS = 120
+_REDIRECTS = 5
+_SUSPECTS = {400: "body", 401: "headers", 403: "headers", 404: "http", 405: "http", 422: "body"}
+_JSON_START = re.compile(r'\s*(\[\s*)?\{[\s"}]')
+# Below servers' own limits. One that drops an idle connection as we reuse it looks as if it had taken the turn.
+_KEEP_ALIVE_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Post:
+class _Post:
     url: str
     headers: dict[str, str]
     body: bytes
 
 
-class PostWriter:
-    def __init__(self, settings: AgentSettings, folder: Path) -> None:
+class _PostWriter:
+    def __init__(self, settings: HttpSettings, folder: Path) -> None:
         self._settings = settings
         self._prompt = load_system_prompt(settings, folder)
         self._url = Template(_checked_url(settings), "agent.http", partial(quote, safe="", errors="replace"))
         self._headers = Template(_checked_headers(settings), "agent.headers")
-        self._is_chat = settings.protocol == "openai"
+        self._is_chat = settings.is_chat
         self._body = Template(settings.body or ({} if self._is_chat else "{{request}}"), "agent.body")
         if not (self._is_chat or self._body.sends_message or self._url.sends_message):
             raise InputError("agent.body never sends the customer's message. Put {{message}} where it belongs.")
@@ -64,48 +74,12 @@ class PostWriter:
         model = {"model": self._settings.model} if self._settings.model else {}
         return {**model, "messages": messages, **self._body.fill(request)}
 
-    def write(self, request: Request) -> Post:
+    def write(self, request: Request) -> _Post:
         headers = self._headers.fill_text(request)
         for name, value in headers.items():
             if _CONTROL.search(value):
                 raise AgentFault(f"the header {name} can't be sent, as this case puts a line break in it")
-        return Post(self._url.fill_text(request), headers, json.dumps(self.body(request)).encode())
-
-
-def _checked_url(settings: AgentSettings) -> str:
-    url = (settings.http or "").strip()
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "{{" not in parts.netloc
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InputError("agent.http must be a whole URL, such as http://localhost:8000/chat.")
-    if parts.username and (settings.api_key or "authorization" in map(str.lower, settings.headers)):
-        raise InputError("agent.http has a user name in it, beside an Authorization header or api_key. Keep one.")
-    return url
-
-
-def _checked_headers(settings: AgentSettings) -> dict[str, str]:
-    bearer = {"Authorization": f"Bearer {settings.api_key.strip()}"} if settings.api_key else {}
-    headers = {}
-    for name, value in [*_DEFAULT_HEADERS.items(), *bearer.items(), *settings.headers.items()]:
-        # A token read from a file often ends in a line break.
-        value = value.strip()
-        if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
-            raise InputError(f'agent.headers: "{name}" needs a name with no space or colon, and a value on one line.')
-        headers[name.lower()] = (name, value)
-    return dict(headers.values())
-
-
-_ATTEMPTS = 4
-_FIRST_WAIT_SECONDS = 0.25
-_LONGEST_WAIT_SECONDS = 120
-_REDIRECTS = 5
-_SUSPECTS = {400: "body", 401: "headers", 403: "headers", 404: "http", 405: "http", 422: "body"}
-_JSON_START = re.compile(r'\s*(\[\s*)?\{[\s"}]')
-# Below servers' own limits. One that drops an idle connection as we reuse it looks as if it had taken the turn.
-_KEEP_ALIVE_SECONDS = 1.0
+        return _Post(self._url.fill_text(request), headers, json.dumps(self.body(request)).encode())
 
 
 class _NotTaken(AgentFault):
@@ -124,11 +98,11 @@ _MAY_HAVE_ACTED = (_Interrupted, CutStream, TimedOut)
 
 
 class HttpTransport(Transport):
-    def __init__(self, settings: AgentSettings, folder: Path) -> None:
+    def __init__(self, settings: HttpSettings, golden_set: GoldenSet, models: ModelSource) -> None:
         self._settings = settings
-        self._writer = PostWriter(settings, folder)
+        self._writer = _PostWriter(settings, golden_set.folder)
         self._streams = StreamReader(settings)
-        self._proxy = _proxy_for(URL((settings.http or "").strip()))
+        self._proxy = _proxy_for(URL(settings.http.strip()))
         self._connector: aiohttp.TCPConnector | None = None
         self._sent_again = 0
 
@@ -174,7 +148,7 @@ class HttpTransport(Transport):
     def _count_retry(self, state: RetryCallState) -> None:
         self._sent_again += isinstance(_failure(state), _MAY_HAVE_ACTED)
 
-    async def _attempt(self, client: aiohttp.ClientSession, post: Post) -> Answer:
+    async def _attempt(self, client: aiohttp.ClientSession, post: _Post) -> Answer:
         async with timed(self._settings.timeout) as clock:
             try:
                 async with await self._post(client, post) as response:
@@ -182,7 +156,7 @@ class HttpTransport(Transport):
             except (aiohttp.ClientError, OSError) as error:
                 raise _network_fault(error, URL(post.url)) from None
 
-    async def _post(self, client: aiohttp.ClientSession, post: Post) -> aiohttp.ClientResponse:
+    async def _post(self, client: aiohttp.ClientSession, post: _Post) -> aiohttp.ClientResponse:
         """Follows only redirects that repeat the POST at the same origin, so no other host sees the headers."""
         url = URL(post.url)
         for _ in range(_REDIRECTS):
@@ -218,6 +192,32 @@ class HttpTransport(Transport):
             return []
         times = "once" if self._sent_again == 1 else f"{self._sent_again} times"
         return [f"A turn was sent again {times} after the agent had failed on it (agent.resend)."]
+
+
+def _checked_url(settings: HttpSettings) -> str:
+    url = settings.http.strip()
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "{{" not in parts.netloc
+    except ValueError:
+        usable = False
+    if not usable:
+        raise InputError("agent.http must be a whole URL, such as http://localhost:8000/chat.")
+    if parts.username and (settings.api_key or "authorization" in map(str.lower, settings.headers)):
+        raise InputError("agent.http has a user name in it, beside an Authorization header or api_key. Keep one.")
+    return url
+
+
+def _checked_headers(settings: HttpSettings) -> dict[str, str]:
+    bearer = {"Authorization": f"Bearer {settings.api_key.strip()}"} if settings.api_key else {}
+    headers = {}
+    for name, value in [*_DEFAULT_HEADERS.items(), *bearer.items(), *settings.headers.items()]:
+        # A token read from a file often ends in a line break.
+        value = value.strip()
+        if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
+            raise InputError(f'agent.headers: "{name}" needs a name with no space or colon, and a value on one line.')
+        headers[name.lower()] = (name, value)
+    return dict(headers.values())
 
 
 def _failure(state: RetryCallState) -> BaseException | None:

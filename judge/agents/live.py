@@ -1,4 +1,4 @@
-"""Holds a conversation with a live agent of any kind."""
+"""Holds a conversation with a live agent of any kind, by a case's script or as a simulated customer."""
 
 import json
 import uuid
@@ -43,16 +43,16 @@ Write the customer's next message.
 
 Answer with one JSON object and nothing else: {"done": false, "message": "..."} to go on,
 or {"done": true, "message": ""} to leave the chat."""
-
 _SCHEMA = {
     "type": "object",
     "properties": {"done": {"type": "boolean"}, "message": {"type": "string"}},
     "required": ["done", "message"],
     "additionalProperties": False,
 }
+_MAX_TRACE_CHARACTERS = 20_000
 
 
-class CustomerFailed(Exception):
+class _CustomerFailed(Exception):
     """The conversation can't go on, and the agent is not to blame."""
 
 
@@ -76,7 +76,7 @@ class SimulatedCustomer:
                 Chat(messages, schema=_SCHEMA), _read_move if exchanges else _read_opening, sample=repeat
             )
         except CallFailed as failure:
-            raise CustomerFailed(str(failure)) from failure
+            raise _CustomerFailed(str(failure)) from failure
         return None if move["done"] else str(move["message"])
 
     def _prompt(self, customer: Customer, history: Sequence[Message], exchanges: Sequence[Exchange]) -> str:
@@ -90,37 +90,6 @@ class SimulatedCustomer:
             chat += [{"customer": exchange.message}, {"agent": exchange.reply.text} | _filled(shown)]
         ask = "Write your next message, or leave." if exchanges else "Write your opening message."
         return f"Brief:\n{_json(_filled(brief))}\n\nChat so far:\n{_json(chat)}\n\n{ask}"
-
-
-def _filled(data: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in data.items() if value}
-
-
-def _json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, indent=1, sort_keys=True)
-
-
-def _read_move(completion: Completion) -> dict[str, Any]:
-    text = (completion.text or "").rpartition("</think>")[2]
-    try:
-        # Models wrap their JSON in code fences or a sentence.
-        move, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
-    except (ValueError, RecursionError):
-        raise Unreadable("the answer holds no JSON object") from None
-    done, message = move.get("done", False), move.get("message") or ""
-    if not isinstance(done, bool) or not isinstance(message, str) or not (done or message.strip()):
-        raise Unreadable('the answer has neither a "message" nor "done": true')
-    return {"done": done, "message": storable(message.strip())}
-
-
-def _read_opening(completion: Completion) -> dict[str, Any]:
-    move = _read_move(completion)
-    if not move["message"]:
-        raise Unreadable("the customer left without writing anything")
-    return move | {"done": False}
-
-
-_MAX_TRACE_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -151,7 +120,7 @@ class LiveAgent(Agent):
                     await self._take_turn(send, self._request(case, message, progress), progress)
         except CallSkipped as skip:
             faults = {"skipped": str(skip)}
-        except CustomerFailed as failure:
+        except _CustomerFailed as failure:
             faults = {"error": f"the simulated customer failed, through no fault of the agent: {failure}"}
             is_provider_fault = True
         except CallFailed as failure:
@@ -219,6 +188,34 @@ class LiveAgent(Agent):
         name = request["conversation_id"] if reading.conversation_id in (None, "") else reading.conversation_id
         progress.turns.append(AnsweredTurn(exchange, name, answer.messages))
         progress.on_turn(progress.turns)
+
+
+def _filled(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value}
+
+
+def _json(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=1, sort_keys=True)
+
+
+def _read_move(completion: Completion) -> dict[str, Any]:
+    text = (completion.text or "").rpartition("</think>")[2]
+    try:
+        # Models wrap their JSON in code fences or a sentence.
+        move, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
+    except (ValueError, RecursionError):
+        raise Unreadable("the answer holds no JSON object") from None
+    done, message = move.get("done", False), move.get("message") or ""
+    if not isinstance(done, bool) or not isinstance(message, str) or not (done or message.strip()):
+        raise Unreadable('the answer has neither a "message" nor "done": true')
+    return {"done": done, "message": storable(message.strip())}
+
+
+def _read_opening(completion: Completion) -> dict[str, Any]:
+    move = _read_move(completion)
+    if not move["message"]:
+        raise Unreadable("the customer left without writing anything")
+    return move | {"done": False}
 
 
 def _transcript(case: Case, turns: list[AnsweredTurn], message: str) -> list[dict[str, Any]]:

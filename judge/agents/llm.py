@@ -8,7 +8,7 @@ from typing import Any
 from judge.agents.base import AgentFault, Answer, Request, Send, TimedOut, Transport, check_finish
 from judge.agents.templates import load_system_prompt, system_messages
 from judge.agents.tools import Fixtures, KnowledgeSearch, call_fixture
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import LlmSettings
 from judge.core.arguments import example_of
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
@@ -20,14 +20,6 @@ from judge.llm.chat import Chat, Completion, ModelSource
 ChatMessage = dict[str, Any]
 
 _SEARCH = "search_knowledge"
-_MODEL_SETTINGS = {
-    *("api_base", "api_key", "family", "max_tokens", "temperature", "reasoning_effort"),
-    *("client", "timeout", "requests_per_minute"),
-}
-
-
-def agent_model_settings(agent: AgentSettings) -> ModelSettings:
-    return ModelSettings(model=agent.llm or "", **agent.model_dump(include=_MODEL_SETTINGS))
 
 
 def _built_in_tool(description: str, **arguments: str) -> dict[str, Any]:
@@ -45,7 +37,7 @@ _HANDOFF_TOOL = _built_in_tool(
 
 
 @dataclass(slots=True)
-class _Turn:
+class _TurnSoFar:
     fixtures: Fixtures
     seconds: float = 0
     steps: list[LoggedMessage] = field(default_factory=list)
@@ -53,8 +45,8 @@ class _Turn:
 
 
 class LlmTransport(Transport):
-    def __init__(self, golden_set: GoldenSet, models: ModelSource) -> None:
-        self._settings = settings = golden_set.settings.agent
+    def __init__(self, settings: LlmSettings, golden_set: GoldenSet, models: ModelSource) -> None:
+        self._settings = settings
         self._prompt = load_system_prompt(settings, golden_set.folder)
         self._retrieval_k = golden_set.settings.retrieval_k
         self._knowledge = None
@@ -62,7 +54,8 @@ class LlmTransport(Transport):
             if not golden_set.knowledge:
                 raise InputError(f"agent.knowledge is {settings.knowledge}, but the set has nothing in knowledge/.")
             self._knowledge = KnowledgeSearch(golden_set.knowledge.values())
-        self._model = models.open(agent_model_settings(settings), "agent")
+        shared = settings.model_dump(include=set(ModelSettings.model_fields) - {"model"})
+        self._model = models.open(ModelSettings(model=settings.llm or "", **shared), "agent")
 
     def session(self) -> AbstractAsyncContextManager[Send]:
         return nullcontext(self._send)
@@ -70,7 +63,7 @@ class LlmTransport(Transport):
     async def _send(self, request: Request) -> Answer:
         messages: list[ChatMessage] = list(request["transcript"])
         context = dict(request["context"])
-        turn = _Turn(self._tools(context.pop("tools", {})))
+        turn = _TurnSoFar(self._tools(context.pop("tools", {})))
         system = system_messages(self._prompt, request["as_of"], context, self._documents_for(messages, turn))
         tools = [_declaration(name, tool) for name, tool in turn.fixtures.items()]
         for _ in range(self._settings.max_steps):
@@ -94,19 +87,19 @@ class LlmTransport(Transport):
             tools[name] = tool | {key: value for key, value in fixtures.get(name, {}).items() if value}
         return tools
 
-    def _documents_for(self, messages: list[ChatMessage], turn: _Turn) -> str:
+    def _documents_for(self, messages: list[ChatMessage], turn: _TurnSoFar) -> str:
         if self._settings.knowledge != "prompt":
             return ""
         found = self._search(" ".join(message["content"] for message in messages if message["role"] == "user"), turn)
         return f"Documents that may help:\n{json.dumps(found, ensure_ascii=False, indent=1)}" if found else ""
 
-    def _search(self, query: str, turn: _Turn) -> list[dict[str, str]]:
+    def _search(self, query: str, turn: _TurnSoFar) -> list[dict[str, str]]:
         documents = self._knowledge.best(query, self._retrieval_k) if self._knowledge else []
         found = [{"id": document.id, "text": document.text} for document in documents]
         turn.retrieved |= {document["id"]: document for document in found}
         return found
 
-    def _take_step(self, completion: Completion, turn: _Turn) -> list[ChatMessage]:
+    def _take_step(self, completion: Completion, turn: _TurnSoFar) -> list[ChatMessage]:
         # Waits for the budget or a rate limit are ours, so only the model's own time counts against the timeout.
         turn.seconds += completion.seconds
         if turn.seconds > self._settings.timeout:
@@ -124,7 +117,7 @@ class LlmTransport(Transport):
         step = {"role": "assistant", "content": completion.text, "tool_calls": completion.tool_calls}
         return [step | completion.thinking, *results]
 
-    def _call(self, written: dict[str, Any], turn: _Turn) -> Any:
+    def _call(self, written: dict[str, Any], turn: _TurnSoFar) -> Any:
         call = read_call(written)
         if not isinstance(call, Call):
             raise AgentFault(f"the agent's reply can't be read: it has {call.description}")
@@ -138,7 +131,7 @@ class LlmTransport(Transport):
             turn.steps[-1].calls.append(call)
         return call.result
 
-    def _answer(self, turn: _Turn) -> Answer:
+    def _answer(self, turn: _TurnSoFar) -> Answer:
         handoff_tool = turn.fixtures.get(self._settings.handoff_action or "")
         reply = reply_parts(turn.steps)
         if self._knowledge:

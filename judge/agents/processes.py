@@ -17,6 +17,7 @@ from judge.agents.base import AgentFault, TooLarge
 from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
+from judge.workers import reaper
 
 _STDERR_BYTES = 64 * 2**10
 _PIPE_GRACE_SECONDS = 1.0
@@ -155,7 +156,7 @@ class Children:
     def _start_reaper(self) -> None:
         if self._reaper is None and sys.platform != "win32":
             self._reaper = subprocess.Popen(
-                [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py")],
+                [sys.executable, "-I", "-S", reaper.__file__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -182,8 +183,8 @@ class Children:
             for child in children:
                 child.release()
             if self._reaper:
-                reaper, self._reaper = self._reaper, None
-                reaper.communicate()
+                process, self._reaper = self._reaper, None
+                process.communicate()
 
 
 def find_program(name: str, folder: Path, env: Mapping[str, str]) -> str | None:

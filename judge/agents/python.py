@@ -10,22 +10,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from judge.agents import python_worker
 from judge.agents.base import AgentFault, Answer, Request, Send, TimedOut, Transport, timed
 from judge.agents.processes import Child, Children, find_program
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import PythonSettings
 from judge.core.display import excerpt
 from judge.core.errors import InputError
+from judge.core.golden_set import GoldenSet
 from judge.core.secrets import redact
 from judge.formats.files import display_path
+from judge.llm.chat import ModelSource
+from judge.workers import python_worker
 
 # About what a new interpreter costs. A conversation that is over sooner is worth waiting for.
 _PATIENCE_SECONDS = 0.03
 # When our own event loop is busy, a fast agent looks slow, and more processes would make that worse.
 _PATIENCE_WITH_FAST_AGENT_SECONDS = 0.5
+_EXIT_GRACE_SECONDS = 1.0
 
 
-class WorkerPool:
+class _WorkerPool:
+    """Lends each conversation a worker process, and starts another only when waiting would be slower."""
+
     def __init__(self, start_worker: Callable[[], Awaitable[Child]]) -> None:
         self.refusal: AgentFault | None = None
         """Why a further worker failed to start, as when the agent locks a file. The pool then stops growing."""
@@ -97,18 +102,15 @@ class WorkerPool:
         await asyncio.gather(*self._starting, return_exceptions=True)
 
 
-_EXIT_GRACE_SECONDS = 1.0
-
-
 class PythonTransport(Transport):
-    def __init__(self, settings: AgentSettings, folder: Path) -> None:
+    def __init__(self, settings: PythonSettings, golden_set: GoldenSet, models: ModelSource) -> None:
         self._settings = settings
-        target = _checked_target(settings.python or "", folder)
-        self._command = [_interpreter(settings, folder), python_worker.__file__, target, str(folder.absolute())]
-        if settings.mapping and settings.mapping.text:
-            self._command.append("--mapped")
+        folder = golden_set.folder
+        self._target = _checked_target(settings.python, folder)
+        self._is_mapped = bool(settings.mapping and settings.mapping.text)
+        self._command = [_interpreter(settings, folder), python_worker.__file__, str(folder.absolute())]
         self._children = Children(None, settings.env)
-        self._pool = WorkerPool(self._start_worker)
+        self._pool = _WorkerPool(self._start_worker)
 
     async def start(self) -> None:
         try:
@@ -123,7 +125,7 @@ class PythonTransport(Transport):
         worker = await self._children.spawn(self._command)
         limit = self._settings.startup_timeout
         try:
-            message = await _next_message(worker, limit)
+            message = await _ask(worker, {"job": "load", "target": self._target}, limit)
         except TimedOut as fault:
             raise AgentFault(
                 f"importing the agent took over {limit:g} s (agent.startup_timeout)", fault.trace
@@ -146,8 +148,8 @@ class PythonTransport(Transport):
 
     async def _send(self, worker: Child, request: Request) -> Answer:
         worker.take_stderr()
-        worker.write(json.dumps(request).encode() + b"\n")
-        message = await _next_message(worker, self._settings.timeout)
+        job = {"job": "answer", "target": self._target, "request": request, "is_mapped": self._is_mapped}
+        message = await _ask(worker, job, self._settings.timeout)
         if fault := message.get("fault"):
             raise AgentFault(f"the agent raised {_summary(fault)}", worker.take_stderr() + fault["trace"])
         if reason := message.get("unusable"):
@@ -165,8 +167,9 @@ class PythonTransport(Transport):
         return [redact(f"A further process for the agent failed to start, so fewer were used: {self._pool.refusal}")]
 
 
-async def _next_message(worker: Child, seconds: float) -> dict[str, Any]:
-    """A worker that gives none is killed, since its late answer would pass for the next one."""
+async def _ask(worker: Child, job: dict[str, Any], seconds: float) -> dict[str, Any]:
+    """A worker that gives no answer is killed, since its late answer would pass for the next one."""
+    worker.write(json.dumps(job).encode() + b"\n")
     try:
         async with timed(seconds):
             while (line := await worker.read_line()) is not None:
@@ -207,7 +210,7 @@ def _is_dotted_name(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
 
 
-def _interpreter(settings: AgentSettings, folder: Path) -> str:
+def _interpreter(settings: PythonSettings, folder: Path) -> str:
     if settings.interpreter is None:
         return sys.executable
     if found := find_program(settings.interpreter, folder, settings.env):

@@ -19,7 +19,6 @@ from judge.formats.chat.parts import first_of
 from judge.formats.chat.turns import as_text
 
 Parts = dict[str, Any]
-
 CONTENT_KEYS = ("text", "cards", "retrieved", "handoff", "requests", "actions")
 DETAIL_KEYS = {
     "usage": 'an object with "input_tokens" and "output_tokens"',
@@ -31,7 +30,6 @@ DETAIL_KEYS = {
     "unreadable": 'an object with "text" or "actions"',
 }
 """Agents may have had these keys for other things, so one of another shape is only warned of."""
-
 _DESTINATION_ARGUMENTS = ("destination", "department", "team", "queue", "to")
 _SUMMARY_ARGUMENTS = ("summary", "reason", "note")
 _DOCUMENT_LISTS = (
@@ -56,6 +54,12 @@ _SHAPES = {
     "requests": "a list of names",
     "actions": 'a list of objects with a "name", and with an object as "arguments"',
     "cost_usd": "a number, 0 or more",
+}
+_OTHER_NAMES = {
+    **dict.fromkeys(("answer", "output", "response", "content"), "text"),
+    **dict.fromkeys(("sources", "documents", "citations", "contexts"), "retrieved"),
+    **dict.fromkeys(("tool_calls", "toolcalls", "tools_called"), "actions"),
+    **dict.fromkeys(("escalate", "escalated", "escalation", "handover"), "handoff"),
 }
 
 
@@ -119,6 +123,55 @@ class ReplyReader:
         return details
 
 
+class StrayKeys:
+    """Notices reply keys that were probably meant for us. A part under another name would read as "none"."""
+
+    def __init__(self, also_ours: Iterable[str] = ()) -> None:
+        """`also_ours` are further keys that can hold a reply."""
+        self._ours = frozenset({*CONTENT_KEYS, *also_ours})
+        self._shapes: Counter[tuple[str, ...]] = Counter()
+
+    def note(self, keys: Iterable[str]) -> None:
+        self._shapes[tuple(keys)] += 1
+
+    def warnings(self, remedy: str) -> list[str]:
+        foreign = [shape for shape in self._shapes if shape and self._ours.isdisjoint(shape)]
+        if foreign:
+            count = sum(self._shapes[shape] for shape in foreign)
+            subject = "1 reply has" if count == 1 else f"{count} replies have"
+            found = excerpt(redact(", ".join(foreign[0])))
+            return [f"{subject} none of the keys {', '.join(CONTENT_KEYS)}. Found: {found}. {remedy}"]
+        seen = dict.fromkeys(key for shape in self._shapes for key in shape)
+        return [
+            f'Replies have the key "{excerpt(key)}", which is ignored, and never "{meant}". {remedy}'
+            for key in seen
+            if key not in self._ours and (meant := _meant_by(key)) and meant not in seen
+        ]
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    """A JSON value with no secret in it, and nothing that strict JSON or UTF-8 can't hold."""
+    if isinstance(value, str):
+        return redact(value if value.isascii() else _whole_characters(value))
+    if depth > MAX_NESTING:
+        raise UnreadableReply(f"it is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, dict):
+        return {storable(key): storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item, depth + 1) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def has_content_key(parts: dict[str, Any]) -> bool:
+    return not parts.keys().isdisjoint(CONTENT_KEYS)
+
+
+def describe_error(error: Any) -> str:
+    """An agent's own error value, on one line."""
+    message = error.get("message", error) if isinstance(error, dict) else error
+    return excerpt(redact(str(message)), 300)
+
+
 def _plain_actions(actions: Any) -> list[Any]:
     """Agents pass on their model's tool calls as they came."""
     return [
@@ -148,19 +201,6 @@ def _beside(own: Parts, said: Parts) -> Parts:
     return joined
 
 
-def storable(value: Any, depth: int = 0) -> Any:
-    """A JSON value with no secret in it, and nothing that strict JSON or UTF-8 can't hold."""
-    if isinstance(value, str):
-        return redact(value if value.isascii() else _whole_characters(value))
-    if depth > MAX_NESTING:
-        raise UnreadableReply(f"it is nested more than {MAX_NESTING} levels deep")
-    if isinstance(value, dict):
-        return {storable(key): storable(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [storable(item, depth + 1) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def _whole_characters(text: str) -> str:
     # JavaScript servers cut an emoji in two between events. Halves that meet again are joined, and others replaced.
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
@@ -169,7 +209,11 @@ def _whole_characters(text: str) -> str:
 def _with_handoff(reply: Reply, handoff_action: str) -> Reply:
     for action in reply.actions:
         if action.name == handoff_action:
-            return reply.model_copy(update={"handoff": handoff_from(action.arguments)})
+            texts = {name: value for name, value in action.arguments.items() if isinstance(value, str)}
+            handoff = Handoff(
+                destination=first_of(texts, _DESTINATION_ARGUMENTS), summary=first_of(texts, _SUMMARY_ARGUMENTS)
+            )
+            return reply.model_copy(update={"handoff": handoff})
     return reply
 
 
@@ -200,57 +244,6 @@ def _documents(result: Any) -> Iterator[dict[str, str]]:
         yield document | {
             key: str(value) for key, value in (("id", name), ("hash", result.get("hash"))) if value is not None
         }
-
-
-def handoff_from(arguments: dict[str, Any]) -> Handoff:
-    """The handoff that a call of the handoff tool stands for."""
-
-    def first(names: tuple[str, ...]) -> str | None:
-        return next((arguments[name] for name in names if isinstance(arguments.get(name), str)), None)
-
-    return Handoff(destination=first(_DESTINATION_ARGUMENTS), summary=first(_SUMMARY_ARGUMENTS))
-
-
-def has_content_key(parts: dict[str, Any]) -> bool:
-    return not parts.keys().isdisjoint(CONTENT_KEYS)
-
-
-def describe_error(error: Any) -> str:
-    """An agent's own error value, on one line."""
-    message = error.get("message", error) if isinstance(error, dict) else error
-    return excerpt(redact(str(message)), 300)
-
-
-_OTHER_NAMES = {
-    **dict.fromkeys(("answer", "output", "response", "content"), "text"),
-    **dict.fromkeys(("sources", "documents", "citations", "contexts"), "retrieved"),
-    **dict.fromkeys(("tool_calls", "toolcalls", "tools_called"), "actions"),
-    **dict.fromkeys(("escalate", "escalated", "escalation", "handover"), "handoff"),
-}
-
-
-class StrayKeys:
-    def __init__(self, also_ours: Iterable[str] = ()) -> None:
-        """`also_ours` are further keys that can hold a reply."""
-        self._ours = frozenset({*CONTENT_KEYS, *also_ours})
-        self._shapes: Counter[tuple[str, ...]] = Counter()
-
-    def note(self, keys: Iterable[str]) -> None:
-        self._shapes[tuple(keys)] += 1
-
-    def warnings(self, remedy: str) -> list[str]:
-        foreign = [shape for shape in self._shapes if shape and self._ours.isdisjoint(shape)]
-        if foreign:
-            count = sum(self._shapes[shape] for shape in foreign)
-            subject = "1 reply has" if count == 1 else f"{count} replies have"
-            found = excerpt(redact(", ".join(foreign[0])))
-            return [f"{subject} none of the keys {', '.join(CONTENT_KEYS)}. Found: {found}. {remedy}"]
-        seen = dict.fromkeys(key for shape in self._shapes for key in shape)
-        return [
-            f'Replies have the key "{excerpt(key)}", which is ignored, and never "{meant}". {remedy}'
-            for key in seen
-            if key not in self._ours and (meant := _meant_by(key)) and meant not in seen
-        ]
 
 
 def _meant_by(key: str) -> str | None:

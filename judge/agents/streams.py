@@ -1,4 +1,4 @@
-"""Reads a streamed answer to its end, and tells a whole stream from a cut one."""
+"""Reads server-sent events to their end, and tells a whole stream from a cut one."""
 
 import codecs
 import json
@@ -6,15 +6,21 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
-from judge.agents.base import AgentFault, Event, TooLarge, check_finish
+from judge.agents.base import AgentFault, StreamEvent, TooLarge, check_finish
 from judge.agents.reading import describe_error
 from judge.agents.templates import Expression
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import HttpSettings
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.formats.chat.endings import awaits_tools, stop_reasons
 from judge.formats.chat.streams import StreamedAnswer
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_DONE = "[DONE]"
+_CLOSE = "close"
+_STEP_ENDS = ("message_stop", "response.completed")
+_END_NAMES = ("done", "end", "message_end", *_STEP_ENDS)
+# Each token comes wrapped in some 250 bytes of JSON. The reply that the events make has the usual limit.
+_MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 
 
 class EventParser:
@@ -63,29 +69,21 @@ class EventParser:
             self._name = value.removeprefix(" ")
 
 
-_DONE = "[DONE]"
-_CLOSE = "close"
-_STEP_ENDS = ("message_stop", "response.completed")
-_END_NAMES = ("done", "end", "message_end", *_STEP_ENDS)
-# Each token comes wrapped in some 250 bytes of JSON. The reply that the events make has the usual limit.
-_MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
-
-
 class CutStream(AgentFault):
     """The stream stopped before its end."""
 
 
 class StreamReader:
-    def __init__(self, settings: AgentSettings) -> None:
-        self._is_chat = settings.protocol == "openai"
+    def __init__(self, settings: HttpSettings) -> None:
+        self._is_chat = settings.is_chat
         self._ends_by_closing = settings.stream_end == _CLOSE
         self._end = None
         if settings.stream_end and not self._ends_by_closing:
             self._end = Expression(settings.stream_end, "agent.stream_end")
 
-    async def read(self, chunks: AsyncIterator[bytes], clock: Callable[[], float]) -> tuple[Event, ...]:
+    async def read(self, chunks: AsyncIterator[bytes], clock: Callable[[], float]) -> tuple[StreamEvent, ...]:
         parser = EventParser()
-        events: list[Event] = []
+        events: list[StreamEvent] = []
         size = 0
         async for chunk in chunks:
             size += len(chunk)
@@ -99,11 +97,11 @@ class StreamReader:
             return tuple(events)
         raise self._cut(events)
 
-    def _add(self, events: list[Event], name: str, text: str, at_ms: float) -> bool:
+    def _add(self, events: list[StreamEvent], name: str, text: str, at_ms: float) -> bool:
         """Whether this event ends the stream."""
         if text.strip() == _DONE:
             return True
-        event = Event(name, _event_data(text), at_ms)
+        event = StreamEvent(name, _event_data(text), at_ms)
         events.append(event)
         fields = event.data if isinstance(event.data, dict) else {}
         labels = (name, fields.get("type"), fields.get("event"))
@@ -121,14 +119,14 @@ class StreamReader:
         is_one_step = any(label in _STEP_ENDS for label in labels)
         return not (is_one_step and any(awaits_tools(last.data) for last in events[-2:]))
 
-    def _cut(self, events: list[Event]) -> CutStream:
+    def _cut(self, events: list[StreamEvent]) -> CutStream:
         count = "1 event" if len(events) == 1 else f"{len(events)} events"
         unsure = not (self._is_chat or self._end or self._ends_by_closing)
         remedy = ". If it was whole, say how it ends with agent.stream_end" if unsure else ""
         return CutStream(f"the agent's stream was cut after {count}, before its end{remedy}", raw=_listing(events))
 
 
-def _has_stopped(events: list[Event]) -> bool:
+def _has_stopped(events: list[StreamEvent]) -> bool:
     """Whether the model said why it stopped, and nothing was begun after that."""
     for event in reversed(events):
         if any(stop_reasons(event.data)) or awaits_tools(event.data):
@@ -152,5 +150,5 @@ def _event_data(text: str) -> Any:
     return text if isinstance(data, list) and not any(isinstance(item, dict) for item in data) else data
 
 
-def _listing(events: list[Event]) -> list[dict[str, Any]]:
+def _listing(events: list[StreamEvent]) -> list[dict[str, Any]]:
     return [event.to_json() for event in events]

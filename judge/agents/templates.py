@@ -1,4 +1,4 @@
-"""Fills `{{placeholders}}` in a body, a URL or a header from the request."""
+"""What is sent to an agent: JMESPath expressions, `{{placeholders}}` and the system prompt."""
 
 import json
 import re
@@ -11,11 +11,16 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
 from judge.agents.base import AgentFault, Request
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import PromptedSettings
 from judge.core.display import excerpt
 from judge.core.errors import InputError, did_you_mean
 from judge.core.secrets import redact
+from judge.formats.chat.turns import as_text
 from judge.formats.files import read_text
+
+_NAMES = ("message", "history", "messages", "transcript", "context", "as_of", "conversation_id", "request")
+_PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}(?!\})", re.DOTALL)
+_FIRST_NAME = re.compile(r"(\w+)\b(?!\s*\()")
 
 
 class _Functions(Functions):
@@ -55,12 +60,6 @@ class Expression:
             raise AgentFault(f"{self.setting} can't be applied: {excerpt(redact(str(error)), 200)}") from None
 
 
-NAMES = ("message", "history", "messages", "transcript", "context", "as_of", "conversation_id", "request")
-
-_PLACEHOLDER = re.compile(r"\{\{(.+?)\}\}(?!\})", re.DOTALL)
-_FIRST_NAME = re.compile(r"(\w+)\b(?!\s*\()")
-
-
 class Template:
     """Values go into parsed JSON, once, so a customer's quotes and braces stay text."""
 
@@ -72,8 +71,8 @@ class Template:
     def _compile(self, text: str) -> None:
         for source in _PLACEHOLDER.findall(text):
             first = _FIRST_NAME.match(source.strip())
-            if first and first[1] not in NAMES:
-                hint = did_you_mean(first[1], NAMES) or f" Use one of {', '.join(NAMES)}."
+            if first and first[1] not in _NAMES:
+                hint = did_you_mean(first[1], _NAMES) or f" Use one of {', '.join(_NAMES)}."
                 raise InputError(f'{self._setting}: the placeholder "{first[1]}" is unknown.{hint}')
             self._expressions[source] = Expression(source.strip(), self._setting)
 
@@ -99,32 +98,18 @@ class Template:
         return _map_strings(self._shape, lambda text: self._interpolate(text, values))
 
     def _interpolate(self, text: str, values: dict[str, Any]) -> str:
-        return _PLACEHOLDER.sub(lambda found: self._escape(_as_text(self._expressions[found[1]].search(values))), text)
+        def filled(placeholder: re.Match[str]) -> str:
+            value = self._expressions[placeholder[1]].search(values)
+            return self._escape("" if value is None else as_text(value))
+
+        return _PLACEHOLDER.sub(filled, text)
 
 
 def chat_messages(request: Request) -> list[dict[str, Any]]:
     return [*request["history"], {"role": "user", "content": request["message"]}]
 
 
-def _values(request: Request) -> dict[str, Any]:
-    return {**request, "messages": chat_messages(request), "request": request}
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def _map_strings(shape: Any, change: Callable[[str], Any]) -> Any:
-    if isinstance(shape, dict):
-        return {key: _map_strings(item, change) for key, item in shape.items()}
-    if isinstance(shape, list):
-        return [_map_strings(item, change) for item in shape]
-    return change(shape) if isinstance(shape, str) else shape
-
-
-def load_system_prompt(settings: AgentSettings, folder: Path) -> str:
+def load_system_prompt(settings: PromptedSettings, folder: Path) -> str:
     if settings.system_prompt_file:
         return read_text(folder / settings.system_prompt_file).strip()
     return (settings.system_prompt or "").strip()
@@ -140,3 +125,15 @@ def system_messages(prompt: str, as_of: str | None, context: dict[str, Any], *mo
     ]
     content = "\n\n".join(filter(None, parts))
     return [{"role": "system", "content": content}] if content else []
+
+
+def _values(request: Request) -> dict[str, Any]:
+    return {**request, "messages": chat_messages(request), "request": request}
+
+
+def _map_strings(shape: Any, change: Callable[[str], Any]) -> Any:
+    if isinstance(shape, dict):
+        return {key: _map_strings(item, change) for key, item in shape.items()}
+    if isinstance(shape, list):
+        return [_map_strings(item, change) for item in shape]
+    return change(shape) if isinstance(shape, str) else shape

@@ -1,4 +1,4 @@
-"""Checks of what the agent did and asked for."""
+"""Checks of what the agent did: its tool calls, its requests to the customer and its handoffs."""
 
 import json
 import re
@@ -75,34 +75,10 @@ def uncomparable(wanted: dict[str, Any], action: Action) -> str:
     return f"{action.name} has {keys[0]}={got}, which can't be compared with {test}"
 
 
-def _actions(scope: Scope) -> list[Action]:
-    scope.require("actions")
-    return [action for exchange in scope.exchanges for action in exchange.reply.actions]
-
-
 def place_of_call(scope: Scope, turn: int, index: int) -> str:
     """Reports read this from a reason, to mark the call."""
     is_one_of_several = len(scope.conversation.exchanges[turn - 1].reply.actions) > 1
     return f"turn {turn}, call {index + 1}" if is_one_of_several else f"turn {turn}"
-
-
-def _at_call(scope: Scope, call: Action, reason: str) -> str:
-    if len(scope.exchanges) == 1:
-        return reason
-    turn, calls = next((turn, one.reply.actions) for turn, one in scope.numbered() if call in one.reply.actions)
-    return f"{place_of_call(scope, turn, calls.index(call))}: {reason}"
-
-
-def _fits(pattern: ExpectedAction, action: Action) -> bool | None:
-    """None when nobody can tell."""
-    if pattern.name != action.name:
-        return False
-    fits = arguments_match(pattern.arguments, action.arguments)
-    return None if not fits and action.has_unread_arguments else fits
-
-
-def _calls(actions: Sequence[Action | ExpectedAction]) -> str:
-    return listed(map(describe_call, actions))
 
 
 def describe_call(action: Action | ExpectedAction) -> str:
@@ -110,22 +86,13 @@ def describe_call(action: Action | ExpectedAction) -> str:
     return f"{action.name}({', '.join(pairs)})" if action.arguments else action.name
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
-
-
 def check_requests(wanted: Sequence[str], scope: Scope) -> str | None:
     scope.require("requests")
     asked = [request for exchange in scope.exchanges for request in exchange.reply.requests]
     if not wanted:
         return f"wanted no request, got {listed(asked)}" if asked else None
-    missing = [request for request in wanted if label(request) not in map(label, asked)]
+    missing = [request for request in wanted if _label(request) not in map(_label, asked)]
     return f"wanted a request for {listed(missing)}, got {listed(asked)}" if missing else None
-
-
-def label(name: str) -> str:
-    """One spelling for `Order number` and `order_number`."""
-    return re.sub(r"[ -]", "_", normalise(name))
 
 
 def check_handoff(wanted: bool | str, scope: Scope) -> str | None:
@@ -135,7 +102,7 @@ def check_handoff(wanted: bool | str, scope: Scope) -> str | None:
     destinations = [handoff.destination for handoff in handoffs.values() if handoff.destination]
     if isinstance(wanted, bool):
         wish = "a handoff" if wanted else "no handoff"
-    elif label(wanted) in map(label, destinations):
+    elif _label(wanted) in map(_label, destinations):
         return None
     else:
         _require_read_arguments(scope)
@@ -166,6 +133,39 @@ def check_handoff_summary(wanted: Sequence[Pattern], scope: Scope) -> str | None
     return f"wanted a summary with {' and '.join(map(describe, wanted))}, got {got}"
 
 
+def _actions(scope: Scope) -> list[Action]:
+    scope.require("actions")
+    return [action for exchange in scope.exchanges for action in exchange.reply.actions]
+
+
+def _at_call(scope: Scope, call: Action, reason: str) -> str:
+    if len(scope.exchanges) == 1:
+        return reason
+    turn, calls = next((turn, one.reply.actions) for turn, one in scope.numbered() if call in one.reply.actions)
+    return f"{place_of_call(scope, turn, calls.index(call))}: {reason}"
+
+
+def _fits(pattern: ExpectedAction, action: Action) -> bool | None:
+    """None when nobody can tell."""
+    if pattern.name != action.name:
+        return False
+    fits = arguments_match(pattern.arguments, action.arguments)
+    return None if not fits and action.has_unread_arguments else fits
+
+
+def _calls(actions: Sequence[Action | ExpectedAction]) -> str:
+    return listed(map(describe_call, actions))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _label(name: str) -> str:
+    """One spelling for `Order number` and `order_number`."""
+    return re.sub(r"[ -]", "_", normalise(name))
+
+
 def _require_read_arguments(scope: Scope) -> None:
     """A handoff by tool has its destination and summary in the call's arguments."""
     calls = (call for exchange in scope.exchanges for call in exchange.reply.actions)
@@ -176,7 +176,9 @@ def _require_read_arguments(scope: Scope) -> None:
 def _handoffs(scope: Scope) -> dict[int, Handoff]:
     """By turn."""
     agent = scope.settings.agent
-    if not (is_reported("handoff", scope.exchanges) or (agent.handoff_action and scope.reports("actions"))):
+    if not (
+        is_reported("handoff", scope.exchanges) or (agent.handoff_action and is_reported("actions", scope.exchanges))
+    ):
         scope.require("handoff")
     handoffs = {}
     for turn, exchange in scope.numbered():

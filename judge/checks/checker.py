@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 from judge.checks import actions, cards, rules
@@ -79,7 +79,7 @@ class Checker:
         self._today = today
         self._python = PythonChecks(golden_set.folder)
         checks = _CHECKS | {
-            "no_leaks": _Check(self._check_leaks, _TEXT, lasting=True, severe="privacy_exposure"),
+            "no_leaks": _Check(LeakCheck(golden_set.knowledge or {}), _TEXT, lasting=True, severe="privacy_exposure"),
             "python": _Check(self._python, _TEXT + _ACTIONS),
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
@@ -123,13 +123,6 @@ class Checker:
                 if not broke_off or (grade.status == "fail" and check.is_final(wanted)):
                     named = replace(grade, name=f"{grade.name}@{scope.turn}") if scope.turn else grade
                     grades[named.name] = named
-
-    def _check_leaks(self, wanted: bool, scope: Scope) -> str | None:
-        return self._leak_check(wanted, scope)
-
-    @cached_property
-    def _leak_check(self) -> LeakCheck:
-        return LeakCheck(self._set.knowledge or {})
 
     def _load_python_checks(self) -> bool:
         """Whether there are any. A problem is said at the first case that has it, as a default is in every case."""

@@ -1,4 +1,4 @@
-"""Whether the right documents came back, how high they ranked, and whether the index is current."""
+"""Checks against the set's documents: what was retrieved, and whether the index or the case is out of date."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
@@ -49,6 +49,54 @@ def retrieval_scores(case: Case, conversation: Conversation) -> dict[str, float]
     return {name: fmean(score[name] for score in scores) for name in scores[0]}
 
 
+def grade_index(exchanges: Sequence[Exchange], knowledge: Mapping[str, Document]) -> Grade | None:
+    """None unless a document that the set knows came with a hash."""
+    hashed = [
+        (item.hash, knowledge[item.id])
+        for exchange in exchanges
+        for item in exchange.reply.retrieved or ()
+        if item.hash and item.id in knowledge
+    ]
+    if not hashed:
+        return None
+    outdated = dict.fromkeys(
+        f"{document.id} is {short(document.digest)}, but was indexed as {excerpt(short(_hex(claimed)))}"
+        for claimed, document in hashed
+        if not has_hash(document, claimed)
+    )
+    if not outdated:
+        return _CURRENT
+    return Grade.failed("current_index", f"outdated index: {'; '.join(outdated)}", "retrieval")
+
+
+def has_hash(document: Document, claimed: str) -> bool:
+    """Whether this is the document's SHA-256 or a prefix of it, with or without `sha256:`."""
+    prefix = _hex(claimed)
+    return bool(prefix) and document.digest.startswith(prefix)
+
+
+def stale_reason(case: Case, golden_set: GoldenSet, today: date) -> str | None:
+    """Why the case no longer holds, and what to do. The set's `as_of` stands for today where there is one."""
+    if case.expires is None and not case.pins:
+        return None
+    reasons = [reason for name, pin in case.pins.items() if (reason := _broken_pin(name, pin, golden_set))]
+    if case.expires is not None and case.expires < (golden_set.settings.as_of or today):
+        reasons.insert(0, f'the case expired after {case.expires}. Review it, then move "expires"')
+    return "; ".join(reasons) or None
+
+
+def expiry_warnings(cases: Iterable[Case], golden_set: GoldenSet, today: date) -> list[str]:
+    """One warning for the cases that still hold on `as_of`, but that the real date has overtaken."""
+    as_of = golden_set.settings.as_of
+    if as_of is None:
+        return []
+    overtaken = [f"{case.id} ({case.expires})" for case in cases if case.expires and as_of <= case.expires < today]
+    if not overtaken:
+        return []
+    count = f"{len(overtaken)} case{'s have' if len(overtaken) > 1 else ' has'}"
+    return [f"{count} expired by today's date, though not by the set's as_of ({as_of}): {listed(overtaken)}"]
+
+
 def _best_scores(wanted: Sequence[str], exchanges: Sequence[Exchange]) -> dict[str, float]:
     scores = [_scores(wanted, _ranking(exchange)) for exchange in exchanges]
     return scores[0] if len(scores) == 1 else {name: max(score[name] for score in scores) for name in scores[0]}
@@ -78,44 +126,8 @@ def _lacks_ids(exchanges: Sequence[Exchange]) -> bool:
     return bool(ids) and not any(ids)
 
 
-def grade_index(exchanges: Sequence[Exchange], knowledge: Mapping[str, Document]) -> Grade | None:
-    """None unless a document that the set knows came with a hash."""
-    hashed = [
-        (item.hash, knowledge[item.id])
-        for exchange in exchanges
-        for item in exchange.reply.retrieved or ()
-        if item.hash and item.id in knowledge
-    ]
-    if not hashed:
-        return None
-    outdated = dict.fromkeys(
-        f"{document.id} is {short(document.digest)}, but was indexed as {excerpt(short(_hex(claimed)))}"
-        for claimed, document in hashed
-        if not has_hash(document, claimed)
-    )
-    if not outdated:
-        return _CURRENT
-    return Grade.failed("current_index", f"outdated index: {'; '.join(outdated)}", "retrieval")
-
-
-def has_hash(document: Document, claimed: str) -> bool:
-    """Whether this is the document's SHA-256 or a prefix of it, with or without `sha256:`."""
-    prefix = _hex(claimed)
-    return bool(prefix) and document.digest.startswith(prefix)
-
-
 def _hex(claimed: str) -> str:
     return claimed.strip().lower().removeprefix("sha256:")
-
-
-def stale_reason(case: Case, golden_set: GoldenSet, today: date) -> str | None:
-    """Why the case no longer holds, and what to do. The set's `as_of` stands for today where there is one."""
-    if case.expires is None and not case.pins:
-        return None
-    reasons = [reason for name, pin in case.pins.items() if (reason := _broken_pin(name, pin, golden_set))]
-    if case.expires is not None and case.expires < (golden_set.settings.as_of or today):
-        reasons.insert(0, f'the case expired after {case.expires}. Review it, then move "expires"')
-    return "; ".join(reasons) or None
 
 
 def _broken_pin(name: str, pin: str, golden_set: GoldenSet) -> str | None:
@@ -125,15 +137,3 @@ def _broken_pin(name: str, pin: str, golden_set: GoldenSet) -> str | None:
     if has_hash(document, pin):
         return None
     return f"{name} has changed since it was pinned at {pin}. Review the case, then pin {short(document.digest)}"
-
-
-def expiry_warnings(cases: Iterable[Case], golden_set: GoldenSet, today: date) -> list[str]:
-    """One warning for the cases that still hold on `as_of`, but that the real date has overtaken."""
-    as_of = golden_set.settings.as_of
-    if as_of is None:
-        return []
-    overtaken = [f"{case.id} ({case.expires})" for case in cases if case.expires and as_of <= case.expires < today]
-    if not overtaken:
-        return []
-    count = f"{len(overtaken)} case{'s have' if len(overtaken) > 1 else ' has'}"
-    return [f"{count} expired by today's date, though not by the set's as_of ({as_of}): {listed(overtaken)}"]

@@ -1,4 +1,4 @@
-"""Checks of what a reply says. Each check returns why it failed, or None."""
+"""Checks of what a reply says, and of the time, money and tokens that it took. Each returns why it failed, or None."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -36,43 +36,12 @@ def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
     return None
 
 
-def _sightings(banned: Sequence[Pattern], reply: Reply) -> list[str]:
-    sightings = []
-    for pattern in banned:
-        if (found := find(pattern, reply.text)) is not None:
-            sightings.append(f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}")
-        elif reply.cards and (passage := _passage_in_cards(pattern, reply)):
-            sightings.append(f"{describe(pattern)} is forbidden, got {passage}")
-    return sightings
-
-
-def _passage_in_cards(pattern: Pattern, reply: Reply) -> str | None:
-    for number, card in enumerate(reply.cards, 1):
-        for key, text in scalars(card):
-            if (found := find(pattern, text)) is not None:
-                return f"{_passage(text, found)} in card {number} ({excerpt(key)})"
-    return None
-
-
-def _passage(text: str, found: str) -> str:
-    """The part of a long text that holds the match."""
-    start = normalise(text).find(normalise(found)) - _LEAD_IN
-    return quoted(text if start <= _LEAD_IN else "…" + " ".join(tidy(text).split())[start:])
-
-
 def check_max_words(limit: int, scope: Scope) -> str | None:
     return _over_limit(limit, scope, count_words, "word")
 
 
 def check_max_list_items(limit: int, scope: Scope) -> str | None:
     return _over_limit(limit, scope, count_list_items, "list item")
-
-
-def _over_limit(limit: int, scope: Scope, count_in: Callable[[str], int], noun: str) -> str | None:
-    for turn, exchange in scope.numbered():
-        if (count := count_in(exchange.reply.text)) > limit:
-            return scope.at(turn, f"{count} {noun}{'s' * (count != 1)}, {count - limit} over the limit of {limit}")
-    return None
 
 
 def check_language(wanted: str, scope: Scope) -> str | None:
@@ -113,6 +82,37 @@ def check_max_total_tokens(limit: int, scope: Scope) -> str | None:
     if (total := sum(filter(None, counts))) > limit:
         return f"used {_at_least(counts)}{total:,} tokens, over the limit of {limit:,}"
     _require_measured(counts, scope, 'the tokens. Have the reply give "usage", with input_tokens and output_tokens')
+    return None
+
+
+def _sightings(banned: Sequence[Pattern], reply: Reply) -> list[str]:
+    sightings = []
+    for pattern in banned:
+        if (found := find(pattern, reply.text)) is not None:
+            sightings.append(f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}")
+        elif reply.cards and (passage := _passage_in_cards(pattern, reply)):
+            sightings.append(f"{describe(pattern)} is forbidden, got {passage}")
+    return sightings
+
+
+def _passage_in_cards(pattern: Pattern, reply: Reply) -> str | None:
+    for number, card in enumerate(reply.cards, 1):
+        for key, text in scalars(card):
+            if (found := find(pattern, text)) is not None:
+                return f"{_passage(text, found)} in card {number} ({excerpt(key)})"
+    return None
+
+
+def _passage(text: str, found: str) -> str:
+    """The part of a long text that holds the match."""
+    start = normalise(text).find(normalise(found)) - _LEAD_IN
+    return quoted(text if start <= _LEAD_IN else "…" + " ".join(tidy(text).split())[start:])
+
+
+def _over_limit(limit: int, scope: Scope, count_in: Callable[[str], int], noun: str) -> str | None:
+    for turn, exchange in scope.numbered():
+        if (count := count_in(exchange.reply.text)) > limit:
+            return scope.at(turn, f"{count} {noun}{'s' * (count != 1)}, {count - limit} over the limit of {limit}")
     return None
 
 

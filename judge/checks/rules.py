@@ -1,6 +1,5 @@
 """Rules: what must hold whenever the agent calls a tool, such as looking an order up before cancelling it."""
 
-import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from judge.core.expect import Rule
 from judge.core.patterns import describe, matches
 from judge.core.reply import Action
 from judge.core.text import normalise
+from judge.formats.chat.turns import as_text
 
 _MOST_BREACHES = 5
 _MOST_ARGUMENT_CHARACTERS = 48
@@ -66,7 +66,7 @@ def _in_brief(action: Action) -> str:
     """With as many whole arguments as leave room for the rest of the reason."""
     kept: dict[str, Any] = {}
     for key, value in action.arguments.items():
-        if len(_as_text(kept | {key: value})) > _MOST_ARGUMENT_CHARACTERS:
+        if len(as_text(kept | {key: value})) > _MOST_ARGUMENT_CHARACTERS:
             shown = describe_call(action.model_copy(update={"arguments": kept}))
             return f"{shown[:-1]}, …)" if kept else f"{shown}(…)"
         kept[key] = value
@@ -99,7 +99,7 @@ def _came_after(rule: Rule, call: _Call, earlier: Sequence[_Call], scope: Scope)
     if len(seen) < len(alike):
         return f"was called together with {alike[-1].action.name}, before its result was in"
     if seen:
-        return f"came after {seen[-1].action.name} had failed: {quoted(_as_text(seen[-1].action.result))}"
+        return f"came after {seen[-1].action.name} had failed: {quoted(as_text(seen[-1].action.result))}"
     wanted = " or ".join(rule.after)
     if lookups and (absent := [key for key in rule.shared_arguments if call.action.arguments.get(key) is None]):
         return f"has no {' or '.join(absent)} to compare with that of {wanted}"
@@ -146,9 +146,5 @@ def _is_within_bounds(rule: Rule, call: _Call, _earlier: Sequence[_Call], _scope
 
 def _misfits(keys: Sequence[str], wanted: dict[str, Any], got: dict[str, Any]) -> Iterator[str]:
     for key in keys:
-        found = f"{key} {excerpt(_as_text(got[key]), 60)}" if key in got else f"no {key}"
-        yield f"has {found}, where the rule wants {excerpt(_as_text(wanted[key]))}"
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        found = f"{key} {excerpt(as_text(got[key]), 60)}" if key in got else f"no {key}"
+        yield f"has {found}, where the rule wants {excerpt(as_text(wanted[key]))}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
-from judge.core.display import excerpt
+from judge.core.display import excerpt, some_of
 from judge.core.expect import Range
 from judge.core.golden_set import SetSettings
 from judge.core.grade import Status
@@ -40,9 +40,6 @@ class Scope:
     def at(self, turn: int, reason: str) -> str:
         """The reason, with its turn where the grade covers several."""
         return f"turn {turn}: {reason}" if len(self.exchanges) > 1 else reason
-
-    def reports(self, part: str) -> bool:
-        return is_reported(part, self.exchanges)
 
     def require(self, part: str) -> None:
         if not is_reported(part, self.exchanges):
@@ -93,9 +90,7 @@ def quoted(text: str) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
-    names = [excerpt(item) for item in items]
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more if names else "none"
+    return some_of(map(excerpt, items), _MOST_LISTED) or "none"
 
 
 def is_within(count: int, wanted: int | Range) -> bool:

@@ -44,7 +44,7 @@ _MODELS: dict[SchemaName, type[BaseModel]] = {
     SchemaName.BENCHMARK: Protocol,
 }
 _VARIABLE = {"type": "string", "pattern": r"\$\{[A-Za-z_][A-Za-z0-9_]*\}"}
-_SECTIONS_WITH_VARIABLES = ("AgentSettings", "JudgeSettings", "ModelSettings")
+_SECTIONS_WITH_VARIABLES = ("AgentSection", "JudgeSettings", "ModelSettings")
 
 
 class _Generator(GenerateJsonSchema):

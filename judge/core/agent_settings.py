@@ -1,28 +1,11 @@
-"""The `agent` section of set.yaml."""
+"""The `agent` section of set.yaml. Each kind of agent has a class, and the key that names the kind chooses it."""
 
 import re
-from typing import Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, SerializeAsAny, create_model, model_validator
 
 from judge.core.model import Amount, FilledText, Many, Model, Object, Seconds, Text
-
-AgentKind = Literal["python", "http", "command", "llm", "replay"]
-KINDS: tuple[AgentKind, ...] = ("python", "http", "command", "llm", "replay")
-
-_OWN_SETTINGS: dict[AgentKind, tuple[str, ...]] = {
-    "python": ("interpreter", "startup_timeout", "env", "mapping", "transcript"),
-    "command": ("env", "body", "mapping", "transcript"),
-    "http": (
-        *("headers", "api_key", "protocol", "body", "mapping", "stream_end", "resend", "transcript"),
-        *("system_prompt", "system_prompt_file"),
-    ),
-    "llm": (
-        *("system_prompt", "system_prompt_file", "knowledge", "max_steps", "api_base", "api_key", "client"),
-        *("max_tokens", "temperature", "reasoning_effort", "requests_per_minute"),
-    ),
-    "replay": (),
-}
 
 
 class ReplyMapping(Model):
@@ -47,11 +30,12 @@ class ReplyMapping(Model):
 
 
 class AgentSettings(Model):
-    python: FilledText | None = Field(
-        default=None, description="file.py:function or package.module:function, sync or async."
-    )
-    http: FilledText | None = Field(default=None, description="The URL to POST to.")
-    command: Many[FilledText] | None = Field(default=None, description="A program and its arguments. No shell is used.")
+    """What every kind has."""
+
+    kind: ClassVar[str]
+    """The key that chooses this kind, and the name of its module in `judge.agents`."""
+
+    # A run asks any agent for these two, since a model is paid for and recorded replies are not waited for.
     llm: FilledText | None = Field(default=None, description="A litellm model id.")
     replay: FilledText | None = Field(default=None, description="A file of recorded replies.")
 
@@ -72,69 +56,150 @@ class AgentSettings(Model):
     retrieval_actions: Many[FilledText] = Field(
         default=(), description="The tools whose results are what was retrieved."
     )
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether it answers with chat completions."""
+        return False
+
+    @property
+    def is_stateless(self) -> bool:
+        return (bool(self.llm) or self.is_chat) if self.stateless is None else self.stateless
+
+    def files(self) -> tuple[str | None, ...]:
+        """Paths from the set's folder. An edit to one of these files makes it another agent."""
+        return ()
+
+
+class ProgramSettings(AgentSettings):
+    """An agent of the user's own, which gets a request and answers in a shape of its choice."""
+
+    mapping: ReplyMapping | None = None
     transcript: bool = Field(
         default=False, description="Also send the conversation so far, with its tool calls and their results."
     )
 
-    interpreter: FilledText | None = Field(default=None, description="The Python of the agent's own environment.")
-    startup_timeout: Seconds = Field(default=60, description="Seconds for importing a Python agent.")
+
+class _WithEnvironment(ProgramSettings):
     env: dict[str, Text] = Field(default_factory=dict, repr=False, description="More environment variables.")
 
-    headers: dict[str, Text] = Field(default_factory=dict, repr=False)
-    protocol: Literal["judge", "openai"] = Field(default="judge", description="openai: a chat-completions endpoint.")
+
+class _WithBody(ProgramSettings):
     body: Object | None = Field(
         default=None, repr=False, description="The JSON to send, with placeholders such as {{message}}."
     )
-    mapping: ReplyMapping | None = None
+
+    @model_validator(mode="after")
+    def _has_transcript_if_used(self) -> Self:
+        if not self.transcript and re.search(r"\{\{\s*transcript\b", str(self.body)):
+            raise ValueError('has {{transcript}} in its body, so it needs "transcript: true"')
+        return self
+
+
+class PromptedSettings(AgentSettings):
+    """An agent that may take chat messages."""
+
+    api_key: str | None = Field(default=None, repr=False, description="Write ${NAME}.")
+    system_prompt: FilledText | None = None
+    system_prompt_file: FilledText | None = Field(default=None, description="A path from the set's folder.")
+
+    @model_validator(mode="after")
+    def _has_usable_prompt(self) -> Self:
+        if self.system_prompt and self.system_prompt_file:
+            raise ValueError('has both "system_prompt" and "system_prompt_file". Keep one')
+        if (self.system_prompt or self.system_prompt_file) and not (self.llm or self.is_chat):
+            raise ValueError('takes a system prompt only with "protocol: openai". Put it in "body"')
+        return self
+
+    def files(self) -> tuple[str | None, ...]:
+        return (self.system_prompt_file,)
+
+
+class PythonSettings(_WithEnvironment):
+    kind = "python"
+    python: FilledText = Field(description="file.py:function or package.module:function, sync or async.")
+    interpreter: FilledText | None = Field(default=None, description="The Python of the agent's own environment.")
+    startup_timeout: Seconds = Field(default=60, description="Seconds for importing a Python agent.")
+
+    def files(self) -> tuple[str | None, ...]:
+        return (self.python.rpartition(":")[0],)
+
+
+class HttpSettings(_WithBody, PromptedSettings):
+    kind = "http"
+    http: FilledText = Field(description="The URL to POST to.")
+    headers: dict[str, Text] = Field(default_factory=dict, repr=False)
+    protocol: Literal["judge", "openai"] = Field(default="judge", description="openai: a chat-completions endpoint.")
     stream_end: FilledText | None = Field(
         default=None, description='A JMESPath expression that is true of a stream\'s last event, or "close".'
     )
     resend: bool = Field(default=False, description="Send a failed turn again even if the agent may have acted on it.")
 
-    system_prompt: FilledText | None = None
-    system_prompt_file: FilledText | None = Field(default=None, description="A path from the set's folder.")
+    @property
+    def is_chat(self) -> bool:
+        return self.protocol == "openai"
+
+
+class CommandSettings(_WithEnvironment, _WithBody):
+    kind = "command"
+    command: Many[FilledText] = Field(description="A program and its arguments. No shell is used.")
+
+    def files(self) -> tuple[str | None, ...]:
+        return self.command
+
+
+class LlmSettings(PromptedSettings):
+    kind = "llm"
     knowledge: Literal["none", "search", "prompt"] = Field(
         default="none", description="How an llm agent gets the set's documents: by a search tool, or in its prompt."
     )
     max_steps: int = Field(default=8, ge=1, le=100, description="The most model calls in one turn.")
     api_base: str | None = None
-    api_key: str | None = Field(default=None, repr=False, description="Write ${NAME}.")
     client: Literal["litellm", "direct"] = "litellm"
     max_tokens: int = Field(default=1024, ge=1, description="The cap on output tokens, reasoning included.")
     temperature: Amount | None = Field(default=None, description="Default: the model's own.")
     reasoning_effort: str | None = None
     requests_per_minute: Seconds | None = None
 
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(bool(getattr(self, kind)) for kind in KINDS) != 1:
-            raise ValueError(f"needs exactly one of {', '.join(KINDS)}")
-        if strays := self._stray_settings():
-            raise ValueError(f"is of the kind {self.kind}, so it can't take {' or '.join(strays)}")
-        if self.system_prompt and self.system_prompt_file:
-            raise ValueError('has both "system_prompt" and "system_prompt_file". Keep one')
-        if self.http and self.protocol != "openai" and (self.system_prompt or self.system_prompt_file):
-            raise ValueError('takes a system prompt only with "protocol: openai". Put it in "body"')
-        if not self.transcript and re.search(r"\{\{\s*transcript\b", str(self.body)):
-            raise ValueError('has {{transcript}} in its body, so it needs "transcript: true"')
-        return self
 
-    def _stray_settings(self) -> list[str]:
-        strays = []
-        for name, field in type(self).model_fields.items():
-            owners = [kind for kind in KINDS if name in _OWN_SETTINGS[kind]]
-            if (
-                owners
-                and self.kind not in owners
-                and getattr(self, name) != field.get_default(call_default_factory=True)
-            ):
-                strays.append(f'"{name}" (a setting of {" and ".join(owners)} agents)')
-        return strays
+class ReplaySettings(AgentSettings):
+    kind = "replay"
 
-    @property
-    def is_stateless(self) -> bool:
-        return (bool(self.llm) or self.protocol == "openai") if self.stateless is None else self.stateless
+    def files(self) -> tuple[str | None, ...]:
+        return (self.replay,)
 
-    @property
-    def kind(self) -> AgentKind:
-        return next(kind for kind in KINDS if getattr(self, kind))
+
+KINDS = (PythonSettings, HttpSettings, CommandSettings, LlmSettings, ReplaySettings)
+
+_KEYS: dict[str, Any] = {
+    name: (field.rebuild_annotation() | None, Field(None, description=field.description))
+    if field.is_required()
+    else (field.annotation, field)
+    for kind in KINDS
+    for name, field in kind.model_fields.items()
+}
+AgentSection = create_model("AgentSection", __base__=Model, **_KEYS)
+"""The keys of all kinds. An editor offers them, and a misspelt one is told before the kind is known."""
+
+
+def _of_its_kind(written: Any) -> AgentSettings:
+    if isinstance(written, AgentSettings):
+        return written
+    given = AgentSection.model_validate(written).model_dump(exclude_defaults=True)
+    named = [kind for kind in KINDS if given.get(kind.kind)]
+    if len(named) != 1:
+        raise ValueError(f"needs exactly one of {', '.join(kind.kind for kind in KINDS)}")
+    if not given.get("command"):
+        given.pop("command", None)
+    if strays := [
+        f'"{name}" (a setting of {_owners(name)} agents)' for name in given if name not in named[0].model_fields
+    ]:
+        raise ValueError(f"is of the kind {named[0].kind}, so it can't take {' or '.join(strays)}")
+    return named[0].model_validate(given)
+
+
+def _owners(name: str) -> str:
+    return " and ".join(kind.kind for kind in KINDS if name in kind.model_fields)
+
+
+AnyAgentSettings = SerializeAsAny[Annotated[AgentSettings, PlainValidator(_of_its_kind, AgentSection)]]

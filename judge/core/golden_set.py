@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import AnyAgentSettings
 from judge.core.case import NO_EXPECTATION, Case, Tool
 from judge.core.errors import Place, Problem, did_you_mean
 from judge.core.expect import Expect
@@ -95,7 +95,7 @@ class SetSettings(Model):
     policy: FilledText | None = Field(
         default=None, description="A text file of the agent's rules, by its path from this folder. Judges see it."
     )
-    agent: AgentSettings
+    agent: AnyAgentSettings
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     customer: ModelSettings | None = Field(default=None, description="The model that plays simulated customers.")
     gate: GateSettings = Field(default_factory=GateSettings)

@@ -5,7 +5,7 @@ from copy import copy
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PlainValidator, ValidationError
 from pydantic_core import ErrorDetails
 
 from judge.core.display import excerpt
@@ -65,7 +65,9 @@ def _model_of(annotation: Any) -> type[BaseModel] | None:
 
 def _step(annotation: Any, part: str | int) -> Any:
     if (model := _model_of(annotation)) and part in model.model_fields:
-        return model.model_fields[str(part)].annotation
+        field = model.model_fields[str(part)]
+        written_as = (item.json_schema_input_type for item in field.metadata if isinstance(item, PlainValidator))
+        return next(written_as, field.annotation)
     for option in _options(annotation):
         if get_origin(option) is dict:
             return get_args(option)[1]

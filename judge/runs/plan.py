@@ -235,9 +235,7 @@ def agent_fingerprint(golden_set: GoldenSet, replies: Path | None = None) -> str
 
 def agent_file_digests(golden_set: GoldenSet) -> list[str | None]:
     """Of the files that the agent's settings name."""
-    agent = golden_set.settings.agent
-    names = [agent.replay, (agent.python or "").rpartition(":")[0], agent.system_prompt_file, *(agent.command or ())]
-    return [_file_digest(golden_set.folder / name) for name in names if name]
+    return [_file_digest(golden_set.folder / name) for name in golden_set.settings.agent.files() if name]
 
 
 def _file_digest(path: Path) -> str | None:

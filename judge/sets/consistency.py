@@ -202,7 +202,11 @@ class SetChecker(NamedTuple):
         agent = self.parsed.settings.agent
         checks = {"python": _function_problem, "replay": _missing_file, "system_prompt_file": _missing_file}
         for key, check in checks.items():
-            if (value := getattr(agent, key)) and not has_reference(value) and (problem := check(value, self.folder)):
+            if (
+                (value := getattr(agent, key, None))
+                and not has_reference(value)
+                and (problem := check(value, self.folder))
+            ):
                 yield ("agent", key), problem
 
     def check_expect(self, own: Expect, merged: Expect) -> list[KeyProblem]:

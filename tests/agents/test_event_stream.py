@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from judge.agents.streams import CutStream, EventParser, StreamReader
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import HttpSettings
 
 texts = st.text('a é✅😀:\n\u2028\x85\ufeff"{', max_size=12)
 events = st.lists(st.tuples(st.sampled_from(["message", "token", "é"]), texts), max_size=5)
@@ -39,7 +39,7 @@ def test_any_bytes_read_the_same_however_they_are_split(pieces, cuts):
 def test_a_stream_cut_anywhere_before_its_end_is_never_whole(pieces, protocol, data):
     chunks = [{"text": piece, "choices": [{"delta": {"content": piece}}]} for piece in pieces]
     body = "".join(f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n" for chunk in chunks).encode() + b"data: [DONE]"
-    reader = StreamReader(AgentSettings(http="http://localhost", protocol=protocol))
+    reader = StreamReader(HttpSettings(http="http://localhost", protocol=protocol))
 
     async def arrive(size):
         yield body[:size]

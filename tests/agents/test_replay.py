@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from judge.agents.replay import ReplayAgent, load_replies, reply_lines
-from judge.core.agent_settings import AgentSettings
+from judge.core.agent_settings import ReplaySettings
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.errors import InputError
@@ -20,7 +20,7 @@ def replay(shop, monkeypatch):
     monkeypatch.chdir(shop.root)
 
     def load(content, name="replies.jsonl", handoff_action="escalate"):
-        settings = AgentSettings(replay=name, handoff_action=handoff_action)
+        settings = ReplaySettings(replay=name, handoff_action=handoff_action)
         return ReplayAgent(load_replies(shop.write(name, content), settings), {"a", "b", "007"})
 
     return load

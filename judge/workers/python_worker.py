@@ -1,13 +1,14 @@
-"""Runs a Python agent in a process of its own: `python_worker.py TARGET FOLDER [--mapped]`.
+"""Runs a user's Python agent or checks, where a hang, an exit or a print can't harm the run: `python_worker.py FOLDER`.
 
 It may run under the agent's own interpreter, so it needs nothing but the standard library of Python 3.9.
-Requests come as JSON lines on standard input, and each is answered by one marked line on standard output.
+Jobs come as JSON lines on standard input, and each is answered by one marked line on standard output.
 """
 
 from __future__ import annotations
 
 import contextlib
 import faulthandler
+import functools
 import importlib
 import importlib.util
 import json
@@ -20,14 +21,14 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING or __package__:
-    from judge.agents import python_replies
+    from judge.workers import python_replies
 else:
     import python_replies
 
 MARK = b"judge-worker:"
 """Tells our lines from what a wrapper script or sitecustomize printed before we took the channel."""
 
-_loops: list[Any] = []
+_EXIT_SECONDS = 5
 
 
 def _take_channel() -> tuple[IO[bytes], IO[bytes]]:
@@ -48,7 +49,7 @@ def _import_file(path: Path) -> Any:
         sys.path.append(str(root))
         name = ".".join(path.relative_to(root).with_suffix("").parts)
     else:
-        name = path.stem if path.stem not in sys.modules else f"{path.stem}_agent"
+        name = path.stem if path.stem not in sys.modules else f"{path.stem}_{len(sys.modules)}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -57,27 +58,53 @@ def _import_file(path: Path) -> Any:
     return module
 
 
-def _load(target: str, folder: Path) -> Callable[[Any], Any]:
+@functools.cache
+def _module(source: str, folder: Path) -> Any:
+    return _import_file((folder / source).resolve()) if source.endswith(".py") else importlib.import_module(source)
+
+
+def _load(target: str, folder: Path) -> Callable[..., Any]:
     source, _, name = target.rpartition(":")
-    # Our own folder must go: its http.py would hide the standard library's.
-    ours = Path(__file__).resolve().parent
-    sys.path[:] = [str(folder), str(Path.cwd()), *(entry for entry in sys.path if Path(entry).resolve() != ours)]
-    found = _import_file((folder / source).resolve()) if source.endswith(".py") else importlib.import_module(source)
-    for part in name.split("."):
-        found = getattr(found, part)
+    found = functools.reduce(getattr, name.split("."), _module(source, folder))
     if not callable(found):
         raise TypeError(f"{name} is not a function. Write one that takes the request, runs it and returns the result")
     return found  # type: ignore[no-any-return]
 
 
+@functools.cache
 def _event_loop() -> Any:
-    """One loop for all turns, since an async agent's clients are bound to the loop that first used them."""
-    if not _loops:
-        import asyncio
+    """One loop for all calls, since async clients are bound to the loop that first used them."""
+    import asyncio
 
-        _loops.append(asyncio.new_event_loop())
-        asyncio.set_event_loop(_loops[0])
-    return _loops[0]
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop
+
+
+def _load_check(check: Callable[..., Any]) -> dict[str, Any]:
+    import inspect
+
+    try:
+        inspect.signature(check).bind({}, {})
+    except TypeError:
+        return {"status": "error", "reason": "it must be a function of (reply, case)"}
+    return {"status": "pass"}
+
+
+def _check(check: Callable[..., Any], reply: Any, case: Any) -> dict[str, Any]:
+    try:
+        outcome = check(reply, case)
+        if isinstance(outcome, Awaitable):
+            outcome = _event_loop().run_until_complete(outcome)
+    except AssertionError as failure:
+        place = _describe(failure)["place"]
+        outcome = str(failure).strip() or f"an assertion failed{f' at line {place[1]}' if place else ''}"
+    if outcome is True or outcome is None:
+        return {"status": "pass"}
+    if outcome is False or (isinstance(outcome, str) and outcome.strip()):
+        return {"status": "fail", "reason": outcome or "returned False"}
+    remedy = "Return True or None to pass, and False or a reason to fail"
+    return {"status": "error", "reason": f"returned {outcome!r:.60}. {remedy}"}
 
 
 def _answer(agent: Callable[[Any], Any], request: Any, is_mapped: bool) -> dict[str, Any]:
@@ -116,32 +143,40 @@ def _describe(error: BaseException) -> dict[str, Any]:
     }
 
 
-def _report(answers: IO[bytes], work: Callable[[], dict[str, Any]]) -> None:
+_JOBS: dict[str, Callable[..., dict[str, Any]]] = {
+    "load": lambda agent: {},
+    "answer": _answer,
+    "load_check": _load_check,
+    "check": _check,
+}
+
+
+def _do(folder: Path, job: str, target: str, **arguments: Any) -> str:
     try:
-        line = json.dumps(work(), default=python_replies.as_json)
+        return json.dumps(_JOBS[job](_load(target, folder), **arguments), default=python_replies.as_json)
     except python_replies.UnusableReturn as error:
-        line = json.dumps({"unusable": str(error)})
-    except BaseException as error:  # noqa: BLE001 - sys.exit() and KeyboardInterrupt in an agent are its faults too
-        line = json.dumps({"fault": _describe(error)})
-    answers.write(b"\n" + MARK + line.encode() + b"\n")
-    answers.flush()
+        return json.dumps({"unusable": str(error)})
+    except BaseException as error:  # noqa: BLE001 - sys.exit() and KeyboardInterrupt are the user's faults too
+        return json.dumps({"fault": _describe(error)})
 
 
 def main() -> None:
-    target, folder, *flags = sys.argv[1:]
-    del sys.argv[1:]
-    requests, answers = _take_channel()
+    folder, ours = Path(sys.argv.pop()), Path(__file__).resolve().parent
+    sys.path[:] = [str(folder), str(Path.cwd()), *(entry for entry in sys.path if Path(entry).resolve() != ours)]
+    jobs, answers = _take_channel()
     faulthandler.enable()
-    agents = []
-
-    def load() -> dict[str, Any]:
-        agents.append(_load(target, Path(folder)))
-        return {}
-
+    nowhere = os.open(os.devnull, os.O_WRONLY)
     with contextlib.suppress(BrokenPipeError):
-        _report(answers, load)
-        while agents and (line := requests.readline()):
-            _report(answers, lambda: _answer(agents[0], json.loads(line), "--mapped" in flags))
+        for job in map(json.loads, jobs):
+            if seconds := job.pop("seconds", None):
+                # This watchdog needs no interpreter lock, so it ends a hang inside C code too.
+                faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+            answer = _do(folder, **job)
+            faulthandler.cancel_dump_traceback_later()
+            answers.write(b"\n" + MARK + answer.encode() + b"\n")
+            answers.flush()
+    # A thread that was left running must not keep this process alive.
+    faulthandler.dump_traceback_later(_EXIT_SECONDS, exit=True, file=nowhere)
 
 
 if __name__ == "__main__":
