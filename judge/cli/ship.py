@@ -1,7 +1,5 @@
 """judge ship"""
 
-import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -24,10 +22,8 @@ from judge.sets.project import find_project
 from judge.ship import wording
 from judge.ship.assess import ShipRequest, assess
 from judge.ship.export import TicketChoice
-from judge.ship.labelling import write_sheet
-from judge.ship.samples import sheet_sample
-from judge.ship.scorecard import Demands, Scorecard
-from judge.ship.terminal import print_scorecard
+from judge.ship.scorecard import Strictness
+from judge.ship.terminal import next_steps, print_scorecard, sheet_steps
 
 app = command_app()
 
@@ -86,18 +82,23 @@ def ship(
     )
     runner = Runner(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
-    card = assess(ShipRequest(choice, Demands(strict, allow_inferred), humans_only, labels or (), baseline), runner)
+    card = assess(ShipRequest(choice, Strictness(strict, allow_inferred), humans_only, labels or (), baseline), runner)
     if dry_run:
         for note in card.notes:
             say(note)
         ticket_flags.exit_with_forecast(runner, counted(len(card.tickets), "ticket"), as_json)
-    _print(card, as_json)
+    if as_json:
+        for line in wording.caveats(card):
+            say(line)
+        print_json(redact_data(card.to_json()))
+    else:
+        print_scorecard(card, console())
     if html:
         from judge.ship.page import scorecard_page
 
         write_text(html, scorecard_page(card))
         say(f"Wrote the scorecard to {html}.")
-    for line in _write_sheet(card, sheet, sheet_size) if sheet else _next_steps(card, options):
+    for line in sheet_steps(card, sheet, sheet_size) if sheet else next_steps(card, options):
         say(line)
     exit_with(card.decision or ("pass" if card.is_whole_baseline else "incomplete"))
 
@@ -114,34 +115,3 @@ def _check_outputs(html: Path | None, sheet: Path | None, sheet_size: int, input
         )
     if sheet_size < 1:
         raise InputError(f"--sheet-size must be at least 1, not {sheet_size}.")
-
-
-def _print(card: Scorecard, as_json: bool) -> None:
-    if as_json:
-        for line in wording.caveats(card):
-            say(line)
-        print_json(redact_data(card.to_json()))
-        return
-    print_scorecard(card, console())
-
-
-def _write_sheet(card: Scorecard, path: Path, size: int) -> Iterator[str]:
-    sample = sheet_sample(card.tickets, size, card.frame.settings)
-    if not sample:
-        yield "No sheet was written, as these tickets have no replies to label."
-        return
-    replies = counted(write_sheet(path, sample), "reply", "replies")
-    yield f"Wrote {replies} of {counted(len(sample), 'ticket')} to {path}."
-    yield "Fill in quality (1 to 5) and wrong (yes or no). For a wrong reply not in English, also hedged."
-    yield f"Then run this command again, with --labels {shlex.quote(str(path))} in place of --sheet."
-
-
-def _next_steps(card: Scorecard, options: RunOptions) -> Iterator[str]:
-    numbers, runs = card.humans if card.humans_only else card.agent, card.grading.runs
-    has_replies = any(one.answer for ticket in card.tickets for one in ticket.handlings)
-    if has_replies and not (numbers["quality_delta"].estimate and numbers["wrong_confident"].estimate):
-        judged = "" if options.is_judged else "add --budget USD for a judge, or "
-        yield f"To measure quality and wrong replies, {judged}label 50 recent tickets yourself: --sheet to-label.csv"
-    if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
-        run = runs["quality"]
-        yield f"To spot-check the judge on 30 replies: judge review {run}, then judge calibrate {run}"

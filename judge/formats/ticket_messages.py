@@ -16,23 +16,99 @@ from judge.formats.chat import UnreadableChat, read_messages
 from judge.formats.tables import Row, Setting, Table, column_name, parse_list, timestamps, yes_nos
 from judge.formats.tables.table import quoted, raise_any
 
-ROLE_COLUMNS = (
-    "role",
-    "author_role",
-    "author_type",
-    "sender_type",
-    "direction",
-    "inbound",
-    "author",
-    "sender",
-    "speaker",
-    "from",
+_ROLE_COLUMNS = (
+    *("role", "author_role", "author_type", "sender_type", "direction", "inbound"),
+    *("author", "sender", "speaker", "from"),
 )
 _CHAT_KEYS = ("parts", "tool_calls", "function_call", "call_id", "data", "kwargs")
 _SPEAKER = re.compile(r"^(?:\[[^\]\n]{1,40}\] *)?([^\W\d][\w -]{2,30}?)(?: \([^)\n]{1,40}\))?: *", re.MULTILINE)
 
+Author = Literal["customer", "agent", "human", "note"]
+"""Support is `human` until a reader knows which of its roles is the agent."""
+TicketEvent = Literal["closed", "escalated", "reopened"]
 
-def messages_in(row: Row, column: str, is_role: Callable[[str], bool]) -> list[Row]:
+_NAMES = {
+    "ticket": ("ticket_id", "conversation_id", "thread_id", "chat_id", "case_id", "ticket", "ticket_number", "id"),
+    "message": ("message", "customer_message", "text", "plain_body", "body", "content", "question", "comment"),
+    "reply": ("human_reply", "reply", "answer", "response", "agent_reply", "agent_response"),
+    "role": _ROLE_COLUMNS,
+    "time": ("created_at", "timestamp", "sent_at", "created", "time", "date"),
+}
+_OPENINGS = ("description", "subject")
+_THREADS = ("messages", "comments", "turns", "conversation", "transcript")
+_PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
+KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
+
+_ROLE_WORDS: dict[Author, str] = {
+    "customer": "customer user end_user enduser client requester visitor contact lead guest inbound incoming in",
+    "human": "agent assistant support admin staff operator teammate human_agent bot chatbot ai outbound outgoing out",
+    "note": "note internal internal_note private_note system tool",
+}
+_AUTHORS = {word: author for author, words in _ROLE_WORDS.items() for word in words.split()}
+
+
+@dataclass(frozen=True, slots=True)
+class TicketColumns:
+    """Which column holds what. A setting with no value is looked for under the usual names."""
+
+    ticket: Setting
+    message: Setting
+    reply: Setting
+    role: Setting
+    time: Setting
+    date_order: Setting
+    customer_roles: tuple[str, ...]
+    """The values of the role column that mean the customer. With any, an unknown value means support."""
+    customer_roles_setting: str
+    support_roles: tuple[str, ...] = ()
+    """Further values that mean support."""
+    zone: Setting | None = None
+
+
+@dataclass(slots=True, eq=False)
+class TicketMessage:
+    """A message, an event, or both."""
+
+    author: Author
+    text: str = ""
+    sent_at: datetime | None = None
+    role: str = ""
+    """As the export has it, which may tell a bot from a person."""
+    row: Row | None = None
+    """Its own cells, where it has any."""
+    event: TicketEvent | None = None
+    column: Literal["date", "status"] | None = None
+    """For an event that a column of the ticket gives. A helpdesk overwrites those, so it is the last of its kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    """Empty when the export has no ids."""
+    row: Row
+    """The ticket's row, or that of its first message."""
+    messages: list[TicketMessage]
+    """By time when every message has one, else in the file's order."""
+
+    @property
+    def place(self) -> Place:
+        return self.row.place
+
+
+def read_threads(table: Table, columns: TicketColumns) -> list[Thread]:
+    ticket = _column(table, columns, "ticket") or ""
+    named = columns.message.value and column_name(columns.message.value)
+    for name in [named] if named else _THREADS:
+        if name in table.columns and (threads := _in_cells(table, name, columns)):
+            pairs = zip(table.rows, threads, strict=True)
+            return [Thread(row.text(ticket), row, _in_order(messages)) for row, messages in pairs]
+    if _is_by_message(table, columns):
+        return _grouped(table, _required(table, columns, "ticket"), columns)
+    message, reply = _required(table, columns, "message"), _column(table, columns, "reply") or ""
+    return [Thread(row.text(ticket), row, list(_exchange(row, message, reply))) for row in table.rows]
+
+
+def _messages_in(row: Row, column: str, is_role: Callable[[str], bool]) -> list[Row]:
     """A row for each message that a cell holds, as a list of objects or as lines that start with a speaker."""
     with suppress(ValueError):
         items = parse_list(row.cells.get(column))
@@ -70,7 +146,7 @@ def _as_text(item: dict[str, Any]) -> dict[str, Any]:
 def _with_role(message: Row, ticket: Row) -> Row:
     """Some helpdesks give only the author's id, which is the requester's for the customer."""
     author, requester = message.text("author_id"), ticket.text("requester_id")
-    if not (author and requester) or message.cells.keys() & ROLE_COLUMNS:
+    if not (author and requester) or message.cells.keys() & _ROLE_COLUMNS:
         return message
     return Row(message.place, message.cells | {"role": "customer" if author == requester else "support"})
 
@@ -82,85 +158,6 @@ def _flattened(message: dict[str, Any]) -> dict[str, Any]:
         inner = {f"{key}_{name}": item for name, item in value.items()} if isinstance(value, dict) else {key: value}
         cells |= {column_name(name): item for name, item in inner.items()}
     return cells
-
-
-Author = Literal["customer", "support", "note"]
-
-_NAMES = {
-    "ticket": ("ticket_id", "conversation_id", "thread_id", "chat_id", "case_id", "ticket", "ticket_number", "id"),
-    "message": ("message", "customer_message", "text", "plain_body", "body", "content", "question", "comment"),
-    "reply": ("human_reply", "reply", "answer", "response", "agent_reply", "agent_response"),
-    "role": ROLE_COLUMNS,
-    "time": ("created_at", "timestamp", "sent_at", "created", "time", "date"),
-}
-_OPENINGS = ("description", "subject")
-_THREADS = ("messages", "comments", "turns", "conversation", "transcript")
-_PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
-KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
-
-_ROLE_WORDS: dict[Author, str] = {
-    "customer": "customer user end_user enduser client requester visitor contact lead guest inbound incoming in",
-    "support": "agent assistant support admin staff operator teammate human_agent bot chatbot ai outbound outgoing out",
-    "note": "note internal internal_note private_note system tool",
-}
-_AUTHORS = {word: author for author, words in _ROLE_WORDS.items() for word in words.split()}
-
-
-@dataclass(frozen=True, slots=True)
-class TicketColumns:
-    """Which column holds what. A setting with no value is looked for under the usual names."""
-
-    ticket: Setting
-    message: Setting
-    reply: Setting
-    role: Setting
-    time: Setting
-    date_order: Setting
-    customer_roles: tuple[str, ...]
-    """The values of the role column that mean the customer. With any, an unknown value means support."""
-    customer_roles_setting: str
-    support_roles: tuple[str, ...] = ()
-    """Further values that mean support."""
-    zone: Setting | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class TicketMessage:
-    author: Author
-    text: str
-    place: Place
-    sent_at: datetime | None = None
-    role: str = ""
-    """As the export has it, which may tell a bot from a person."""
-    row: Row | None = None
-    """Its own cells, where a message has any."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    id: str
-    """Empty when the export has no ids."""
-    row: Row
-    """The ticket's row, or that of its first message."""
-    messages: list[TicketMessage]
-    """By time when every message has one, else in the file's order."""
-
-    @property
-    def place(self) -> Place:
-        return self.row.place
-
-
-def read_tickets(table: Table, columns: TicketColumns) -> list[Ticket]:
-    ticket = _column(table, columns, "ticket") or ""
-    named = columns.message.value and column_name(columns.message.value)
-    for name in [named] if named else _THREADS:
-        if name in table.columns and (threads := _threads(table, name, columns)):
-            pairs = zip(table.rows, threads, strict=True)
-            return [Ticket(row.text(ticket), row, _in_order(messages)) for row, messages in pairs]
-    if _is_by_message(table, columns):
-        return _grouped(table, _required(table, columns, "ticket"), columns)
-    message, reply = _required(table, columns, "message"), _column(table, columns, "reply") or ""
-    return [Ticket(row.text(ticket), row, list(_exchange(row, message, reply))) for row in table.rows]
 
 
 def _column(table: Table, columns: TicketColumns, part: str) -> str | None:
@@ -194,16 +191,16 @@ def _is_by_message(table: Table, columns: TicketColumns) -> bool:
 
 
 def _exchange(row: Row, message: str, reply: str) -> Iterator[TicketMessage]:
-    sides: dict[Author, str] = {"customer": row.text(message), "support": row.text(reply)}
-    return (TicketMessage(author, text, row.place) for author, text in sides.items() if text)
+    sides: dict[Author, str] = {"customer": row.text(message), "human": row.text(reply)}
+    return (TicketMessage(author, text) for author, text in sides.items() if text)
 
 
-def _grouped(table: Table, column: str, columns: TicketColumns) -> list[Ticket]:
+def _grouped(table: Table, column: str, columns: TicketColumns) -> list[Thread]:
     problem = f"This message has no {table.columns[column]}. Fill it in on every row."
     raise_any(Problem(problem, row.place) for row in table.rows if not row.text(column))
-    tickets: dict[str, Ticket] = {}
+    tickets: dict[str, Thread] = {}
     for row, message in zip(table.rows, _messages(table, columns), strict=True):
-        tickets.setdefault(row.text(column), Ticket(row.text(column), row, [])).messages.append(message)
+        tickets.setdefault(row.text(column), Thread(row.text(column), row, [])).messages.append(message)
     return [replace(ticket, messages=_in_order(ticket.messages)) for ticket in tickets.values()]
 
 
@@ -218,7 +215,7 @@ def _messages(table: Table, columns: TicketColumns) -> list[TicketMessage]:
             for author, flag in zip(authors, yes_nos(table, name), strict=True)
         ]
     return [
-        TicketMessage(author, row.text(text), row.place, time, row.text(role), row)
+        TicketMessage(author, row.text(text), time, row.text(role), row)
         for row, author, time in zip(table.rows, authors, times, strict=True)
     ]
 
@@ -229,7 +226,7 @@ def _authors(table: Table, columns: TicketColumns) -> list[Author]:
     if column == "inbound" and not columns.customer_roles:
         roles = ["" if flag is None else "inbound" if flag else "outbound" for flag in yes_nos(table, column)]
     known = {role: _author(role, columns) for role in set(roles)}
-    others: Author | None = "support" if columns.customer_roles else None
+    others: Author | None = "human" if columns.customer_roles else None
     authors: list[Author] = []
     unknown: dict[str, Problem] = {}
     for row, role in zip(table.rows, roles, strict=True):
@@ -254,9 +251,9 @@ def _author(role: str, columns: TicketColumns) -> Author | None:
     if name in map(column_name, columns.customer_roles):
         return "customer"
     if name in map(column_name, columns.support_roles):
-        return "support"
+        return "human"
     author = _AUTHORS.get(name.replace("-", "_"))
-    return "support" if author == "customer" and columns.customer_roles else author
+    return "human" if author == "customer" and columns.customer_roles else author
 
 
 def _in_order(messages: list[TicketMessage]) -> list[TicketMessage]:
@@ -265,9 +262,9 @@ def _in_order(messages: list[TicketMessage]) -> list[TicketMessage]:
     return messages
 
 
-def _threads(table: Table, column: str, columns: TicketColumns) -> list[list[TicketMessage]] | None:
+def _in_cells(table: Table, column: str, columns: TicketColumns) -> list[list[TicketMessage]] | None:
     """Each row's messages, or None if the column does not hold whole conversations."""
-    threads = [messages_in(row, column, lambda role: bool(_author(role, columns))) for row in table.rows]
+    threads = [_messages_in(row, column, lambda role: bool(_author(role, columns))) for row in table.rows]
     filled = sum(bool(row.text(column)) for row in table.rows)
     if sum(map(bool, threads)) * 2 <= filled:
         return None

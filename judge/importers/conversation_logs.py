@@ -17,7 +17,7 @@ from judge.formats.chat.endings import first_choice
 from judge.formats.files import decoded, display_path, open_bytes
 from judge.formats.json_stream import JsonValue, stream_json
 from judge.formats.traces import is_telemetry, join_spans, read_spans
-from judge.importers.drafts import Import
+from judge.importers.drafts import ImportResult
 from judge.importers.records import unpack
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -35,7 +35,7 @@ class LoggedConversation:
     """The row's own keys."""
 
 
-def read_logs(paths: list[Path], found: Import, progress: Progress) -> Iterator[LoggedConversation]:
+def read_logs(paths: list[Path], found: ImportResult, progress: Progress) -> Iterator[LoggedConversation]:
     """Rows in the order of the files, then traced conversations. What can't be read is added to `found`."""
     with closing(_SpanStore()) as spans:
         for path in dict.fromkeys(paths):
@@ -147,7 +147,7 @@ class _SpanStore:
         return [pickle.loads(span) for (span,) in self._database.execute(query, (name,))]
 
 
-def _traced(store: _SpanStore, found: Import, progress: Progress) -> Iterator[LoggedConversation]:
+def _traced(store: _SpanStore, found: ImportResult, progress: Progress) -> Iterator[LoggedConversation]:
     names = store.names()
     if not names:
         return

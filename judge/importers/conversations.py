@@ -29,7 +29,7 @@ from judge.formats.tables.table import cell_text, raise_any
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
 from judge.importers.conversation_logs import LoggedConversation, Progress, read_logs
-from judge.importers.drafts import TAG_COLUMNS, CaseIds, Draft, Import, Options, build_case
+from judge.importers.drafts import TAG_COLUMNS, CaseDraft, CaseIds, ImportOptions, ImportResult, build_case
 from judge.importers.pseudonyms import NOT_CAUGHT, StandIns
 from judge.importers.records import retrieved_in
 from judge.importers.set_files import SetWriter, readable_yaml
@@ -55,7 +55,7 @@ _SUGGESTED_RULES = """\
 
 @dataclass(slots=True)
 class _Replay:
-    draft: Draft
+    draft: CaseDraft
     prompt: str
     began: datetime | None
 
@@ -84,9 +84,9 @@ class _Traffic:
 
 
 def import_conversations(
-    paths: list[Path], folder: Path, options: Options, progress: Progress
-) -> tuple[Import, list[Path]]:
-    found = Import()
+    paths: list[Path], folder: Path, options: ImportOptions, progress: Progress
+) -> tuple[ImportResult, list[Path]]:
+    found = ImportResult()
     policy, defaults = _given_policy(options.policy), _given_checks(options.expect)
     with TemporaryFile() as spool:
         chosen = _sample(list(_spool(paths, options, found, progress, spool)), options.sample, found)
@@ -132,7 +132,7 @@ def _position(problem: Problem) -> tuple[str, int]:
 
 
 def _spool(
-    paths: list[Path], options: Options, found: Import, progress: Progress, spool: IO[bytes]
+    paths: list[Path], options: ImportOptions, found: ImportResult, progress: Progress, spool: IO[bytes]
 ) -> Iterator[_Spooled]:
     options.setting("date_order").choice("dmy", "mdy")
     since = _since(options)
@@ -158,7 +158,7 @@ def _spool(
         found.warn(f"Keys not copied: {some_of(unused, 20)}. Keep any as a tag with --tag.")
 
 
-def _since(options: Options) -> datetime | None:
+def _since(options: ImportOptions) -> datetime | None:
     try:
         return None if options.since is None else parse_moment(options.since, options.setting("date_order"))
     except ValueError as error:
@@ -169,21 +169,21 @@ def _digest(text: str) -> bytes:
     return sha256(text.encode(errors="replace")).digest()[:12]
 
 
-def _sample(spooled: list[_Spooled], size: int | None, found: Import) -> list[_Spooled]:
+def _sample(spooled: list[_Spooled], size: int | None, found: ImportResult) -> list[_Spooled]:
     if size is None or size >= len(spooled):
         return spooled
     found.left_out["sample"] = len(spooled) - size
     return sorted(nsmallest(size, spooled), key=lambda one: one.offset)
 
 
-def _replay(logged: LoggedConversation, options: Options, found: Import) -> _Replay:
+def _replay(logged: LoggedConversation, options: ImportOptions, found: ImportResult) -> _Replay:
     """Raises ValueError, with the reason to skip it."""
     opening, turns = split_turns(logged.messages)
     if not turns:
         cause = next((f" ({reason})" for message in logged.messages for reason in message.unreadable.values()), "")
         raise ValueError(f"The conversation has no message from the customer that the agent answered{cause}.")
     about = logged.about
-    draft = Draft(logged.place, cell_text(first_of(about, _ID_KEYS)))
+    draft = CaseDraft(logged.place, cell_text(first_of(about, _ID_KEYS)))
     if history := as_history(message for message in opening if message.role != "system"):
         draft.talk["history"] = history
     asked = [{"message": turn.message} for turn in turns]
@@ -199,7 +199,7 @@ def _replay(logged: LoggedConversation, options: Options, found: Import) -> _Rep
     return _Replay(draft, _prompt(logged.messages), _beginning(logged, options))
 
 
-def _reply(turn: LoggedTurn, about: dict[str, Any], options: Options) -> dict[str, Any]:
+def _reply(turn: LoggedTurn, about: dict[str, Any], options: ImportOptions) -> dict[str, Any]:
     reply = reply_parts(turn.messages)
     sources = list({id(message.source): message.source for message in turn.answer}.values())
     reply["latency_ms"] = _latency(turn.asked[-1].source, sources, options)
@@ -212,7 +212,7 @@ def _reply(turn: LoggedTurn, about: dict[str, Any], options: Options) -> dict[st
     return {key: part for key, part in reply.items() if part is not None}
 
 
-def _latency(asked: dict[str, Any], answers: list[dict[str, Any]], options: Options) -> float | None:
+def _latency(asked: dict[str, Any], answers: list[dict[str, Any]], options: ImportOptions) -> float | None:
     """From the customer's message to the end of the answer; else the sum, if each message says how long it took."""
     try:
         start, end = _time_of(asked, options), _time_of(answers[-1], options)
@@ -225,12 +225,12 @@ def _latency(asked: dict[str, Any], answers: list[dict[str, Any]], options: Opti
     return sum(known) if len(known) == len(stated) else None
 
 
-def _time_of(fields: dict[str, Any], options: Options) -> datetime | None:
+def _time_of(fields: dict[str, Any], options: ImportOptions) -> datetime | None:
     written = first_of(fields, (options.time, *_TIME_KEYS) if options.time else _TIME_KEYS)
     return None if written in (None, "") else parse_moment(written, options.setting("date_order"))
 
 
-def _beginning(logged: LoggedConversation, options: Options) -> datetime | None:
+def _beginning(logged: LoggedConversation, options: ImportOptions) -> datetime | None:
     """Only --since needs it, so without that flag a time that can't be read is no fault."""
     places = (logged.about, *(message.source for message in logged.messages))
     try:
@@ -254,7 +254,7 @@ def _prompt(messages: list[LoggedMessage]) -> str:
     return PARAGRAPH_BREAK.join(paragraphs)
 
 
-def _tags(about: dict[str, Any], options: Options) -> dict[str, Any]:
+def _tags(about: dict[str, Any], options: ImportOptions) -> dict[str, Any]:
     tags = {key: about[key] for key in (*TAG_COLUMNS, *options.tag) if key in about}
     for group in (about.get("metadata"), about.get("tags")):
         if isinstance(group, dict):
@@ -267,7 +267,9 @@ def _tags(about: dict[str, Any], options: Options) -> dict[str, Any]:
 
 
 class _CaseWriter:
-    def __init__(self, writer: SetWriter, found: Import, chosen: list[_Spooled], policy: str, options: Options) -> None:
+    def __init__(
+        self, writer: SetWriter, found: ImportResult, chosen: list[_Spooled], policy: str, options: ImportOptions
+    ) -> None:
         self._writer, self._found, self._options, self._policy = writer, found, options, policy
         self._ids = CaseIds({spooled.name for spooled in chosen})
         self._stand_ins = None if options.keep_personal_data else StandIns(public=policy)

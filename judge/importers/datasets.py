@@ -1,4 +1,4 @@
-"""DeepEval's goldens and test cases, single-turn and conversational."""
+"""The datasets of DeepEval, Ragas and Inspect, under their current and their former column names."""
 
 from functools import partial
 from itertools import zip_longest
@@ -9,7 +9,7 @@ from typing import Any
 from judge.core.errors import InputError, Place
 from judge.formats.files import display_path
 from judge.formats.tables.table import cell_text
-from judge.importers.drafts import Draft, Import, Options
+from judge.importers.drafts import CaseDraft, ImportOptions, ImportResult
 from judge.importers.records import (
     Record,
     ask,
@@ -48,12 +48,47 @@ _DEEPEVAL_FIELDS = {
     }.items()
 }
 
+_RAGAS_FIELDS = {
+    "message": ("user_input", "question"),
+    "id": ("id",),
+    "answer": ("reference", "ground_truth"),
+    "answers": ("ground_truths",),
+    "output": ("response", "answer"),
+    "retrieved": ("retrieved_contexts", "contexts"),
+    "retrieved_ids": ("retrieved_context_ids",),
+    "evidence": ("reference_context_ids",),
+    "expected_tools": ("reference_tool_calls",),
+    "synthesizer": ("synthesizer_name", "evolution_type"),
+    "persona": ("persona_name",),
+}
 
-def read_deepeval(path: Path, options: Options) -> Import:
+_INSPECT_FIELDS = {"message": ("input",)} | {
+    name: (name,) for name in ("id", "target", "choices", "metadata", "output")
+}
+_TARGET_UNSAID = (
+    "Each target became a reference answer, which only a judge checks. "
+    "If the reply must hold the target literally, import with --target text."
+)
+
+
+def read_deepeval(path: Path, options: ImportOptions) -> ImportResult:
     return import_records(path, options, _DEEPEVAL_FIELDS, _fill_deepeval, openers=("turns", "scenario"))
 
 
-def _fill_deepeval(record: Record, draft: Draft) -> None:
+def read_ragas(path: Path, options: ImportOptions) -> ImportResult:
+    return import_records(path, options, _RAGAS_FIELDS, _fill_ragas)
+
+
+def read_inspect(path: Path, options: ImportOptions) -> ImportResult:
+    if path.suffix.lower() == ".eval":
+        remedy = "Convert it with `inspect log convert --to json --output-dir DIR FILE`, and import that."
+        raise InputError(f"This is a log in Inspect's packed format. {remedy}", Place(display_path(path)))
+    return import_records(
+        path, options, _INSPECT_FIELDS, partial(_fill_inspect, options.setting("target").choice("answer", "text"))
+    )
+
+
+def _fill_deepeval(record: Record, draft: CaseDraft) -> None:
     draft.title = record.text("name")
     draft.notes += filter(None, [record.text("comments")])
     if record.text("message"):
@@ -70,7 +105,7 @@ def _fill_deepeval(record: Record, draft: Draft) -> None:
         draft.tag_all(record.read(field, mapping) or {})
 
 
-def _deepeval_turn(record: Record, draft: Draft) -> None:
+def _deepeval_turn(record: Record, draft: CaseDraft) -> None:
     ask(draft, record.text("message"))
     actions = record.read("tools_called", tool_calls)
     if record.text("output") or actions:
@@ -81,7 +116,7 @@ def _deepeval_turn(record: Record, draft: Draft) -> None:
         draft.note("retrieval_context", record.values.get("retrieved"))
 
 
-def _deepeval_conversation(record: Record, draft: Draft) -> None:
+def _deepeval_conversation(record: Record, draft: CaseDraft) -> None:
     scenario, persona = record.text("scenario"), record.text("persona")
     replay(draft, record.read("turns", chat_in) or [])
     if draft.talk:
@@ -95,26 +130,7 @@ def _deepeval_conversation(record: Record, draft: Draft) -> None:
         )
 
 
-_RAGAS_FIELDS = {
-    "message": ("user_input", "question"),
-    "id": ("id",),
-    "answer": ("reference", "ground_truth"),
-    "answers": ("ground_truths",),
-    "output": ("response", "answer"),
-    "retrieved": ("retrieved_contexts", "contexts"),
-    "retrieved_ids": ("retrieved_context_ids",),
-    "evidence": ("reference_context_ids",),
-    "expected_tools": ("reference_tool_calls",),
-    "synthesizer": ("synthesizer_name", "evolution_type"),
-    "persona": ("persona_name",),
-}
-
-
-def read_ragas(path: Path, options: Options) -> Import:
-    return import_records(path, options, _RAGAS_FIELDS, _fill_ragas)
-
-
-def _fill_ragas(record: Record, draft: Draft) -> None:
+def _fill_ragas(record: Record, draft: CaseDraft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
         replay(draft, record.read("message", chat_in) or [])
@@ -129,7 +145,7 @@ def _fill_ragas(record: Record, draft: Draft) -> None:
     draft.tag_all({field: record.text(field) for field in ("synthesizer", "persona")})
 
 
-def _ragas_turn(record: Record, draft: Draft) -> None:
+def _ragas_turn(record: Record, draft: CaseDraft) -> None:
     ask(draft, record.text("message"))
     texts, ids = record.read("retrieved", text_list) or [], record.read("retrieved_ids", text_list) or []
     if not record.text("output"):
@@ -146,25 +162,7 @@ def _ragas_turn(record: Record, draft: Draft) -> None:
     draft.replies = [without_tool_record(reply) if "expected_tools" in record.values else reply]
 
 
-_INSPECT_FIELDS = {"message": ("input",)} | {
-    name: (name,) for name in ("id", "target", "choices", "metadata", "output")
-}
-_TARGET_UNSAID = (
-    "Each target became a reference answer, which only a judge checks. "
-    "If the reply must hold the target literally, import with --target text."
-)
-
-
-def read_inspect(path: Path, options: Options) -> Import:
-    if path.suffix.lower() == ".eval":
-        remedy = "Convert it with `inspect log convert --to json --output-dir DIR FILE`, and import that."
-        raise InputError(f"This is a log in Inspect's packed format. {remedy}", Place(display_path(path)))
-    return import_records(
-        path, options, _INSPECT_FIELDS, partial(_fill_inspect, options.setting("target").choice("answer", "text"))
-    )
-
-
-def _fill_inspect(meaning: str | None, record: Record, draft: Draft) -> None:
+def _fill_inspect(meaning: str | None, record: Record, draft: CaseDraft) -> None:
     draft.name = record.text("id")
     if is_object_list(record.values.get("message")):
         ask_after(draft, record.read("message", chat_in) or [])

@@ -1,4 +1,4 @@
-"""What an importer makes of a file: draft cases, and an account of all that it could not carry over."""
+"""Draft cases, the account of what an import could not carry over, and the step from a draft to a valid case."""
 
 import re
 import unicodedata
@@ -20,9 +20,11 @@ from judge.sets.consistency import contradictions, unusable
 
 TAG_COLUMNS = ("category", "channel", "intent", "language", "priority", "topic")
 
+_LONGEST_SLUG = 40
+
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ImportOptions:
     """The flags of `judge import`."""
 
     message: str | None = None
@@ -47,10 +49,6 @@ class Options:
         return Setting(flag(name), getattr(self, name))
 
 
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
-
-
 @dataclass(frozen=True, slots=True)
 class Assertion:
     """One assertion of the source. One that several cases share is still one."""
@@ -62,7 +60,7 @@ class Assertion:
 
 
 @dataclass(slots=True)
-class Draft:
+class CaseDraft:
     place: Place
     name: str = ""
     """The source's id, which may be missing or taken."""
@@ -96,8 +94,8 @@ class Draft:
 
 
 @dataclass(slots=True)
-class Import:
-    drafts: list[Draft] = field(default_factory=list)
+class ImportResult:
+    drafts: list[CaseDraft] = field(default_factory=list)
     """Those still to be written."""
     imported: int = 0
     with_replies: int = 0
@@ -128,9 +126,6 @@ class Import:
         ]
 
 
-_LONGEST_SLUG = 40
-
-
 class CaseIds:
     def __init__(self, given: Container[str]) -> None:
         """An id that the source gave is never lost to one that we make up."""
@@ -138,7 +133,7 @@ class CaseIds:
         self._taken: set[str] = set()
         self._uses: Counter[str] = Counter()
 
-    def take(self, draft: Draft, found: Import) -> str:
+    def take(self, draft: CaseDraft, found: ImportResult) -> str:
         name = base = draft.name or _slug(draft.title) or "case"
         while name in self._taken or (name != draft.name and name in self._given):
             self._uses[base] += 1
@@ -149,13 +144,17 @@ class CaseIds:
         return name
 
 
-def build_cases(found: Import) -> list[dict[str, Any]]:
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def build_cases(found: ImportResult) -> list[dict[str, Any]]:
     """One case for each draft, in order. What has to be left out is added to `found`."""
     ids = CaseIds({draft.name for draft in found.drafts})
     return [build_case(draft, ids, found) for draft in found.drafts]
 
 
-def build_case(draft: Draft, ids: CaseIds, found: Import) -> dict[str, Any]:
+def build_case(draft: CaseDraft, ids: CaseIds, found: ImportResult) -> dict[str, Any]:
     parts = {
         "context": plain_data(draft.context),
         "tags": draft.tags,
@@ -172,7 +171,7 @@ def _slug(title: str) -> str:
     return slug if len(slug) <= _LONGEST_SLUG else slug[: _LONGEST_SLUG + 1].rsplit("-", 1)[0]
 
 
-def _expect(draft: Draft, found: Import) -> dict[str, Any]:
+def _expect(draft: CaseDraft, found: ImportResult) -> dict[str, Any]:
     expect: dict[str, Any] = {}
     for assertion, keys in draft.expectations:
         try:

@@ -1,4 +1,4 @@
-"""promptfoo's tests as cases."""
+"""promptfoo's tests as cases, gathered from a config, the files that it includes, and tables."""
 
 import glob
 import re
@@ -19,11 +19,11 @@ from judge.formats.located import has_part, place_of
 from judge.formats.tables import TABLE_SUFFIXES, Row, Table, column_name
 from judge.formats.tables.table import cell_text, quoted
 from judge.formats.yaml_reader import read_yaml
-from judge.importers.drafts import Assertion, Draft, Import, Options
+from judge.importers.drafts import Assertion, CaseDraft, ImportOptions, ImportResult
 from judge.importers.promptfoo_assertions import TEMPLATE, comma_list, expectation, from_cell, is_code
 from judge.importers.records import ask, read_source
 
-FILE = "file://"
+_FILE = "file://"
 
 _MOST_USES = 1_000
 _DOCUMENTS = (".yaml", ".yml", ".json")
@@ -33,9 +33,16 @@ _TEST_KEYS = frozenset({"vars", "assert"})
 _CONFIG_KEYS = frozenset({"tests", "scenarios", "defaultTest", "prompts", "providers"})
 _COLUMNS = ("__expected", *(f"__expected{n}" for n in range(1, 10)), "__description", "__providerOutput")
 
+_MOST_COMBINATIONS = 10_000
+_MOST_ASSERTIONS = 1_000
+_CARRIED_OVER = frozenset({"vars", "assert", "metadata", "description", "providerOutput", "options", "threshold"})
+_OBEYED_OPTIONS = frozenset({"disableVarExpansion", "disableDefaultAsserts"})
+
+Expectations = list[tuple[Assertion, dict[str, Any]]]
+
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class PromptfooTests:
     """A file of tests, against which includes and references are resolved."""
 
     path: Path
@@ -57,7 +64,7 @@ class Source:
 
     def locate(self, reference: str) -> list[Path]:
         """The files that a reference names. Raises ValueError for what is not read."""
-        name = reference.removeprefix(FILE)
+        name = reference.removeprefix(_FILE)
         if _CODE_FILE.search(name):
             raise ValueError("it is code, which is never run")
         if "://" in name:
@@ -72,7 +79,7 @@ class Source:
         """The value itself, or what its `file://` or `$ref` stands for. Raises ValueError."""
         if isinstance(value, dict) and "$ref" in value:
             return self._follow(cell_text(value["$ref"]))
-        if not isinstance(value, str) or not value.startswith(FILE):
+        if not isinstance(value, str) or not value.startswith(_FILE):
             return value
         path, *others = self.locate(value)
         if others or path.suffix.lower() not in (*_DOCUMENTS, *_TEXTS):
@@ -81,7 +88,7 @@ class Source:
 
     def _follow(self, pointer: str) -> Any:
         file, _, keys = pointer.partition("#")
-        value = self.content(FILE + file.removeprefix(FILE)) if file else self.document
+        value = self.content(_FILE + file.removeprefix(_FILE)) if file else self.document
         for key in keys.split("/")[1:]:
             part = int(key) if isinstance(value, list) and key.isdecimal() else key
             if not has_part(value, part):
@@ -96,23 +103,23 @@ class Layer:
 
     data: dict[str, Any]
     place: Place
-    source: Source
+    source: PromptfooTests
 
 
 @dataclass(slots=True)
 class Gatherer:
-    options: Options
-    found: Import
+    options: ImportOptions
+    found: ImportResult
 
     def gather(self, path: Path) -> list[list[Layer]]:
         """Each test, after the layers that it inherits."""
-        source = Source(path, (Path.cwd().resolve(), path.resolve().parent))
+        source = PromptfooTests(path, (Path.cwd().resolve(), path.resolve().parent))
         document = read_yaml(path) if path.suffix.lower() in _DOCUMENTS else None
         if isinstance(document, dict) and document.keys() & _CONFIG_KEYS and not document.keys() & _TEST_KEYS:
             return list(self._config(replace(source, document=document)))
         return [[test] for test in self._file(source, document)]
 
-    def _config(self, source: Source) -> Iterator[list[Layer]]:
+    def _config(self, source: PromptfooTests) -> Iterator[list[Layer]]:
         config, place = source.document, Place(display_path(source.path))
         if unused := [key for key in ("prompts", "providers", "targets", "redteam", "extensions") if config.get(key)]:
             self.found.warn(f"Not imported: {', '.join(unused)}. Your agent gets each case's message as it is.", place)
@@ -124,11 +131,11 @@ class Gatherer:
             settings, tests = (list(part) or [replace(scenario, data={})] for part in parts)
             yield from ([*defaults, setting, test] for setting in settings for test in tests)
 
-    def _under(self, parent: Any, key: str | int, source: Source, place: Place) -> Iterator[Layer]:
+    def _under(self, parent: Any, key: str | int, source: PromptfooTests, place: Place) -> Iterator[Layer]:
         if has_part(parent, key):
             yield from self._layers(parent[key], source, place_of(parent, (key,), place))
 
-    def _layers(self, value: Any, source: Source, place: Place) -> Iterator[Layer]:
+    def _layers(self, value: Any, source: PromptfooTests, place: Place) -> Iterator[Layer]:
         if isinstance(value, list):
             for index in range(len(value)):
                 yield from self._under(value, index, source, place)
@@ -141,7 +148,7 @@ class Gatherer:
         elif value is not None:
             yield from self._include(cell_text(value), source, place)
 
-    def _referred(self, value: dict[str, Any], source: Source, place: Place) -> Iterator[Layer]:
+    def _referred(self, value: dict[str, Any], source: PromptfooTests, place: Place) -> Iterator[Layer]:
         """Keys beside the `$ref` win over those of the test that it names."""
         pointer = cell_text(value["$ref"])
         if pointer in source.pointers or len(source.pointers) > MAX_NESTING:
@@ -157,7 +164,7 @@ class Gatherer:
         for layer in self._layers(named, replace(source, pointers=(*source.pointers, pointer)), place):
             yield replace(layer, data=layer.data | beside, place=place) if beside else replace(layer, place=place)
 
-    def _include(self, reference: str, source: Source, place: Place) -> Iterator[Layer]:
+    def _include(self, reference: str, source: PromptfooTests, place: Place) -> Iterator[Layer]:
         try:
             paths = source.locate(reference)
         except ValueError as error:
@@ -175,7 +182,7 @@ class Gatherer:
             document = read_yaml(path) if path.suffix.lower() in _DOCUMENTS else None
             yield from self._file(replace(source, path=path, includers=includers), document)
 
-    def _file(self, source: Source, document: Any) -> Iterator[Layer]:
+    def _file(self, source: PromptfooTests, document: Any) -> Iterator[Layer]:
         place = Place(display_path(source.path))
         if source.path.suffix.lower() in _DOCUMENTS:
             tests = document.get("tests", document) if isinstance(document, dict) else document
@@ -185,6 +192,17 @@ class Gatherer:
         else:
             table = read_source(source.path, self.options, (*_COLUMNS, self.options.message or ""), self.found)
             yield from (Layer(_row_test(row, table), row.place, source) for row in table.rows)
+
+
+def read(path: Path, options: ImportOptions) -> ImportResult:
+    found = ImportResult()
+    tests = Gatherer(options, found).gather(path)
+    variables = [[_variables(layer, found) for layer in layers] for layers in tests]
+    if tests:
+        message = _message_variable(variables, options.message, Place(display_path(path)))
+        for layers, own in zip(tests, variables, strict=True):
+            _add_cases(layers, {name: value for layer in own for name, value in layer.items()}, message, found)
+    return found
 
 
 def _row_test(row: Row, table: Table) -> dict[str, Any]:
@@ -208,31 +226,12 @@ def _row_test(row: Row, table: Table) -> dict[str, Any]:
     return test
 
 
-_MOST_COMBINATIONS = 10_000
-_MOST_ASSERTIONS = 1_000
-_CARRIED_OVER = frozenset({"vars", "assert", "metadata", "description", "providerOutput", "options", "threshold"})
-_OBEYED_OPTIONS = frozenset({"disableVarExpansion", "disableDefaultAsserts"})
-
-Expectations = list[tuple[Assertion, dict[str, Any]]]
-
-
-def read(path: Path, options: Options) -> Import:
-    found = Import()
-    tests = Gatherer(options, found).gather(path)
-    variables = [[_variables(layer, found) for layer in layers] for layers in tests]
-    if tests:
-        message = _message_variable(variables, options.message, Place(display_path(path)))
-        for layers, own in zip(tests, variables, strict=True):
-            _add_cases(layers, {name: value for layer in own for name, value in layer.items()}, message, found)
-    return found
-
-
-def _variables(layer: Layer, found: Import) -> dict[str, Any]:
+def _variables(layer: Layer, found: ImportResult) -> dict[str, Any]:
     written = layer.data.get("vars") or {}
     merged: dict[str, Any] = {}
     for part in written if isinstance(written, list) else [written]:
         try:
-            variables = layer.source.content(FILE + part.removeprefix(FILE) if isinstance(part, str) else part)
+            variables = layer.source.content(_FILE + part.removeprefix(_FILE) if isinstance(part, str) else part)
             if not isinstance(variables, dict):
                 raise ValueError("it is not a mapping")
             merged |= variables
@@ -257,7 +256,7 @@ def _message_variable(variables: list[list[dict[str, Any]]], wanted: str | None,
     raise InputError(f"{problem} Name the customer's message with --message: {some_of(every, 20)}.", place)
 
 
-def _add_cases(layers: list[Layer], variables: dict[str, Any], message: str, found: Import) -> None:
+def _add_cases(layers: list[Layer], variables: dict[str, Any], message: str, found: ImportResult) -> None:
     test = layers[-1]
     settings = {key: plain_data(value) for layer in layers for key, value in _part(layer, "options").items()}
     asserting = layers[-1:] if settings.get("disableDefaultAsserts") else layers
@@ -266,7 +265,7 @@ def _add_cases(layers: list[Layer], variables: dict[str, Any], message: str, fou
         _warn_of_the_rest(layer, found)
     for combination in _combinations(variables, not settings.get("disableVarExpansion"), test.place):
         context = _resolved(combination, test, found)
-        draft = Draft(test.place, title=cell_text(test.data.get("description")), expectations=expectations)
+        draft = CaseDraft(test.place, title=cell_text(test.data.get("description")), expectations=expectations)
         draft.notes += filter(None, [draft.title])
         ask(draft, cell_text(context.pop(message, None)))
         if not draft.talk:
@@ -284,7 +283,7 @@ def _part(layer: Layer, key: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _warn_of_the_rest(layer: Layer, found: Import) -> None:
+def _warn_of_the_rest(layer: Layer, found: ImportResult) -> None:
     options = (name for name in _part(layer, "options") if name not in _OBEYED_OPTIONS)
     for name in (*options, *(key for key in layer.data if key not in _CARRIED_OVER)):
         found.warn(f"{quoted(name)} has no equivalent, and was left out.", layer.place)
@@ -305,7 +304,7 @@ def _is_text_list(value: Any) -> bool:
     return isinstance(first.value() if isinstance(first, Bare) else first, str)
 
 
-def _resolved(variables: dict[str, Any], test: Layer, found: Import) -> dict[str, Any]:
+def _resolved(variables: dict[str, Any], test: Layer, found: ImportResult) -> dict[str, Any]:
     resolved = {}
     for name, value in variables.items():
         try:
@@ -317,7 +316,7 @@ def _resolved(variables: dict[str, Any], test: Layer, found: Import) -> dict[str
     return resolved
 
 
-def _expectations(layer: Layer, found: Import) -> Expectations:
+def _expectations(layer: Layer, found: ImportResult) -> Expectations:
     expectations = []
     for assertion, data in _assertions(layer.data, Assertion(layer.place, ""), layer, found, count(1)):
         try:
@@ -330,7 +329,7 @@ def _expectations(layer: Layer, found: Import) -> Expectations:
     return expectations
 
 
-def _with_content(data: dict[str, Any], source: Source) -> dict[str, Any]:
+def _with_content(data: dict[str, Any], source: PromptfooTests) -> dict[str, Any]:
     if is_code(data.get("type")):
         return data
     value = data.get("value")
@@ -338,7 +337,7 @@ def _with_content(data: dict[str, Any], source: Source) -> dict[str, Any]:
 
 
 def _assertions(
-    parent: dict[str, Any], above: Assertion, layer: Layer, found: Import, visits: Iterator[int]
+    parent: dict[str, Any], above: Assertion, layer: Layer, found: ImportResult, visits: Iterator[int]
 ) -> Iterator[tuple[Assertion, dict[str, Any]]]:
     """Those under `assert`, with references followed and sets opened."""
     written = parent.get("assert") or []
@@ -365,7 +364,7 @@ def _assertions(
                 found.drop(member[0], "it is in an assert-set of which only a share must pass")
 
 
-def _definition(item: Any, source: Source, depth: int) -> dict[str, Any]:
+def _definition(item: Any, source: PromptfooTests, depth: int) -> dict[str, Any]:
     if depth > MAX_NESTING:
         raise InputError("An assert-set refers to itself. Remove the $ref inside it.", Place(display_path(source.path)))
     data = source.content(item)

@@ -1,4 +1,4 @@
-"""What the datasets of DeepEval, Ragas and Inspect share: one record a case, with lists packed into cells."""
+"""Reads another tool's records: one a case, with lists, chats and tool calls packed into cells."""
 
 import ast
 import json
@@ -20,13 +20,16 @@ from judge.formats.chat.parts import first_of
 from judge.formats.json_stream import parse_json
 from judge.formats.tables import Row, Table, column_name, read_table
 from judge.formats.tables.table import cell_text, is_blank, quoted
-from judge.importers.drafts import Assertion, Draft, Import, Options
+from judge.importers.drafts import Assertion, CaseDraft, ImportOptions, ImportResult
 
 Fields = Mapping[str, tuple[str, ...]]
 """What each field is called in a tool's files, the current name first. "message" is the customer's message."""
 
 # NumPy prints an array of texts with no commas, and Python would join them into one.
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
+_CALL_KEYS = ("tools_called", "tool_calls")
+_ARGUMENT_KEYS = ("input_parameters", "inputParameters", "args", "arguments")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,7 @@ class Record:
     values: dict[str, Any]
     """By field. Blank ones are left out."""
     headers: Mapping[str, str]
-    found: Import
+    found: ImportResult
 
     def text(self, name: str) -> str:
         return cell_text(self.values.get(name))
@@ -50,12 +53,16 @@ class Record:
 
 
 def import_records(
-    path: Path, options: Options, fields: Fields, fill: Callable[[Record, Draft], None], openers: Iterable[str] = ()
-) -> Import:
+    path: Path,
+    options: ImportOptions,
+    fields: Fields,
+    fill: Callable[[Record, CaseDraft], None],
+    openers: Iterable[str] = (),
+) -> ImportResult:
     """`fill` puts a record into its draft. `openers` are fields that can stand in for the message."""
     if options.message:
         fields = {**fields, "message": (column_name(options.message),)}
-    found = Import()
+    found = ImportResult()
     table = read_source(path, options, [name for names in fields.values() for name in names], found)
     columns = {field: [name for name in names if name in table.columns] for field, names in fields.items()}
     if table.rows and not any(columns[field] for field in ("message", *(() if options.message else openers))):
@@ -67,7 +74,7 @@ def import_records(
     headers = {field: table.columns[names[0]] for field, names in columns.items() if names}
     for row in table.rows:
         values, unused = _split(row, columns)
-        draft = Draft(row.place)
+        draft = CaseDraft(row.place)
         fill(Record(row.place, values, headers, found), draft)
         if not draft.talk:
             found.skip(row.place, "The row has no message from the customer.")
@@ -79,24 +86,15 @@ def import_records(
     return found
 
 
-def read_source(path: Path, options: Options, expected: Iterable[str], found: Import) -> Table:
+def read_source(path: Path, options: ImportOptions, expected: Iterable[str], found: ImportResult) -> Table:
     table = read_table(path, expected=expected, sheet=options.setting("sheet"))
     pass_on(table.warnings, found)
     return table
 
 
-def pass_on(problems: Iterable[Problem], found: Import) -> None:
+def pass_on(problems: Iterable[Problem], found: ImportResult) -> None:
     for problem in problems:
         found.warn(problem.message, problem.place)
-
-
-def _split(row: Row, columns: Mapping[str, list[str]]) -> tuple[dict[str, Any], dict[str, Any]]:
-    unused = {name: cell for name, cell in row.cells.items() if not is_blank(cell) and cell not in ([], {})}
-    values = {}
-    for field, names in columns.items():
-        if name := next((name for name in names if name in unused), None):
-            values[field] = unused.pop(name)
-    return values, unused
 
 
 def unpack(cell: Any) -> Any:
@@ -140,10 +138,6 @@ def is_object_list(cell: Any) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(item, dict) for item in items)
 
 
-_CALL_KEYS = ("tools_called", "tool_calls")
-_ARGUMENT_KEYS = ("input_parameters", "inputParameters", "args", "arguments")
-
-
 def chat_in(cell: Any) -> list[LoggedMessage]:
     """Raises ValueError, also for a message in an unknown role or format, since a case would lack it unnoticed."""
     chat = read_messages([_with_lines(_unpacked(message)) for message in object_list(cell)])
@@ -152,24 +146,6 @@ def chat_in(cell: Any) -> list[LoggedMessage]:
             raise ValueError(message.unreadable["text"])
         message.text = re.sub(r"(?m)^ ?(\[\w+\]) $", r"\1", message.text).strip()
     return chat
-
-
-def _unpacked(value: Any) -> Any:
-    """These tools write calls and their arguments as JSON text or as Python literals."""
-    if isinstance(value, list):
-        return list(map(_unpacked, value))
-    if not isinstance(value, dict):
-        return value
-    calls = {key: _unpacked(unpack(value[key])) for key in _CALL_KEYS if key in value}
-    return value | calls | {key: unpack(value[key]) for key in _ARGUMENT_KEYS if key in value}
-
-
-def _with_lines(message: dict[str, Any]) -> dict[str, Any]:
-    """A prompt's parts each begin a line."""
-    parts = message.get("content")
-    if not isinstance(parts, list) or message.get("role") == "tool":
-        return message
-    return message | {"content": [piece for part in parts for piece in (part, "\n")]}
 
 
 def passages_of(cell: Any) -> list[dict[str, str]]:
@@ -214,12 +190,12 @@ def without_tool_record(reply: dict[str, Any]) -> dict[str, Any]:
     return reply | {"unreported": ["actions"]}
 
 
-def ask(draft: Draft, message: str) -> None:
+def ask(draft: CaseDraft, message: str) -> None:
     if message:
         draft.talk["message"], draft.title = message, draft.title or message
 
 
-def ask_after(draft: Draft, chat: list[LoggedMessage]) -> None:
+def ask_after(draft: CaseDraft, chat: list[LoggedMessage]) -> None:
     """The chat is a prompt: its last user message is the case's message, and what came before is history."""
     last = max((index for index, said in enumerate(chat) if said.role == "user" and said.text), default=None)
     if last is not None:
@@ -228,7 +204,7 @@ def ask_after(draft: Draft, chat: list[LoggedMessage]) -> None:
         draft.note("After the last message", _joined(chat[last + 1 :]))
 
 
-def script(draft: Draft, chat: list[LoggedMessage]) -> list[dict[str, Any] | None]:
+def script(draft: CaseDraft, chat: list[LoggedMessage]) -> list[dict[str, Any] | None]:
     """The chat is a recording: the user's messages become the case's turns. Returns each turn's answer, if any."""
     chat = [said for said in chat if said.text or said.calls or said.unreadable]
     first = next((index for index, said in enumerate(chat) if said.role == "user" and said.text), len(chat))
@@ -248,8 +224,35 @@ def script(draft: Draft, chat: list[LoggedMessage]) -> list[dict[str, Any] | Non
     return answers
 
 
-def replay(draft: Draft, chat: list[LoggedMessage]) -> None:
+def replay(draft: CaseDraft, chat: list[LoggedMessage]) -> None:
     draft.replies = [answer for answer in takewhile(bool, script(draft, chat)) if answer]
+
+
+def _split(row: Row, columns: Mapping[str, list[str]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    unused = {name: cell for name, cell in row.cells.items() if not is_blank(cell) and cell not in ([], {})}
+    values = {}
+    for field, names in columns.items():
+        if name := next((name for name in names if name in unused), None):
+            values[field] = unused.pop(name)
+    return values, unused
+
+
+def _unpacked(value: Any) -> Any:
+    """These tools write calls and their arguments as JSON text or as Python literals."""
+    if isinstance(value, list):
+        return list(map(_unpacked, value))
+    if not isinstance(value, dict):
+        return value
+    calls = {key: _unpacked(unpack(value[key])) for key in _CALL_KEYS if key in value}
+    return value | calls | {key: unpack(value[key]) for key in _ARGUMENT_KEYS if key in value}
+
+
+def _with_lines(message: dict[str, Any]) -> dict[str, Any]:
+    """A prompt's parts each begin a line."""
+    parts = message.get("content")
+    if not isinstance(parts, list) or message.get("role") == "tool":
+        return message
+    return message | {"content": [piece for part in parts for piece in (part, "\n")]}
 
 
 def _answer(group: list[LoggedMessage]) -> dict[str, Any] | None:
@@ -264,7 +267,7 @@ def _action(call: Call) -> dict[str, Any]:
     return {key: plain_data(part) for key, part in call.as_action().items() if key != "arguments" or part}
 
 
-def _set_history(draft: Draft, chat: list[LoggedMessage]) -> None:
+def _set_history(draft: CaseDraft, chat: list[LoggedMessage]) -> None:
     if history := [{"role": said.role, "content": said.text} for said in chat if said.text]:
         draft.talk["history"] = history
 

@@ -8,20 +8,20 @@ from judge.core.errors import InputError, Problem
 from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
 from judge.formats.tables import Table, column_name
-from judge.formats.ticket_messages import KNOWN_COLUMNS, Ticket, TicketColumns, read_tickets
-from judge.importers.drafts import TAG_COLUMNS, Draft, Import, Options
+from judge.formats.ticket_messages import KNOWN_COLUMNS, Thread, TicketColumns, read_threads
+from judge.importers.drafts import TAG_COLUMNS, CaseDraft, ImportOptions, ImportResult
 from judge.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
 from judge.importers.records import read_source, script
 
 _PHONE_WORDS = ("phone", "mobile", "telefon")
-_ROLES: dict[str, Role] = {"customer": "user", "support": "assistant"}
+_ROLES: dict[str, Role] = {"customer": "user", "human": "assistant"}
 _BOT_ROLES = ("assistant", "ai", "model", "tool")
 _LOG_COLUMNS = ("contents", "items", "scopespans", "resourcespans", "attributes", "parts", "tool_calls")
 _USE_CONVERSATIONS = "To grade what a bot said and did, use `judge import conversations`."
 
 
-def read(path: Path, options: Options) -> Import:
-    found, columns = Import(), _columns(options)
+def read(path: Path, options: ImportOptions) -> ImportResult:
+    found, columns = ImportResult(), _columns(options)
     named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
     known = KNOWN_COLUMNS.union(map(column_name, named))
     table = read_source(path, options, known, found)
@@ -30,7 +30,7 @@ def read(path: Path, options: Options) -> Import:
     tags = [column_name(name) for name in options.tag] or [name for name in TAG_COLUMNS if name in table.columns]
     table.require(*tags)
     try:
-        tickets = read_tickets(table, columns)
+        tickets = read_threads(table, columns)
     except InputError as error:
         if table.is_json and not table.columns.keys().isdisjoint(_LOG_COLUMNS):
             raise InputError([*error.problems, Problem(f"This looks like a bot's log. {_USE_CONVERSATIONS}")]) from None
@@ -53,21 +53,21 @@ def read(path: Path, options: Options) -> Import:
     return found
 
 
-def _columns(options: Options) -> TicketColumns:
+def _columns(options: ImportOptions) -> TicketColumns:
     names = ("ticket", "message", "reply", "role", "time", "date_order")
     ticket, message, reply, role, time, date_order = map(options.setting, names)
     return TicketColumns(ticket, message, reply, role, time, date_order, options.customer_role, "--customer-role")
 
 
-def _texts(tickets: list[Ticket], table: Table) -> Iterator[str]:
+def _texts(tickets: list[Thread], table: Table) -> Iterator[str]:
     phones = [name for name in table.columns if any(word in name for word in _PHONE_WORDS)]
     for ticket in tickets:
         yield from (message.text for message in ticket.messages)
         yield from (f"phone: {ticket.row.text(name)}" for name in phones)
 
 
-def _draft(ticket: Ticket, tags: list[str], pseudonyms: Pseudonyms) -> Draft:
-    draft = Draft(ticket.place, name=pseudonyms.replace(ticket.id))
+def _draft(ticket: Thread, tags: list[str], pseudonyms: Pseudonyms) -> CaseDraft:
+    draft = CaseDraft(ticket.place, name=pseudonyms.replace(ticket.id))
     public = (message for message in ticket.messages if message.author in _ROLES)
     answers = script(
         draft, [LoggedMessage(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public]

@@ -20,61 +20,40 @@ from judge.runs.cluster.workers import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.sets.golden_set import SET_FILES, find_set_file
 from judge.ship import labelling
-from judge.ship.drafts import Draft, DraftStore, drafted_handling
-from judge.ship.export import Period, TicketChoice, read_period
+from judge.ship.drafts import DraftStore, ShadowDraft, drafted_handling
+from judge.ship.export import Export, TicketChoice, read_export
 from judge.ship.grading import SampleJudge, ship_rubric
 from judge.ship.labelling import read_sheet
-from judge.ship.measures import Frame, Library, Measure
+from judge.ship.measures import Conditions, Measure
 from judge.ship.reply_rules import LANGUAGES
-from judge.ship.scorecard import Demands, Grading, Numbers, Scorecard, humans_key
+from judge.ship.scorecard import Grading, Numbers, Scorecard, Strictness, humans_key
 from judge.ship.settings import DEFAULT_THRESHOLDS, has_tag, load_agent_set, set_folder
 from judge.ship.ticket import Ticket
 
-
-def read_baseline(path: Path) -> dict[str, tuple[Estimate, bool]]:
-    """Each figure that was measured in full, and whether it was inferred."""
-    try:
-        humans = json.loads(read_text(path))["humans"]
-        return {
-            name: (_estimate(figure), figure["basis"] == "inferred")
-            for name, figure in humans.items()
-            if figure["value"] is not None and not figure.get("doubt")
-        }
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        problem = "this is not a baseline. Make one with: judge ship TICKETS --humans-only --json > FILE"
-        raise InputError(problem, Place(display_path(path))) from None
-
-
-def _estimate(figure: dict[str, Any]) -> Estimate:
-    low, high = (None if figure[key] is None else float(figure[key]) for key in ("low", "high"))
-    if not all(math.isfinite(number) for number in (figure["value"], low or 0, high or 0)):
-        raise ValueError("not a number")
-    return Estimate(float(figure["value"]), low, high, int(figure["n"]))
-
-
 _LANGUAGE_SAMPLE = 200
 _MOST_FOREIGN = 0.1
+_INFERRED_BASELINE = "the baseline's figure is inferred"
 
 
 @dataclass(frozen=True, slots=True)
 class ShipRequest:
     choice: TicketChoice
-    demands: Demands = field(default_factory=Demands)
+    strictness: Strictness = field(default_factory=Strictness)
     humans_only: bool = False
     labels: Sequence[Path] = ()
     baseline: Path | None = None
 
 
 def assess(request: ShipRequest, runner: Runner) -> Scorecard:
-    period = read_period(request.choice, runner.project)
-    setup, export, notes = period.setup, period.export, period.export.notes
+    export = read_export(request.choice, runner.project)
+    setup, notes = export.setup, export.notes
     baseline = _baseline(request.baseline, notes)
     is_live = any(ticket.agent for ticket in export.tickets)
     folder = set_folder(setup, request.choice.golden_set)
     if request.humans_only:
         export.tickets = _without_agent(export.tickets)
     else:
-        folder = _attach_drafts(period, folder, runner, is_live)
+        folder = _attach_drafts(export, folder, runner, is_live)
     base = replace(load_agent_set(setup, folder), folder=_label_folder(setup.folder))
     tickets = export.tickets
     _label(tickets, request.labels, base, runner, notes)
@@ -83,21 +62,28 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
     if runner.options.is_judged:
         with one_local_cluster():
             judge.judge(tickets)
-    notes += _remarks(period, base, runner, judge.grading)
+    notes += _remarks(export, base, runner, judge.grading)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
     return Scorecard(
         title=setup.settings.name or request.choice.path.stem,
         tickets=tickets,
-        frame=Frame(setup.settings, export.as_of, setup.zone, frozenset(judge.stopped), is_live, language),
-        library=Library(base),
-        demands=request.demands,
+        conditions=Conditions(setup.settings, export.as_of, setup.zone, frozenset(judge.stopped), is_live, language),
+        base=base,
+        strictness=request.strictness,
         humans_only=request.humans_only,
         as_of_from=export.as_of_from,
         grading=judge.grading,
         baseline=baseline,
-        follow_ups=period.follow_ups,
+        follow_ups=export.follow_ups,
         notes=notes,
     )
+
+
+def _estimate(figure: dict[str, Any]) -> Estimate:
+    low, high = (None if figure[key] is None else float(figure[key]) for key in ("low", "high"))
+    if not all(math.isfinite(number) for number in (figure["value"], low or 0, high or 0)):
+        raise ValueError("not a number")
+    return Estimate(float(figure["value"]), low, high, int(figure["n"]))
 
 
 def _without_agent(tickets: Sequence[Ticket]) -> list[Ticket]:
@@ -111,9 +97,9 @@ def _label_folder(folder: Path) -> Path:
     return folder / "ship" if any((folder / name).is_file() for name in SET_FILES) else folder
 
 
-def _attach_drafts(period: Period, folder: Path | None, runner: Runner, is_live: bool) -> Path | None:
+def _attach_drafts(export: Export, folder: Path | None, runner: Runner, is_live: bool) -> Path | None:
     """Returns the folder of the set whose drafts they are."""
-    tickets, notes = [ticket for ticket in period.export.tickets if ticket.can_be_drafted], period.export.notes
+    tickets, notes = [ticket for ticket in export.tickets if ticket.can_be_drafted], export.notes
     location, drafts = _find_drafts(tickets, folder, runner)
     if not drafts:
         if not is_live:
@@ -125,7 +111,7 @@ def _attach_drafts(period: Period, folder: Path | None, runner: Runner, is_live:
     for ticket in tickets:
         draft = drafts.get(ticket.id)
         if draft or not is_live:
-            ticket.agent = drafted_handling(ticket, draft, period.setup.settings.holding_replies)
+            ticket.agent = drafted_handling(ticket, draft, export.setup.settings.holding_replies)
             ticket.severe += draft.severe if draft else ()
     if not is_live and (lacking := len(tickets) - len(drafts)):
         notes.append(
@@ -137,7 +123,7 @@ def _attach_drafts(period: Period, folder: Path | None, runner: Runner, is_live:
     return drafters if any((drafters / name).is_file() for name in SET_FILES) else None
 
 
-def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, runner: Runner) -> tuple[str, dict[str, Draft]]:
+def _find_drafts(tickets: Sequence[Ticket], folder: Path | None, runner: Runner) -> tuple[str, dict[str, ShadowDraft]]:
     """By ticket. With no set named, those of the one set that has drafted any of these tickets."""
     store = DraftStore(runner.project.home)
     found = {}
@@ -179,15 +165,20 @@ def _label(
 
 
 def _baseline(path: Path | None, notes: list[str]) -> Numbers:
+    """The figures that an earlier `--humans-only --json` measured in full."""
     if path is None:
         return {}
-    figures = read_baseline(path)
     notes.append(f"Where these tickets have too little for a figure of the human team, it is from {path.name}.")
-    return {
-        name: Measure(figure[0], inferred="the baseline's figure is inferred" if figure[1] else "")
-        for name in DEFAULT_THRESHOLDS
-        if (figure := figures.get(humans_key(name)))
-    }
+    try:
+        humans = json.loads(read_text(path))["humans"]
+        return {
+            name: Measure(_estimate(figure), inferred=_INFERRED_BASELINE if figure["basis"] == "inferred" else "")
+            for name in DEFAULT_THRESHOLDS
+            if (figure := humans.get(humans_key(name))) and figure["value"] is not None and not figure.get("doubt")
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        problem = "this is not a baseline. Make one with: judge ship TICKETS --humans-only --json > FILE"
+        raise InputError(problem, Place(display_path(path))) from None
 
 
 def _foreign_language(tickets: Sequence[Ticket]) -> str:
@@ -197,8 +188,8 @@ def _foreign_language(tickets: Sequence[Ticket]) -> str:
     return foreign.most_common(1)[0][0] if foreign.total() > _MOST_FOREIGN * len(sample) else ""
 
 
-def _remarks(period: Period, base: GoldenSet, runner: Runner, grading: Grading) -> Iterator[str]:
-    export, settings = period.export, period.setup.settings
+def _remarks(export: Export, base: GoldenSet, runner: Runner, grading: Grading) -> Iterator[str]:
+    settings = export.setup.settings
     yield from (*runner.stops, *runner.warnings)
     if to_finish := grading.spend.to_finish_usd:
         yield f"Finishing the judging would cost about {usd(to_finish)} more. Verdicts so far are cached."

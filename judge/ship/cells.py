@@ -1,4 +1,4 @@
-"""Reads whole columns of a ticket table, and gathers the problems of them all."""
+"""Reads a ticket table: whole columns with all their problems, and the layout of one scored row a ticket."""
 
 import math
 import re
@@ -33,6 +33,8 @@ T = TypeVar("T")
 YEARS = range(1980, 2200)
 _THREE_DECIMALS = re.compile(r"[.,]\d{3}(?!\d)")
 _NUMBERS = [columns[part] for columns in SCORED.values() for part in ("quality", "latency")]
+
+_MARKS = {*SCORED["agent"].values(), *SCORED["human"].values()} - {"human_reply"}
 
 
 class Cells:
@@ -114,7 +116,7 @@ class Cells:
         return [None] * len(self.table.rows)
 
 
-class Particulars:
+class TicketDetails:
     """What a ticket's rows say of it, whoever handled it."""
 
     def __init__(self, cells: Cells) -> None:
@@ -149,6 +151,37 @@ def parse_retrieved(cell: Any) -> tuple[Retrieved, ...]:
         raise ValueError(f'is {quoted(cell)}. Write one id a line, or [{{"id": "returns", "hash": "..."}}]') from None
 
 
+def is_scored(table: Table) -> bool:
+    return bool(_MARKS & table.columns.keys())
+
+
+def read_scored(cells: Cells) -> list[Ticket]:
+    table = cells.table
+    table.require("ticket_id")
+    cells.require_distinct((row.text("ticket_id"), row.place) for row in table.rows)
+    has_agent = any(column in table.columns for column in SCORED["agent"].values())
+    # In a table of the human team alone, the plain outcome columns are theirs.
+    human_prefix = "human_" if has_agent or any(f"human_{name}" in table.columns for name in OUTCOMES) else ""
+    agent, human = _SideColumns(cells, "agent", ""), _SideColumns(cells, "human", human_prefix)
+    details, opened, inferred = TicketDetails(cells), cells.times("created_at"), cells.parsed("basis", _is_inferred)
+    message, tickets = cells.column("message"), []
+    for number, row in enumerate(table.rows):
+        ticket = Ticket(row.text("ticket_id"), row.place, row.text(message), opened_at=opened[number])
+        details.fill(ticket, [number])
+        ticket.human = human.handling(number, row, ticket.message)
+        if has_agent:
+            ticket.agent = agent.handling(number, row, ticket.message)
+            ticket.agent.is_inferred = bool(inferred[number])
+            if ticket.agent.escalated and ticket.agent.useful_after_s == NEVER:
+                # After a handoff, the customer waits for the team.
+                ticket.agent.useful_after_s = ticket.human.useful_after_s or NEVER
+            for reply in ticket.agent.replies:
+                reply.retrieved = cells.cell(row, "retrieved", parse_retrieved)
+        tickets.append(ticket)
+    cells.finish()
+    return tickets
+
+
 def _ids(cell: Any) -> list[str]:
     return [cell_text(item) for item in parse_list(cell)]
 
@@ -164,40 +197,6 @@ def _severe_kind(cell: Any) -> str:
 
 def _unless_blank(text: str) -> str:
     return "" if means_no_value(text) else text
-
-
-_MARKS = {*SCORED["agent"].values(), *SCORED["human"].values()} - {"human_reply"}
-
-
-def is_scored(table: Table) -> bool:
-    return bool(_MARKS & table.columns.keys())
-
-
-def read_scored(cells: Cells) -> list[Ticket]:
-    table = cells.table
-    table.require("ticket_id")
-    cells.require_distinct((row.text("ticket_id"), row.place) for row in table.rows)
-    has_agent = any(column in table.columns for column in SCORED["agent"].values())
-    # In a table of the human team alone, the plain outcome columns are theirs.
-    human_prefix = "human_" if has_agent or any(f"human_{name}" in table.columns for name in OUTCOMES) else ""
-    agent, human = _SideColumns(cells, "agent", ""), _SideColumns(cells, "human", human_prefix)
-    particulars, opened, inferred = Particulars(cells), cells.times("created_at"), cells.parsed("basis", _is_inferred)
-    message, tickets = cells.column("message"), []
-    for number, row in enumerate(table.rows):
-        ticket = Ticket(row.text("ticket_id"), row.place, row.text(message), opened_at=opened[number])
-        particulars.fill(ticket, [number])
-        ticket.human = human.handling(number, row, ticket.message)
-        if has_agent:
-            ticket.agent = agent.handling(number, row, ticket.message)
-            ticket.agent.is_inferred = bool(inferred[number])
-            if ticket.agent.escalated and ticket.agent.useful_after_s == NEVER:
-                # After a handoff, the customer waits for the team.
-                ticket.agent.useful_after_s = ticket.human.useful_after_s or NEVER
-            for reply in ticket.agent.replies:
-                reply.retrieved = cells.cell(row, "retrieved", parse_retrieved)
-        tickets.append(ticket)
-    cells.finish()
-    return tickets
 
 
 def _is_inferred(cell: Any) -> bool:

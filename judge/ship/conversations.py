@@ -1,45 +1,34 @@
 """Raw conversations: messages with authors and times, and the closes, escalations and reopens among them."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from itertools import dropwhile
-from typing import Literal
 
 from judge.core.case import Message
 from judge.core.display import counted, some_of
-from judge.formats import ticket_messages
 from judge.formats.tables import Row, Setting, column_name, parse_yes_no
 from judge.formats.tables.dates import parse_zone
-from judge.formats.ticket_messages import TicketColumns, TicketMessage
-from judge.ship.cells import Cells, Particulars, parse_retrieved
+from judge.formats.ticket_messages import Thread, TicketColumns, TicketEvent, TicketMessage, read_threads
+from judge.ship.cells import Cells, TicketDetails, parse_retrieved
 from judge.ship.reply_rules import is_only_thanks, is_useful
 from judge.ship.settings import OTHER_NAMES
-from judge.ship.ticket import NEVER, Handling, Side, Ticket, TicketReply
+from judge.ship.ticket import NEVER, SIDES, Handling, Side, Ticket, TicketReply
 
-Party = Literal["customer", "agent", "human", "system"]
-Event = Literal["closed", "escalated", "reopened"]
-
-
-@dataclass(slots=True)
-class Entry:
-    """A public message, an event, or both."""
-
-    party: Party
-    at: datetime | None
-    text: str = ""
-    event: Event | None = None
-    reply: TicketReply | None = None
-    """For a message from support."""
-    is_useful: bool = False
-    column: Literal["date", "status"] | None = None
-    """For an event that a column of the ticket gives. A helpdesk overwrites those, so it is the last of its kind."""
+_BOTS = ("bot", "chatbot", "ai", "assistant", "ai_agent", "ai_assistant", "virtual_agent")
+_PEOPLE = ("human", "human_agent", "person")
+_EVENTS: dict[TicketEvent, tuple[str, ...]] = {
+    "closed": ("closed", "close", "solved", "solve", "resolved", "resolve"),
+    "escalated": ("escalated", "escalate", "escalation", "handoff", "handover", "transfer", "transferred"),
+    "reopened": ("reopened", "reopen", "re-opened"),
+}
+_TIMES: dict[TicketEvent, str] = {"closed": "closed_at", "escalated": "escalated_at", "reopened": "reopened_at"}
+_FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
-    """What the export can show at all. Where it can't, the absence of a thing is not evidence."""
+class ExportCoverage:
+    """Which kinds of event the export records. If it records none of a kind, a missing one proves nothing."""
 
     closes: bool
     escalations: bool
@@ -52,30 +41,36 @@ class Sight:
 
 @dataclass(slots=True)
 class Timeline:
-    entries: list[Entry] = field(default_factory=list)
+    """What was said and done on one ticket, in order."""
 
-    def fill(self, ticket: Ticket, sight: Sight) -> None:
+    entries: list[TicketMessage]
+    replies: dict[TicketMessage, TicketReply]
+    """For the messages from support."""
+
+    def fill(self, ticket: Ticket, coverage: ExportCoverage) -> None:
         self._set_question(ticket)
         self._set_contexts()
-        if self._is_agents(sight):
-            ticket.agent = self._handling("agent", ticket, sight)
+        if self._is_agents(coverage):
+            ticket.agent = self._handling("agent", ticket, coverage)
         else:
-            ticket.human = self._handling("human", ticket, sight)
+            ticket.human = self._handling("human", ticket, coverage)
+
+    def _is_useful(self, entry: TicketMessage) -> bool:
+        return entry in self.replies and self.replies[entry].is_useful
 
     def _set_question(self, ticket: Ticket) -> None:
         """Holding replies are left out, so that the question stays the same when one is sent."""
-        start = next(number for number, entry in enumerate(self.entries) if entry.party == "customer" and entry.text)
+        start = next(number for number, entry in enumerate(self.entries) if entry.author == "customer" and entry.text)
         asked = []
         for entry in self.entries[start:]:
-            if entry.is_useful or entry.event == "closed":
+            if self._is_useful(entry) or entry.event == "closed":
                 break
-            if entry.party == "customer" and entry.text:
+            if entry.author == "customer" and entry.text:
                 asked.append(entry.text)
-        ticket.message, ticket.history = (
-            "\n\n".join(asked or [self.entries[start].text]),
-            _history(self.entries[:start]),
-        )
-        ticket.opened_at = self.entries[start].at or ticket.opened_at
+        ticket.message = "\n\n".join(asked or [self.entries[start].text])
+        earlier = filter(_is_reply, self.entries[:start])
+        ticket.history = tuple(Message(role="assistant", content=entry.text) for entry in earlier)
+        ticket.opened_at = self.entries[start].sent_at or ticket.opened_at
         del self.entries[:start]
 
     def _set_contexts(self) -> None:
@@ -83,113 +78,96 @@ class Timeline:
         asked: list[str] = []
         last = ""
         for entry in self.entries:
-            if entry.party == "customer" and entry.text:
+            if entry.author == "customer" and entry.text:
                 asked.append(entry.text)
-            elif entry.reply:
-                entry.reply.message = last = "\n\n".join(asked) or last
-                entry.reply.history = history
-                if entry.is_useful:
+            elif reply := self.replies.get(entry):
+                reply.message = last = "\n\n".join(asked) or last
+                reply.history = history
+                if reply.is_useful:
                     turn = [Message(role="user", content=last)] if asked else []
                     history, asked = (*history, *turn, Message(role="assistant", content=entry.text)), []
 
-    def _is_agents(self, sight: Sight) -> bool:
+    def _is_agents(self, coverage: ExportCoverage) -> bool:
         """In a live export, a ticket that nobody answered, or that was escalated first, had reached the agent."""
-        if not sight.is_live or sight.agent_sees_all:
-            return sight.is_live
+        if not coverage.is_live or coverage.agent_sees_all:
+            return coverage.is_live
         for entry in self.entries:
-            if entry.party == "human":
+            if entry.author == "human":
                 return False
-            if entry.party == "agent" or (entry.event == "escalated" and entry.at):
+            if entry.author == "agent" or (entry.event == "escalated" and entry.sent_at):
                 return True
         return True
 
-    def _handling(self, side: Side, ticket: Ticket, sight: Sight) -> Handling:
-        own = [entry for entry in self.entries if entry.party == side and entry.reply]
-        answer = next((entry for entry in own if entry.is_useful), own[0] if own else None)
+    def _handling(self, side: Side, ticket: Ticket, coverage: ExportCoverage) -> Handling:
+        own = [self.replies[entry] for entry in self.entries if entry.author == side and entry.text]
         close = next((number for number, entry in enumerate(self.entries) if entry.event == "closed"), None)
-        is_known = close is not None or sight.closes
+        is_known = close is not None or coverage.closes
         handling = Handling(
-            replies=[entry.reply for entry in own if entry.reply],
-            answer=answer.reply if answer else None,
+            replies=own,
+            answer=next((reply for reply in own if reply.is_useful), own[0] if own else None),
             useful_after_s=self._wait(ticket.opened_at),
             closed=close is not None if is_known else None,
-            escalated=self._was_escalated(side, close, sight),
+            escalated=self._was_escalated(side, close, coverage),
         )
         if close is not None:
-            handling.closed_at = self.entries[close].at
-            self._set_reopen(handling, close, sight)
+            handling.closed_at = self.entries[close].sent_at
+            self._set_reopen(handling, close, coverage)
         return handling
 
     def _wait(self, opened_at: datetime | None) -> float | None:
         """The customer's wait, so after a handoff the clock runs until a person's useful reply."""
-        useful = next((entry for entry in self.entries if entry.is_useful), None)
+        useful = next(filter(self._is_useful, self.entries), None)
         if useful is None:
             return NEVER
-        return max(0.0, (useful.at - opened_at).total_seconds()) if useful.at and opened_at else None
+        return max(0.0, (useful.sent_at - opened_at).total_seconds()) if useful.sent_at and opened_at else None
 
-    def _was_escalated(self, side: Side, close: int | None, sight: Sight) -> bool | None:
+    def _was_escalated(self, side: Side, close: int | None, coverage: ExportCoverage) -> bool | None:
         if any(entry.event == "escalated" for entry in self.entries):
             return True
         if side == "human":
-            return False if sight.escalations else None
+            return False if coverage.escalations else None
         until_close = self.entries if close is None else self.entries[: close + 1]
-        return any(entry.party == "human" for entry in until_close)
+        return any(entry.author == "human" for entry in until_close)
 
-    def _set_reopen(self, handling: Handling, close: int, sight: Sight) -> None:
+    def _set_reopen(self, handling: Handling, close: int, coverage: ExportCoverage) -> None:
         # A reopen before the only close that is shown means that an earlier close was overwritten.
         marked = [entry for entry in self.entries if entry.event == "reopened"]
-        returns = [entry for entry in self.entries[close + 1 :] if entry.party == "customer" and entry.text]
+        returns = [entry for entry in self.entries[close + 1 :] if entry.author == "customer" and entry.text]
         reopens = marked + [entry for entry in returns if not is_only_thanks(entry.text)]
-        times = [entry.at for entry in reopens if entry.at]
+        times = [entry.sent_at for entry in reopens if entry.sent_at]
         handling.reopened_at = min(times, default=None)
-        handling.shows_reopens = sight.reopens and len(times) == len(reopens)
-        handling.may_hide_reopen = not sight.marks_reopens and self._may_have_closed_before(close)
+        handling.shows_reopens = coverage.reopens and len(times) == len(reopens)
+        handling.may_hide_reopen = not coverage.marks_reopens and self._may_have_closed_before(close)
 
     def _may_have_closed_before(self, close: int) -> bool:
         """A status dates no close at all. With a date, an earlier close is possible if the customer wrote back."""
         columns = {entry.column for entry in self.entries if entry.event == "closed"}
         if columns != {"date"}:
             return columns == {"status"}
-        answered = dropwhile(lambda entry: not entry.reply, self.entries[:close])
-        return any(entry.party == "customer" and entry.text and not is_only_thanks(entry.text) for entry in answered)
-
-
-def _history(entries: Sequence[Entry]) -> tuple[Message, ...]:
-    """What support wrote before the customer did."""
-    return tuple(Message(role="assistant", content=entry.text) for entry in entries if entry.reply)
-
-
-_BOTS = ("bot", "chatbot", "ai", "assistant", "ai_agent", "ai_assistant", "virtual_agent")
-_PEOPLE = ("human", "human_agent", "person")
-_EVENTS: dict[Event, tuple[str, ...]] = {
-    "closed": ("closed", "close", "solved", "solve", "resolved", "resolve"),
-    "escalated": ("escalated", "escalate", "escalation", "handoff", "handover", "transfer", "transferred"),
-    "reopened": ("reopened", "reopen", "re-opened"),
-}
-_TIMES: dict[Event, str] = {"closed": "closed_at", "escalated": "escalated_at", "reopened": "reopened_at"}
-_FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
+        answered = dropwhile(lambda entry: entry not in self.replies, self.entries[:close])
+        return any(entry.author == "customer" and entry.text and not is_only_thanks(entry.text) for entry in answered)
 
 
 def read_conversations(cells: Cells, as_of: datetime | None, notes: list[str]) -> tuple[list[Ticket], datetime]:
     """The tickets as they stood at `as_of`, which defaults to the export's last moment, and that moment."""
-    threads = ticket_messages.read_tickets(cells.table, _columns(cells))
-    reader = _Reader(cells, threads)
+    threads = read_threads(cells.table, _columns(cells))
+    reader = _ThreadReader(cells, threads)
     read = [reader.read(thread) for thread in threads]
     cells.require_distinct((thread.id, thread.place) for thread in threads)
     cells.finish()
-    moments = (entry.at for _, timeline in read for entry in timeline.entries if entry.at)
+    moments = (entry.sent_at for _, timeline in read for entry in timeline.entries if entry.sent_at)
     end = as_of or min(max(moments, default=_FAR_FUTURE), datetime.now(UTC))
-    sight = reader.sight([timeline for _, timeline in read])
+    coverage = reader.coverage([timeline for _, timeline in read])
     tickets, silent = [], 0
     for ticket, timeline in read:
         if not _has_question(timeline):
             silent += 1
             continue
-        timeline.entries = [entry for entry in timeline.entries if entry.at is None or entry.at <= end]
+        timeline.entries = [entry for entry in timeline.entries if entry.sent_at is None or entry.sent_at <= end]
         if _has_question(timeline):
-            timeline.fill(ticket, sight)
+            timeline.fill(ticket, coverage)
             tickets.append(ticket)
-    notes += reader.notes(tickets, sight, silent)
+    notes += reader.notes(tickets, coverage, silent)
     if later := len(read) - silent - len(tickets):
         notes.append(f"Left out: {counted(later, 'ticket')} opened after {'--as-of' if as_of else 'today'}.")
     return tickets, end
@@ -209,65 +187,66 @@ def _columns(cells: Cells) -> TicketColumns:
 
 
 def _has_question(timeline: Timeline) -> bool:
-    return any(entry.party == "customer" and entry.text for entry in timeline.entries)
+    return any(entry.author == "customer" and entry.text for entry in timeline.entries)
 
 
-class _Reader:
-    def __init__(self, cells: Cells, threads: list[ticket_messages.Ticket]) -> None:
+class _ThreadReader:
+    def __init__(self, cells: Cells, threads: list[Thread]) -> None:
         self._cells, settings = cells, cells.settings
-        self._particulars, self._zone = Particulars(cells), parse_zone(settings.zone)
+        self._details, self._zone = TicketDetails(cells), parse_zone(settings.zone)
         self._numbers = {id(row): number for number, row in enumerate(cells.table.rows)}
         self._times = {name: cells.times(name) for name in (*_TIMES.values(), "replied_at")}
         is_by_message = any(id(message.row) in self._numbers for thread in threads for message in thread.messages)
         self._opened = None if is_by_message else cells.times("created_at")
-        self._sent: dict[int, datetime | None] = {}
         self._escalated = cells.flags("escalated")
         self._events = {
             column_name(word): event
             for event, words in _EVENTS.items()
             for word in (*words, *getattr(settings.events, event))
         }
-        self._roles = {column_name(m.role) for thread in threads for m in thread.messages if m.author == "support"}
+        self._roles = {column_name(m.role) for thread in threads for m in thread.messages if m.author == "human"}
         self._bots, self._agent_was_useful = self._bot_roles(), False
 
-    def read(self, thread: ticket_messages.Ticket) -> tuple[Ticket, Timeline]:
+    def read(self, thread: Thread) -> tuple[Ticket, Timeline]:
         own = [self._numbers[id(message.row)] for message in thread.messages if id(message.row) in self._numbers]
         rows = own or [self._numbers[id(thread.row)]]
         ticket = Ticket(thread.id, thread.place, opened_at=self._opened[rows[0]] if self._opened else None)
-        self._particulars.fill(ticket, rows)
-        entries = [entry for message in thread.messages if (entry := self._entry(message, ticket, rows[0]))]
-        if all(entry.at for entry in entries):
-            entries.sort(key=lambda entry: entry.at or _FAR_FUTURE)
-        self._add_ticket_events(entries, rows)
-        return ticket, Timeline(entries)
+        self._details.fill(ticket, rows)
+        for message in thread.messages:
+            self._complete(message, ticket, rows[0])
+        entries = [message for message in thread.messages if message.text or message.event]
+        if all(entry.sent_at for entry in entries):
+            entries.sort(key=lambda entry: entry.sent_at or _FAR_FUTURE)
+        self._add_ticket_events(entries, thread, rows)
+        return ticket, Timeline(entries, {entry: self._reply(entry) for entry in entries if _is_reply(entry)})
 
-    def sight(self, timelines: list[Timeline]) -> Sight:
+    def coverage(self, timelines: list[Timeline]) -> ExportCoverage:
         cells, entries = self._cells, [entry for timeline in timelines for entry in timeline.entries]
         events = {entry.event for entry in entries}
         # One exchange a row can't show that the customer came back.
         has_threads = bool(self._roles - {""})
-        return Sight(
+        return ExportCoverage(
             closes="closed" in events or bool(cells.column("closed_at")),
             escalations="escalated" in events or bool(cells.column("escalated") or cells.column("escalated_at")),
             reopens=has_threads or bool(cells.column("reopened_at")),
             marks_reopens="reopened" in events or bool(cells.column("reopened_at")),
             agent_sees_all=cells.settings.inbound == "all",
-            is_live=any(entry.party == "agent" for entry in entries),
+            is_live=any(entry.author == "agent" for entry in entries),
         )
 
-    def notes(self, tickets: list[Ticket], sight: Sight, silent: int) -> list[str]:
+    def notes(self, tickets: list[Ticket], coverage: ExportCoverage, silent: int) -> list[str]:
         alone = sum(ticket.agent is None for ticket in tickets)
         remarks = {
             f"Read as the agent: {some_of(sorted(self._bots & self._roles))}. People alone handled "
             f"{counted(alone, 'ticket')}, which are the baseline. If the agent saw those too, set "
-            '"inbound: all" in ship.yaml.': sight.is_live and alone,
+            '"inbound: all" in ship.yaml.': coverage.is_live and alone,
             "Every reply of the agent is a holding reply. If it is only an auto-responder, list it under "
-            '"roles: {human: NAME}" in ship.yaml.': sight.is_live and not self._agent_was_useful,
+            '"roles: {human: NAME}" in ship.yaml.': coverage.is_live and not self._agent_was_useful,
             f"Left out: {counted(silent, 'ticket')} with no message from the customer.": silent,
             "The export shows no close, so resolution can't be measured. Map closed_at, status or event under "
-            '"columns" in ship.yaml.': not sight.closes,
+            '"columns" in ship.yaml.': not coverage.closes,
             "The export has no customer_id, so a customer who comes back with a new ticket is not seen as a reopen.": (
-                sight.closes and not self._cells.column("customer_id")
+                coverage.closes and not self._cells.column("customer_id")
             ),
         }
         return [text for text, applies in remarks.items() if applies]
@@ -281,74 +260,75 @@ class _Reader:
         is_ours = self._roles & {"human", "person"} and not self._roles & set(_BOTS)
         return {*_BOTS, *(["agent"] if is_ours else [])} - people
 
-    def _entry(self, message: TicketMessage, ticket: Ticket, first_row: int) -> Entry | None:
-        row, party = message.row, self._party(message)
-        if row:
-            at = self._sent[id(row)] = self._cells.in_utc(message.sent_at, row)
+    def _complete(self, message: TicketMessage, ticket: Ticket, first_row: int) -> None:
+        if row := message.row:
+            message.sent_at, message.event = self._cells.in_utc(message.sent_at, row), self._event(row, "event")
         else:
-            at = ticket.opened_at if party == "customer" else self._times["replied_at"][first_row]
-        event = self._event(row, "event") if row else None
-        entry = Entry(party, at, "" if party == "system" else message.text, event)
+            message.sent_at = ticket.opened_at if message.author == "customer" else self._times["replied_at"][first_row]
+        if message.author == "human" and column_name(message.role) in self._bots:
+            message.author = "agent"
         # The text of an event's row is usually the helpdesk's own, such as "Closed".
-        if event and self._events.get(column_name(entry.text)):
-            entry.text = ""
-        if party in ("agent", "human") and entry.text:
-            entry.reply = self._reply(entry.text, row)
-            entry.is_useful = is_useful(entry.text, self._cells.settings.holding_replies)
-            self._agent_was_useful |= party == "agent" and entry.is_useful
-        return entry if entry.text or event else None
+        if message.author == "note" or (message.event and self._events.get(column_name(message.text))):
+            message.text = ""
 
-    def _party(self, message: TicketMessage) -> Party:
-        if message.author == "support":
-            return "agent" if column_name(message.role) in self._bots else "human"
-        return "customer" if message.author == "customer" else "system"
-
-    def _reply(self, text: str, row: Row | None) -> TicketReply:
-        if row is None:
-            return TicketReply(text)
-        cell = self._cells.cell
-        wrong, hedged, both = (cell(row, name, parse_yes_no) for name in ("wrong", "hedged", "wrong_and_confident"))
-        reply = TicketReply(text, retrieved=cell(row, "retrieved", parse_retrieved), wrong=wrong, hedged=hedged)
-        reply.wrong_and_confident, reply.labelled_by = both, None if wrong is None and both is None else "file"
+    def _reply(self, message: TicketMessage) -> TicketReply:
+        reply = TicketReply(message.text, is_useful=is_useful(message.text, self._cells.settings.holding_replies))
+        self._agent_was_useful |= message.author == "agent" and reply.is_useful
+        if row := message.row:
+            cell = self._cells.cell
+            reply.retrieved = cell(row, "retrieved", parse_retrieved)
+            reply.wrong, reply.hedged, reply.wrong_and_confident = (
+                cell(row, name, parse_yes_no) for name in ("wrong", "hedged", "wrong_and_confident")
+            )
+            reply.labelled_by = None if reply.wrong is None and reply.wrong_and_confident is None else "file"
         return reply
 
-    def _event(self, row: Row, name: str) -> Event | None:
+    def _event(self, row: Row, name: str) -> TicketEvent | None:
         words = (text for column in (name, *OTHER_NAMES[name]) if (text := row.text(column)))
         return next(filter(None, (self._events.get(column_name(word)) for word in words)), None)
 
-    def _add_ticket_events(self, entries: list[Entry], rows: list[int]) -> None:
+    def _add_ticket_events(self, entries: list[TicketMessage], thread: Thread, rows: list[int]) -> None:
         """Those that the export gives as columns of the ticket."""
         for event, column in _TIMES.items():
             if moments := [moment for row in rows if (moment := self._times[column][row])]:
-                _insert(entries, Entry("system", self._timed(min(moments), entries), event=event, column="date"))
+                _insert(
+                    entries, TicketMessage("note", "", self._timed(min(moments), entries), event=event, column="date")
+                )
         if any(self._escalated[row] for row in rows):
-            entries.append(Entry("system", None, event="escalated"))
+            entries.append(TicketMessage("note", event="escalated"))
         if not any(entry.event == "closed" for entry in entries):
-            self._close_by_status(entries, [self._cells.table.rows[row] for row in rows])
+            self._close_by_status(entries, thread, [self._cells.table.rows[row] for row in rows])
 
-    def _timed(self, moment: datetime, entries: list[Entry]) -> datetime:
+    def _timed(self, moment: datetime, entries: list[TicketMessage]) -> datetime:
         """A date alone reads as its midnight. The event is put at support's last message of that day instead."""
         local = moment.astimezone(self._zone)
         if local.time() != time():
             return moment
-        replies = (entry.at for entry in entries if entry.reply and entry.at)
+        replies = (entry.sent_at for entry in entries if _is_reply(entry) and entry.sent_at)
         return max((at for at in replies if at.astimezone(self._zone).date() == local.date()), default=moment)
 
-    def _close_by_status(self, entries: list[Entry], rows: list[Row]) -> None:
+    def _close_by_status(self, entries: list[TicketMessage], thread: Thread, rows: list[Row]) -> None:
         """A status that changes from row to row dates the close. A fixed one puts it at support's last message."""
         closed = [self._event(row, "status") == "closed" for row in rows]
         if not any(closed):
             return
         if all(closed):
-            at = next((entry.at for entry in reversed(entries) if entry.reply), entries[-1].at if entries else None)
-            _insert(entries, Entry("system", at, event="closed", column="status"))
+            at = next(
+                (entry.sent_at for entry in reversed(entries) if _is_reply(entry)),
+                entries[-1].sent_at if entries else None,
+            )
+            _insert(entries, TicketMessage("note", "", at, event="closed", column="status"))
         else:
-            _insert(entries, Entry("system", self._sent[id(rows[closed.index(True)])], event="closed"))
+            _insert(entries, TicketMessage("note", "", thread.messages[closed.index(True)].sent_at, event="closed"))
 
 
-def _insert(entries: list[Entry], event: Entry) -> None:
+def _insert(entries: list[TicketMessage], event: TicketMessage) -> None:
     """By its time, but a close is never put before the question, as one dated by its day alone would be."""
-    if event.at is None or not all(entry.at for entry in entries):
+    if event.sent_at is None or not all(entry.sent_at for entry in entries):
         entries.append(event)
         return
-    entries.insert(max(1, bisect_right(entries, event.at, key=lambda entry: entry.at or _FAR_FUTURE)), event)
+    entries.insert(max(1, bisect_right(entries, event.sent_at, key=lambda entry: entry.sent_at or _FAR_FUTURE)), event)
+
+
+def _is_reply(entry: TicketMessage) -> bool:
+    return entry.author in SIDES and bool(entry.text)

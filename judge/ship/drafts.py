@@ -1,4 +1,4 @@
-"""What a draft says of how the agent would have handled a ticket."""
+"""Shadow mode's drafts: how they are stored, and what one says of how the agent would have handled a ticket."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -22,7 +22,7 @@ _FOLDER = "shadow"
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class ShadowDraft:
     ticket: str
     request: str
     """`Ticket.request_digest()` of what the agent was shown."""
@@ -45,24 +45,6 @@ class Draft:
         return cls(data["ticket"], data["request"], *pair, data["set"], data["agent"], data["run"])
 
 
-def drafts_in(record: RunRecord) -> Iterator[Draft]:
-    """A run does not hold the team's replies, so these lack them."""
-    manifest = record.manifest
-    for key, conversation in record.conversations.items():
-        is_read = not any(exchange.reply.unreadable for exchange in conversation.exchanges)
-        if (result := record.graded.get(key)) and conversation.is_whole and conversation.exchanges and is_read:
-            yield Draft(
-                ticket=conversation.case,
-                request=record.inputs.cases[conversation.case].notes,
-                exchange=conversation.exchanges[0],
-                human_reply=None,
-                severe=tuple(dict.fromkeys(grade.severe for grade in result.grades.values() if grade.severe)),
-                set=manifest.golden_set.folder,
-                agent=manifest.fingerprints["agent"],
-                run=manifest.id,
-            )
-
-
 @dataclass(frozen=True, slots=True)
 class DraftStore:
     home: Path
@@ -70,25 +52,27 @@ class DraftStore:
     def path(self, set_location: str) -> Path:
         return self.home / _FOLDER / f"{Path(set_location).name or 'set'}-{short(digest(set_location))}.jsonl"
 
-    def add(self, set_location: str, drafts: Iterable[Draft]) -> None:
+    def add(self, set_location: str, drafts: Iterable[ShadowDraft]) -> None:
         self.path(set_location).parent.mkdir(parents=True, exist_ok=True)
         journal.append(self.path(set_location), (draft.to_json() for draft in drafts), self.home)
 
     def locked(self, set_location: str, when_held: Callable[[], None]) -> AbstractContextManager[None]:
         return locked(self.path(set_location).with_suffix(".lock"), when_held)
 
-    def read(self, set_location: str, damaged: list[str] | None = None) -> dict[str, Draft]:
+    def read(self, set_location: str, damaged: list[str] | None = None) -> dict[str, ShadowDraft]:
         """The latest draft for each request, also where the command that made it was killed."""
-        filed = list(journal.read(self.path(set_location), Draft.from_json, damaged))
+        filed = list(journal.read(self.path(set_location), ShadowDraft.from_json, damaged))
         return {draft.request: draft for draft in (*filed, *self._unfiled(set_location, filed))}
 
-    def unfiled(self, set_location: str) -> list[Draft]:
+    def unfiled(self, set_location: str) -> list[ShadowDraft]:
         """The drafts that only a killed run holds."""
-        return list(self._unfiled(set_location, list(journal.read(self.path(set_location), Draft.from_json))))
+        return list(self._unfiled(set_location, list(journal.read(self.path(set_location), ShadowDraft.from_json))))
 
     def sets(self) -> list[str]:
         """Those that have drafts."""
-        firsts = (next(journal.read(path, Draft.from_json), None) for path in (self.home / _FOLDER).glob("*.jsonl"))
+        firsts = (
+            next(journal.read(path, ShadowDraft.from_json), None) for path in (self.home / _FOLDER).glob("*.jsonl")
+        )
         killed = {manifest.golden_set.folder for _, manifest in self._unended_runs()}
         return sorted(killed | {draft.set for draft in firsts if draft})
 
@@ -108,7 +92,7 @@ class DraftStore:
     def _redraft(self, set_location: str) -> Path:
         return self.path(set_location).with_suffix(".redraft")
 
-    def _unfiled(self, set_location: str, filed: list[Draft]) -> Iterator[Draft]:
+    def _unfiled(self, set_location: str, filed: list[ShadowDraft]) -> Iterator[ShadowDraft]:
         runs, latest = {draft.run for draft in filed}, {draft.request: draft.run for draft in filed}
         for folder, manifest in self._unended_runs():
             if manifest.golden_set.folder == set_location and manifest.id not in runs:
@@ -125,7 +109,25 @@ class DraftStore:
                 yield folder, manifest
 
 
-def drafted_handling(ticket: Ticket, draft: Draft | None, holding_replies: tuple[str, ...]) -> Handling:
+def drafts_in(record: RunRecord) -> Iterator[ShadowDraft]:
+    """A run does not hold the team's replies, so these lack them."""
+    manifest = record.manifest
+    for key, conversation in record.conversations.items():
+        is_read = not any(exchange.reply.unreadable for exchange in conversation.exchanges)
+        if (result := record.graded.get(key)) and conversation.is_whole and conversation.exchanges and is_read:
+            yield ShadowDraft(
+                ticket=conversation.case,
+                request=record.inputs.cases[conversation.case].notes,
+                exchange=conversation.exchanges[0],
+                human_reply=None,
+                severe=tuple(dict.fromkeys(grade.severe for grade in result.grades.values() if grade.severe)),
+                set=manifest.golden_set.folder,
+                agent=manifest.fingerprints["agent"],
+                run=manifest.id,
+            )
+
+
+def drafted_handling(ticket: Ticket, draft: ShadowDraft | None, holding_replies: tuple[str, ...]) -> Handling:
     """Nobody saw a draft, so it takes the close and any reopen from the team, and can only do worse than they did."""
     human = ticket.human or Handling()
     handling = Handling(closed_at=human.closed_at, is_draft=True)
@@ -135,7 +137,9 @@ def drafted_handling(ticket: Ticket, draft: Draft | None, holding_replies: tuple
     useful = bool(reply.cards or reply.requests) or is_useful(reply.text, holding_replies)
     if text := _as_read(reply):
         lookups = (action for action in reply.actions if action.result is not None)
-        results = tuple(Evidence(action.name, _json(action.result)) for action in lookups)
+        results = tuple(
+            Evidence(action.name, json.dumps(action.result, ensure_ascii=False, sort_keys=True)) for action in lookups
+        )
         handling.answer = TicketReply(text, ticket.message, retrieved=reply.retrieved, lookups=results)
         handling.replies = [handling.answer]
     handling.escalated = True if reply.handoff else None if "handoff" in exchange.unreported else False
@@ -153,7 +157,3 @@ def _as_read(reply: Reply) -> str:
     """Cards become text, as their shape alone would tell a judge that no person wrote them."""
     cards = ("; ".join(f"{key}: {value}" for key, value in card.items() if key != "type") for card in reply.cards)
     return "\n".join(filter(None, (reply.text.strip(), *cards)))
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, sort_keys=True)

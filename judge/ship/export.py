@@ -1,4 +1,4 @@
-"""Reads a file of tickets, whether scored rows or raw conversations."""
+"""Reads the tickets that a command is about, and links those that reopen an earlier one."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -23,7 +23,7 @@ from judge.formats.ticket_messages import KNOWN_COLUMNS
 from judge.ship.cells import YEARS, Cells, is_scored, read_scored
 from judge.ship.conversations import read_conversations
 from judge.ship.reply_rules import is_only_thanks
-from judge.ship.settings import COLUMNS, OTHER_NAMES, Setup, ShipSettings, load_setup
+from judge.ship.settings import COLUMNS, OTHER_NAMES, SettingsFile, ShipSettings, load_setup
 from judge.ship.ticket import FLAG_DAYS, Handling, Ticket
 
 _SHARED_WORDS = 0.5
@@ -35,8 +35,65 @@ _COMMON = frozenset(
     "get got want need like know tell help dear regards yet now".split()
 )
 
+_KNOWN = COLUMNS.union(KNOWN_COLUMNS, *OTHER_NAMES.values())
 
-def link_follow_ups(tickets: Sequence[Ticket], settings: ShipSettings) -> dict[str, str]:
+
+@dataclass(slots=True)
+class Export:
+    setup: SettingsFile
+    tickets: list[Ticket]
+    as_of: datetime
+    """Nothing later is known."""
+    as_of_from: Literal["flag", "export", "clock"]
+    is_scored: bool
+    notes: list[str] = field(default_factory=list)
+    """How the file was read, where that is worth checking."""
+    follow_ups: dict[str, str] = field(default_factory=dict)
+    """The id of the new ticket that reopened each."""
+
+
+@dataclass(frozen=True, slots=True)
+class TicketChoice:
+    path: Path
+    settings: Path | None = None
+    golden_set: Path | None = None
+    since: str | None = None
+    as_of: str | None = None
+
+
+def read_export(choice: TicketChoice, project: Project) -> Export:
+    setup = load_setup(choice.path, choice.settings, project)
+    settings, since = setup.settings, _moment(choice.since, "--since", setup)
+    export = _read_whole(choice.path, setup, _moment(choice.as_of, "--as-of", setup))
+    # Before the period is cut out, as a reopen may lie outside it.
+    links = _link_follow_ups([t for t in export.tickets if not t.opened_at or t.opened_at <= export.as_of], settings)
+    if since is None and settings.period_days:
+        since = export.as_of - timedelta(settings.period_days)
+    inside = [
+        ticket
+        for ticket in export.tickets
+        if not (ticket.opened_at and ticket.opened_at > export.as_of)
+        and not (since and ticket.date and ticket.date < since)
+    ]
+    if not inside:
+        problem = "No ticket has a customer's message in the period. Check the roles, --since and --as-of."
+        raise InputError(problem, Place(display_path(choice.path)))
+    if outside := len(export.tickets) - len(inside):
+        export.notes.append(f"Left out: {counted(outside, 'ticket')} outside the period.")
+    if since and (undated := sum(ticket.date is None for ticket in inside)):
+        export.notes.append(
+            f"Counted though they may be outside the period: {counted(undated, 'ticket')} with no date."
+        )
+    for ticket in inside:
+        ticket.evidence = ticket.evidence or tuple(
+            name for one in settings.rules_for(ticket.tags) for name in one.evidence
+        )
+    export.tickets = inside
+    export.follow_ups = {ticket.id: links[ticket.id] for ticket in inside if ticket.id in links}
+    return export
+
+
+def _link_follow_ups(tickets: Sequence[Ticket], settings: ShipSettings) -> dict[str, str]:
     """Marks each ticket that a new one reopens. Returns the new ticket's id by the old one's."""
     by_customer: dict[str, list[tuple[datetime, Ticket]]] = defaultdict(list)
     for ticket in tickets:
@@ -68,12 +125,12 @@ def _follow_up(
     for opened_at, later in own[start : start + _MOST_FOLLOWERS]:
         if opened_at - closed_at > window or (handling.reopened_at and handling.reopened_at <= opened_at):
             break
-        if later is not ticket and is_same_need(ticket, later):
+        if later is not ticket and _is_same_need(ticket, later):
             return opened_at, later
     return None
 
 
-def is_same_need(earlier: Ticket, later: Ticket) -> bool:
+def _is_same_need(earlier: Ticket, later: Ticket) -> bool:
     (words, numbers), (later_words, later_numbers) = _terms(earlier.message), _terms(later.message)
     if later.message and is_only_thanks(later.message):
         return False
@@ -98,21 +155,7 @@ def _terms(message: str) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(word.removesuffix("s")[:5] for word in words), references
 
 
-_KNOWN = COLUMNS.union(KNOWN_COLUMNS, *OTHER_NAMES.values())
-
-
-@dataclass(slots=True)
-class Export:
-    tickets: list[Ticket]
-    as_of: datetime
-    """Nothing later is known."""
-    as_of_from: Literal["flag", "export", "clock"]
-    is_scored: bool
-    notes: list[str] = field(default_factory=list)
-    """How the file was read, where that is worth checking."""
-
-
-def read_export(path: Path, setup: Setup, as_of: datetime | None = None) -> Export:
+def _read_whole(path: Path, setup: SettingsFile, as_of: datetime | None = None) -> Export:
     settings = setup.settings
     expected = _KNOWN.union(settings.columns.values())
     table = read_table(path, expected=expected, sheet=Setting("sheet in ship.yaml", settings.sheet))
@@ -121,12 +164,12 @@ def read_export(path: Path, setup: Setup, as_of: datetime | None = None) -> Expo
     cells = Cells(_mapped(table, setup), settings)
     notes = [*map(str, table.warnings), *_near_misses(cells.table)]
     if is_scored(cells.table):
-        return Export(read_scored(cells), as_of or datetime.now(UTC), "flag" if as_of else "clock", True, notes)
+        return Export(setup, read_scored(cells), as_of or datetime.now(UTC), "flag" if as_of else "clock", True, notes)
     tickets, end = read_conversations(cells, as_of, notes)
-    return Export(tickets, end, "flag" if as_of else "export", False, notes)
+    return Export(setup, tickets, end, "flag" if as_of else "export", False, notes)
 
 
-def _mapped(table: Table, setup: Setup) -> Table:
+def _mapped(table: Table, setup: SettingsFile) -> Table:
     """With each mapped column under our name as well."""
     written = setup.settings.columns
     if is_scored(table) and "role" in written:
@@ -162,55 +205,7 @@ def _near_misses(table: Table) -> list[str]:
     ]
 
 
-@dataclass(frozen=True, slots=True)
-class TicketChoice:
-    path: Path
-    settings: Path | None = None
-    golden_set: Path | None = None
-    since: str | None = None
-    as_of: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Period:
-    setup: Setup
-    export: Export
-    """With the period's tickets alone."""
-    follow_ups: dict[str, str]
-
-
-def read_period(choice: TicketChoice, project: Project) -> Period:
-    setup = load_setup(choice.path, choice.settings, project)
-    settings, since = setup.settings, _moment(choice.since, "--since", setup)
-    export = read_export(choice.path, setup, _moment(choice.as_of, "--as-of", setup))
-    # Before the period is cut out, as a reopen may lie outside it.
-    links = link_follow_ups([t for t in export.tickets if not t.opened_at or t.opened_at <= export.as_of], settings)
-    if since is None and settings.period_days:
-        since = export.as_of - timedelta(settings.period_days)
-    inside = [
-        ticket
-        for ticket in export.tickets
-        if not (ticket.opened_at and ticket.opened_at > export.as_of)
-        and not (since and ticket.date and ticket.date < since)
-    ]
-    if not inside:
-        problem = "No ticket has a customer's message in the period. Check the roles, --since and --as-of."
-        raise InputError(problem, Place(display_path(choice.path)))
-    if outside := len(export.tickets) - len(inside):
-        export.notes.append(f"Left out: {counted(outside, 'ticket')} outside the period.")
-    if since and (undated := sum(ticket.date is None for ticket in inside)):
-        export.notes.append(
-            f"Counted though they may be outside the period: {counted(undated, 'ticket')} with no date."
-        )
-    for ticket in inside:
-        ticket.evidence = ticket.evidence or tuple(
-            name for one in settings.rules_for(ticket.tags) for name in one.evidence
-        )
-    export.tickets = inside
-    return Period(setup, export, {ticket.id: links[ticket.id] for ticket in inside if ticket.id in links})
-
-
-def _moment(text: str | None, flag: str, setup: Setup) -> datetime | None:
+def _moment(text: str | None, flag: str, setup: SettingsFile) -> datetime | None:
     if text is None:
         return None
     readings = set(moment_readings(text.strip()).values())

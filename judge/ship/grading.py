@@ -33,9 +33,11 @@ from judge.store.record import AgentInfo
 _SEARCHED_DOCUMENTS = 3
 _TEAMS_REPLY = "what the support team told this customer"
 
+_RUN_PREFIX = "ship-"
+
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class JudgedReply:
     ticket: Ticket
     reply: TicketReply
     evidence: tuple[Retrieved, ...] = ()
@@ -55,27 +57,17 @@ class Item:
         return Exchange(case.message, Reply(text=self.reply.text, retrieved=self.evidence))
 
 
-def with_cases(base: GoldenSet, cases: Sequence[Case], places: dict[str, Place], **changes: Any) -> GoldenSet:
-    """A set in memory. `changes` replace its settings, and a run's gate gives way to the ship gates."""
-    plain = {"gate": GateSettings(), "customer": None}
-    settings = base.settings.model_copy(update=plain | changes)
-    kept = {key: value for key, value in base.written.items() if key not in plain and key not in changes}
-    written = kept | settings.model_dump(mode="json", include=set(changes), exclude_defaults=True)
-    digest = set_digest(settings, cases, base.knowledge, base.policies)
-    return replace(base, settings=settings, written=written, cases=tuple(cases), places=places, digest=digest)
-
-
 class EvidenceFinder:
     def __init__(self, knowledge: Mapping[str, Document]) -> None:
         self._knowledge = knowledge
 
-    def to_check(self, ticket: Ticket) -> Iterator[Item]:
+    def to_check(self, ticket: Ticket) -> Iterator[JudgedReply]:
         teams = ticket.human.answer if ticket.human else None
         for handling in ticket.handlings:
             beside = (Retrieved(id=_TEAMS_REPLY, text=teams.text),) if teams and handling is ticket.agent else ()
             for reply in handling.replies:
                 if reply.text:
-                    yield Item(ticket, reply, (*self.for_ticket(ticket, reply.message), *beside))
+                    yield JudgedReply(ticket, reply, (*self.for_ticket(ticket, reply.message), *beside))
 
     def for_ticket(self, ticket: Ticket, message: str = "") -> tuple[Retrieved, ...]:
         """Today's documents, not the agent's copies of them: an outdated one must not vouch for a reply."""
@@ -92,9 +84,6 @@ class EvidenceFinder:
     @cached_property
     def _search(self) -> KnowledgeSearch:
         return KnowledgeSearch(self._knowledge.values())
-
-
-_RUN_PREFIX = "ship-"
 
 
 @dataclass
@@ -163,14 +152,14 @@ class SampleJudge:
         for item, grades in self._run("correctness", [item for item in unlabelled if self._can_check(item)]):
             labelling.apply_correctness(item.reply, grades)
 
-    def _can_check(self, item: Item) -> bool:
+    def _can_check(self, item: JudgedReply) -> bool:
         return bool(item.evidence or self.base.settings.policy)
 
     def _judge_hedging(self, tickets: Sequence[Ticket], sampled: set[str]) -> None:
         """The replies that the rules can't read: those of the sample, and any other that is labelled wrong."""
         replies = ((ticket, reply) for ticket in tickets for one in ticket.handlings for reply in one.replies)
         foreign = [
-            Item(ticket, reply)
+            JudgedReply(ticket, reply)
             for ticket, reply in replies
             if reply.labelled_by or (self.runner.is_dry and reply.is_unjudged and hedges(reply.text) is None)
             if reply.hedged is None and (reply.wrong or ticket.id in sampled)
@@ -182,7 +171,7 @@ class SampleJudge:
     def _judge_quality(self, sample: Sequence[Ticket]) -> None:
         # Both replies get the same evidence, so that nothing but their text tells them apart.
         pending = {
-            id(handling.answer): (handling, Item(ticket, handling.answer, self._evidence.for_ticket(ticket)))
+            id(handling.answer): (handling, JudgedReply(ticket, handling.answer, self._evidence.for_ticket(ticket)))
             for ticket in sample
             if any(one.answer and one.quality is None for one in ticket.handlings)
             for handling in ticket.handlings
@@ -195,7 +184,7 @@ class SampleJudge:
     def _evidence(self) -> EvidenceFinder:
         return EvidenceFinder(self.base.knowledge or {})
 
-    def _run(self, name: str, items: Sequence[Item]) -> Iterator[tuple[Item, labelling.Grades]]:
+    def _run(self, name: str, items: Sequence[JudgedReply]) -> Iterator[tuple[JudgedReply, labelling.Grades]]:
         run = self.runner.run(self.runner.job(self._source(name, items))) if items else None
         grades: dict[str, labelling.Grades] = {}
         if run and (judge := run.record.manifest.judge):
@@ -207,7 +196,7 @@ class SampleJudge:
                 grades[result.case] = {key: grade for key, grade in result.grades.items() if grade.layer == "judge"}
         return ((item, grades.get(item.id, {})) for item in items)
 
-    def _source(self, name: str, items: Sequence[Item]) -> Source:
+    def _source(self, name: str, items: Sequence[JudgedReply]) -> Source:
         by_id = dict(sorted(((item.id, item) for item in items), key=lambda entry: entry[0]))
         cases = [item.as_case(self.zone) for item in by_id.values()]
         places = {key: item.ticket.place for key, item in by_id.items()}
@@ -222,6 +211,16 @@ class SampleJudge:
             agent_info=AgentInfo(kind="replay", model=lineage.model, family=lineage.declared or lineage.family),
             preferred_judge=self._earlier_judge if self._needs_earlier else None,
         )
+
+
+def with_cases(base: GoldenSet, cases: Sequence[Case], places: dict[str, Place], **changes: Any) -> GoldenSet:
+    """A set in memory. `changes` replace its settings, and a run's gate gives way to the ship gates."""
+    plain = {"gate": GateSettings(), "customer": None}
+    settings = base.settings.model_copy(update=plain | changes)
+    kept = {key: value for key, value in base.written.items() if key not in plain and key not in changes}
+    written = kept | settings.model_dump(mode="json", include=set(changes), exclude_defaults=True)
+    digest = set_digest(settings, cases, base.knowledge, base.policies)
+    return replace(base, settings=settings, written=written, cases=tuple(cases), places=places, digest=digest)
 
 
 def ship_rubric(name: str, base: GoldenSet, runner: Runner) -> Rubric:

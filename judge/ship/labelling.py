@@ -1,4 +1,4 @@
-"""Puts people's labels, and then the judge's grades, on the replies that they are about."""
+"""People's labels and the judge's grades on the replies of tickets, and the sheet in which people label."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +24,9 @@ _ANSWERS = {"quality": QUALITY, "wrong": CORRECTNESS, "hedged": HEDGING, "severe
 _SPEAKERS = {"user": "Customer", "assistant": "Support", "system": "Note"}
 _NOT_ASKED = "n/a"
 _UNNAMED = "sheet"
+
+Grades = Mapping[str, Grade]
+"""The judge's grades of one reply, by dimension."""
 
 
 def write_sheet(path: Path, tickets: Sequence[Ticket]) -> int:
@@ -51,35 +54,6 @@ def read_sheet(path: Path, items: Collection[str]) -> tuple[list[Label], int]:
         why = "No labelled row is about a reply of these tickets" if filled else "Nothing is filled in yet"
         raise InputError(f"{why}. Write a sheet with --sheet, then fill in quality and wrong.", table.header)
     return [label for labels in known for label in labels], len(filled) - len(known)
-
-
-def _conversation(ticket: Ticket, reply: TicketReply) -> str:
-    lines = [f"{_SPEAKERS[message.role]}: {message.content}" for message in (*ticket.history, *reply.history)]
-    return "\n".join([*lines, f"Customer: {reply.message}" if reply.message else f"Ticket {ticket.id}"])
-
-
-def _labels(row: Row, table: Table, problems: list[Problem]) -> list[Label]:
-    item, rater, labels = row.text("item"), row.text("rater") or _UNNAMED, []
-    for column, dimension in _ANSWERS.items():
-        try:
-            if not means_no_value(row.cells.get(column)):
-                value = _value(column, row.cells[column])
-                labels.append(Label(item, dimension, rater, value, digest(item)[:32], reason=row.text("notes")))
-        except ValueError as error:
-            problems.append(Problem(f"{table.columns[column]} {error}.", row.place))
-    return labels
-
-
-def _value(column: str, cell: object) -> Value:
-    if column == "quality":
-        if (score := parse_whole_number(cell)) not in SCORES:
-            raise ValueError(f"is {quoted(cell)}. Write a whole number from 1 to 5")
-        return score
-    return "pass" if parse_yes_no(cell) is (column == "hedged") else "fail"
-
-
-Grades = Mapping[str, Grade]
-"""The judge's grades of one reply, by dimension."""
 
 
 def apply_labels(tickets: Sequence[Ticket], labels: Iterable[Label], dimensions: Sequence[str]) -> None:
@@ -134,6 +108,31 @@ def apply_quality(handling: Handling, grades: Grades) -> None:
         handling.quality, handling.scored_by = fmean(scores), "judge"
     else:
         handling.quality, handling.scored_by, handling.is_unscored = None, None, True
+
+
+def _conversation(ticket: Ticket, reply: TicketReply) -> str:
+    lines = [f"{_SPEAKERS[message.role]}: {message.content}" for message in (*ticket.history, *reply.history)]
+    return "\n".join([*lines, f"Customer: {reply.message}" if reply.message else f"Ticket {ticket.id}"])
+
+
+def _labels(row: Row, table: Table, problems: list[Problem]) -> list[Label]:
+    item, rater, labels = row.text("item"), row.text("rater") or _UNNAMED, []
+    for column, dimension in _ANSWERS.items():
+        try:
+            if not means_no_value(row.cells.get(column)):
+                value = _value(column, row.cells[column])
+                labels.append(Label(item, dimension, rater, value, digest(item)[:32], reason=row.text("notes")))
+        except ValueError as error:
+            problems.append(Problem(f"{table.columns[column]} {error}.", row.place))
+    return labels
+
+
+def _value(column: str, cell: object) -> Value:
+    if column == "quality":
+        if (score := parse_whole_number(cell)) not in SCORES:
+            raise ValueError(f"is {quoted(cell)}. Write a whole number from 1 to 5")
+        return score
+    return "pass" if parse_yes_no(cell) is (column == "hedged") else "fail"
 
 
 def _label_reply(reply: TicketReply, labels: Mapping[str, HumanLabel]) -> None:

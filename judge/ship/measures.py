@@ -9,20 +9,25 @@ from typing import Any, Literal
 
 from judge.checks.knowledge import has_hash
 from judge.core.display import counted
-from judge.core.estimate import Estimate, estimate_json
+from judge.core.estimate import Estimate
 from judge.core.golden_set import GoldenSet
-from judge.core.reply import Retrieved
 from judge.ship.samples import strata_of
 from judge.ship.settings import DAYS, ShipSettings
 from judge.ship.ticket import FLAG_DAYS, NEVER, Handling, Side, Ticket, TicketReply
 from judge.stats.intervals import ALPHA, clustered_rate, quantile, student_t, wilson
 
-MOST_UNSURE = 0.2
-STOPPED = "the judge is stopped, as it disagrees with people. Label the sample, or recalibrate it"
+_MOST_UNSURE = 0.2
+_STOPPED = "the judge is stopped, as it disagrees with people. Label the sample, or recalibrate it"
+
+_DIGITS = 10
+_WIDEST_GAP = 4
+_UNPAIRED = "the two sides were scored on different tickets. judge shadow makes pairs"
+
+Found = Literal["retrieved", "outdated", "missed", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class Conditions:
     """What every measure is taken under."""
 
     settings: ShipSettings
@@ -60,29 +65,64 @@ class Measure:
 
     def to_json(self) -> dict[str, Any]:
         empty = {"value": None, "low": None, "high": None, "n": 0}
-        beside = {name: finite_json(estimate) for name, estimate in self.beside.items()}
+        beside = {name: _finite_json(estimate) for name, estimate in self.beside.items()}
         return (
-            (finite_json(self.estimate) or empty)
+            (_finite_json(self.estimate) or empty)
             | {"basis": self.basis, "missing": self.missing, "doubt": self.doubt or None}
             | self.counts
             | beside
         )
 
 
-def finite_json(estimate: Estimate | None) -> dict[str, Any] | None:
-    """JSON has no infinity, so a wait without end is null, with `unbounded` beside it."""
-    if estimate is None:
-        return None
-    data = {key: None if value == NEVER else value for key, value in estimate.to_json().items()}
-    return data | ({"unbounded": True} if estimate.value == NEVER else {})
+@dataclass(frozen=True, slots=True)
+class Offender:
+    """A reply that was wrong and did not hedge."""
+
+    ticket: Ticket
+    reply: TicketReply
+    found: Found
+    right: dict[str, str | None]
+    """The right documents, with today's hashes."""
+
+    @property
+    def retrieved(self) -> dict[str, str | None]:
+        """With the hashes that the agent reported."""
+        return {item.id: item.hash for item in self.reply.retrieved or () if item.id}
+
+    def to_json(self) -> dict[str, Any]:
+        reply = self.reply
+        return {
+            "ticket": self.ticket.id,
+            "message": reply.message or None,
+            "reply": reply.text,
+            "labelled_by": reply.labelled_by,
+            "reason": reply.reason or None,
+            "right_document": self.found,
+            "evidence": [{"id": name, "hash": digest} for name, digest in self.right.items()],
+            "retrieved": [{"id": name, "hash": digest} for name, digest in self.retrieved.items()],
+        }
 
 
-def resolution(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+@dataclass(frozen=True, slots=True)
+class RetrievalFigures:
+    k: int
+    hit: Estimate | None
+    """The share of answers for which a right, current document came back."""
+    outdated: int
+    wrong_when_retrieved: Estimate | None
+    wrong_when_missed: Estimate | None
+
+    def to_json(self) -> dict[str, Any]:
+        rates = ("hit", "wrong_when_retrieved", "wrong_when_missed")
+        return {"k": self.k, "outdated": self.outdated} | {name: _finite_json(getattr(self, name)) for name in rates}
+
+
+def resolution(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
     outcomes, counts, handlings = [], Counter(too_recent=0, reopened=0), []
-    for ticket, handling in _handled(tickets, side, frame):
-        days = frame.settings.reopen_days_for(ticket.tags)
+    for ticket, handling in _handled(tickets, side, conditions):
+        days = conditions.settings.reopen_days_for(ticket.tags)
         start = handling.closed_at or ticket.opened_at
-        if start and frame.as_of - start < timedelta(days):
+        if start and conditions.as_of - start < timedelta(days):
             counts["too_recent"] += 1
             continue
         reopened = _was_reopened(handling, days)
@@ -97,42 +137,42 @@ def resolution(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
     return replace(_share(outcomes), inferred=inferred, counts=dict(counts))
 
 
-def escalation(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
-    handlings = [handling for _, handling in _handled(tickets, side, frame)]
+def escalation(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
+    handlings = [handling for _, handling in _handled(tickets, side, conditions)]
     inferred = _why_inferred(handlings, "a draft shows only a handoff at the first reply")
     return replace(_share([handling.escalated for handling in handlings]), inferred=inferred)
 
 
-def first_useful_reply(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
-    handled = _handled(tickets, side, frame)
+def first_useful_reply(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
+    handled = _handled(tickets, side, conditions)
     timed = [(ticket, one.useful_after_s) for ticket, one in handled if one.useful_after_s is not None]
     waits, missing = [wait for _, wait in timed], len(handled) - len(timed)
     beside = {"p95": quantile(waits, 0.95)}
-    dated = [(_is_in_hours(ticket.opened_at, frame), wait) for ticket, wait in timed if ticket.opened_at]
+    dated = [(_is_in_hours(ticket.opened_at, conditions), wait) for ticket, wait in timed if ticket.opened_at]
     for name, wanted in (("in_hours", True), ("out_of_hours", False)):
         part = [wait for is_in, wait in dated if is_in is wanted]
         beside |= {f"{name}_p50": quantile(part, 0.5), f"{name}_p95": quantile(part, 0.95)}
     extremes = (_median([*waits, *[0] * missing]), _median([*waits, *[NEVER] * missing])) if missing else None
     counts = {"never": waits.count(NEVER)}
-    language = frame.foreign_language
+    language = conditions.foreign_language
     inferred = f"no holding replies are known in the language {language}. List yours in ship.yaml" if language else ""
     return Measure(quantile(waits, 0.5), missing, extremes, inferred, counts=counts, beside=beside, values=waits)
 
 
-def wrong_confident(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
+def wrong_confident(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
     threads = [handling.replies for ticket in tickets if (handling := ticket.side(side))]
     replies = [reply for thread in threads for reply in thread]
     rate = _rate_of_replies([[reply.offends for reply in thread] for thread in threads])
     unjudged = sum(reply.is_unjudged for reply in replies)
     unread = sum(bool(reply.wrong) and reply.offends is None for reply in replies)
     unsure, labelled = sum(reply.is_unsure for reply in replies), rate.n if rate else 0
-    is_void = "correctness" in frame.stopped and any(reply.labelled_by == "judge" for reply in replies)
+    is_void = "correctness" in conditions.stopped and any(reply.labelled_by == "judge" for reply in replies)
     doubts = {
-        STOPPED: is_void,
+        _STOPPED: is_void,
         f"{counted(unjudged, 'sampled reply', 'sampled replies')} could not be judged": unjudged,
         f"nobody has read {counted(unread, 'wrong reply', 'wrong replies')} in another language for hedging": unread,
         f"the judge was unsure of {unsure:,} of {unsure + labelled:,} replies": unsure
-        > MOST_UNSURE * (unsure + labelled),
+        > _MOST_UNSURE * (unsure + labelled),
     }
     beside = {
         "wrong_rate": _rate_of_replies([[reply.wrong for reply in thread] for thread in threads]),
@@ -144,9 +184,72 @@ def wrong_confident(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Meas
     return Measure(rate, missing, extremes, "", doubt, is_void, {"unsure": unsure}, beside)
 
 
-def _handled(tickets: Sequence[Ticket], side: Side, frame: Frame) -> list[tuple[Ticket, Handling]]:
+def quality(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
+    return _with_doubts(
+        Measure(_mean_score(tickets, side, conditions)), [one for t in tickets if (one := t.side(side))], conditions
+    )
+
+
+def quality_delta(tickets: Sequence[Ticket], conditions: Conditions) -> Measure:
+    """Agent minus human on the same tickets. With no pairs at all, the difference of the means, as inferred."""
+    gaps = {
+        ticket.id: ticket.agent.quality - ticket.human.quality
+        for ticket in tickets
+        if ticket.agent and ticket.human and ticket.agent.quality is not None and ticket.human.quality is not None
+    }
+    compared = [ticket for ticket in tickets if ticket.id in gaps] or tickets
+    agent, human = (_mean_score(tickets, side, conditions, compared) for side in ("agent", "human"))
+    if gaps:
+        measure = Measure(_weighted_mean(gaps, tickets, conditions))
+    elif agent and human and conditions.is_live and not any(ticket.agent and ticket.human for ticket in tickets):
+        measure = Measure(_difference(agent, human), inferred=_UNPAIRED)
+    else:
+        measure = Measure(None)
+    measure = replace(measure, beside={"agent": agent, "human": human})
+    measure = _with_doubts(measure, [handling for ticket in tickets for handling in ticket.handlings], conditions)
+    if not (measure.estimate and measure.missing):
+        return measure
+    n, lost = measure.estimate.n, sum(any(one.is_unscored for one in ticket.handlings) for ticket in tickets)
+    low, high = ((measure.estimate.value * n + gap * lost) / (n + lost) for gap in (-_WIDEST_GAP, _WIDEST_GAP))
+    return replace(measure, extremes=(low, high))
+
+
+def offenders(tickets: Sequence[Ticket], base: GoldenSet) -> list[Offender]:
+    hashes = {name: document.digest for name, document in (base.knowledge or {}).items()}
+    return [
+        Offender(ticket, reply, _found(ticket, reply, base), {name: hashes.get(name) for name in ticket.evidence})
+        for ticket in tickets
+        for reply in (ticket.agent.replies if ticket.agent else ())
+        if reply.offends
+    ]
+
+
+def retrieval_figures(tickets: Sequence[Ticket], base: GoldenSet) -> RetrievalFigures:
+    answers = ((ticket, ticket.agent.answer) for ticket in tickets if ticket.agent and ticket.agent.answer)
+    known = [(found, reply) for ticket, reply in answers if (found := _found(ticket, reply, base)) != "unknown"]
+
+    def wrong_rate(was_retrieved: bool) -> Estimate | None:
+        labels = [reply.wrong for found, reply in known if (found == "retrieved") is was_retrieved]
+        return wilson(labels.count(True), len(labels) - labels.count(None))
+
+    states = [found for found, _ in known]
+    hit, k = wilson(states.count("retrieved"), len(states)), base.settings.retrieval_k
+    return RetrievalFigures(k, hit, states.count("outdated"), wrong_rate(True), wrong_rate(False))
+
+
+def _finite_json(estimate: Estimate | None) -> dict[str, Any] | None:
+    """JSON has no infinity, so a wait without end is null, with `unbounded` beside it."""
+    if estimate is None:
+        return None
+    data = {key: None if value == NEVER else value for key, value in estimate.to_json().items()}
+    return data | ({"unbounded": True} if estimate.value == NEVER else {})
+
+
+def _handled(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> list[tuple[Ticket, Handling]]:
     pairs = ((ticket, ticket.side(side)) for ticket in tickets)
-    return [(ticket, handling) for ticket, handling in pairs if handling and not (frame.is_live and handling.is_draft)]
+    return [
+        (ticket, handling) for ticket, handling in pairs if handling and not (conditions.is_live and handling.is_draft)
+    ]
 
 
 def _was_reopened(handling: Handling, days: float) -> bool | None:
@@ -193,8 +296,8 @@ def _median(values: Sequence[float]) -> float:
     return sorted(values)[math.floor(len(values) / 2)]
 
 
-def _is_in_hours(moment: datetime, frame: Frame) -> bool:
-    hours, local = frame.settings.business_hours, moment.astimezone(frame.zone)
+def _is_in_hours(moment: datetime, conditions: Conditions) -> bool:
+    hours, local = conditions.settings.business_hours, moment.astimezone(conditions.zone)
     if hours.start < hours.end:
         return DAYS[local.weekday()] in hours.days and hours.start <= local.time() < hours.end
     # A night shift belongs to the day on which it began.
@@ -203,63 +306,28 @@ def _is_in_hours(moment: datetime, frame: Frame) -> bool:
     return DAYS[local.weekday()] in hours.days and local.time() >= hours.start
 
 
-_DIGITS = 10
-_WIDEST_GAP = 4
-_UNPAIRED = "the two sides were scored on different tickets. judge shadow makes pairs"
-
-
-def quality(tickets: Sequence[Ticket], side: Side, frame: Frame) -> Measure:
-    return _with_doubts(
-        Measure(_mean_score(tickets, side, frame)), [one for t in tickets if (one := t.side(side))], frame
-    )
-
-
-def quality_delta(tickets: Sequence[Ticket], frame: Frame) -> Measure:
-    """Agent minus human on the same tickets. With no pairs at all, the difference of the means, as inferred."""
-    gaps = {
-        ticket.id: ticket.agent.quality - ticket.human.quality
-        for ticket in tickets
-        if ticket.agent and ticket.human and ticket.agent.quality is not None and ticket.human.quality is not None
-    }
-    compared = [ticket for ticket in tickets if ticket.id in gaps] or tickets
-    agent, human = (_mean_score(tickets, side, frame, compared) for side in ("agent", "human"))
-    if gaps:
-        measure = Measure(_weighted_mean(gaps, tickets, frame))
-    elif agent and human and frame.is_live and not any(ticket.agent and ticket.human for ticket in tickets):
-        measure = Measure(_difference(agent, human), inferred=_UNPAIRED)
-    else:
-        measure = Measure(None)
-    measure = replace(measure, beside={"agent": agent, "human": human})
-    measure = _with_doubts(measure, [handling for ticket in tickets for handling in ticket.handlings], frame)
-    if not (measure.estimate and measure.missing):
-        return measure
-    n, lost = measure.estimate.n, sum(any(one.is_unscored for one in ticket.handlings) for ticket in tickets)
-    low, high = ((measure.estimate.value * n + gap * lost) / (n + lost) for gap in (-_WIDEST_GAP, _WIDEST_GAP))
-    return replace(measure, extremes=(low, high))
-
-
-def _with_doubts(measure: Measure, handlings: Sequence[Handling], frame: Frame) -> Measure:
+def _with_doubts(measure: Measure, handlings: Sequence[Handling], conditions: Conditions) -> Measure:
     missing = sum(handling.is_unscored for handling in handlings)
-    if "quality" in frame.stopped and any(handling.scored_by == "judge" for handling in handlings):
-        return replace(measure, missing=missing, doubt=STOPPED, is_void=True)
+    if "quality" in conditions.stopped and any(handling.scored_by == "judge" for handling in handlings):
+        return replace(measure, missing=missing, doubt=_STOPPED, is_void=True)
     doubt = f"{counted(missing, 'sampled reply', 'sampled replies')} could not be scored" if missing else ""
     return replace(measure, missing=missing, doubt=doubt)
 
 
 def _mean_score(
-    tickets: Sequence[Ticket], side: Side, frame: Frame, among: Sequence[Ticket] | None = None
+    tickets: Sequence[Ticket], side: Side, conditions: Conditions, among: Sequence[Ticket] | None = None
 ) -> Estimate | None:
     handlings = ((ticket.id, ticket.side(side)) for ticket in among or tickets)
     scores = {name: handling.quality for name, handling in handlings if handling and handling.quality is not None}
-    mean = _weighted_mean(scores, tickets, frame)
+    mean = _weighted_mean(scores, tickets, conditions)
     return mean and replace(mean, low=mean.low and max(1, mean.low), high=mean.high and min(5, mean.high))
 
 
-def _weighted_mean(values: dict[str, float], tickets: Sequence[Ticket], frame: Frame) -> Estimate | None:
+def _weighted_mean(values: dict[str, float], tickets: Sequence[Ticket], conditions: Conditions) -> Estimate | None:
     """With Student's t interval. `values` are by ticket."""
     if not values:
         return None
-    weights, n = _weights(values, tickets, frame), len(values)
+    weights, n = _weights(values, tickets, conditions), len(values)
     total = math.fsum(weights.values())
     centre = math.fsum(weights[name] * value for name, value in values.items()) / total
     if n == 1:
@@ -270,11 +338,11 @@ def _weighted_mean(values: dict[str, float], tickets: Sequence[Ticket], frame: F
     return Estimate(round(centre, _DIGITS), round(centre - half, _DIGITS), round(centre + half, _DIGITS), n)
 
 
-def _weights(values: dict[str, float], tickets: Sequence[Ticket], frame: Frame) -> dict[str, float]:
+def _weights(values: dict[str, float], tickets: Sequence[Ticket], conditions: Conditions) -> dict[str, float]:
     """A sample that we drew gives small strata more than their share, so each ticket is weighted back."""
     if not any(one.scored_by in ("judge", "person") for ticket in tickets for one in ticket.handlings):
         return dict.fromkeys(values, 1.0)
-    strata = strata_of(tickets, frame.settings)
+    strata = strata_of(tickets, conditions.settings)
     sizes, scored = Counter(strata.values()), Counter(strata[name] for name in values)
     return {name: sizes[strata[name]] / scored[strata[name]] for name in values}
 
@@ -288,97 +356,14 @@ def _difference(agent: Estimate, human: Estimate) -> Estimate:
     return Estimate(value, value - below, value + above, n)
 
 
-Found = Literal["retrieved", "outdated", "missed", "unknown"]
-
-
-@dataclass(frozen=True, slots=True)
-class Library:
-    """The documents as they are today."""
-
-    golden_set: GoldenSet
-
-    def found(self, ticket: Ticket, reply: TicketReply) -> Found:
-        """Whether a right document was among the first k, in its current version."""
-        if not ticket.evidence or reply.retrieved is None or (reply.retrieved and not self._ranking(reply)):
-            return "unknown"
-        first = self._ranking(reply)[: self.golden_set.settings.retrieval_k]
-        right = [item for item in reply.retrieved if item.id in first and item.id in ticket.evidence]
-        if not right:
-            return "missed"
-        return "outdated" if all(map(self._is_outdated, right)) else "retrieved"
-
-    def hash_of(self, name: str) -> str | None:
-        document = (self.golden_set.knowledge or {}).get(name)
-        return document.digest if document else None
-
-    def _is_outdated(self, item: Retrieved) -> bool:
-        document = (self.golden_set.knowledge or {}).get(item.id)
-        return bool(document and item.hash and not has_hash(document, item.hash))
-
-    def _ranking(self, reply: TicketReply) -> list[str]:
-        return list(dict.fromkeys(item.id for item in reply.retrieved or () if item.id))
-
-
-@dataclass(frozen=True, slots=True)
-class Offender:
-    """A reply that was wrong and did not hedge."""
-
-    ticket: Ticket
-    reply: TicketReply
-    found: Found
-    right: dict[str, str | None]
-    """The right documents, with today's hashes."""
-
-    @property
-    def retrieved(self) -> dict[str, str | None]:
-        """With the hashes that the agent reported."""
-        return {item.id: item.hash for item in self.reply.retrieved or () if item.id}
-
-    def to_json(self) -> dict[str, Any]:
-        reply = self.reply
-        return {
-            "ticket": self.ticket.id,
-            "message": reply.message or None,
-            "reply": reply.text,
-            "labelled_by": reply.labelled_by,
-            "reason": reply.reason or None,
-            "right_document": self.found,
-            "evidence": [{"id": name, "hash": digest} for name, digest in self.right.items()],
-            "retrieved": [{"id": name, "hash": digest} for name, digest in self.retrieved.items()],
-        }
-
-
-@dataclass(frozen=True, slots=True)
-class RetrievalFigures:
-    k: int
-    hit: Estimate | None
-    """The share of answers for which a right, current document came back."""
-    outdated: int
-    wrong_when_retrieved: Estimate | None
-    wrong_when_missed: Estimate | None
-
-    def to_json(self) -> dict[str, Any]:
-        rates = ("hit", "wrong_when_retrieved", "wrong_when_missed")
-        return {"k": self.k, "outdated": self.outdated} | {name: estimate_json(getattr(self, name)) for name in rates}
-
-
-def offenders(tickets: Sequence[Ticket], library: Library) -> list[Offender]:
-    return [
-        Offender(ticket, reply, library.found(ticket, reply), {name: library.hash_of(name) for name in ticket.evidence})
-        for ticket in tickets
-        for reply in (ticket.agent.replies if ticket.agent else ())
-        if reply.offends
-    ]
-
-
-def retrieval_figures(tickets: Sequence[Ticket], library: Library) -> RetrievalFigures:
-    answers = ((ticket, ticket.agent.answer) for ticket in tickets if ticket.agent and ticket.agent.answer)
-    known = [(found, reply) for ticket, reply in answers if (found := library.found(ticket, reply)) != "unknown"]
-
-    def wrong_rate(was_retrieved: bool) -> Estimate | None:
-        labels = [reply.wrong for found, reply in known if (found == "retrieved") is was_retrieved]
-        return wilson(labels.count(True), len(labels) - labels.count(None))
-
-    states = [found for found, _ in known]
-    hit, k = wilson(states.count("retrieved"), len(states)), library.golden_set.settings.retrieval_k
-    return RetrievalFigures(k, hit, states.count("outdated"), wrong_rate(True), wrong_rate(False))
+def _found(ticket: Ticket, reply: TicketReply, base: GoldenSet) -> Found:
+    """Whether a right document was among the first k, in its current version."""
+    ranking = list(dict.fromkeys(item.id for item in reply.retrieved or () if item.id))
+    if not ticket.evidence or reply.retrieved is None or (reply.retrieved and not ranking):
+        return "unknown"
+    first, today = ranking[: base.settings.retrieval_k], base.knowledge or {}
+    right = [item for item in reply.retrieved if item.id in first and item.id in ticket.evidence]
+    if not right:
+        return "missed"
+    is_outdated = all(item.id in today and item.hash and not has_hash(today[item.id], item.hash) for item in right)
+    return "outdated" if is_outdated else "retrieved"

@@ -1,4 +1,4 @@
-"""Whether a reply signals doubt about what it says. The rules are for English."""
+"""Free rules that read a message: whether it hedges, moves a ticket on, or only says thanks."""
 
 import re
 from functools import cache, lru_cache
@@ -39,35 +39,6 @@ _POLITE = (
 _NEGATED = r"(?:\bnot|n't|\bno|\bnever|\bnothing|\bwithout)(?: (?:just|merely|only|at all|a|any))* '?$"
 _DOUBT_WORDS = ("maybe", "perhaps", "probably", "unsure", "uncertain", "unclear", "a guess", "might")
 _ENGLISH = r"\b(?:the|you|your|it's|i'm|with|and|this|that|are|within|from|it|can|have|our|please|days)\b"
-
-
-@lru_cache(maxsize=4096)
-def hedges(text: str) -> bool | None:
-    """None for a reply in another language, which takes a judge or a person."""
-    plain = normalise(text)
-    if not _is_english(text, plain):
-        return None
-    hedge, polite, negated = _patterns()
-    if not hedge.search(plain):
-        return False
-    plain = polite.sub(" ", plain)
-    return any(
-        not (found[0] in _DOUBT_WORDS and negated.search(plain[max(0, found.start() - 30) : found.start()]))
-        for found in hedge.finditer(plain)
-    )
-
-
-def _is_english(text: str, plain: str) -> bool:
-    if plain.isascii() and re.search(_ENGLISH, plain):
-        return True
-    return detect_language(text, "en") in (None, "en")
-
-
-@cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    hedge = rf"(?:\b(?=\w)|(?=n't))(?:{'|'.join(_HEDGES)})"
-    return re.compile(hedge), re.compile("|".join(_POLITE)), re.compile(_NEGATED)
-
 
 LANGUAGES = frozenset({"en", "de", "fr", "es", "it", "nl", "pt"})
 
@@ -153,10 +124,28 @@ _THANKS = (
 _COMPLAINT = r"\bno (?:help|good|reply|fix)|[😡😠🤬👎😤]"
 _NAME_AFTER_THANKS = r"\b((?i:thanks|thank you|cheers|best|regards))(?:,\s*|\n+)[A-Z][a-z]+(?=[.!]|\s*$)"
 
+_compiled = cache(re.compile)
+
+
+@lru_cache(maxsize=4096)
+def hedges(text: str) -> bool | None:
+    """None for a reply in another language, which takes a judge or a person."""
+    plain = normalise(text)
+    if not _is_english(text, plain):
+        return None
+    hedge, polite, negated = _patterns()
+    if not hedge.search(plain):
+        return False
+    plain = polite.sub(" ", plain)
+    return any(
+        not (found[0] in _DOUBT_WORDS and negated.search(plain[max(0, found.start() - 30) : found.start()]))
+        for found in hedge.finditer(plain)
+    )
+
 
 @lru_cache(maxsize=4096)
 def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
-    """`holding_replies` are a team's own stock phrases."""
+    """Whether anything is left once stock phrases, and the team's own `holding_replies`, are struck out."""
     plain = "\n".join(map(normalise, _compiled(_INTRODUCTION).sub("hello", text).splitlines()))
     for phrase in holding_replies:
         plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
@@ -184,6 +173,18 @@ def is_only_thanks(text: str) -> bool:
     return bool(_compiled(_THANKS).search(plain)) if words else "!!" not in plain
 
 
+def _is_english(text: str, plain: str) -> bool:
+    if plain.isascii() and re.search(_ENGLISH, plain):
+        return True
+    return detect_language(text, "en") in (None, "en")
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    hedge = rf"(?:\b(?=\w)|(?=n't))(?:{'|'.join(_HEDGES)})"
+    return re.compile(hedge), re.compile("|".join(_POLITE)), re.compile(_NEGATED)
+
+
 def _is_stock(clause: str) -> bool:
     if set(re.findall(r"\w+", clause)) <= _FILLER:
         return True
@@ -194,6 +195,3 @@ def _is_stock(clause: str) -> bool:
 def _stock() -> re.Pattern[str]:
     # Trying the phrases only where a word starts is several times quicker.
     return re.compile(rf"\b(?=\w)(?:{'|'.join(_STOCK)})")
-
-
-_compiled = cache(re.compile)

@@ -1,4 +1,4 @@
-"""Everything that `judge ship` reports."""
+"""The gates, and everything else that `judge ship` reports."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,10 +10,10 @@ from typing import Any
 from judge.core.budgets import Spend
 from judge.core.display import counted
 from judge.core.estimate import Estimate
+from judge.core.golden_set import GoldenSet
 from judge.core.grade import Decision, combine
 from judge.ship.measures import (
-    Frame,
-    Library,
+    Conditions,
     Measure,
     Offender,
     RetrievalFigures,
@@ -34,22 +34,28 @@ from judge.store.record import JudgeInfo
 
 _ROUNDING = 1e-9
 
+Numbers = dict[GateName, Measure]
+"""For the humans, `quality_delta` holds their mean score."""
+
+_MOSTLY_HEDGES = 0.5
+_LONGEST_GAP_IN_WEEKS = 52
+
 
 @dataclass(frozen=True, slots=True)
-class Demands:
+class Strictness:
     strict: bool = False
     allow_inferred: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class ShipGate:
     name: GateName
     tag: str | None
     measure: Measure
     human: Measure
     rule: GateRule
     min_items: int
-    demands: Demands
+    strictness: Strictness
 
     @property
     def key(self) -> str:
@@ -131,7 +137,7 @@ class Gate:
         return ("incomplete", obstacle) if obstacle else ("pass", "")
 
     def _obstacle(self, estimate: Estimate, hangs_on_missing: bool) -> str:
-        measure, demands = self.measure, self.demands
+        measure, strictness = self.measure, self.strictness
         is_relative = self.rule.vs_human is not None
         inferred = measure.inferred or (self.human.inferred if is_relative else "")
         obstacles = {
@@ -139,8 +145,8 @@ class Gate:
             f"it hangs on {counted(measure.missing, 'ticket')} with no value": hangs_on_missing,
             f"it has {estimate.n:,} of the {self.min_items:,} items that it needs": estimate.n < self.min_items,
             "its threshold needs the human team's figure": is_relative and self._relative_threshold is None,
-            f"it is inferred, as {inferred}": inferred and not demands.allow_inferred,
-            "its interval does not clear the threshold, as --strict asks": demands.strict and self.straddles,
+            f"it is inferred, as {inferred}": inferred and not strictness.allow_inferred,
+            "its interval does not clear the threshold, as --strict asks": strictness.strict and self.straddles,
         }
         return next((text for text, applies in obstacles.items() if applies), "")
 
@@ -149,13 +155,6 @@ class Gate:
         if threshold is None:
             return True
         return value >= threshold - _ROUNDING if self.name in HIGHER_IS_BETTER else value <= threshold + _ROUNDING
-
-
-Numbers = dict[GateName, Measure]
-"""For the humans, `quality_delta` holds their mean score."""
-
-_MOSTLY_HEDGES = 0.5
-_LONGEST_GAP_IN_WEEKS = 52
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,9 +179,10 @@ class Grading:
 class Scorecard:
     title: str
     tickets: Sequence[Ticket]
-    frame: Frame
-    library: Library
-    demands: Demands = field(default_factory=Demands)
+    conditions: Conditions
+    base: GoldenSet
+    """With the documents as they are today."""
+    strictness: Strictness = field(default_factory=Strictness)
     humans_only: bool = False
     as_of_from: str = "flag"
     grading: Grading = field(default_factory=Grading)
@@ -201,10 +201,10 @@ class Scorecard:
         return own | {name: one for name, one in self.baseline.items() if self._is_better_known(name, one, own[name])}
 
     @cached_property
-    def gates(self) -> list[Gate]:
+    def gates(self) -> list[ShipGate]:
         if self.humans_only:
             return []
-        settings = self.frame.settings
+        settings = self.conditions.settings
         rules = {name: settings.gates.rule(name) or GateRule() for name in DEFAULT_THRESHOLDS}
         gates = [self._gate(name, None, rule, self.agent, self.humans) for name, rule in rules.items()]
         return gates + [gate for tag in settings.tags for gate in self._tag_gates(tag)]
@@ -226,18 +226,18 @@ class Scorecard:
 
     @cached_property
     def offenders(self) -> list[Offender]:
-        return offenders(self.tickets, self.library)
+        return offenders(self.tickets, self.base)
 
     @cached_property
     def retrieval(self) -> RetrievalFigures:
-        return retrieval_figures(self.tickets, self.library)
+        return retrieval_figures(self.tickets, self.base)
 
     @cached_property
     def weeks(self) -> list[Week]:
         """Oldest first. A week with no tickets keeps its place."""
         by_week: dict[date, list[Ticket]] = defaultdict(list)
         for ticket in self.tickets:
-            if monday := week_of(ticket, self.frame.zone):
+            if monday := week_of(ticket, self.conditions.zone):
                 by_week[monday].append(ticket)
         span = (max(by_week) - min(by_week)).days // 7 if by_week else 0
         if span - len(by_week) <= _LONGEST_GAP_IN_WEEKS:
@@ -257,11 +257,11 @@ class Scorecard:
         judge = self.grading.judge
         return {
             "decision": self.decision,
-            "as_of": self.frame.as_of.isoformat(),
+            "as_of": self.conditions.as_of.isoformat(),
             "as_of_from": self.as_of_from,
             "tickets": len(self.tickets),
-            "strict": self.demands.strict,
-            "allow_inferred": self.demands.allow_inferred,
+            "strict": self.strictness.strict,
+            "allow_inferred": self.strictness.allow_inferred,
             "gates": {gate.key: gate.to_json() for gate in self.gates},
             "humans": _humans_json(self.humans),
             "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in self.severe],
@@ -280,34 +280,36 @@ class Scorecard:
         """The few tickets that people took during a pilot must not push out a whole baseline."""
         if own.estimate is None or earlier.estimate is None:
             return own.estimate is None
-        return own.estimate.n < min(earlier.estimate.n, self.frame.settings.min_items_for(name))
+        return own.estimate.n < min(earlier.estimate.n, self.conditions.settings.min_items_for(name))
 
     def _numbers(self, tickets: Sequence[Ticket], side: Side, is_tag: bool = False) -> Numbers:
-        frame = self.frame
+        conditions = self.conditions
         scored, checked = (
             [ticket for ticket in tickets if is_tag or kind not in ticket.topped_up]
             for kind in ("quality", "correctness")
         )
         return {
-            "resolution": resolution(tickets, side, frame),
-            "quality_delta": quality_delta(scored, frame) if side == "agent" else quality(scored, side, frame),
-            "first_useful_reply_s": first_useful_reply(tickets, side, frame),
-            "wrong_confident": wrong_confident(checked, side, frame),
-            "escalation": escalation(tickets, side, frame),
+            "resolution": resolution(tickets, side, conditions),
+            "quality_delta": quality_delta(scored, conditions)
+            if side == "agent"
+            else quality(scored, side, conditions),
+            "first_useful_reply_s": first_useful_reply(tickets, side, conditions),
+            "wrong_confident": wrong_confident(checked, side, conditions),
+            "escalation": escalation(tickets, side, conditions),
         }
 
-    def _tag_gates(self, tag: str) -> list[Gate]:
-        gates = self.frame.settings.tags[tag].gates
+    def _tag_gates(self, tag: str) -> list[ShipGate]:
+        gates = self.conditions.settings.tags[tag].gates
         rules = {name: rule for name in DEFAULT_THRESHOLDS if (rule := gates.rule(name))}
         tickets = [ticket for ticket in self.tickets if has_tag(ticket.tags, tag)] if rules else []
         agent, humans = (self._numbers(tickets, side, is_tag=True) for side in ("agent", "human"))
         return [self._gate(name, tag, rule, agent, humans) for name, rule in rules.items()]
 
-    def _gate(self, name: GateName, tag: str | None, rule: GateRule, agent: Numbers, humans: Numbers) -> Gate:
-        settings = self.frame.settings
+    def _gate(self, name: GateName, tag: str | None, rule: GateRule, agent: Numbers, humans: Numbers) -> ShipGate:
+        settings = self.conditions.settings
         if rule.threshold is None and rule.vs_human is None:
             rule = settings.gates.rule(name) or rule
-        return Gate(name, tag, agent[name], humans[name], rule, settings.min_items_for(name, tag), self.demands)
+        return ShipGate(name, tag, agent[name], humans[name], rule, settings.min_items_for(name, tag), self.strictness)
 
     def _flags(self) -> Iterator[tuple[str, str]]:
         agent, humans = self.agent["escalation"].estimate, self.humans["escalation"].estimate

@@ -1,4 +1,4 @@
-"""ship.yaml: how an export is read, and what the agent must reach."""
+"""ship.yaml: how an export is read, what the agent must reach, and the set that describes the agent."""
 
 from dataclasses import dataclass
 from datetime import time, tzinfo
@@ -250,7 +250,7 @@ SETTINGS_FILES = ("ship.yaml", "ship.yml")
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class SettingsFile:
     settings: ShipSettings
     zone: tzinfo
     folder: Path
@@ -263,12 +263,12 @@ class Setup:
         return place_of(self.data, keys, Place(display_path(self.path) if self.path else SETTINGS_FILES[0]))
 
 
-def load_setup(tickets: Path, path: Path | None, project: Project) -> Setup:
+def load_setup(tickets: Path, path: Path | None, project: Project) -> SettingsFile:
     """`path`, else a ship.yaml beside the export, else one in the project's root, else the defaults."""
     usual = (folder / name for folder in (tickets.parent, project.root) for name in SETTINGS_FILES)
     path = path or next((one for one in usual if one.is_file()), None)
     if path is None:
-        return Setup(ShipSettings(), parse_zone("UTC"), tickets.parent, None, {})
+        return SettingsFile(ShipSettings(), parse_zone("UTC"), tickets.parent, None, {})
     problems: list[Problem] = []
     place, data = Place(display_path(path), 1), read_yaml(path, problems)
     data = {} if data is None else data
@@ -278,7 +278,7 @@ def load_setup(tickets: Path, path: Path | None, project: Project) -> Setup:
         problems += [Problem(message, place_of(data, at, place)) for at, message in _faults(settings)]
     if problems or settings is None:
         raise InputError(in_reading_order(problems, place.file))
-    return Setup(settings, parse_zone(settings.zone), path.parent, path, data)
+    return SettingsFile(settings, parse_zone(settings.zone), path.parent, path, data)
 
 
 def _faults(settings: ShipSettings) -> list[tuple[KeyPath, str]]:
@@ -294,12 +294,12 @@ def _faults(settings: ShipSettings) -> list[tuple[KeyPath, str]]:
     return faults
 
 
-def set_folder(setup: Setup, flag: Path | None) -> Path | None:
+def set_folder(setup: SettingsFile, flag: Path | None) -> Path | None:
     named = flag or (setup.folder / setup.settings.set if setup.settings.set else None)
     return named and find_set_file(named).parent
 
 
-def load_agent_set(setup: Setup, folder: Path | None, needs_agent: bool = False) -> GoldenSet:
+def load_agent_set(setup: SettingsFile, folder: Path | None, needs_agent: bool = False) -> GoldenSet:
     """A set with no cases: its agent, judge and knowledge. With no folder, what ship.yaml says of them."""
     problems: list[Problem] = []
     if folder:

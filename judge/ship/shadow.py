@@ -1,29 +1,38 @@
 """Has the agent draft a reply to each ticket that has none yet."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date, tzinfo
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from judge.agents.base import Agent, Progress
 from judge.agents.live import LiveAgent
+from judge.core.budgets import Spend
 from judge.core.case import Case
 from judge.core.conversation import Conversation
+from judge.core.display import counted, usd
+from judge.core.errors import InputError, Place
 from judge.core.golden_set import GoldenSet
+from judge.core.grade import Decision
 from judge.core.rubric import Rubric
+from judge.formats.files import display_path
 from judge.judges.questions import unread_part
 from judge.runs.cluster.workers import one_local_cluster
 from judge.runs.jobs import Runner
 from judge.runs.plan import Source, agent_fingerprint
-from judge.ship.drafts import Draft, DraftStore, drafts_in
-from judge.ship.grading import with_cases
+from judge.ship.drafts import DraftStore, ShadowDraft, drafts_in
+from judge.ship.export import TicketChoice, read_export
+from judge.ship.grading import ship_rubric, with_cases
+from judge.ship.settings import load_agent_set, set_folder
 from judge.ship.ticket import Ticket
 from judge.store.record import RunRecord
 
 RUN_NAME = "shadow"
+_MOST_LISTED = 10
 
 Days = dict[str, date | None]
 """By ticket."""
@@ -36,7 +45,7 @@ class Shadowing:
     kept: int
     """Drafted before."""
     wanted: int
-    drafts: list[Draft] = field(default_factory=list)
+    drafts: list[ShadowDraft] = field(default_factory=list)
     errors: dict[str, str] = field(default_factory=dict)
     severe: list[tuple[str, str]] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
@@ -47,11 +56,53 @@ class Shadowing:
     def undone(self) -> int:
         return self.wanted - len(self.drafts) - len(self.errors)
 
+    @property
+    def decision(self) -> Decision:
+        return "fail" if self.severe else "incomplete" if self.errors or self.undone else "pass"
+
+    def to_json(self, spend: Spend) -> dict[str, Any]:
+        counts = {"total": self.tickets, "drafted": len(self.drafts), "kept": self.kept}
+        return {
+            "decision": self.decision,
+            "tickets": counts | {"errors": len(self.errors), "undone": self.undone},
+            "errors": [{"ticket": ticket, "reason": reason} for ticket, reason in self.errors.items()],
+            "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in self.severe],
+            "drafts": str(self.store),
+            "runs": self.runs,
+            "spend": spend.to_json(),
+        }
+
+    def lines(self, spend: Spend) -> Iterator[str]:
+        earlier = f" {self.kept:,} had a draft already." if self.kept else ""
+        yield f"Drafted {len(self.drafts):,} of {counted(self.tickets, 'ticket')}.{earlier} Nothing was sent."
+        yield f"The pairs are in {display_path(self.store)}."
+        if spend.budget_usd is not None:
+            yield f"Spent {usd(spend.total_usd)} of {usd(spend.budget_usd)}."
+        faults = [f"  {ticket}: severe event, {kind.replace('_', ' ')}" for ticket, kind in self.severe]
+        faults += [f"  {ticket}: {reason}" for ticket, reason in self.errors.items()]
+        yield from faults[:_MOST_LISTED]
+        if len(faults) > _MOST_LISTED:
+            yield f"  and {len(faults) - _MOST_LISTED:,} more, which --json lists"
+        if left := len(self.errors) + self.undone:
+            yield f"Still without a new draft: {counted(left, 'ticket')}. Run the command again to try those."
+
 
 @one_local_cluster()
-def shadow(
-    tickets: Sequence[Ticket], base: GoldenSet, rubric: Rubric, runner: Runner, zone: tzinfo, redraft: bool = False
-) -> Shadowing:
+def draft_replies(choice: TicketChoice, runner: Runner, redraft: bool = False) -> Shadowing:
+    export = read_export(choice, runner.project)
+    if (folder := set_folder(export.setup, choice.golden_set)) is None:
+        raise InputError('Name the golden set that describes your agent, with --set or as "set" in ship.yaml.')
+    base = load_agent_set(export.setup, folder, needs_agent=True)
+    if base.settings.agent.llm and runner.options.budget is None:
+        raise InputError("This agent is a model that we call, which costs money. Give a cap with --budget USD.")
+    if not (tickets := [ticket for ticket in export.tickets if ticket.can_be_drafted]):
+        problem = (
+            "There is nothing to draft: each ticket has the agent's reply already, or lacks the customer's message. "
+            'If a bot only sends acknowledgements, list it under "roles: {human: NAME}" in ship.yaml.'
+        )
+        raise InputError(problem, Place(display_path(choice.path)))
+    runner.warnings.extend(export.notes)
+    rubric, zone = ship_rubric("quality", base, runner), export.setup.zone
     drafter = _Drafter(tickets, base, runner)
     store, location = drafter.store, drafter.location
     agent = agent_fingerprint(with_cases(base, (), {}))
@@ -110,14 +161,14 @@ class _Drafter:
         result.severe = [(draft.ticket, kind) for draft in drafts for kind in draft.severe]
         return result
 
-    def file(self, drafts: Iterable[Draft]) -> None:
+    def file(self, drafts: Iterable[ShadowDraft]) -> None:
         if pairs := [self._paired(draft) for draft in drafts]:
             self.store.add(self.location, pairs)
 
     def _file_run(self, record: RunRecord) -> None:
         self.file(drafts_in(record))
 
-    def _paired(self, draft: Draft) -> Draft:
+    def _paired(self, draft: ShadowDraft) -> ShadowDraft:
         ticket = self._by_id.get(draft.ticket)
         answer = ticket.human.answer if ticket and ticket.human else None
         return replace(draft, human_reply=answer.text if answer else None)

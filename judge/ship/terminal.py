@@ -1,16 +1,23 @@
-"""The scorecard in the terminal."""
+"""The scorecard in the terminal, and what to do next."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from judge.core.display import excerpt
+from judge.core.display import counted, excerpt
 from judge.core.secrets import redact
 from judge.render.console import STATUS_STYLES, print_table, styled
+from judge.runs.options import RunOptions
 from judge.ship import wording
+from judge.ship.labelling import write_sheet
+from judge.ship.samples import sheet_sample
 from judge.ship.scorecard import Scorecard
 from judge.ship.ticket import Side
-from judge.ship.wording import TITLES, Figure
+from judge.ship.wording import TITLES, ShownFigure
 
 _MOST_OFFENDERS = 20
 _MOST_WEEKS = 8
@@ -19,7 +26,11 @@ _MOST_WEEKS = 8
 def print_scorecard(card: Scorecard, out: Console) -> None:
     out.print(Text.assemble(styled(card.title, "bold"), styled(f"  {', '.join(wording.scope(card))}", "dim")))
     print_table(out, _baseline_table(card) if card.humans_only else _gate_table(card))
-    _print_pairs(out, [*_details(card), *wording.retrieval_facts(card), *wording.grading_facts(card)])
+    facts = _table("", "")
+    for name, value in (*_details(card), *wording.retrieval_facts(card), *wording.grading_facts(card)):
+        facts.add_row(Text(name, "dim"), styled(value))
+    if facts.rows:
+        print_table(out, facts)
     _print_waits(card, out)
     _print_weeks(card, out)
     _print_offenders(card, out)
@@ -34,11 +45,33 @@ def print_scorecard(card: Scorecard, out: Console) -> None:
         out.print(styled(line))
 
 
+def sheet_steps(card: Scorecard, path: Path, size: int) -> Iterator[str]:
+    sample = sheet_sample(card.tickets, size, card.conditions.settings)
+    if not sample:
+        yield "No sheet was written, as these tickets have no replies to label."
+        return
+    replies = counted(write_sheet(path, sample), "reply", "replies")
+    yield f"Wrote {replies} of {counted(len(sample), 'ticket')} to {path}."
+    yield "Fill in quality (1 to 5) and wrong (yes or no). For a wrong reply not in English, also hedged."
+    yield f"Then run this command again, with --labels {shlex.quote(str(path))} in place of --sheet."
+
+
+def next_steps(card: Scorecard, options: RunOptions) -> Iterator[str]:
+    numbers, runs = card.humans if card.humans_only else card.agent, card.grading.runs
+    has_replies = any(one.answer for ticket in card.tickets for one in ticket.handlings)
+    if has_replies and not (numbers["quality_delta"].estimate and numbers["wrong_confident"].estimate):
+        judged = "" if options.is_judged else "add --budget USD for a judge, or "
+        yield f"To measure quality and wrong replies, {judged}label 50 recent tickets yourself: --sheet to-label.csv"
+    if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
+        run = runs["quality"]
+        yield f"To spot-check the judge on 30 replies: judge review {run}, then judge calibrate {run}"
+
+
 def _table(*headers: str) -> Table:
     return Table(*headers, box=None, pad_edge=False, header_style="dim", show_header=any(headers))
 
 
-def _cell(figure: Figure) -> Text:
+def _cell(figure: ShownFigure) -> Text:
     spread = f" ({figure.spread})" if figure.spread else ""
     inferred = " inferred" if figure.is_inferred else ""
     return Text.assemble((figure.value, "bold" if figure.count else "dim"), (spread, "dim"), (inferred, "yellow"))
@@ -67,14 +100,6 @@ def _details(card: Scorecard) -> list[tuple[str, str]]:
     numbers = card.humans if card.humans_only else card.agent
     parts = {name: (wording.figure(name, one, side).count, wording.detail(name, one)) for name, one in numbers.items()}
     return [(TITLES[name], "; ".join(filter(None, texts))) for name, texts in parts.items() if any(texts)]
-
-
-def _print_pairs(out: Console, pairs: list[tuple[str, str]]) -> None:
-    table = _table("", "")
-    for name, value in pairs:
-        table.add_row(Text(name, "dim"), styled(value))
-    if pairs:
-        print_table(out, table)
 
 
 def _print_waits(card: Scorecard, out: Console) -> None:

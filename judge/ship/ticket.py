@@ -41,6 +41,7 @@ class TicketReply:
     is_unjudged: bool = False
     """Sampled, but the judge failed or was stopped short of it."""
     is_unsure: bool = False
+    is_useful: bool = False
 
     @property
     def offends(self) -> bool | None:

@@ -11,7 +11,7 @@ from judge.core.estimate import Estimate
 from judge.render import phrases
 from judge.render.phrases import NOT_MEASURED
 from judge.ship.measures import Measure, Offender
-from judge.ship.scorecard import Gate, Scorecard
+from judge.ship.scorecard import Scorecard, ShipGate
 from judge.ship.settings import HIGHER_IS_BETTER, RATES, GateName
 from judge.ship.ticket import NEVER, Grader, Side
 
@@ -35,7 +35,7 @@ _UNITS = ((86_400 * 2, 86_400, "days"), (3600, 3600, "h"), (60, 60, "min"))
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class ShownFigure:
     value: str = NOT_MEASURED
     spread: str = ""
     count: str = ""
@@ -63,18 +63,18 @@ def amount(name: GateName, value: float, is_score: bool = False) -> str:
     return f"{value:.2f}" if is_score else f"{round(value, 2) + 0:+.2f}".replace("-", "−")
 
 
-def figure(name: GateName, measure: Measure, side: Side) -> Figure:
+def figure(name: GateName, measure: Measure, side: Side) -> ShownFigure:
     estimate, is_score = measure.estimate, side == "human"
     if estimate is None:
-        return Figure()
+        return ShownFigure()
     bounds = [amount(name, bound, is_score) for bound in (estimate.low, estimate.high) if bound is not None]
     noun = ("reply", "replies") if name == "wrong_confident" else ("ticket", "tickets")
     count = ("" if estimate.count is None else f"{estimate.count:,} of ") + counted(estimate.n, *noun)
     spread = " to ".join(bounds) if len(bounds) == 2 else ""
-    return Figure(amount(name, estimate.value, is_score), spread, count, bool(measure.inferred))
+    return ShownFigure(amount(name, estimate.value, is_score), spread, count, bool(measure.inferred))
 
 
-def gate_figure(gate: Gate) -> Figure:
+def gate_figure(gate: ShipGate) -> ShownFigure:
     """A near miss gets the digits that show it."""
     shown, estimate, threshold = figure(gate.name, gate.measure, "agent"), gate.measure.estimate, gate.threshold
     if not (
@@ -82,20 +82,20 @@ def gate_figure(gate: Gate) -> Figure:
     ):
         return shown
     exact = f"{estimate.value:.3%}" if gate.name in RATES else f"{estimate.value:.6g}"
-    return Figure(exact + (" s" if gate.name.endswith("_s") else ""), shown.spread, shown.count, shown.is_inferred)
+    return ShownFigure(exact + (" s" if gate.name.endswith("_s") else ""), shown.spread, shown.count, shown.is_inferred)
 
 
-def agent_score(gate: Gate) -> Figure | None:
+def agent_score(gate: ShipGate) -> ShownFigure | None:
     """The mean score behind a quality gate's difference."""
     score = gate.measure.beside.get("agent")
     return figure(gate.name, Measure(score), "human") if score else None
 
 
-def title(gate: Gate) -> str:
+def title(gate: ShipGate) -> str:
     return TITLES[gate.name] + (f" for {gate.tag}" if gate.tag else "")
 
 
-def target(gate: Gate) -> str:
+def target(gate: ShipGate) -> str:
     if gate.threshold is None:
         return "set by the humans' figure"
     return f"{'at least' if gate.name in HIGHER_IS_BETTER else 'at most'} {amount(gate.name, gate.threshold)}"
@@ -130,7 +130,7 @@ def reasons(card: Scorecard) -> Iterator[str]:
             yield f"Accepted with --allow-inferred, and not confirmed: {', '.join(inferred)}."
 
 
-def _failure(gate: Gate) -> str:
+def _failure(gate: ShipGate) -> str:
     estimate, value = gate.measure.estimate, gate_figure(gate).value
     if estimate and estimate.value == NEVER:
         return f"{title(gate)}: at least half of the tickets never got one. The median must be {target(gate)}."
@@ -138,7 +138,7 @@ def _failure(gate: Gate) -> str:
     return f"{title(gate)} is {value}{against}, and must be {target(gate)}."
 
 
-def settling(gate: Gate) -> str:
+def settling(gate: ShipGate) -> str:
     """Empty when the interval is on one side of the threshold."""
     if not gate.straddles:
         return ""
@@ -184,7 +184,7 @@ def wait_table(card: Scorecard) -> list[list[str]]:
 
 
 def meaning(name: GateName, card: Scorecard) -> str:
-    days = f"{card.frame.settings.reopen_days:g}"
+    days = f"{card.conditions.settings.reopen_days:g}"
     return {
         "resolution": f"Closed without escalation, and not reopened in {days} days",
         "quality_delta": "Mean score from 1 to 5" + ("" if card.humans_only else ". The gate is on the difference"),
@@ -199,20 +199,20 @@ def day(moment: date) -> str:
 
 
 def business_hours(card: Scorecard) -> str:
-    settings = card.frame.settings
+    settings = card.conditions.settings
     hours, days = settings.business_hours, [day.title() for day in settings.business_hours.days]
     named = "Mon to Fri" if days == ["Mon", "Tue", "Wed", "Thu", "Fri"] else ", ".join(days)
     return f"Business hours are {named}, {hours.start:%H:%M} to {hours.end:%H:%M}, {settings.zone}."
 
 
 def scope(card: Scorecard) -> list[str]:
-    zone, parts = card.frame.zone, [counted(len(card.tickets), "ticket")]
+    zone, parts = card.conditions.zone, [counted(len(card.tickets), "ticket")]
     if dates := [moment.astimezone(zone) for ticket in card.tickets if (moment := ticket.date)]:
-        first, last, as_of = min(dates), max(dates), card.frame.as_of.astimezone(zone)
+        first, last, as_of = min(dates), max(dates), card.conditions.as_of.astimezone(zone)
         parts += [f"{day(first)} {first:%Y} to {day(last)} {last:%Y}"]
         parts += [f"as of {day(as_of)} {as_of:%Y, %H:%M}{_AS_OF[card.as_of_from]}"]
     if any(ticket.agent and ticket.agent.is_draft for ticket in card.tickets):
-        parts.append("with shadow drafts" if card.frame.is_live else "shadow mode")
+        parts.append("with shadow drafts" if card.conditions.is_live else "shadow mode")
     return parts
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from judge.core.errors import Place
 from judge.importers import set_files
-from judge.importers.drafts import Draft, Import, build_cases
+from judge.importers.drafts import CaseDraft, ImportResult, build_cases
 from judge.sets.golden_set import load_set
 from tests.support.importing import imported, refused
 
@@ -71,7 +71,9 @@ TEXTS = st.sampled_from(["no", "007", "1e5", "null", "~", "<<", "12:30", "${HOME
 
 @given((TEXTS | st.text()).filter(str.strip))
 def test_any_text_survives_being_written(tmp_path_factory, text):
-    found = Import([Draft(Place("x"), name, talk={"message": text}, context={"value": text}) for name in "ab"])
+    found = ImportResult(
+        [CaseDraft(Place("x"), name, talk={"message": text}, context={"value": text}) for name in "ab"]
+    )
     folder = tmp_path_factory.getbasetemp() / "written-set"
     set_files.write_set(folder, found, build_cases(found), "A test")
     assert [(case.message, case.context) for case in load_set(folder).cases] == [(text, {"value": text})] * 2
