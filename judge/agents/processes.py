@@ -11,8 +11,6 @@ from pathlib import Path
 from shutil import which
 from typing import cast
 
-import psutil
-
 from judge.agents.base import AgentFault, TooLarge
 from judge.core.display import excerpt
 from judge.core.limits import MAX_REPLY_BYTES
@@ -219,6 +217,8 @@ def _kill_group(pid: int) -> None:
 
 def _descendants(pid: int) -> list[int]:
     """These include children that began a process group of their own."""
+    import psutil
+
     try:
         return [child.pid for child in psutil.Process(pid).children(recursive=True)]
     except psutil.Error:

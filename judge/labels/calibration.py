@@ -15,8 +15,8 @@ from judge.labels.items import Item, run_items
 from judge.labels.label import Label, LabelStore
 from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
 from judge.labels.tables import LabelTable
-from judge.runs.trust import MIN_LABELS, Setup, setup_of, standing, standing_stop, timeline
-from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
+from judge.runs.trust import MIN_LABELS, JudgedDimension, setup_of, standing, standing_stop, timeline
+from judge.store.calibrations import Calibration, CalibrationHistory, CalibrationStore, Trust
 from judge.store.folder import LATEST, find_run, list_runs, read_run
 from judge.store.record import RunRecord
 
@@ -137,7 +137,7 @@ def _record_in_history(
     return replace(report, findings=findings, kept_in=store.path if any(one.n for one in made.values()) else None)
 
 
-def _calibration(setup: Setup, finding: DimensionTrust, run: str, folder: str) -> Calibration:
+def _calibration(setup: JudgedDimension, finding: DimensionTrust, run: str, folder: str) -> Calibration:
     figures = finding.figures
     return Calibration(
         at=datetime.now(UTC),
@@ -154,7 +154,7 @@ def _calibration(setup: Setup, finding: DimensionTrust, run: str, folder: str) -
     )
 
 
-def _is_worth_keeping(new: Calibration, history: History, setup: Setup) -> bool:
+def _is_worth_keeping(new: Calibration, history: CalibrationHistory, setup: JudgedDimension) -> bool:
     """Looking at a calibration again does not make a new one, unless it clears a stop."""
     last = next(filter(setup.is_measured_by, reversed(history.of_set)), None)
     if last is None or last != new.model_copy(update={"at": last.at, "run": last.run, "folder": last.folder}):
@@ -163,7 +163,7 @@ def _is_worth_keeping(new: Calibration, history: History, setup: Setup) -> bool:
 
 
 def _apply_history(
-    history: History, setup: Setup, finding: DimensionTrust, observations: Observations
+    history: CalibrationHistory, setup: JudgedDimension, finding: DimensionTrust, observations: Observations
 ) -> DimensionTrust:
     calibrations = timeline(history, setup)
     finding = replace(finding, digest=setup.dimension_digest, history=calibrations)

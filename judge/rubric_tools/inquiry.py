@@ -13,13 +13,12 @@ from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import Grade
-from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
+from judge.core.model_settings import AUTO, JudgeSettings
 from judge.core.secrets import remember
 from judge.formats.files import display_path
 from judge.judges.base import Question
-from judge.judges.choice import NO_LLM, Lineage, agent_lineage, with_model
-from judge.judges.llm_judge import LlmJudge
-from judge.judges.local_judge import EMBEDDED_NOTE, USE_A_LOCAL_LLM
+from judge.judges.choice import NO_LLM, Lineage, agent_lineage, judge_kind, with_model
+from judge.judges.local_judge import USE_A_LOCAL_LLM
 from judge.judges.recorded import RecordedVerdicts, read_recorded
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
@@ -83,10 +82,10 @@ class Inquiry:
         self._models = Models(self._budget, f"{name}-{new_run_id(datetime.now(UTC))}", options.concurrency)
         self._models.requires_keys = not is_dry
         ready = open_judge(request, {}, project, self._models, options)
-        if not isinstance(ready.judge, LlmJudge):
-            why = f"auto took the embedded judge because {ready.info.why}. " if ready.info.why else ""
+        if not ready.judge.reads_rubric:
+            why = f"auto took the {ready.info.model} judge because {ready.info.why}. " if ready.info.why else ""
             raise NeedsLlmJudge(
-                f"{why}{EMBEDDED_NOTE} {USE_A_LOCAL_LLM} "
+                f"{why}{ready.judge.caveat} {USE_A_LOCAL_LLM} "
                 "On the command line, that is --judge openai/NAME --api-base URL --family NAME."
             )
         self.judge, self.info = ready.judge, ready.info
@@ -210,12 +209,12 @@ def _judge_name(judge: JudgeInfo) -> str:
 
 
 def _llm(judge: Lineage | None) -> Lineage | None:
-    return judge if judge and judge.model != EMBEDDED else None
+    return judge if judge and judge_kind(judge.model or AUTO).reads_rubric else None
 
 
 def _implied_set(rubric: Path, flags: JudgeFlags, project: Project) -> GoldenSet | None:
     """A set that uses the rubric, for choice one that has the judge which was asked for."""
-    if flags.model == EMBEDDED or (flags.model and flags.api_base):
+    if not judge_kind(flags.model or AUTO).reads_rubric or (flags.model and flags.api_base):
         return None
     sets = [load_set(folder, needs_agent=False) for folder in sets_using(rubric, project, unreadable=[])]
     sets = [golden_set for golden_set in sets if golden_set.settings.judge.model == flags.model] or sets

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 from random import Random
+from typing import TYPE_CHECKING
 
 from judge.agents.base import Agent
 from judge.agents.build import build_agent
@@ -25,7 +26,6 @@ from judge.judges.recorded import read_recorded
 from judge.llm.budget import Budget
 from judge.llm.models import Models
 from judge.runs.baseline import baseline_warnings, find_baseline
-from judge.runs.cluster.remote import Cluster
 from judge.runs.judging import Judging, open_judge, request_of
 from judge.runs.options import RunOptions
 from judge.sets.selection import select_cases
@@ -41,6 +41,9 @@ from judge.store.record import (
     Selection,
     SetInfo,
 )
+
+if TYPE_CHECKING:
+    from judge.runs.cluster.remote import Cluster
 
 _MAY_CHANGE = ("timeout", "concurrency", "api_key", "stateless")
 """The agent's settings that change no answer, and so may be put right before a run is resumed."""
@@ -79,7 +82,7 @@ class Plan:
     concurrency: int
     register: Callable[[RunRecord], None]
     warnings: list[str] = field(default_factory=list)
-    cluster: Cluster | None = None
+    cluster: "Cluster | None" = None
 
     def shuffled_cases(self) -> list[Case]:
         """In a seeded order, so that whatever a budget stops short of, the part that was done is a fair sample."""
@@ -108,8 +111,12 @@ def make_plan(
     baseline_name, baseline = find_baseline(options.baseline, project, resumed)
     models = Models(budget, run_id, options.concurrency)
     models.requires_keys = not is_dry
-    cluster = Cluster(options.cluster, golden_set) if options.cluster and not is_dry else None
-    models.remote_client = cluster.client if cluster else None
+    cluster = None
+    if options.cluster and not is_dry:
+        from judge.runs.cluster.remote import Cluster
+
+        cluster = Cluster(options.cluster, golden_set)
+        models.remote_client = cluster.client
     if cluster and not (source.agent or options.replies):
         agent = cluster.agent(cases, models)
     else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from judge.core.budgets import Project
 from judge.core.expect import CRITERIA
 from judge.core.rubric import Dimension
-from judge.store.calibrations import Calibration, CalibrationStore, History, Trust
+from judge.store.calibrations import Calibration, CalibrationHistory, CalibrationStore, Trust
 from judge.store.record import JudgeInfo, Manifest
 
 MIN_LABELS = 30
@@ -15,7 +15,7 @@ MIN_LABELS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class JudgedDimension:
     """A judge on one dimension."""
 
     model: str
@@ -34,20 +34,20 @@ class Setup:
         return is_same and calibration.model == self.model
 
 
-def timeline(history: History, setup: Setup) -> list[Calibration]:
+def timeline(history: CalibrationHistory, setup: JudgedDimension) -> list[Calibration]:
     """The calibrations that bear on a set-up. Other sets' count until this set has a full one of its own."""
     own = list(filter(setup.follows, history.of_set))
     return own if any(one.n >= MIN_LABELS for one in own) else list(filter(setup.follows, history.of_project))
 
 
-def standing_stop(calibrations: Sequence[Calibration], setup: Setup) -> Calibration | None:
+def standing_stop(calibrations: Sequence[Calibration], setup: JudgedDimension) -> Calibration | None:
     """The stop that no full calibration has cleared. Going back to a set-up that was stopped brings its stop back."""
     full = [calibration for calibration in reversed(calibrations) if calibration.n >= MIN_LABELS]
     latest = (next(iter(full), None), next(filter(setup.is_measured_by, full), None))
     return next((calibration for calibration in latest if calibration and calibration.trust == "stop"), None)
 
 
-def standing(history: History, setup: Setup) -> Trust | None:
+def standing(history: CalibrationHistory, setup: JudgedDimension) -> Trust | None:
     """None when it is uncalibrated. Trust is lost with any edit; a stop is not."""
     calibrations = timeline(history, setup)
     if standing_stop(calibrations, setup):
@@ -70,8 +70,8 @@ def refresh_trust(manifest: Manifest, project: Project) -> None:
         _update(manifest.judge, digests, project.root / manifest.golden_set.folder, project)
 
 
-def setup_of(judge: JudgeInfo, dimension: str, digests: Mapping[str, str]) -> Setup:
-    return Setup(judge.model, judge.digest, dimension, digests.get(dimension, CRITERIA))
+def setup_of(judge: JudgeInfo, dimension: str, digests: Mapping[str, str]) -> JudgedDimension:
+    return JudgedDimension(judge.model, judge.digest, dimension, digests.get(dimension, CRITERIA))
 
 
 def _update(judge: JudgeInfo, digests: Mapping[str, str], folder: Path, project: Project) -> None:

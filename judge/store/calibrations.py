@@ -35,7 +35,7 @@ class Calibration(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class CalibrationHistory:
     """Each list is oldest first."""
 
     of_set: list[Calibration]
@@ -65,13 +65,13 @@ class CalibrationStore:
         for path in {self.path, self.home / CALIBRATIONS} if records else ():
             journal.append(path, records, self.home)
 
-    def read(self, damaged: list[str] | None = None) -> History:
+    def read(self, damaged: list[str] | None = None) -> CalibrationHistory:
         in_set, in_home = (
             list(journal.read(folder / CALIBRATIONS, Calibration.model_validate, damaged))
             for folder in (self.folder, self.home)
         )
         of_set = in_set + [calibration for calibration in in_home if calibration.folder == self.location]
-        return History(_in_order(of_set), _in_order(in_set + in_home))
+        return CalibrationHistory(_in_order(of_set), _in_order(in_set + in_home))
 
 
 def _in_order(calibrations: list[Calibration]) -> list[Calibration]:
