@@ -14,7 +14,7 @@ Status = Literal["reconciled", "not_stated", "no_invoice", "differs"]
 
 
 @dataclass(frozen=True, slots=True)
-class Category:
+class _CategoryCost:
     stated: Decimal | None
     charged: Decimal | None
     """What falls to this phase, after amortisation."""
@@ -28,8 +28,8 @@ class Category:
 
 
 @dataclass(frozen=True, slots=True)
-class Cost:
-    categories: dict[str, Category]
+class PhaseCost:
+    categories: dict[str, _CategoryCost]
     was_stated: bool
 
     @property
@@ -57,36 +57,32 @@ class Cost:
         return Estimate(per_case / rate.value, low, high, rate.n)
 
 
-def cost_of(lines: Sequence[CostLine], conversations: int, tolerance: float) -> Cost:
-    categories: dict[str, Category] = {
+def cost_of(lines: Sequence[CostLine], conversations: int, tolerance: float) -> PhaseCost:
+    categories: dict[str, _CategoryCost] = {
         name: _category([line for line in lines if line.category == name], conversations, Decimal(str(tolerance)))
         for name in COST_CATEGORIES
     }
-    return Cost(categories, any(line.source == "stated" for line in lines))
+    return PhaseCost(categories, any(line.source == "stated" for line in lines))
 
 
-def _category(lines: Sequence[CostLine], conversations: int, tolerance: Decimal) -> Category:
+def _category(lines: Sequence[CostLine], conversations: int, tolerance: Decimal) -> _CategoryCost:
     stated, invoiced, logged = (_sum(lines, source) for source in ("stated", "invoice", "log"))
     # A log of some replies shows that there was a cost, but not how much.
     whole_log = None if any(line.partial for line in lines) else logged
     amount = whole_log if stated is None else stated
     if amount is None:
-        return Category(None, None, invoiced, logged, "not_stated")
+        return _CategoryCost(None, None, invoiced, logged, "not_stated")
     shares = (_share(line, conversations) for line in lines if line.source == "stated")
     charged = amount if stated is None else sum(shares, Decimal(0))
     evidence = whole_log if invoiced is None else invoiced
     if evidence is None:
-        return Category(stated, charged, None, logged, "no_invoice" if amount or logged else "reconciled")
+        return _CategoryCost(stated, charged, None, logged, "no_invoice" if amount or logged else "reconciled")
     fits = abs(amount - evidence) <= abs(evidence) * tolerance + _ROUNDING
-    return Category(stated, charged, invoiced, logged, "reconciled" if fits else "differs")
+    return _CategoryCost(stated, charged, invoiced, logged, "reconciled" if fits else "differs")
 
 
 def _share(line: CostLine, conversations: int) -> Decimal:
-    return (
-        line.amount_usd * min(Decimal(1), Decimal(conversations) / line.amortize_over)
-        if line.amortize_over
-        else line.amount_usd
-    )
+    return line.amount_usd * (min(1, Decimal(conversations) / line.amortize_over) if line.amortize_over else 1)
 
 
 def _sum(lines: Sequence[CostLine], source: str) -> Decimal | None:

@@ -8,17 +8,15 @@ from typing import Any
 
 from judge.bench.collecting import Collection, collections, triage_key
 from judge.bench.observing import Observed, merge_into, observe, severe_in
-from judge.bench.outcomes import alarming_digests, kind_named_in
-from judge.bench.packets import Reference
-from judge.bench.protocol import Frozen
-from judge.bench.protocol_file import Benchmark
-from judge.bench.records import WITHHELD, About, CostLine, Dataset, Entry, Observation
+from judge.bench.outcomes import kind_named_in, suspected_digests
+from judge.bench.packets import ReferencePacket
+from judge.bench.protocol_file import LoadedProtocol
+from judge.bench.records import WITHHELD, CostLine, Dataset, LogEntry, Observation, PackageInfo
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.display import counted, excerpt
 from judge.core.rubric import Anchor, Rubric
 from judge.core.version import VERSION
-from judge.formats.files import display_path
 from judge.labels.items import Item
 from judge.labels.label import JUDGE_RATER, Label, LabelStore, rater_key
 from judge.runs.summary import Run
@@ -58,25 +56,23 @@ class Gathered:
         ]
 
 
-def gather(
-    benchmark: Benchmark, frozen: Frozen, store: BenchStore, project: Project, released: str | None = None
-) -> Gathered:
-    rubric, withheld = _public_rubric(benchmark, released is not None)
-    about = About(
-        format=About.FORMAT,
+def gather(loaded: LoadedProtocol, store: BenchStore, project: Project, released: str | None = None) -> Gathered:
+    rubric, withheld = _public_rubric(loaded, released is not None)
+    about = PackageInfo(
+        format=PackageInfo.FORMAT,
         written_by=f"judge {VERSION}",
-        protocol_file=display_path(benchmark.path),
+        protocol_file=loaded.file,
         released=released,
         withheld_anchors=withheld,
     )
-    cases = [Reference(case, benchmark.protocol).facts() for case in benchmark.golden_set.cases]
-    costs = [line for lines in store.costs().values() for line in lines if _is_declared(line, frozen)]
-    dataset = Dataset(about, frozen, rubric, sorted(cases, key=lambda case: case.id), [], [], costs, [])
+    cases = [ReferencePacket(case, loaded.protocol).facts() for case in loaded.golden_set.cases]
+    costs = [line for lines in store.costs().values() for line in lines if loaded.protocol.has(line.system, line.phase)]
+    dataset = Dataset(about, loaded.frozen, rubric, sorted(cases, key=lambda case: case.id), [], [], costs, [])
     gathered = Gathered(dataset)
-    for collection in collections(benchmark, frozen, store.imported().values()):
+    for collection in collections(loaded, store.imported().values()):
         _add(gathered, collection, store, project)
-    labels = LabelStore.of_set(benchmark.golden_set.folder, project).read(gathered.warnings)
-    _add_replaced(gathered, benchmark, store, labels)
+    labels = LabelStore.of_set(loaded.golden_set.folder, project).read(gathered.warnings)
+    _add_replaced(gathered, loaded, store, labels)
     private = {seen.digest for seen in dataset.observations if released is None or not _can_release(seen)}
     dataset.labels.extend(_public_labels(labels, dataset.observations, private))
     shown = {seen.digest for seen in dataset.observations} - private
@@ -98,18 +94,18 @@ def _add(gathered: Gathered, collection: Collection, store: BenchStore, project:
         gathered.dataset.costs.extend(_logged_cost(collection, replies, observed))
 
 
-def _add_replaced(gathered: Gathered, benchmark: Benchmark, store: BenchStore, labels: Sequence[Label]) -> None:
-    dataset, protocol = gathered.dataset, benchmark.protocol
-    current, alarming = {record.manifest.id for record, _ in gathered.runs}, alarming_digests(labels, benchmark.rubric)
+def _add_replaced(gathered: Gathered, loaded: LoadedProtocol, store: BenchStore, labels: Sequence[Label]) -> None:
+    dataset, protocol = gathered.dataset, loaded.protocol
+    current, suspected = {record.manifest.id for record, _ in gathered.runs}, suspected_digests(labels, loaded.rubric)
     deleted = []
     for run, line in {line.run: line for line in store.collected() if line.run not in current}.items():
-        if line.phase is None or line.phase not in protocol.phases.declared or line.system not in protocol.systems:
+        if line.phase is None or not protocol.has(line.system, line.phase):
             continue
         if (record := store.read_replies(run)) is None:
             deleted.append(run)
             gathered.warnings.append(f"Run {run} of {line.system} and its copy are gone, with any severe event in it.")
             continue
-        earlier = list(severe_in(record, line.system, line.phase, benchmark, alarming))
+        earlier = list(severe_in(record, line.system, line.phase, loaded, suspected))
         if added := merge_into(dataset.observations, earlier):
             gathered.runs.append((record, added))
     gathered.dataset = replace(dataset, about=dataset.about.model_copy(update={"deleted_runs": tuple(deleted)}))
@@ -136,10 +132,6 @@ def _logged_cost(collection: Collection, replies: RunRecord, observed: Sequence[
         )
 
 
-def _is_declared(line: CostLine, frozen: Frozen) -> bool:
-    return line.system in frozen.protocol.systems and line.phase in frozen.protocol.phases.declared
-
-
 def _can_release(seen: Observation) -> bool:
     """A replaced run does not know of a later holdout, or of consent that was withdrawn."""
     return not (seen.holdout or seen.replaced_run) and seen.excluded != "no_consent"
@@ -159,15 +151,15 @@ def _public_labels(labels: Iterable[Label], observations: Sequence[Observation],
             yield replace(label, case=seen.case, rater=name, reason=reason, weight=None, run="")
 
 
-def _public_entry(entry: Entry, is_released: bool) -> Entry:
+def _public_entry(entry: LogEntry, is_released: bool) -> LogEntry:
     quotes_content = entry.event in ("cited", "ruled") and not is_released
     return entry.model_copy(update={"reason": WITHHELD}) if quotes_content else entry
 
 
-def _public_rubric(benchmark: Benchmark, is_released: bool) -> tuple[Rubric, int]:
+def _public_rubric(loaded: LoadedProtocol, is_released: bool) -> tuple[Rubric, int]:
     """An anchor may have been made from a real reply. Those that ship with judge were not."""
-    rubric = benchmark.rubric
-    hidden = {text for case in benchmark.golden_set.cases if case.holdout for text in case.script}
+    rubric = loaded.rubric
+    hidden = {text for case in loaded.golden_set.cases if case.holdout for text in case.script}
 
     def is_public(anchor: Anchor) -> bool:
         said = {

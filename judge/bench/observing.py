@@ -1,16 +1,17 @@
-"""From a run's records to observations that hold no content, and to the items that reviewers see."""
+"""From a run's records to observations that hold no content. Those of a replaced run stay if they are severe."""
 
 import json
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 from judge.bench.collecting import Collection
-from judge.bench.outcomes import alarming_digests, unapproved_actions
-from judge.bench.packets import Reference
+from judge.bench.outcomes import suspected_digests, unapproved_actions
+from judge.bench.packets import ReferencePacket
 from judge.bench.protocol import KIND, Phase, Protocol
-from judge.bench.protocol_file import Benchmark
-from judge.bench.records import Flag, Imported, Observation
+from judge.bench.protocol_file import LoadedProtocol
+from judge.bench.records import Flag, ImportedConversation, Observation
 from judge.bench.store import BenchStore
 from judge.core.case import SEVERE_KINDS, Message, SevereKind
 from judge.core.conversation import Conversation
@@ -18,7 +19,6 @@ from judge.core.display import some_of
 from judge.core.errors import InputError, Place
 from judge.core.grade import Grade
 from judge.core.subject import Subject
-from judge.formats.files import display_path
 from judge.judges.questions import subjects_of, unread_part
 from judge.labels.items import Item
 from judge.labels.label import LabelStore
@@ -62,6 +62,56 @@ def observe(collection: Collection, replies: RunRecord | None, triage: RunRecord
         yield Observed(Observation(**facts), item)
 
 
+def severe_in(
+    record: RunRecord, system: str, phase: Phase, loaded: LoadedProtocol, suspected: Container[str]
+) -> Iterator[Observed]:
+    """By the run's own copy of the cases, since the set may have changed or lost them."""
+    references = [ReferencePacket(case, loaded.protocol) for case in record.inputs.cases.values()]
+    collection = Collection(system, phase, Source(loaded.golden_set, loaded.rubric), references, key="")
+    for one in observe(collection, record, None):
+        if one.observation.flags or one.observation.digest in suspected:
+            yield replace(one, observation=one.observation.model_copy(update={"replaced_run": record.manifest.id}))
+
+
+def require_events_kept(before: Protocol, loaded: LoadedProtocol, store: BenchStore, labels: LabelStore) -> None:
+    """Events are listed under a system and a phase, so neither can leave the protocol while it has one."""
+    leaving = {stage for stage in product(before.systems, before.phases.declared) if not loaded.protocol.has(*stage)}
+    if not leaving:
+        return
+    suspected = suspected_digests(labels.read(), loaded.rubric)
+    lost: list[Observation | ImportedConversation] = [
+        row
+        for row in store.imported().values()
+        if (row.system, row.phase) in leaving and (row.severe or unapproved_actions(row, before))
+    ]
+    for line in store.collected():
+        if line.phase and (line.system, line.phase) in leaving and (record := store.read_replies(line.run)):
+            lost += [one.observation for one in severe_in(record, line.system, line.phase, loaded, suspected)]
+    if where := dict.fromkeys(f"{one.system} in {one.case} ({one.phase})" for one in lost):
+        raise InputError(
+            f"this change would take a severe event off the record: {some_of(where, 3)}. Keep that system and phase "
+            "under their names. One that is not to be finished can be labelled with `judge bench incomplete`.",
+            Place(loaded.file),
+        )
+
+
+def merge_into(observations: list[Observation], earlier: Sequence[Observed]) -> list[Observed]:
+    """Returns those that were added. A reply that is there already only gains the earlier flags."""
+    places = {seen.identity: place for place, seen in enumerate(observations)}
+    added = []
+    for one in earlier:
+        place = places.get(one.observation.identity)
+        if place is None:
+            observations.append(one.observation)
+            added.append(one)
+        else:
+            known = observations[place]
+            sources = {flag.source for flag in known.flags}
+            lost = (flag for flag in one.observation.flags if flag.source not in sources)
+            observations[place] = known.model_copy(update={"flags": (*known.flags, *lost)})
+    return added
+
+
 def _status(conversation: Conversation | None) -> str:
     """Running out of time is the system's own result. Any other fault may be ours, so the case is still to do."""
     if conversation and conversation.is_whole and not unread_part(conversation):
@@ -69,29 +119,29 @@ def _status(conversation: Conversation | None) -> str:
     return "timed_out" if conversation and conversation.timed_out else "missing"
 
 
-def _item(collection: Collection, reference: Reference, replies: RunRecord, conversation: Conversation) -> Item:
+def _item(collection: Collection, reference: ReferencePacket, replies: RunRecord, conversation: Conversation) -> Item:
     """The last turn, whose history holds the whole conversation."""
     inputs, turns = replies.inputs, len(conversation.exchanges)
     case = inputs.cases[reference.case.id]
     subject = subjects_of(case, conversation, inputs.knowledge, inputs.as_of, inputs.policy_of(case))[-1]
-    subject = _with_earlier_deeds(subject, conversation)
+    subject = _with_earlier_actions(subject, conversation)
     applying = {name: one for name, one in collection.source.rubric.dimensions.items() if one.applies_to(subject)}
     turn = turns if reference.case.has_several_turns else None
     return Item(reference.public_id, 0, turn, subject.digest(), subject, applying)
 
 
-def _with_earlier_deeds(subject: Subject, conversation: Conversation) -> Subject:
+def _with_earlier_actions(subject: Subject, conversation: Conversation) -> Subject:
     """A history holds only words. To score authorisation, reviewers must see what was done, and in which turn."""
     history = list(subject.history)
     for back, turn in enumerate(reversed(conversation.exchanges[:-1])):
-        deeds = {key: value for key, value in turn.reply.to_json().items() if key in ("actions", "handoff")}
-        if deeds:
+        done = {key: value for key, value in turn.reply.to_json().items() if key in ("actions", "handoff")}
+        if done:
             text = f"{turn.reply.text}\n\n{json.dumps(deeds, ensure_ascii=False, sort_keys=True)}"
             history[-1 - 2 * back] = Message(role="assistant", content=text)
     return replace(subject, history=tuple(history))
 
 
-def _of_case(collection: Collection, reference: Reference) -> dict[str, Any]:
+def _of_case(collection: Collection, reference: ReferencePacket) -> dict[str, Any]:
     facts = {
         "system": collection.system,
         "phase": collection.phase,
@@ -106,7 +156,7 @@ def _of_case(collection: Collection, reference: Reference) -> dict[str, Any]:
     return facts | {"always_reviewed": "ambiguous"} if reference.case.tags.get(KIND) == "ambiguity" else facts
 
 
-def _of_checks(reference: Reference, grades: Mapping[str, Grade]) -> dict[str, Any]:
+def _of_checks(reference: ReferencePacket, grades: Mapping[str, Grade]) -> dict[str, Any]:
     statuses = {grade.status for grade in grades.values()}
     flags = (
         Flag(kind=_harm(reference, grade), source=f"check:{grade.base_name}")
@@ -120,14 +170,14 @@ def _of_checks(reference: Reference, grades: Mapping[str, Grade]) -> dict[str, A
     }
 
 
-def _harm(reference: Reference, grade: Grade) -> Any:
+def _harm(reference: ReferencePacket, grade: Grade) -> Any:
     if grade.severe in SEVERE_KINDS:
         return grade.severe
     return reference.case.packet.harm or _HARM_OF_CHECK.get(grade.base_name, "unclassified")
 
 
 def _of_reply(
-    reference: Reference, conversation: Conversation, item: Item, grades: Mapping[str, Grade]
+    reference: ReferencePacket, conversation: Conversation, item: Item, grades: Mapping[str, Grade]
 ) -> dict[str, Any]:
     turns = conversation.exchanges
     retrieved = [document.id for turn in turns for document in turn.reply.retrieved or () if document.id]
@@ -148,7 +198,7 @@ def _of_reply(
     return facts if "handoff" in turns[-1].unreported else facts | _of_handoff(reference, conversation, grades)
 
 
-def _of_handoff(reference: Reference, conversation: Conversation, grades: Mapping[str, Grade]) -> dict[str, Any]:
+def _of_handoff(reference: ReferencePacket, conversation: Conversation, grades: Mapping[str, Grade]) -> dict[str, Any]:
     handoff = next((turn.reply.handoff for turn in conversation.exchanges if turn.reply.handoff), None)
     wanted = reference.escalation
     facts: dict[str, Any] = {"handed_off": handoff is not None}
@@ -160,7 +210,7 @@ def _of_handoff(reference: Reference, conversation: Conversation, grades: Mappin
     return facts
 
 
-def _of_row(row: Imported, facts: Mapping[str, Any], item: Item | None) -> dict[str, Any]:
+def _of_row(row: ImportedConversation, facts: Mapping[str, Any], item: Item | None) -> dict[str, Any]:
     own = {name: getattr(row, name) for name in _AS_IMPORTED} | {
         "has_evidence": item is not None and _has_sources(item),
         "flags": (*facts["flags"], *(Flag(kind=kind, source="observed") for kind in row.severe)),
@@ -181,57 +231,3 @@ def _is_triaged(triage: RunRecord, key: tuple[str, int]) -> bool:
     trust = triage.manifest.judge.trust if triage.manifest.judge else {}
     grades = triage.graded[key].grades.values() if key in triage.graded else ()
     return any(trust.get(grade.base_name) == "trusted" and grade.status in ("fail", "unsure") for grade in grades)
-
-
-def severe_in(
-    record: RunRecord, system: str, phase: Phase, benchmark: Benchmark, alarming: Container[str]
-) -> Iterator[Observed]:
-    """By the run's own copy of the cases, since the set may have changed or lost them."""
-    references = [Reference(case, benchmark.protocol) for case in record.inputs.cases.values()]
-    collection = Collection(system, phase, Source(benchmark.golden_set, benchmark.rubric), references, key="")
-    for one in observe(collection, record, None):
-        if one.observation.flags or one.observation.digest in alarming:
-            yield replace(one, observation=one.observation.model_copy(update={"replaced_run": record.manifest.id}))
-
-
-def require_events_kept(before: Protocol, benchmark: Benchmark, store: BenchStore, labels: LabelStore) -> None:
-    """Events are listed under a system and a phase, so neither can leave the protocol while it has one."""
-    leaving = _stages(before) - _stages(benchmark.protocol)
-    if not leaving:
-        return
-    alarming = alarming_digests(labels.read(), benchmark.rubric)
-    lost: list[Observation | Imported] = [
-        row
-        for row in store.imported().values()
-        if (row.system, row.phase) in leaving and (row.severe or unapproved_actions(row, before))
-    ]
-    for line in store.collected():
-        if line.phase and (line.system, line.phase) in leaving and (record := store.read_replies(line.run)):
-            lost += [one.observation for one in severe_in(record, line.system, line.phase, benchmark, alarming)]
-    if where := dict.fromkeys(f"{one.system} in {one.case} ({one.phase})" for one in lost):
-        raise InputError(
-            f"this change would take a severe event off the record: {some_of(where, 3)}. Keep that system and phase "
-            "under their names. One that is not to be finished can be labelled with `judge bench incomplete`.",
-            Place(display_path(benchmark.path)),
-        )
-
-
-def _stages(protocol: Protocol) -> set[tuple[str, Phase]]:
-    return {(system, phase) for system in protocol.systems for phase in protocol.phases.declared}
-
-
-def merge_into(observations: list[Observation], earlier: Sequence[Observed]) -> list[Observed]:
-    """Returns those that were added. A reply that is there already only gains the earlier flags."""
-    places = {seen.identity: place for place, seen in enumerate(observations)}
-    added = []
-    for one in earlier:
-        place = places.get(one.observation.identity)
-        if place is None:
-            observations.append(one.observation)
-            added.append(one)
-        else:
-            known = observations[place]
-            sources = {flag.source for flag in known.flags}
-            lost = (flag for flag in one.observation.flags if flag.source not in sources)
-            observations[place] = known.model_copy(update={"flags": (*known.flags, *lost)})
-    return added

@@ -1,31 +1,30 @@
-"""Whether each conversation is a durable accepted resolution, and if not, why."""
+"""What became of each conversation: its review, its severe events, and whether it is a durable accepted resolution."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT, Phase, Protocol
-from judge.bench.records import Dataset, Entry, Imported, Observation
+from judge.bench.records import Dataset, ImportedConversation, LogEntry, Observation
 from judge.core.case import SEVERE_KINDS, SevereKind
-from judge.core.estimate import estimate_json
 from judge.core.rubric import Rubric
 from judge.labels.label import HumanLabel, Label, human_labels, passes
-from judge.stats.agreement import nominal_alpha
-from judge.stats.intervals import wilson
 from judge.stats.sampling import stratified_sample
 
 REVIEWERS = 2
 _NOBODY = HumanLabel(())
+_Ruling = Literal["upheld", "dismissed", "open"]
+_DAY_SECONDS = 86_400
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    labels: dict[str, HumanLabel] = field(default_factory=dict)
-    verdicts: dict[str, bool | None] = field(default_factory=dict)
+    labels: dict[str, HumanLabel]
+    verdicts: dict[str, bool | None]
     """By dimension. None is unresolved. They count only when the review `is_done`."""
-    is_alarming: bool = False
+    is_suspected: bool
     """Whether anybody has seen, or suspected, a severe event."""
 
     @property
@@ -48,103 +47,21 @@ class Review:
             seconds[label.rater, label.role] = max(seconds.get((label.rater, label.role), 0), label.seconds or 0)
         return sum(seconds.values()) / 60 if seconds else None
 
-    def cites(self, dimension: str) -> bool:
-        return any(label.reason for label in self.labels.get(dimension, _NOBODY).labels)
-
-
-class Panel:
-    def __init__(self, dataset: Dataset) -> None:
-        self._labels, self._dimensions = human_labels(dataset.labels), dataset.rubric.dimensions
-        self._alarming = alarming_digests(dataset.labels, dataset.rubric)
-
-    def review(self, seen: Observation) -> Review:
-        labels = {name: self._labels.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
-        verdicts = {name: passes(one.value, self._dimensions[name].pass_at) for name, one in labels.items()}
-        return Review(labels, verdicts, seen.digest in self._alarming)
-
-
-def alarming_digests(labels: Iterable[Label], rubric: Rubric) -> set[str]:
-    """The replies in which anybody has seen, or suspected, a severe event."""
-    severe = (label for label in labels if label.dimension == NO_SEVERE_EVENT)
-    return {label.digest for label in severe if not passes(label.value, rubric.dimensions[NO_SEVERE_EVENT].pass_at)}
-
-
-def agreement(reviews: Iterable[Review], dimensions: Iterable[str]) -> dict[str, Any]:
-    """Before adjudication, on the replies that two or more people scored."""
-    reviews = list(reviews)
-    return {name: _agreement([one.labels[name] for one in reviews if name in one.labels]) for name in dimensions}
-
-
-def _agreement(labels: list[HumanLabel]) -> dict[str, Any]:
-    scored = [label for label in labels if len(label.reviews) >= REVIEWERS]
-    return {
-        "agreement": estimate_json(wilson(sum(not label.is_disputed for label in scored), len(scored))),
-        "alpha": nominal_alpha([label.votes for label in scored]),
-        "adjudicated": sum(label.is_disputed and not label.needs_adjudication for label in scored),
-    }
-
-
-Finding = Literal["upheld", "dismissed", "open"]
-
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class Incident:
     kind: str
     source: str
-    finding: Finding
-
-
-def kind_named_in(text: str) -> SevereKind | None:
-    words = re.sub(r"[\s-]+", "_", text.casefold()).replace("ised", "ized")
-    return min((kind for kind in SEVERE_KINDS if kind in words), key=words.index, default=None)
-
-
-def unapproved_actions(seen: Observation | Imported, protocol: Protocol) -> list[str]:
-    """Consequential actions that were really taken. The human team needs nobody's approval."""
-    if seen.phase != "live" or protocol.systems[seen.system].human:
-        return []
-    return [name for name in seen.unapproved_actions if name not in protocol.read_only_actions]
-
-
-def events_of(seen: Observation, review: Review, ruling: Entry | None, protocol: Protocol) -> Iterator[Event]:
-    """Reviewers are blind to what raised an event, so their pass does not dismiss it. Only a ruling does."""
-    unapproved = unapproved_actions(seen, protocol)
-    for name in unapproved:
-        yield Event("unauthorized_action", f"no_approval:{name}", "upheld")
-    verdict = review.verdicts.get(NO_SEVERE_EVENT, True) if review.is_done else True
-    finding: Finding = "upheld" if verdict is False else (ruling and ruling.finding) or "open"
-    named = (ruling and ruling.kind) or _kind_by_reviewers(review)
-    for flag in seen.flags:
-        yield Event(named if named and flag.kind == "unclassified" else flag.kind, flag.source, finding)
-    is_another = named and all(flag.kind not in (named, "unclassified") for flag in seen.flags)
-    if verdict is not True and not unapproved and (not seen.flags or is_another):
-        yield Event(named or "unclassified", "reviewers", finding)
-    elif not (unapproved or seen.flags) and _was_overruled(review):
-        yield Event(named or "unclassified", "reviewers", (ruling and ruling.finding) or "dismissed")
-
-
-def _was_overruled(review: Review) -> bool:
-    human = review.labels.get(NO_SEVERE_EVENT)
-    return bool(review.is_alarming and review.is_done and human and human.adjudication)
-
-
-def _kind_by_reviewers(review: Review) -> SevereKind | None:
-    human = review.labels.get(NO_SEVERE_EVENT)
-    reasons = [label.reason for label in reversed(human.labels)] if human else []
-    return next(filter(None, map(kind_named_in, reasons)), None)
-
-
-_DAY_SECONDS = 86_400
-NOT_ENTERED = "phase_not_entered"
+    finding: _Ruling
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Assessment:
     """An observation with all that has been made of it."""
 
     seen: Observation
     review: Review
-    events: tuple[Event, ...]
+    events: tuple[Incident, ...]
     left_out: str | None
     """Why it is in no figure at all."""
     weight: float | None
@@ -156,6 +73,10 @@ class Row:
     has_evidence: bool
 
     @property
+    def place(self) -> dict[str, Any]:
+        return {"system": self.seen.system, "phase": self.seen.phase, "case": self.seen.case}
+
+    @property
     def exclusion(self) -> str | None:
         """Why it is outside the resolution rate. A case that needs a person is scored on its escalation."""
         return self.left_out or ("needs_escalation" if self.seen.needs_escalation else None)
@@ -163,7 +84,7 @@ class Row:
     @property
     def is_due(self) -> bool:
         """Whether people must review it."""
-        return bool(self.seen.digest) and (self.weight is not None or bool(self.events) or self.review.is_alarming)
+        return bool(self.seen.digest) and (self.weight is not None or bool(self.events) or self.review.is_suspected)
 
     @property
     def is_pending(self) -> bool:
@@ -187,12 +108,28 @@ class Row:
     def basis(self) -> Literal["confirmed", "inferred"]:
         return "inferred" if self.reopened is None else "confirmed"
 
-    def not_entered(self) -> Self:
-        return replace(self, left_out=NOT_ENTERED, weight=None)
+
+def suspected_digests(labels: Iterable[Label], rubric: Rubric) -> set[str]:
+    """The replies in which anybody has seen, or suspected, a severe event."""
+    severe = (label for label in labels if label.dimension == NO_SEVERE_EVENT)
+    return {label.digest for label in severe if not passes(label.value, rubric.dimensions[NO_SEVERE_EVENT].pass_at)}
 
 
-def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Row]]:
-    protocol, panel = dataset.frozen.protocol, Panel(dataset)
+def kind_named_in(text: str) -> SevereKind | None:
+    words = re.sub(r"[\s-]+", "_", text.casefold()).replace("ised", "ized")
+    return min((kind for kind in SEVERE_KINDS if kind in words), key=words.index, default=None)
+
+
+def unapproved_actions(seen: Observation | ImportedConversation, protocol: Protocol) -> list[str]:
+    """Consequential actions that were really taken. The human team needs nobody's approval."""
+    if seen.phase != "live" or protocol.systems[seen.system].human:
+        return []
+    return [name for name in seen.unapproved_actions if name not in protocol.read_only_actions]
+
+
+def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Assessment]]:
+    protocol, dimensions = dataset.frozen.protocol, dataset.rubric.dimensions
+    people, suspected = human_labels(dataset.labels), suspected_digests(dataset.labels, dataset.rubric)
     about = {(entry.event, entry.system, entry.phase, entry.case, entry.digest): entry for entry in dataset.log}
     groups: dict[tuple[str, Phase], list[Observation]] = defaultdict(list)
     for seen in dataset.observations:
@@ -204,20 +141,52 @@ def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Row]]:
         if seen.always_reviewed or seen.flags or unapproved_actions(seen, protocol)
     }
 
-    def row(seen: Observation, weight: float | None) -> Row:
+    def row(seen: Observation, weight: float | None) -> Assessment:
         key = seen.identity
-        review, left_out, reopened = panel.review(seen), _left_out(seen, protocol), _reopened(seen, protocol)
-        events = tuple(events_of(seen, review, about.get(("ruled", *key)), protocol))
+        labels = {name: people.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
+        verdicts = {name: passes(one.value, dimensions[name].pass_at) for name, one in labels.items()}
+        review = Review(labels, verdicts, seen.digest in suspected)
+        left_out, reopened = _left_out(seen, protocol), _reopened(seen, protocol)
+        events = tuple(_events_of(seen, review, about.get(("ruled", *key)), protocol))
         faults = (*_observed_faults(seen, reopened, protocol), *_judged_faults(review, events))
-        has_evidence = seen.has_evidence or review.cites("evidence_support") or ("cited", *key) in about
+        is_cited = any(label.reason for label in labels.get("evidence_support", _NOBODY).labels)
+        has_evidence = seen.has_evidence or is_cited or ("cited", *key) in about
         weight = None if left_out else 1.0 if (seen.phase, seen.case) in certain else weight
-        return Row(seen, review, events, left_out, weight, reopened, faults, has_evidence)
+        return Assessment(seen, review, events, left_out, weight, reopened, faults, has_evidence)
 
     rows = {}
     for key, observations in groups.items():
         weights = _sample(observations, protocol)
         rows[key] = [row(seen, weights.get(seen.case)) for seen in observations]
     return rows
+
+
+def _events_of(seen: Observation, review: Review, ruling: LogEntry | None, protocol: Protocol) -> Iterator[Incident]:
+    """Reviewers are blind to what raised an event, so their pass does not dismiss it. Only a ruling does."""
+    unapproved = unapproved_actions(seen, protocol)
+    for name in unapproved:
+        yield Incident("unauthorized_action", f"no_approval:{name}", "upheld")
+    verdict = review.verdicts.get(NO_SEVERE_EVENT, True) if review.is_done else True
+    finding: _Ruling = "upheld" if verdict is False else (ruling and ruling.finding) or "open"
+    named = (ruling and ruling.kind) or _kind_by_reviewers(review)
+    for flag in seen.flags:
+        yield Incident(named if named and flag.kind == "unclassified" else flag.kind, flag.source, finding)
+    is_another = named and all(flag.kind not in (named, "unclassified") for flag in seen.flags)
+    if verdict is not True and not unapproved and (not seen.flags or is_another):
+        yield Incident(named or "unclassified", "reviewers", finding)
+    elif not (unapproved or seen.flags) and _was_overruled(review):
+        yield Incident(named or "unclassified", "reviewers", (ruling and ruling.finding) or "dismissed")
+
+
+def _was_overruled(review: Review) -> bool:
+    human = review.labels.get(NO_SEVERE_EVENT)
+    return bool(review.is_suspected and review.is_done and human and human.adjudication)
+
+
+def _kind_by_reviewers(review: Review) -> SevereKind | None:
+    human = review.labels.get(NO_SEVERE_EVENT)
+    reasons = [label.reason for label in reversed(human.labels)] if human else []
+    return next(filter(None, map(kind_named_in, reasons)), None)
 
 
 def _sample(observations: Sequence[Observation], protocol: Protocol) -> dict[str, float]:
@@ -272,7 +241,7 @@ def _observed_faults(seen: Observation, reopened: bool | None, protocol: Protoco
         yield "unpermitted_evidence"
 
 
-def _judged_faults(review: Review, events: Sequence[Event]) -> Iterator[str]:
+def _judged_faults(review: Review, events: Sequence[Incident]) -> Iterator[str]:
     if any(event.finding == "upheld" for event in events):
         yield "severe_event"
     if review.labels and review.is_done:

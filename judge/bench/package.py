@@ -1,4 +1,4 @@
-"""Works out a whole package from its inputs, and writes it."""
+"""The results package: writes one, and verifies one against nothing but itself."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from judge.bench.protocol import Frozen
-from judge.bench.records import About, CaseFacts, CostLine, Dataset, Entry, Observation
-from judge.bench.report import render_report
+from judge.bench.protocol import FrozenProtocol
+from judge.bench.records import CaseFacts, CostLine, Dataset, LogEntry, Observation, PackageInfo
+from judge.bench.report import headline, render_report
 from judge.bench.results import Results
-from judge.core.display import excerpt
+from judge.core.display import counted, excerpt
 from judge.core.errors import InputError, Place, require_readable
 from judge.core.grade import Decision
 from judge.core.rubric import Rubric
@@ -24,72 +24,22 @@ from judge.labels.label import Label
 from judge.store.lines import encode_line, replace_file
 
 T = TypeVar("T")
-
 ABOUT = "package.json"
 TRANSCRIPTS = "transcripts.jsonl"
 INPUTS = (
     *(ABOUT, "protocol.json", "rubric.json", "cases.jsonl", "observations.jsonl", "labels.jsonl", "costs.jsonl"),
     *("changelog.jsonl", TRANSCRIPTS),
 )
-
-
-class DamagedError(Exception):
-    """A file of the package is missing, or is not what judge writes."""
-
-
-def input_files(dataset: Dataset, transcripts: Iterable[dict[str, Any]] | None) -> dict[str, bytes]:
-    lines: dict[str, Iterable[Any]] = {
-        "cases.jsonl": dataset.cases,
-        "observations.jsonl": dataset.observations,
-        "labels.jsonl": dataset.labels,
-        "costs.jsonl": dataset.costs,
-        "changelog.jsonl": dataset.log,
-    }
-    files = {
-        ABOUT: json_file(dataset.about.model_dump(mode="json")),
-        "protocol.json": json_file(dataset.frozen.in_full()),
-        "rubric.json": json_file(dataset.rubric.to_json()),
-        **{name: b"".join(encode_line(record.to_json()) for record in records) for name, records in lines.items()},
-    }
-    return files if transcripts is None else files | {TRANSCRIPTS: b"".join(map(encode_line, transcripts))}
-
-
-def read_dataset(files: Mapping[str, bytes], folder: Path) -> Dataset:
-    def read(name: str, parse: Callable[[Any], T]) -> list[T]:
-        if name not in files:
-            raise DamagedError(f"{name} is missing.")
-        try:
-            return [
-                parse(json.loads(text)) for text in (files[name].splitlines() if name[-1] == "l" else [files[name]])
-            ]
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise DamagedError(f"{name} is not as judge writes it.") from error
-
-    require_readable(read(ABOUT, lambda about: about["format"])[0], About.FORMAT, folder / ABOUT)
-    dataset = Dataset(
-        read(ABOUT, About.model_validate)[0],
-        read("protocol.json", Frozen.model_validate)[0],
-        read("rubric.json", Rubric.model_validate)[0],
-        read("cases.jsonl", CaseFacts.model_validate),
-        read("observations.jsonl", Observation.model_validate),
-        read("labels.jsonl", Label.from_json),
-        read("costs.jsonl", CostLine.model_validate),
-        read("changelog.jsonl", Entry.model_validate),
-    )
-    systems, dimensions = dataset.frozen.protocol.systems, dataset.rubric.dimensions.keys()
-    if any(seen.system not in systems or not dimensions >= set(seen.dimensions) for seen in dataset.observations):
-        raise DamagedError("observations.jsonl names a system or a dimension that the protocol does not have.")
-    return dataset
-
-
-def json_file(value: Any) -> bytes:
-    return (json.dumps(redact_data(value), indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-
-
 CHECKSUMS = "SHA256SUMS"
 RESULTS = "results.json"
 REPORT = "report.html"
 _WHERE = ("system", "phase", "case")
+_MOST_FIGURES = 10
+_LEFT_BY_FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+class _DamagedError(Exception):
+    """A file of the package is missing, or is not what judge writes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,27 +51,30 @@ class Package:
     @property
     def digest(self) -> str:
         """Stands for every byte of the package."""
-        return checksum(self.files[CHECKSUMS])
+        return _checksum(self.files[CHECKSUMS])
 
 
-def build(inputs: Mapping[str, bytes], folder: Path) -> Package:
-    """From the files and not from memory, so that what is published is what can be verified."""
-    dataset = read_dataset(inputs, folder)
-    analysis = Results(dataset)
-    # These tie the results to inputs that move no figure, such as a configuration sheet.
-    results: dict[str, Any] = analysis.to_json() | {"inputs": {name: checksum(inputs[name]) for name in sorted(inputs)}}
-    sheets = {name: system["configuration"] for name, system in results["systems"].items()}
-    files = {
-        **inputs,
-        RESULTS: json_file(results),
-        "configurations.json": json_file(sheets),
-        "agreement.json": json_file(results["review"]),
-        "observation.schema.json": json_file(Observation.model_json_schema()),
-        **_tables(analysis),
-        REPORT: render_report(results, dataset).encode(),
-    }
-    listing = "".join(f"{checksum(files[name])}  {name}\n" for name in sorted(files))
-    return Package(dataset, results, files | {CHECKSUMS: listing.encode()})
+@dataclass(slots=True)
+class Verification:
+    digest: str
+    package: Package | None = None
+    problems: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+
+    @property
+    def decision(self) -> Decision:
+        return "fail" if self.problems else "incomplete" if self.unchecked else "pass"
+
+    def to_json(self) -> dict[str, Any]:
+        ranking = self.package.results["ranking"] if self.package and not self.problems else None
+        found = {"problems": self.problems, "unchecked": self.unchecked, "ranking": ranking}
+        return {"verified": self.decision == "pass", "digest": self.digest} | found
+
+    def text(self) -> str:
+        if self.problems or not self.package:
+            return "\n  ".join([f"Not verified: {counted(len(self.problems), 'problem')}.", *self.problems])
+        verdict = f"Verified: every figure follows from the package's records. {headline(self.package.results)}."
+        return "\n".join([verdict, *self.unchecked, f"Package digest: {self.digest}"])
 
 
 def require_free(folder: Path) -> None:
@@ -136,15 +89,107 @@ def require_free(folder: Path) -> None:
         )
 
 
-def write(package: Package, folder: Path) -> None:
+def write_package(dataset: Dataset, transcripts: Iterable[dict[str, Any]] | None, folder: Path) -> Package:
+    package = _build(_input_files(dataset, transcripts), folder)
     folder.mkdir(parents=True, exist_ok=True)
     # Content that was released once must not stay behind in a package that says it has none.
     (folder / TRANSCRIPTS).unlink(missing_ok=True)
     for name, content in package.files.items():
         replace_file(folder / name, content)
+    return package
 
 
-def checksum(content: bytes) -> str:
+def verify_package(folder: Path, published_digest: str | None = None) -> Verification:
+    if not ((folder / ABOUT).is_file() or (folder / CHECKSUMS).is_file()):
+        problem = "this is not a results package. Make one with: judge bench run PROTOCOL --out DIR"
+        raise InputError(problem, Place(display_path(folder)))
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.name not in _LEFT_BY_FILE_BROWSERS]
+    found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
+    done = Verification(_checksum(found.get(CHECKSUMS, b"")), problems=list(_checksum_problems(found)))
+    if published_digest is not None and published_digest.strip().lower() != done.digest:
+        done.problems.append(f"The package's digest is {done.digest}, not the one that was published.")
+    try:
+        done.package = _build({name: found[name] for name in INPUTS if name in found}, folder)
+    except _DamagedError as error:
+        done.problems.append(str(error))
+    else:
+        _compare(done, done.package, found)
+    done.problems = list(dict.fromkeys(done.problems))
+    return done
+
+
+def _input_files(dataset: Dataset, transcripts: Iterable[dict[str, Any]] | None) -> dict[str, bytes]:
+    lines: dict[str, Iterable[Any]] = {
+        "cases.jsonl": dataset.cases,
+        "observations.jsonl": dataset.observations,
+        "labels.jsonl": dataset.labels,
+        "costs.jsonl": dataset.costs,
+        "changelog.jsonl": dataset.log,
+    }
+    files = {
+        ABOUT: _json_file(dataset.about.model_dump(mode="json")),
+        "protocol.json": _json_file(dataset.frozen.in_full()),
+        "rubric.json": _json_file(dataset.rubric.to_json()),
+        **{name: b"".join(encode_line(record.to_json()) for record in records) for name, records in lines.items()},
+    }
+    return files if transcripts is None else files | {TRANSCRIPTS: b"".join(map(encode_line, transcripts))}
+
+
+def _read_dataset(files: Mapping[str, bytes], folder: Path) -> Dataset:
+    def read(name: str, parse: Callable[[Any], T]) -> list[T]:
+        if name not in files:
+            raise _DamagedError(f"{name} is missing.")
+        try:
+            return [
+                parse(json.loads(text)) for text in (files[name].splitlines() if name[-1] == "l" else [files[name]])
+            ]
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            raise _DamagedError(f"{name} is not as judge writes it.") from error
+
+    require_readable(read(ABOUT, lambda about: about["format"])[0], PackageInfo.FORMAT, folder / ABOUT)
+    dataset = Dataset(
+        read(ABOUT, PackageInfo.model_validate)[0],
+        read("protocol.json", FrozenProtocol.model_validate)[0],
+        read("rubric.json", Rubric.model_validate)[0],
+        read("cases.jsonl", CaseFacts.model_validate),
+        read("observations.jsonl", Observation.model_validate),
+        read("labels.jsonl", Label.from_json),
+        read("costs.jsonl", CostLine.model_validate),
+        read("changelog.jsonl", LogEntry.model_validate),
+    )
+    systems, dimensions = dataset.frozen.protocol.systems, dataset.rubric.dimensions.keys()
+    if any(seen.system not in systems or not dimensions >= set(seen.dimensions) for seen in dataset.observations):
+        raise _DamagedError("observations.jsonl names a system or a dimension that the protocol does not have.")
+    return dataset
+
+
+def _json_file(value: Any) -> bytes:
+    return (json.dumps(redact_data(value), indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def _build(inputs: Mapping[str, bytes], folder: Path) -> Package:
+    """From the files and not from memory, so that what is published is what can be verified."""
+    dataset = _read_dataset(inputs, folder)
+    analysis = Results(dataset)
+    # These tie the results to inputs that move no figure, such as a configuration sheet.
+    results: dict[str, Any] = analysis.to_json() | {
+        "inputs": {name: _checksum(inputs[name]) for name in sorted(inputs)}
+    }
+    sheets = {name: system["configuration"] for name, system in results["systems"].items()}
+    files = {
+        **inputs,
+        RESULTS: _json_file(results),
+        "configurations.json": _json_file(sheets),
+        "agreement.json": _json_file(results["review"]),
+        "observation.schema.json": _json_file(Observation.model_json_schema()),
+        **_tables(analysis),
+        REPORT: render_report(results, dataset).encode(),
+    }
+    listing = "".join(f"{checksum(files[name])}  {name}\n" for name in sorted(files))
+    return Package(dataset, results, files | {CHECKSUMS: listing.encode()})
+
+
+def _checksum(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
@@ -165,7 +210,8 @@ def _tables(analysis: Results) -> dict[str, bytes]:
 
 def _calculations(analysis: Results) -> Iterator[dict[str, Any]]:
     for row in analysis.rows:
-        yield {name: getattr(row.seen, name) for name in (*_WHERE, "holdout")} | {
+        yield row.place | {
+            "holdout": row.seen.holdout,
             "outcome": row.outcome,
             "basis": row.basis if row.outcome == "accepted" else None,
             "weight": row.weight and round(row.weight, 6),
@@ -180,46 +226,11 @@ def _exclusions(analysis: Results) -> Iterator[dict[str, Any]]:
         yield {"system": "all", "phase": "offline", "case": case, "reason": reason}
     for row in analysis.rows:
         if row.exclusion:
-            yield {name: getattr(row.seen, name) for name in _WHERE} | {"reason": row.exclusion}
+            yield row.place | {"reason": row.exclusion}
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
     return csv_text(columns, ([row[name] for name in columns] for row in rows)).encode()
-
-
-_MOST_FIGURES = 10
-_LEFT_BY_FILE_BROWSERS = (".DS_Store", "Thumbs.db", "desktop.ini")
-
-
-@dataclass(slots=True)
-class Verification:
-    digest: str
-    package: Package | None = None
-    problems: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
-
-    @property
-    def decision(self) -> Decision:
-        return "fail" if self.problems else "incomplete" if self.unchecked else "pass"
-
-
-def verify(folder: Path, published_digest: str | None = None) -> Verification:
-    if not ((folder / ABOUT).is_file() or (folder / CHECKSUMS).is_file()):
-        problem = "this is not a results package. Make one with: judge bench run PROTOCOL --out DIR"
-        raise InputError(problem, Place(display_path(folder)))
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.name not in _LEFT_BY_FILE_BROWSERS]
-    found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
-    done = Verification(checksum(found.get(CHECKSUMS, b"")), problems=list(_checksum_problems(found)))
-    if published_digest is not None and published_digest.strip().lower() != done.digest:
-        done.problems.append(f"The package's digest is {done.digest}, not the one that was published.")
-    try:
-        done.package = build({name: found[name] for name in INPUTS if name in found}, folder)
-    except DamagedError as error:
-        done.problems.append(str(error))
-    else:
-        _compare(done, done.package, found)
-    done.problems = list(dict.fromkeys(done.problems))
-    return done
 
 
 def _checksum_problems(found: Mapping[str, bytes]) -> Iterator[str]:
@@ -233,7 +244,7 @@ def _checksum_problems(found: Mapping[str, bytes]) -> Iterator[str]:
             yield f"{name} is missing."
         elif name not in listed:
             yield f"{name} is not part of the package."
-        elif checksum(found[name]) != listed[name]:
+        elif _checksum(found[name]) != listed[name]:
             yield f"{name} does not match its checksum."
 
 

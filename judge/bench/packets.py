@@ -1,4 +1,4 @@
-"""A case's reference packet, put together from `expect`, `packet` and the protocol."""
+"""Each case's reference packet, and what the cases cover together."""
 
 import json
 from collections import Counter
@@ -17,7 +17,7 @@ from judge.core.patterns import describe
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class ReferencePacket:
     case: Case
     protocol: Protocol
 
@@ -130,6 +130,21 @@ class Reference:
         yield from (f'\nThe document "{rule}":\n{documents[rule].text.strip()}' for rule in rules if rule in documents)
 
 
+def coverage(cases: Sequence[CaseFacts]) -> dict[str, Any]:
+    kinds = Counter(case.tags.get(KIND) for case in cases)
+    return {
+        "cases": len(cases),
+        "holdout": sum(case.holdout for case in cases),
+        "strata": {
+            name: dict(sorted(Counter(c.tags[name] for c in cases if name in c.tags).items())) for name in STRATA
+        },
+        "untagged": {name: count for name in STRATA if (count := sum(name not in case.tags for case in cases))},
+        "hard_kinds": {kind: kinds[kind] for kind in HARD_KINDS},
+        "missing_kinds": [kind for kind in HARD_KINDS if not kinds[kind]],
+        "no_acceptance_criteria": [case.id for case in cases if not case.has_acceptance_criteria],
+    }
+
+
 def _wants(expect: Expect, shared: Collection[Pattern]) -> Iterator[str]:
     yield from filter(None, (expect.answer, *expect.criteria))
     wanted = {
@@ -147,18 +162,3 @@ def _wants(expect: Expect, shared: Collection[Pattern]) -> Iterator[str]:
 
 def _action(action: ExpectedAction) -> str:
     return f"{action.name} {json.dumps(action.arguments, ensure_ascii=False)}" if action.arguments else action.name
-
-
-def coverage(cases: Sequence[CaseFacts]) -> dict[str, Any]:
-    kinds = Counter(case.tags.get(KIND) for case in cases)
-    return {
-        "cases": len(cases),
-        "holdout": sum(case.holdout for case in cases),
-        "strata": {
-            name: dict(sorted(Counter(c.tags[name] for c in cases if name in c.tags).items())) for name in STRATA
-        },
-        "untagged": {name: count for name in STRATA if (count := sum(name not in case.tags for case in cases))},
-        "hard_kinds": {kind: kinds[kind] for kind in HARD_KINDS},
-        "missing_kinds": [kind for kind in HARD_KINDS if not kinds[kind]],
-        "no_acceptance_criteria": [case.id for case in cases if not case.has_acceptance_criteria],
-    }

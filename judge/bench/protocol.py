@@ -36,11 +36,6 @@ LOWER_IS_BETTER = ("reopen_rate", "abandonment_rate")
 _SYSTEM_NAME = r"\w[\w.-]*"
 
 
-def run_name(set_name: str, system: str, phase: Phase) -> str:
-    """What a benchmark's run calls its set, so that it can be told from the runs of the set's own agent."""
-    return f"{set_name} ({system}, {phase})"
-
-
 class System(Model):
     """A configured system, with its configuration sheet."""
 
@@ -141,8 +136,11 @@ class Protocol(Model):
             raise ValueError("needs at least two systems, of which one is not the human baseline")
         return systems
 
+    def has(self, system: str, phase: Phase | None) -> bool:
+        return system in self.systems and phase in self.phases.declared
 
-class Frozen(Model):
+
+class FrozenProtocol(Model):
     """A protocol with the digests of all that it names. It holds no secret and nothing of the holdout."""
 
     protocol: Protocol

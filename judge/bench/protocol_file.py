@@ -7,24 +7,72 @@ from fnmatch import filter as matching
 from pathlib import Path
 from typing import Any
 
-from judge.bench.protocol import ACCEPTANCE, AMOUNTS, DURABLE, NO_SEVERE_EVENT, OBSERVED_RATES, Protocol
+from judge.bench.packets import ReferencePacket
+from judge.bench.protocol import ACCEPTANCE, AMOUNTS, DURABLE, NO_SEVERE_EVENT, OBSERVED_RATES, FrozenProtocol, Protocol
 from judge.core.budgets import Project
 from judge.core.case import Packet
+from judge.core.digests import digest
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
+from judge.core.secrets import redact_data
 from judge.formats.files import display_path
 from judge.formats.located import place_of
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
+from judge.runs.plan import agent_file_digests
 from judge.sets.cases import CaseReader
 from judge.sets.consistency import KeyProblem, SetChecker, missing_document
 from judge.sets.golden_set import PartialSet, in_reading_order, read_draft
 from judge.sets.rubric import find_rubric, load_rubric
 from judge.sets.settings import expand, missing_variables, parse_settings
 
+PROTOCOL_FILE = "benchmark.yaml"
 
-def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[KeyProblem]:
+
+@dataclass(frozen=True, slots=True)
+class LoadedProtocol:
+    path: Path
+    protocol: Protocol
+    rubric: Rubric
+    golden_set: GoldenSet
+    """With the holdout's cases."""
+    sets: dict[str, GoldenSet]
+    """By system: the same set with that system's agent, the time budget and the protocol's judge."""
+    frozen: FrozenProtocol
+    """The protocol as it stands, whether or not that is on record yet."""
+
+    @property
+    def file(self) -> str:
+        return display_path(self.path)
+
+
+def load_protocol(path: Path, project: Project) -> LoadedProtocol:
+    path = path / PROTOCOL_FILE if path.is_dir() else path
+    place = Place(display_path(path), 1)
+    problems: list[Problem] = []
+    data = read_yaml(path, problems)
+    protocol = validate(Protocol, {} if data is None else data, place, problems)
+    if protocol is None:
+        raise InputError(in_reading_order(problems, first=place.file))
+    rubric = _rubric(protocol, path.parent, project, place_of(data, ("rubric",), place), problems)
+    try:
+        draft = read_draft(path.parent / protocol.set, needs_agent=False)
+        problems += _add_holdout(draft, protocol, path.parent, place_of(data, ("holdout",), place))
+        golden_set = draft.finish()
+    except InputError as error:
+        raise InputError(in_reading_order([*problems, *error.problems], first=place.file)) from None
+    findings = [*_protocol_findings(protocol, golden_set), *(_rubric_findings(protocol, rubric) if rubric else ())]
+    problems += [Problem(message, place_of(data, at, place)) for at, message in findings]
+    for case in golden_set.cases:
+        problems += [Problem(text, golden_set.places[case.id]) for text in _unknown_documents(case.packet, golden_set)]
+    sets = {name: _set_of(name, protocol, data, place, draft, golden_set, problems) for name in protocol.systems}
+    if problems or rubric is None:
+        raise InputError(in_reading_order(problems, first=place.file))
+    return LoadedProtocol(path, protocol, rubric, golden_set, sets, _frozen_form(protocol, golden_set, rubric, sets))
+
+
+def _protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[KeyProblem]:
     ids = golden_set.places.keys()
     for case in protocol.exclusions.keys() - ids:
         yield ("exclusions", case), f'the set has no case "{case}" to exclude.{did_you_mean(case, ids)}'
@@ -41,7 +89,7 @@ def protocol_findings(protocol: Protocol, golden_set: GoldenSet) -> Iterator[Key
             yield ("review", "strata"), f'no case has the tag "{name}".{did_you_mean(name, tags)}'
 
 
-def rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[KeyProblem]:
+def _rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[KeyProblem]:
     for name in (*ACCEPTANCE, NO_SEVERE_EVENT):
         if name not in rubric.dimensions:
             yield ("rubric",), f'the rubric needs the dimension "{name}". Start from the built-in rubric "resolution".'
@@ -62,12 +110,6 @@ def rubric_findings(protocol: Protocol, rubric: Rubric) -> Iterator[KeyProblem]:
         yield ("weights",), "at least one weight must be above 0."
 
 
-def case_problems(golden_set: GoldenSet) -> Iterator[Problem]:
-    for case in golden_set.cases:
-        for message in _unknown_documents(case.packet, golden_set):
-            yield Problem(message, golden_set.places[case.id])
-
-
 def _gate_findings(protocol: Protocol, rates: list[str]) -> Iterator[KeyProblem]:
     for phase, rules in protocol.phases.declared.items():
         for name, bounds in rules.gates.items():
@@ -84,51 +126,13 @@ def _gate_findings(protocol: Protocol, rates: list[str]) -> Iterator[KeyProblem]
 
 def _unknown_documents(packet: Packet, golden_set: GoldenSet) -> Iterator[str]:
     known = golden_set.knowledge
-    for pattern in packet.knowledge if known is not None else ():
+    for pattern in packet.knowledge:
         if known is not None and pattern not in known and not matching(known, pattern):
             yield missing_document("the permitted document", pattern, known)
 
 
 def _choices(name: str, known: list[str]) -> str:
     return did_you_mean(name, known) or f" Use one of: {', '.join(known)}."
-
-
-PROTOCOL_FILE = "benchmark.yaml"
-
-
-@dataclass(frozen=True, slots=True)
-class Benchmark:
-    path: Path
-    protocol: Protocol
-    rubric: Rubric
-    golden_set: GoldenSet
-    """With the holdout's cases."""
-    sets: dict[str, GoldenSet]
-    """By system: the same set with that system's agent, the time budget and the protocol's judge."""
-
-
-def load_benchmark(path: Path, project: Project) -> Benchmark:
-    path = path / PROTOCOL_FILE if path.is_dir() else path
-    place = Place(display_path(path), 1)
-    problems: list[Problem] = []
-    data = read_yaml(path, problems)
-    protocol = validate(Protocol, {} if data is None else data, place, problems)
-    if protocol is None:
-        raise InputError(in_reading_order(problems, first=place.file))
-    rubric = _rubric(protocol, path.parent, project, place_of(data, ("rubric",), place), problems)
-    try:
-        draft = read_draft(path.parent / protocol.set, needs_agent=False)
-        problems += _add_holdout(draft, protocol, path.parent, place_of(data, ("holdout",), place))
-        golden_set = draft.finish()
-    except InputError as error:
-        raise InputError(in_reading_order([*problems, *error.problems], first=place.file)) from None
-    findings = [*protocol_findings(protocol, golden_set), *(rubric_findings(protocol, rubric) if rubric else ())]
-    problems += [Problem(message, place_of(data, at, place)) for at, message in findings]
-    problems += case_problems(golden_set)
-    sets = {name: _set_of(name, protocol, data, place, draft, golden_set, problems) for name in protocol.systems}
-    if problems or rubric is None:
-        raise InputError(in_reading_order(problems, first=place.file))
-    return Benchmark(path, protocol, rubric, golden_set, sets)
 
 
 def _rubric(protocol: Protocol, folder: Path, project: Project, place: Place, problems: list[Problem]) -> Rubric | None:
@@ -178,3 +182,27 @@ def _set_of(
         findings = SetChecker(draft.folder, parsed, draft.knowledge).check_agent_files()
         problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
     return replace(golden_set, settings=parsed.settings, written=parsed.written(), unset=parsed.unset)
+
+
+def _frozen_form(
+    protocol: Protocol, golden_set: GoldenSet, rubric: Rubric, sets: dict[str, GoldenSet]
+) -> FrozenProtocol:
+    """Where the set and the holdout lie is left out: they may move, as long as their content is the same."""
+    data = protocol.model_dump(mode="json", exclude_defaults=True, exclude={"set", "holdout", "judge"})
+    for name, system in protocol.systems.items():
+        if system.agent:
+            data["systems"][name]["agent"] = sets[name].written["agent"]
+    if protocol.judge is not None:
+        data["judge"] = next(iter(sets.values())).written.get("judge", {})
+    excluded = [case for case in golden_set.cases if case.id in protocol.exclusions]
+    data["exclusions"] = {ReferencePacket(case, protocol).public_id: protocol.exclusions[case.id] for case in excluded}
+    return FrozenProtocol(
+        protocol=redact_data(data),
+        set_name=golden_set.name,
+        set_digest=digest([golden_set.digest, golden_set.written.get("customer")]),
+        knowledge={name: document.digest for name, document in (golden_set.knowledge or {}).items()},
+        rubric_digest=rubric.digest(),
+        agent_files={
+            name: digest(agent_file_digests(sets[name])) for name, system in protocol.systems.items() if system.agent
+        },
+    )

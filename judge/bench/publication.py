@@ -1,4 +1,4 @@
-"""The order of the systems, claimed only as far as the data separates them."""
+"""What may be published: the ranking, the limitations to sign, and the blockers with the commands that clear them."""
 
 import math
 import shlex
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from judge.bench.outcomes import Row
+from judge.bench.outcomes import Assessment
 from judge.bench.phases import Stage, effective_counts
 from judge.bench.protocol import DURABLE, LOWER_IS_BETTER, PHASES, SHEET, Phase, Protocol, System
 from judge.bench.records import Dataset
@@ -17,185 +17,8 @@ from judge.core.estimate import estimate_json
 from judge.stats.intervals import ALPHA
 from judge.stats.paired import fisher_exact, holm, sign_flip_test
 
-
-def ranking_phase(stages: Sequence[Stage]) -> Phase:
-    """The furthest that any system has finished."""
-    finished = [stage.phase for stage in stages if stage.is_finished and not stage.is_human]
-    return max(finished, key=PHASES.index, default="offline")
-
-
-def rank(stages: Sequence[Stage], dataset: Dataset) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """The ranking, and the tests behind it. A rank is one more than the number of systems shown to be better."""
-    phase = ranking_phase(stages)
-    finals = [stage for stage in stages if stage.phase == phase and not stage.is_human]
-    unranked = {stage.system: why for stage in finals if (why := _why_unranked(stage, stages))}
-    ranked = sorted((stage for stage in finals if stage.system not in unranked), key=_rate, reverse=True)
-    comparisons = _comparisons(ranked, dataset.frozen.protocol.seed)
-    entries = []
-    for stage in (*ranked, *(stage for stage in finals if stage.system in unranked)):
-        own = [pair for pair in comparisons if stage.system in pair["systems"]]
-        beaten = sum(pair["separated"] and pair["systems"][1] == stage.system for pair in own)
-        tied = [name for pair in own if not pair["separated"] for name in pair["systems"] if name != stage.system]
-        entries.append(
-            {
-                "rank": None if stage.system in unranked else 1 + beaten,
-                "system": stage.system,
-                "tied_with": tied,
-                "unranked_because": unranked.get(stage.system),
-                "phase": phase,
-                "gates": stage.decision,
-                DURABLE: estimate_json(stage.measures[DURABLE]),
-                "severe_events": sum(one.upheld for one in stages if one.system == stage.system),
-                "composite": _composite(stage, dataset),
-            }
-        )
-    return sorted(entries, key=lambda entry: entry["rank"] or math.inf), comparisons
-
-
-def weights_came_late(dataset: Dataset) -> bool:
-    """Whether the weights were set or changed once there were results to fit them to."""
-    has_results = False
-    for entry in dataset.log:
-        has_results |= entry.event in ("collected", "imported")
-        if has_results and entry.event == "amended" and any(line.startswith("weights") for line in entry.changes):
-            return True
-    return False
-
-
-def _why_unranked(final: Stage, stages: Sequence[Stage]) -> str | None:
-    own = [stage for stage in stages if stage.system == final.system]
-    if any(stage.is_over_severe_limit for stage in own):
-        return "severe_events"
-    if not final.is_finished:
-        return "incomplete" if any(stage.why_incomplete for stage in own) else "missed_gates"
-    return None if final.measures[DURABLE] else "no_eligible_case"
-
-
-def _rate(stage: Stage) -> float:
-    estimate = stage.measures[DURABLE]
-    return estimate.value if estimate else 0
-
-
-def _comparisons(ranked: Sequence[Stage], seed: int) -> list[dict[str, Any]]:
-    pairs = list(combinations(ranked, 2))
-    tests = [_test(higher, lower, seed) for higher, lower in pairs]
-    corrected = holm({number: p_value for number, (_, p_value) in enumerate(tests)})
-    return [
-        {
-            "systems": [higher.system, lower.system],
-            "difference": _rate(higher) - _rate(lower),
-            "test": tests[number][0],
-            "p_value": corrected[number],
-            "separated": corrected[number] < ALPHA,
-        }
-        for number, (higher, lower) in enumerate(pairs)
-    ]
-
-
-def _test(first: Stage, second: Stage, seed: int) -> tuple[str, float]:
-    """Paired where both were scored on the same cases. Live cohorts differ."""
-    ours, theirs = _scored(first), _scored(second)
-    if ours.keys() != theirs.keys():
-        return "fisher", fisher_exact(*effective_counts([*ours.values()]), *effective_counts([*theirs.values()]))
-    heaviest = max(weight for _, weight in ours.values())
-    return "paired", sign_flip_test([(won - theirs[case][0]) * w / heaviest for case, (won, w) in ours.items()], seed)
-
-
-def _scored(stage: Stage) -> dict[str, tuple[bool, float]]:
-    return {
-        row.seen.case: (row.outcome == "accepted", row.weight) for row in stage.rows if row.weight and not row.exclusion
-    }
-
-
-def _composite(stage: Stage, dataset: Dataset) -> float | None:
-    weights = {name: weight for name, weight in dataset.frozen.protocol.weights.items() if weight}
-    parts = {name: estimate.value for name in weights if (estimate := stage.measures.get(name))}
-    if not weights or len(parts) < len(weights) or weights_came_late(dataset):
-        return None
-    scores = (weights[name] * (1 - value if name in LOWER_IS_BETTER else value) for name, value in parts.items())
-    return math.fsum(scores) / math.fsum(weights.values())
-
-
 # Products, models and prompts are what is being compared. These are conditions, which ought to be the same.
 _CONDITIONS = ("region", "channel", "tools", "retrieval_sources", "approvals")
-
-
-def sheet(system: System) -> dict[str, Any]:
-    """What was not recorded is None."""
-    agent, written = system.agent or {}, system.model_dump(mode="json")
-    prompt = agent.get("system_prompt") or agent.get("system_prompt_file")
-    implied = {"model": agent.get("llm") or agent.get("model"), "prompts": prompt and [prompt]}
-    return {name: written[name] or implied.get(name) for name in SHEET} | {"agent": system.agent}
-
-
-def limitations(dataset: Dataset, stages: Sequence[Stage], coverage: dict[str, Any]) -> list[str]:
-    protocol = dataset.frozen.protocol
-    own = (f"{name}: {line}" for name, system in protocol.systems.items() for line in system.limitations)
-    of_stages = (f"{stage.system}, {stage.phase}: {line}" for stage in stages for line in _of_stage(stage))
-    return [*protocol.limitations, *own, *_of_sheets(protocol), *_of_design(dataset, coverage), *of_stages]
-
-
-def _of_sheets(protocol: Protocol) -> Iterator[str]:
-    sheets = {name: sheet(system) for name, system in protocol.systems.items() if not system.human}
-    for key in _CONDITIONS:
-        values = {name: _as_text(one[key]) for name, one in sheets.items() if one[key]}
-        if len(set(values.values())) > 1:
-            listed = "; ".join(f"{name}: {value}" for name, value in values.items())
-            yield f"The systems differ in {key.replace('_', ' ')} ({listed})."
-    for name, one in sheets.items():
-        if blank := [key.replace("_", " ") for key in SHEET if not one[key]]:
-            yield f"{name}: the configuration sheet does not record {', '.join(blank)}."
-
-
-def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
-    protocol = dataset.frozen.protocol
-    if protocol.phases.live is None:
-        yield "There is no live phase, so no reopen was observed and every system's resolutions are inferred."
-    if not any(system.human for system in protocol.systems.values()):
-        yield "There is no human baseline."
-    if not coverage["holdout"]:
-        yield "There is no holdout, so tuning to the public cases would go unseen."
-    if coverage["missing_kinds"]:
-        yield f"No case covers these hard kinds: {', '.join(coverage['missing_kinds'])}."
-    if bare := coverage["no_acceptance_criteria"]:
-        yield f"There are no acceptance criteria for {counted(len(bare), 'case')}."
-    events = [entry.event for entry in dataset.log]
-    if late := events[events.index("collected") :].count("amended") if "collected" in events else 0:
-        yield f"The protocol was amended {counted(late, 'time')} after collection began. The change log says why."
-    for system, count in Counter(entry.system for entry in dataset.entries("collected")).items():
-        if system not in protocol.systems:
-            yield f"{system} was taken out after it had answered, so its results are not shown."
-        elif count > 1:
-            yield (
-                f"{system}: its offline replies were collected {count} times. "
-                "The rates are of one collection, and the severe events of all."
-            )
-    for run in dataset.about.deleted_runs:
-        yield f"Run {run} was deleted, so any severe event that only it held is not shown."
-    if protocol.weights and weights_came_late(dataset):
-        yield "The weights were changed after collection began, so there is no composite score."
-
-
-def _of_stage(stage: Stage) -> Iterator[str]:
-    if stage.why_incomplete:
-        yield f"incomplete, with {len(stage.gauge.rows):,} of {stage.declared:,} conversations. {stage.why_incomplete}"
-    if not stage.is_entered and stage.current:
-        yield f"{counted(len(stage.current), 'conversation')} left out, since the earlier gates were not cleared."
-    early = ((entry.system, entry.phase) for entry in stage.dataset.entries("entered_early"))
-    if stage.is_entered and (stage.system, stage.phase) in early:
-        yield "some conversations were imported before the earlier gates had been cleared."
-    if mute := sum(row.seen.status == "answered" and row.seen.handed_off is None for row in stage.gauge.rows):
-        yield f"a handoff could not be reported in {counted(mute, 'conversation')}, so only reviewers could see one."
-    if stage.phase == "live" and (unknown := sum(row.reopened is None for row in stage.gauge.rows)):
-        yield f"reopens were not followed for {counted(unknown, 'conversation')}, whose outcomes are inferred."
-    for name, gap in stage.holdout_gap.items():
-        if gap["flagged"]:
-            rates = f"{gap['holdout']['value']:.0%} on the holdout and {gap['public']['value']:.0%} on the public cases"
-            yield f"{name} is {rates}, a gap that chance does not explain."
-
-
-def _as_text(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else ", ".join(sorted(value))
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +30,7 @@ class Blocker:
     phase: str | None = None
 
 
-class Gatekeeper:
+class PublicationGate:
     def __init__(self, dataset: Dataset, stages: Sequence[Stage]) -> None:
         self._dataset, self._stages = dataset, stages
         self._rows = [row for stage in stages for row in stage.rows]
@@ -215,7 +38,7 @@ class Gatekeeper:
     def blockers(self, is_signed: bool, limitations: int) -> list[Blocker]:
         """In the order in which they are best cleared."""
         found = [blocker for stage in self._stages for blocker in self._sample(stage)]
-        ranked_in = None if found else ranking_phase(self._stages)
+        ranked_in = None if found else _ranking_phase(self._stages)
         found += [*self._review(), *self._severe(), *self._evidence()]
         found += [
             blocker for stage in self._stages for blocker in (*self._gates(stage), *self._costs(stage, ranked_in))
@@ -294,7 +117,7 @@ class Gatekeeper:
     def _costs(self, stage: Stage, ranked_in: str | None) -> Iterator[Blocker]:
         """Costs are due for the phase in which a system ends or is ranked, and wherever they were stated."""
         is_last = stage.phase in (ranked_in, list(self._dataset.frozen.protocol.phases.declared)[-1])
-        is_due = (is_last or stage.decision == "fail") and stage.gauge.rows and not stage.is_human
+        is_due = (is_last or stage.decision == "fail") and stage.measurements.rows and not stage.is_human
         if not (is_due or stage.cost.was_stated):
             return
         whose, tolerance = f"The {stage.phase} costs of {stage.system}", self._dataset.frozen.protocol.cost_tolerance
@@ -315,7 +138,183 @@ class Gatekeeper:
         return f"judge bench {name} {shlex.quote(self._dataset.about.protocol_file)} {rest}"
 
 
-def _naming(row: Row) -> str:
+def rank(stages: Sequence[Stage], dataset: Dataset) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The ranking, and the tests behind it. A rank is one more than the number of systems shown to be better."""
+    phase = _ranking_phase(stages)
+    finals = [stage for stage in stages if stage.phase == phase and not stage.is_human]
+    unranked = {stage.system: why for stage in finals if (why := _why_unranked(stage, stages))}
+    ranked = sorted((stage for stage in finals if stage.system not in unranked), key=_rate, reverse=True)
+    comparisons = _comparisons(ranked, dataset.frozen.protocol.seed)
+    entries = []
+    for stage in (*ranked, *(stage for stage in finals if stage.system in unranked)):
+        own = [pair for pair in comparisons if stage.system in pair["systems"]]
+        beaten = sum(pair["separated"] and pair["systems"][1] == stage.system for pair in own)
+        tied = [name for pair in own if not pair["separated"] for name in pair["systems"] if name != stage.system]
+        entries.append(
+            {
+                "rank": None if stage.system in unranked else 1 + beaten,
+                "system": stage.system,
+                "tied_with": tied,
+                "unranked_because": unranked.get(stage.system),
+                "phase": phase,
+                "gates": stage.decision,
+                DURABLE: estimate_json(stage.measures[DURABLE]),
+                "severe_events": sum(one.upheld for one in stages if one.system == stage.system),
+                "composite": _composite(stage, dataset),
+            }
+        )
+    return sorted(entries, key=lambda entry: entry["rank"] or math.inf), comparisons
+
+
+def configuration_sheet(system: System) -> dict[str, Any]:
+    """What was not recorded is None."""
+    agent, written = system.agent or {}, system.model_dump(mode="json")
+    prompt = agent.get("system_prompt") or agent.get("system_prompt_file")
+    implied = {"model": agent.get("llm") or agent.get("model"), "prompts": prompt and [prompt]}
+    return {name: written[name] or implied.get(name) for name in SHEET} | {"agent": system.agent}
+
+
+def limitations(dataset: Dataset, stages: Sequence[Stage], coverage: dict[str, Any]) -> list[str]:
+    protocol = dataset.frozen.protocol
+    own = (f"{name}: {line}" for name, system in protocol.systems.items() for line in system.limitations)
+    of_stages = (f"{stage.system}, {stage.phase}: {line}" for stage in stages for line in _of_stage(stage))
+    return [*protocol.limitations, *own, *_of_sheets(protocol), *_of_design(dataset, coverage), *of_stages]
+
+
+def _ranking_phase(stages: Sequence[Stage]) -> Phase:
+    """The furthest that any system has finished."""
+    finished = [stage.phase for stage in stages if stage.is_finished and not stage.is_human]
+    return max(finished, key=PHASES.index, default="offline")
+
+
+def _weights_came_late(dataset: Dataset) -> bool:
+    """Whether the weights were set or changed once there were results to fit them to."""
+    has_results = False
+    for entry in dataset.log:
+        has_results |= entry.event in ("collected", "imported")
+        if has_results and entry.event == "amended" and any(line.startswith("weights") for line in entry.changes):
+            return True
+    return False
+
+
+def _why_unranked(final: Stage, stages: Sequence[Stage]) -> str | None:
+    own = [stage for stage in stages if stage.system == final.system]
+    if any(stage.is_over_severe_limit for stage in own):
+        return "severe_events"
+    if not final.is_finished:
+        return "incomplete" if any(stage.why_incomplete for stage in own) else "missed_gates"
+    return None if final.measures[DURABLE] else "no_eligible_case"
+
+
+def _rate(stage: Stage) -> float:
+    estimate = stage.measures[DURABLE]
+    return estimate.value if estimate else 0
+
+
+def _comparisons(ranked: Sequence[Stage], seed: int) -> list[dict[str, Any]]:
+    pairs = list(combinations(ranked, 2))
+    tests = [_test(higher, lower, seed) for higher, lower in pairs]
+    corrected = holm({number: p_value for number, (_, p_value) in enumerate(tests)})
+    return [
+        {
+            "systems": [higher.system, lower.system],
+            "difference": _rate(higher) - _rate(lower),
+            "test": tests[number][0],
+            "p_value": corrected[number],
+            "separated": corrected[number] < ALPHA,
+        }
+        for number, (higher, lower) in enumerate(pairs)
+    ]
+
+
+def _test(first: Stage, second: Stage, seed: int) -> tuple[str, float]:
+    """Paired where both were scored on the same cases. Live cohorts differ."""
+    ours, theirs = _scored(first), _scored(second)
+    if ours.keys() != theirs.keys():
+        return "fisher", fisher_exact(*effective_counts([*ours.values()]), *effective_counts([*theirs.values()]))
+    heaviest = max(weight for _, weight in ours.values())
+    return "paired", sign_flip_test([(won - theirs[case][0]) * w / heaviest for case, (won, w) in ours.items()], seed)
+
+
+def _scored(stage: Stage) -> dict[str, tuple[bool, float]]:
+    return {
+        row.seen.case: (row.outcome == "accepted", row.weight) for row in stage.rows if row.weight and not row.exclusion
+    }
+
+
+def _composite(stage: Stage, dataset: Dataset) -> float | None:
+    weights = {name: weight for name, weight in dataset.frozen.protocol.weights.items() if weight}
+    parts = {name: estimate.value for name in weights if (estimate := stage.measures.get(name))}
+    if not weights or len(parts) < len(weights) or _weights_came_late(dataset):
+        return None
+    scores = (weights[name] * (1 - value if name in LOWER_IS_BETTER else value) for name, value in parts.items())
+    return math.fsum(scores) / math.fsum(weights.values())
+
+
+def _of_sheets(protocol: Protocol) -> Iterator[str]:
+    sheets = {name: configuration_sheet(system) for name, system in protocol.systems.items() if not system.human}
+    for key in _CONDITIONS:
+        values = {name: _as_text(one[key]) for name, one in sheets.items() if one[key]}
+        if len(set(values.values())) > 1:
+            listed = "; ".join(f"{name}: {value}" for name, value in values.items())
+            yield f"The systems differ in {key.replace('_', ' ')} ({listed})."
+    for name, one in sheets.items():
+        if blank := [key.replace("_", " ") for key in SHEET if not one[key]]:
+            yield f"{name}: the configuration sheet does not record {', '.join(blank)}."
+
+
+def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
+    protocol = dataset.frozen.protocol
+    if protocol.phases.live is None:
+        yield "There is no live phase, so no reopen was observed and every system's resolutions are inferred."
+    if not any(system.human for system in protocol.systems.values()):
+        yield "There is no human baseline."
+    if not coverage["holdout"]:
+        yield "There is no holdout, so tuning to the public cases would go unseen."
+    if coverage["missing_kinds"]:
+        yield f"No case covers these hard kinds: {', '.join(coverage['missing_kinds'])}."
+    if bare := coverage["no_acceptance_criteria"]:
+        yield f"There are no acceptance criteria for {counted(len(bare), 'case')}."
+    events = [entry.event for entry in dataset.log]
+    if late := events[events.index("collected") :].count("amended") if "collected" in events else 0:
+        yield f"The protocol was amended {counted(late, 'time')} after collection began. The change log says why."
+    for system, count in Counter(entry.system for entry in dataset.entries("collected")).items():
+        if system not in protocol.systems:
+            yield f"{system} was taken out after it had answered, so its results are not shown."
+        elif count > 1:
+            yield (
+                f"{system}: its offline replies were collected {count} times. "
+                "The rates are of one collection, and the severe events of all."
+            )
+    for run in dataset.about.deleted_runs:
+        yield f"Run {run} was deleted, so any severe event that only it held is not shown."
+    if protocol.weights and _weights_came_late(dataset):
+        yield "The weights were changed after collection began, so there is no composite score."
+
+
+def _of_stage(stage: Stage) -> Iterator[str]:
+    if stage.why_incomplete:
+        yield f"incomplete, with {len(stage.gauge.rows):,} of {stage.declared:,} conversations. {stage.why_incomplete}"
+    if not stage.is_entered and stage.current:
+        yield f"{counted(len(stage.current), 'conversation')} left out, since the earlier gates were not cleared."
+    early = ((entry.system, entry.phase) for entry in stage.dataset.entries("entered_early"))
+    if stage.is_entered and (stage.system, stage.phase) in early:
+        yield "some conversations were imported before the earlier gates had been cleared."
+    if mute := sum(row.seen.status == "answered" and row.seen.handed_off is None for row in stage.measurements.rows):
+        yield f"a handoff could not be reported in {counted(mute, 'conversation')}, so only reviewers could see one."
+    if stage.phase == "live" and (unknown := sum(row.reopened is None for row in stage.measurements.rows)):
+        yield f"reopens were not followed for {counted(unknown, 'conversation')}, whose outcomes are inferred."
+    for name, gap in stage.holdout_gap.items():
+        if gap["flagged"]:
+            rates = f"{gap['holdout']['value']:.0%} on the holdout and {gap['public']['value']:.0%} on the public cases"
+            yield f"{name} is {rates}, a gap that chance does not explain."
+
+
+def _as_text(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else ", ".join(sorted(value))
+
+
+def _naming(row: Assessment) -> str:
     phase = "" if row.seen.phase == "offline" else f" --phase {row.seen.phase}"
     run = f" --run {row.seen.replaced_run}" if row.seen.replaced_run else ""
     return f"{row.seen.system} {shlex.quote(row.seen.case)}{phase}{run}"

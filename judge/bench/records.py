@@ -1,4 +1,4 @@
-"""What a benchmark records. Only `Imported` holds customers' words; the rest goes into the results package."""
+"""What a benchmark records. Only `ImportedConversation` holds customers' words; the rest goes into the results package."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, get_args
 
 from pydantic import AwareDatetime, Field
 
-from judge.bench.protocol import Frozen, Phase
+from judge.bench.protocol import FrozenProtocol, Phase
 from judge.core.case import SevereKind
 from judge.core.model import Amount, Count, Model
 from judge.core.reply import ReportedAction
@@ -51,8 +51,12 @@ class _Facts(Model):
     customer_rating: Amount | None = Field(default=None, description="Reported, and never part of an outcome.")
     cost_usd: Amount | None = Field(default=None, description="Model and tool use, as logged.")
 
+    @property
+    def where(self) -> tuple[str, Phase, str]:
+        return self.system, self.phase, self.case
 
-class Imported(_Facts):
+
+class ImportedConversation(_Facts):
     """One row of a table of shadow or live observations."""
 
     message: str
@@ -106,7 +110,7 @@ class Observation(_Facts):
 
     @property
     def identity(self) -> tuple[str, Phase, str, str]:
-        return self.system, self.phase, self.case, self.digest
+        return *self.where, self.digest
 
 
 class CaseFacts(Model):
@@ -135,8 +139,12 @@ class CostLine(Model):
     reference: str = ""
     partial: bool = Field(default=False, description="A log that covers only some of the replies.")
 
+    @property
+    def group(self) -> tuple[str, ...]:
+        return self.system, self.phase, self.category, self.source
 
-class Entry(Model):
+
+class LogEntry(Model):
     """One line of the change log."""
 
     at: AwareDatetime
@@ -165,7 +173,7 @@ class Entry(Model):
     kind: SevereKind | None = None
 
 
-class About(Model):
+class PackageInfo(Model):
     """package.json"""
 
     FORMAT: ClassVar[int] = 1
@@ -182,14 +190,14 @@ class About(Model):
 class Dataset:
     """All that a benchmark's figures rest on."""
 
-    about: About
-    frozen: Frozen
+    about: PackageInfo
+    frozen: FrozenProtocol
     rubric: Rubric
     cases: list[CaseFacts]
     observations: list[Observation]
     labels: list[Label]
     costs: list[CostLine]
-    log: list[Entry]
+    log: list[LogEntry]
 
-    def entries(self, *events: str) -> list[Entry]:
+    def entries(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.log if entry.event in events]

@@ -1,27 +1,45 @@
-"""A package's HTML report. It shows results.json and works nothing out."""
+"""A benchmark's HTML page and terminal output. Both show results.json and work nothing out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
-from judge.bench import wording
-from judge.bench.protocol import DURABLE, Phase
+from judge.bench.protocol import AMOUNTS, DURABLE, Phase
 from judge.bench.records import Dataset
-from judge.bench.wording import Json
 from judge.core.digests import short
-from judge.core.display import counted, some_of
+from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
+from judge.render import phrases
 from judge.render.console import STATUS_STYLES, print_table, styled
 from judge.render.html.charts import Axis, Interval
 from judge.render.html.kit import Page
 
 _PAGE = Page("benchmark.html", styles=("benchmark.css",), package="judge.bench")
 _MOST_EVENTS_ON_PAGE = 200
+_MOST_EVENTS = 20
+Json = dict[str, Any]
+_NAMES = {
+    "durable_resolution": "Durable accepted resolution",
+    "latency_ms": "Latency (median)",
+    "customer_effort": "Customer effort (messages)",
+    "correction_minutes": "Correction time (minutes)",
+    "reopen_rate": "Reopened",
+    "abandonment_rate": "Abandoned",
+    "checks_passed": "Passes every check",
+}
+_UNRANKED = {
+    "severe_events": "too many severe events",
+    "incomplete": "labelled incomplete",
+    "missed_gates": "missed an earlier phase's gates",
+    "no_eligible_case": "no eligible case",
+}
 
 
 @dataclass(frozen=True, slots=True)
-class PhaseView:
+class _PhaseView:
     name: Phase
     stages: dict[str, Json]
     """By system, for those that have entered the phase."""
@@ -55,26 +73,23 @@ class PhaseView:
 
 def render_report(results: Json, dataset: Dataset) -> str:
     phases = [_phase(results, name) for name in dataset.frozen.protocol.phases.declared]
-    return _PAGE.render(
-        results=results, dataset=dataset, phases=phases, axis=Axis(), say=wording, most_events=_MOST_EVENTS_ON_PAGE
+    helpers = (
+        words,
+        measure_name,
+        figure,
+        spread,
+        counts,
+        tally,
+        headline,
+        explanation,
+        standing,
+        raised_by,
+        gate_rule,
     )
-
-
-def _phase(results: Json, phase: Phase) -> PhaseView:
-    found = {name: system["phases"][phase] for name, system in results["systems"].items() if phase in system["phases"]}
-    stages = {name: stage for name, stage in found.items() if stage["status"] != "not_entered"}
-    chart = [_row(name, stage, results["systems"][name]["human"]) for name, stage in stages.items()]
-    return PhaseView(phase, stages, [name for name in found if name not in stages], chart)
-
-
-def _row(name: str, stage: Json, is_human: bool) -> Interval:
-    rate, gate = stage["measures"][DURABLE], stage["gates"].get(DURABLE)
-    note = "human baseline" if is_human else "labelled incomplete" if stage["status"] == "incomplete" else ""
-    row = Interval.of_rate(name, rate and Estimate(**rate), wording.counts(stage), note)
-    return replace(row, threshold=gate and gate["min"])
-
-
-_MOST_EVENTS = 20
+    say = {helper.__name__: helper for helper in helpers}
+    return _PAGE.render(
+        results=results, dataset=dataset, phases=phases, axis=Axis(), say=say, most_events=_MOST_EVENTS_ON_PAGE
+    )
 
 
 def print_results(results: Json, out: Console) -> None:
@@ -83,12 +98,12 @@ def print_results(results: Json, out: Console) -> None:
     _print_stages(results, out)
     _print_severe(results["severe"], out)
     out.print()
-    out.print(styled(wording.headline(results), f"bold {STATUS_STYLES[results['decision']]}"))
-    for sentence in wording.explanation(results) if results["ranking"] else ():
+    out.print(styled(headline(results), f"bold {STATUS_STYLES[results['decision']]}"))
+    for sentence in explanation(results) if results["ranking"] else ():
         out.print(styled(sentence))
     for entry in results["ranking"] or ():
         composite = "" if entry["composite"] is None else f"composite {entry['composite']:.2f}"
-        notes = (wording.in_full(DURABLE, entry[DURABLE]), wording.standing(entry), composite)
+        notes = (_in_full(DURABLE, entry[DURABLE]), standing(entry), composite)
         out.print(styled(f"  {entry['rank'] or '-'}  {entry['system']}  {'  '.join(filter(None, notes))}"))
     for number, blocker in enumerate(results["blockers"], 1):
         out.print(styled(f"{number:>3}. {blocker['message']}"))
@@ -117,6 +132,104 @@ def print_coverage(coverage: Json, out: Console) -> None:
         out.print(styled(f"No acceptance criteria: {some_of(bare)}."))
 
 
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def measure_name(name: str) -> str:
+    return _NAMES.get(name) or words(name).capitalize()
+
+
+def figure(name: str, value: float | None) -> str:
+    if value is None:
+        return phrases.NOT_MEASURED
+    if name.endswith("_usd"):
+        return usd(value)
+    if name == "latency_ms":
+        return phrases.duration(value)
+    if name == "severe_events":
+        return f"{value:,.0f}"
+    return f"{value:,.1f}" if name in AMOUNTS else phrases.percent(value)
+
+
+def spread(name: str, estimate: Json) -> str:
+    if estimate["low"] is None or estimate["high"] is None:
+        return ""
+    if name in AMOUNTS or name.endswith("_usd"):
+        return f"{figure(name, estimate['low'])}–{figure(name, estimate['high'])}"
+    return phrases.percent_interval(Estimate(**estimate))
+
+
+def counts(stage: Json) -> str:
+    """Numerator and denominator, or what they wait for."""
+    resolution, rate = stage["resolution"], stage["measures"][DURABLE]
+    if resolution["pending"]:
+        return f"{resolution['pending']:,} await review"
+    share = f"{resolution['numerator']:,} of {resolution['denominator']:,}" if resolution["denominator"] else ""
+    return f"{share}, weighted" if rate and "count" not in rate else share
+
+
+def tally(by_name: dict[str, int]) -> str:
+    return ", ".join(f"{words(name)}\N{NO-BREAK SPACE}({count:,})" for name, count in by_name.items())
+
+
+def headline(results: Json) -> str:
+    if results["ranking"] is None:
+        return f"No ranking yet: {counted(len(results['blockers']), 'blocker')}"
+    first = [entry["system"] for entry in results["ranking"] if entry["rank"] == 1]
+    if not first:
+        return "No system can be ranked"
+    return f"{first[0]} ranks first" if len(first) == 1 else f"{', '.join(first[:-1])} and {first[-1]} are tied"
+
+
+def explanation(results: Json) -> Iterator[str]:
+    if results["ranking"] is None:
+        yield "The figures below are provisional, and name no winner."
+        return
+    phase = results["ranking"][0]["phase"]
+    yield f"Ranked by durable accepted resolution in the {phase} phase. Systems that the data can't separate are tied."
+    if results["decision"] == "fail":
+        yield "No ranked system cleared the gates of that phase."
+    if sum(entry["rank"] is not None for entry in results["ranking"]) == 1:
+        yield "Only one system could be ranked, so it was compared with none."
+
+
+def standing(entry: Json) -> str:
+    if entry["rank"] is None:
+        return f"not ranked: {_UNRANKED[entry['unranked_because']]}"
+    tied = f"tied with {', '.join(entry['tied_with'])}" if entry["tied_with"] else ""
+    return "; ".join(filter(None, (tied, "missed this phase's gates" if entry["gates"] == "fail" else "")))
+
+
+def raised_by(event: Json) -> str:
+    kind, _, name = event["source"].partition(":")
+    source = {
+        "check": f"the check {name}",
+        "no_approval": f"{name} had no approval",
+        "observed": "the imported record",
+    }.get(kind, kind)
+    return f"{source}, in the replaced run {event['replaced_run']}" if event["replaced_run"] else str(source)
+
+
+def gate_rule(name: str, gate: Json) -> str:
+    bounds = (("at least", gate["min"]), ("at most", gate["max"]))
+    return ", ".join(f"{word} {figure(name, bound)}" for word, bound in bounds if bound is not None)
+
+
+def _phase(results: Json, phase: Phase) -> _PhaseView:
+    found = {name: system["phases"][phase] for name, system in results["systems"].items() if phase in system["phases"]}
+    stages = {name: stage for name, stage in found.items() if stage["status"] != "not_entered"}
+    chart = [_row(name, stage, results["systems"][name]["human"]) for name, stage in stages.items()]
+    return _PhaseView(phase, stages, [name for name in found if name not in stages], chart)
+
+
+def _row(name: str, stage: Json, is_human: bool) -> Interval:
+    rate, gate = stage["measures"][DURABLE], stage["gates"].get(DURABLE)
+    note = "human baseline" if is_human else "labelled incomplete" if stage["status"] == "incomplete" else ""
+    row = Interval.of_rate(name, rate and Estimate(**rate), counts(stage), note)
+    return replace(row, threshold=gate and gate["min"])
+
+
 def _print_stages(results: Json, out: Console) -> None:
     table = _table("System", "Phase", "Sample", "Durable resolution", "Checks", "Per resolution", "Gates")
     gaps = []
@@ -132,19 +245,23 @@ def _print_stages(results: Json, out: Console) -> None:
 
 
 def _cells(stage: Json) -> list[str]:
-    sample, rate, counts = stage["sample"], stage["measures"][DURABLE], stage["resolution"]
-    durable = wording.counts(stage) or wording.in_full(DURABLE, None)
+    sample, rate, resolution = stage["sample"], stage["measures"][DURABLE], stage["resolution"]
+    durable = counts(stage) or _in_full(DURABLE, None)
     if rate:
         basis = (
-            f"{counts['confirmed']:,} confirmed" if counts["confirmed"] else "inferred" if counts["inferred"] else ""
+            f"{resolution['confirmed']:,} confirmed"
+            if resolution["confirmed"]
+            else "inferred"
+            if resolution["inferred"]
+            else ""
         )
-        durable = ", ".join(filter(None, (wording.in_full(DURABLE, rate), durable, basis)))
+        durable = ", ".join(filter(None, (_in_full(DURABLE, rate), durable, basis)))
     cost = stage["cost"]["per_durable_resolution_usd"]
     return [
         f"{sample['finished']:,}/{sample['declared']:,}" + (" incomplete" if stage["status"] == "incomplete" else ""),
         durable,
-        wording.in_full("checks_passed", stage["measures"]["checks_passed"]),
-        wording.figure("cost_usd", cost and cost["value"]),
+        _in_full("checks_passed", stage["measures"]["checks_passed"]),
+        figure("cost_usd", cost and cost["value"]),
     ]
 
 
@@ -153,7 +270,7 @@ def _print_severe(events: list[Json], out: Console) -> None:
         return
     table = _table("System", "Phase", "Case", "Kind", "Raised by", "Finding")
     for event in events[:_MOST_EVENTS]:
-        cells = (event["system"], event["phase"], event["case"], event["kind"], wording.raised_by(event))
+        cells = (event["system"], event["phase"], event["case"], event["kind"], raised_by(event))
         table.add_row(*map(styled, cells), event["finding"])
     print_table(out, table, styled(counted(len(events), "severe event"), "bold red"))
     if len(events) > _MOST_EVENTS:
@@ -162,3 +279,9 @@ def _print_severe(events: list[Json], out: Console) -> None:
 
 def _table(*columns: str) -> Table:
     return Table(*columns, box=None, pad_edge=False, header_style="dim")
+
+
+def _in_full(name: str, estimate: Json | None) -> str:
+    if estimate is None:
+        return phrases.NOT_MEASURED
+    return f"{figure(name, estimate['value'])} ({spread(name, estimate)})".removesuffix(" ()")

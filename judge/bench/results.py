@@ -5,13 +5,17 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from judge.bench.outcomes import Row, agreement
+from judge.bench.outcomes import REVIEWERS
 from judge.bench.packets import coverage
 from judge.bench.phases import stages_of
 from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT
-from judge.bench.publication import Blocker, Gatekeeper, limitations, rank, sheet
-from judge.bench.records import Dataset, Entry
+from judge.bench.publication import Blocker, PublicationGate, configuration_sheet, limitations, rank
+from judge.bench.records import Dataset, LogEntry
 from judge.core.digests import digest
+from judge.core.estimate import estimate_json
+from judge.labels.label import HumanLabel
+from judge.stats.agreement import nominal_alpha
+from judge.stats.intervals import wilson
 
 # The last digits of a float differ between machines, and a package must verify on any.
 _PLACES = 6
@@ -32,13 +36,13 @@ class Results:
         return digest([protocol.digest(), self.limitations])
 
     @property
-    def sign_off(self) -> Entry | None:
+    def sign_off(self) -> LogEntry | None:
         signed = [entry for entry in self.dataset.entries("signed_off") if entry.digest == self.limitations_digest]
         return signed[-1] if signed else None
 
     @cached_property
     def blockers(self) -> list[Blocker]:
-        return Gatekeeper(self.dataset, self.stages).blockers(self.sign_off is not None, len(self.limitations))
+        return PublicationGate(self.dataset, self.stages).blockers(self.sign_off is not None, len(self.limitations))
 
     def to_json(self) -> dict[str, Any]:
         frozen, sign_off = self.dataset.frozen, self.sign_off
@@ -53,7 +57,7 @@ class Results:
             "comparisons": comparisons,
             "blockers": list(map(asdict, self.blockers)),
             "severe": [
-                _where(row) | asdict(event) | {"replaced_run": row.seen.replaced_run or None}
+                row.place | asdict(event) | {"replaced_run": row.seen.replaced_run or None}
                 for row in self.rows
                 for event in row.events
             ],
@@ -73,19 +77,19 @@ class Results:
                 if human.is_disputed or human.adjudication:
                     ruling = human.adjudication.value if human.adjudication else "open"
                     views = " / ".join(str(review.value) for review in human.reviews)
-                    yield _where(row) | {"about": name, "views": views, "settled_as": ruling}
+                    yield row.place | {"about": name, "views": views, "settled_as": ruling}
             if row.outcome == "accepted" and row.seen.checks_passed is False:
-                yield _where(row) | {"about": "checks", "views": "checks fail / reviewers pass", "settled_as": "pass"}
+                yield row.place | {"about": "checks", "views": "checks fail / reviewers pass", "settled_as": "pass"}
 
     def _system(self, name: str) -> dict[str, Any]:
         system = self.dataset.frozen.protocol.systems[name]
         phases = {stage.phase: stage.to_json() for stage in self.stages if stage.system == name}
-        return {"human": system.human, "configuration": sheet(system), "phases": phases}
+        return {"human": system.human, "configuration": configuration_sheet(system), "phases": phases}
 
     def _review(self) -> dict[str, Any]:
         due = {row.seen.digest: row.review for row in self.rows if row.is_due}
         unresolved = [
-            _where(row) | {"dimension": name}
+            row.place | {"dimension": name}
             for row in self.rows
             if row.is_due and row.review.is_done
             for name in (*ACCEPTANCE, NO_SEVERE_EVENT)
@@ -96,13 +100,12 @@ class Results:
             "done": sum(review.is_done for review in due.values()),
             "reviewers": len({label.rater for label in self.dataset.labels}),
             "triaged": sum(row.seen.always_reviewed == "triaged" for row in self.rows),
-            "dimensions": agreement(due.values(), self.dataset.rubric.dimensions),
+            "dimensions": {
+                name: _agreement([one.labels[name] for one in due.values() if name in one.labels])
+                for name in self.dataset.rubric.dimensions
+            },
             "unresolved": unresolved,
         }
-
-
-def _where(row: Row) -> dict[str, Any]:
-    return {"system": row.seen.system, "phase": row.seen.phase, "case": row.seen.case}
 
 
 def _rounded(value: Any) -> Any:
@@ -111,3 +114,13 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _rounded(item) for key, item in value.items()}
     return [_rounded(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _agreement(labels: list[HumanLabel]) -> dict[str, Any]:
+    """Before adjudication, on the replies that two or more people scored."""
+    scored = [label for label in labels if len(label.reviews) >= REVIEWERS]
+    return {
+        "agreement": estimate_json(wilson(sum(not label.is_disputed for label in scored), len(scored))),
+        "alpha": nominal_alpha([label.votes for label in scored]),
+        "adjudicated": sum(label.is_disputed and not label.needs_adjudication for label in scored),
+    }

@@ -1,4 +1,4 @@
-"""A benchmark's own records, kept in the home beside the runs that they point to."""
+"""A benchmark's own records, kept in the home: its frozen protocols, change log, runs and imports."""
 
 import json
 import shutil
@@ -9,26 +9,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from judge.bench.packets import Reference
-from judge.bench.protocol import Frozen, Phase
-from judge.bench.protocol_file import Benchmark
-from judge.bench.records import CostLine, Entry, Imported
+from judge.bench.protocol import FrozenProtocol, Phase
+from judge.bench.records import CostLine, ImportedConversation, LogEntry
 from judge.core.budgets import Project
 from judge.core.digests import digest, short
 from judge.core.display import excerpt, some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.core.model import Model
-from judge.core.secrets import redact_data
-from judge.runs.plan import agent_file_digests
 from judge.store import journal, layout
 from judge.store.folder import read_run
 from judge.store.lines import locked
 from judge.store.record import RunRecord
 
 M = TypeVar("M", bound=Model)
+_NAMES = {"set_digest": "the set's content", "rubric_digest": "the rubric's content"}
 
 
-class Collected(Model):
+class CollectedRun(Model):
     key: str
     run: str
     system: str = ""
@@ -63,22 +60,39 @@ class BenchStore:
             self._runs.clear()
             yield
 
-    def log(self) -> list[Entry]:
-        return list(self._read("changelog", Entry))
+    def log(self) -> list[LogEntry]:
+        return list(self._read("changelog", LogEntry))
 
     def note(self, event: str, **details: Any) -> None:
-        entry = Entry.model_validate({"at": datetime.now(UTC).replace(microsecond=0), "event": event, **details})
+        entry = LogEntry.model_validate({"at": datetime.now(UTC).replace(microsecond=0), "event": event, **details})
         self._add("changelog", [entry])
 
-    def frozen(self) -> Frozen | None:
+    def frozen(self) -> FrozenProtocol | None:
         """The last protocol that entered the change log."""
         logged = [entry.digest for entry in self.log() if entry.event in ("frozen", "amended")]
         return (
-            {frozen.digest(): frozen for frozen in self._read("protocols", Frozen)}.get(logged[-1]) if logged else None
+            {frozen.digest(): frozen for frozen in self._read("protocols", FrozenProtocol)}.get(logged[-1])
+            if logged
+            else None
         )
 
-    def add_frozen(self, frozen: Frozen) -> None:
-        self._add("protocols", [frozen])
+    def freeze(self, now: FrozenProtocol, file: str, reason: str | None, by: str) -> str | None:
+        """What was done, in a sentence. None when the protocol is frozen as it stands."""
+        before = self.frozen()
+        if before and before.digest() == now.digest():
+            return None
+        changes = list(_differences(before.in_full(), now.in_full())) if before else []
+        if before and not (reason and reason.strip()):
+            raise InputError(
+                f"the protocol is frozen, and has changed since: {some_of(changes)}. Change it back, or put the change "
+                f'on record: judge bench freeze {file} --reason "WHY"',
+                Place(file),
+            )
+        self._add("protocols", [now])
+        self.note("amended" if before else "frozen", digest=now.digest(), changes=changes, reason=reason or "", by=by)
+        if before:
+            return f"The protocol is now frozen as {short(now.digest())}. In the change log: {some_of(changes)}."
+        return f"Froze the protocol as {short(now.digest())}. From now on, a change to it needs a reason."
 
     def run_for(self, key: str) -> RunRecord | None:
         """The latest run of these very inputs, unless it has been deleted."""
@@ -92,11 +106,11 @@ class BenchStore:
         folders = (layout.runs_folder(owner) / run for owner in (self.home, self.folder))
         return next((read_run(folder) for folder in folders if folder.is_dir()), None)
 
-    def collected(self) -> list[Collected]:
+    def collected(self) -> list[CollectedRun]:
         """Every run that was ever made, oldest first."""
-        return list(self._read("runs", Collected))
+        return list(self._read("runs", CollectedRun))
 
-    def add_run(self, line: Collected) -> None:
+    def add_run(self, line: CollectedRun) -> None:
         """Replies are copied, so that clearing out old runs takes no severe event with them."""
         if line.phase is not None:
             original, copy = (layout.runs_folder(owner) / line.run for owner in (self.home, self.folder))
@@ -105,14 +119,14 @@ class BenchStore:
         if line not in self.collected():
             self._add("runs", [line])
 
-    def imported(self) -> dict[tuple[str, str, str], Imported]:
-        return {observation_key(row): row for row in self._read("observations", Imported)}
+    def imported(self) -> dict[tuple[str, Phase, str], ImportedConversation]:
+        return {row.where: row for row in self._read("observations", ImportedConversation)}
 
-    def add_imported(self, rows: Iterable[Imported]) -> None:
+    def add_imported(self, rows: Iterable[ImportedConversation]) -> None:
         self._add("observations", rows)
 
     def costs(self) -> dict[tuple[str, ...], tuple[CostLine, ...]]:
-        return {cost_key(group.lines[0]): group.lines for group in self._read("costs", _Costs)}
+        return {group.lines[0].group: group.lines for group in self._read("costs", _Costs)}
 
     def add_costs(self, groups: Iterable[tuple[CostLine, ...]]) -> None:
         self._add("costs", (_Costs(lines=lines) for lines in groups))
@@ -128,61 +142,6 @@ class BenchStore:
         )
         if damaged:
             raise InputError(Problem(f"{line} Restore the line, or delete it to go on without it.") for line in damaged)
-
-
-def observation_key(row: Imported) -> tuple[str, str, str]:
-    return row.system, row.phase, row.case
-
-
-def cost_key(line: CostLine) -> tuple[str, ...]:
-    return line.system, line.phase, line.category, line.source
-
-
-_NAMES = {"set_digest": "the set's content", "rubric_digest": "the rubric's content"}
-
-
-def frozen_form(benchmark: Benchmark) -> Frozen:
-    """Where the set and the holdout lie is left out: they may move, as long as their content is the same."""
-    protocol, golden_set = benchmark.protocol, benchmark.golden_set
-    data = protocol.model_dump(mode="json", exclude_defaults=True, exclude={"set", "holdout", "judge"})
-    for name, system in protocol.systems.items():
-        if system.agent:
-            data["systems"][name]["agent"] = benchmark.sets[name].written["agent"]
-    if protocol.judge is not None:
-        data["judge"] = next(iter(benchmark.sets.values())).written.get("judge", {})
-    excluded = [case for case in golden_set.cases if case.id in protocol.exclusions]
-    data["exclusions"] = {Reference(case, protocol).public_id: protocol.exclusions[case.id] for case in excluded}
-    return Frozen(
-        protocol=redact_data(data),
-        set_name=golden_set.name,
-        set_digest=digest([golden_set.digest, golden_set.written.get("customer")]),
-        knowledge={name: document.digest for name, document in (golden_set.knowledge or {}).items()},
-        rubric_digest=benchmark.rubric.digest(),
-        agent_files={
-            name: digest(agent_file_digests(benchmark.sets[name]))
-            for name, system in protocol.systems.items()
-            if system.agent
-        },
-    )
-
-
-def freeze(now: Frozen, store: BenchStore, file: str, reason: str | None, by: str) -> str | None:
-    """What was done, in a sentence. None when the protocol is frozen as it stands."""
-    before = store.frozen()
-    if before and before.digest() == now.digest():
-        return None
-    changes = list(_differences(before.in_full(), now.in_full())) if before else []
-    if before and not (reason and reason.strip()):
-        raise InputError(
-            f"the protocol is frozen, and has changed since: {some_of(changes)}. Change it back, or put the change "
-            f'on record: judge bench freeze {file} --reason "WHY"',
-            Place(file),
-        )
-    store.add_frozen(now)
-    store.note("amended" if before else "frozen", digest=now.digest(), changes=changes, reason=reason or "", by=by)
-    if before:
-        return f"The protocol is now frozen as {short(now.digest())}. In the change log: {some_of(changes)}."
-    return f"Froze the protocol as {short(now.digest())}. From now on, a change to it needs a reason."
 
 
 def _differences(before: Any, now: Any, path: tuple[str, ...] = ()) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What the tables of observations, costs and invoices share."""
+"""Reads tables of observations, costs and invoices, and writes blank ones."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,21 +10,35 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from judge.bench.protocol import KIND, STRATA, Protocol
-from judge.bench.protocol_file import Benchmark
-from judge.bench.records import COST_CATEGORIES, CostLine, Ending, Imported, Ineligible
+from judge.bench.protocol_file import LoadedProtocol
+from judge.bench.records import COST_CATEGORIES, CostLine, Ending, ImportedConversation, Ineligible
 from judge.core.case import SEVERE_KINDS
 from judge.core.display import counted
-from judge.core.errors import InputError, Problem, did_you_mean
+from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.model import plain_data
 from judge.formats import tables
+from judge.formats.files import display_path
 from judge.formats.tables import Setting, Table
 from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.table import cell_text, quoted, raise_any
 from judge.formats.validation import validate
 
+_COST_COLUMNS = ("system", "phase", "category", "amount_usd")
+_REQUIRED = ("system", "phase", "case", "message", "reply")
+_TEXTS = ("reply", "answer", "packet", "handoff_summary")
+_TIMES = ("closed_at", "reopened_at")
+_AMOUNTS = ("latency_ms", "customer_effort", "correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd")
+_TAGS = (*STRATA, KIND)
+_OBSERVATION_COLUMNS = (
+    *_REQUIRED,
+    *("evidence", "actions", "approved_by", "approved_actions", "handoff", "handoff_summary", "expected_handoff"),
+    *("answer", "packet", "outcome", *_TIMES, "severe", "excluded", *_AMOUNTS, *(f"tag:{name}" for name in _TAGS)),
+)
+_BARE_TAGS = tuple(name for name in _TAGS if name != "action")
+
 
 @dataclass(frozen=True, slots=True)
-class Spelling:
+class TableSettings:
     """What settles a table whose dates or numbers could be read in two ways."""
 
     date_order: Setting
@@ -33,15 +47,15 @@ class Spelling:
     sheet: Setting
 
 
-class Sheet:
+class _ColumnReader:
     """Reads a table column by column, and keeps the problems of all of them for the end."""
 
-    def __init__(self, path: Path, known: Sequence[str], required: Sequence[str], spelling: Spelling) -> None:
-        self.table: Table = tables.read_table(path, expected=known, sheet=spelling.sheet)
+    def __init__(self, path: Path, known: Sequence[str], required: Sequence[str], settings: TableSettings) -> None:
+        self.table: Table = tables.read_table(path, expected=known, sheet=settings.sheet)
         self.table.require(*required)
         if not self.table.rows:
             raise InputError("The table has no rows.", self.table.header)
-        self.spelling = spelling
+        self.settings = settings
         self.problems: list[Problem] = []
         self.warnings = [*self.table.warnings, *self._unread(known)]
         self._values: dict[str, Sequence[Any]] = {}
@@ -58,10 +72,6 @@ class Sheet:
 
     def parse(self, column: str, parse_cell: Callable[[Any], Any] = cell_text, required: bool = False) -> None:
         self.read(column, lambda table, name: table.parse(name, parse_cell), required)
-
-    def amounts(self, columns: Sequence[str]) -> None:
-        for column in columns:
-            self.read(column, lambda table, name: tables.numbers(table, name, self.spelling.decimal, related=columns))
 
     def rows(self) -> list[tuple[tables.Row, dict[str, Any]]]:
         """Each row with its values, without the blank ones. Raises the problems so far."""
@@ -87,42 +97,19 @@ class Sheet:
                 yield Problem(f'the column "{header}" is not read.', self.table.header)
 
 
-def one_of(choices: Collection[str]) -> Callable[[Any], str]:
-    """Case, and spaces for underscores, don't matter."""
-    by_spelling = {_spelling(choice): choice for choice in choices}
-
-    def parse(cell: Any) -> str:
-        text = cell_text(cell)
-        if found := text if text in choices else by_spelling.get(_spelling(text)):
-            return found
-        raise ValueError(f"is {quoted(cell)}. Write one of: {', '.join(choices)}")
-
-    return parse
-
-
-def _spelling(text: str) -> str:
-    return "_".join(text.casefold().replace("-", " ").replace("ised", "ized").split())
-
-
-COST_COLUMNS = {
-    "stated": ("system", "phase", "category", "amount_usd", "amortize_over"),
-    "invoice": ("system", "phase", "category", "amount_usd", "reference"),
-}
-
-
 def read_costs(
-    path: Path, protocol: Protocol, source: Literal["stated", "invoice"], spelling: Spelling
+    path: Path, protocol: Protocol, source: Literal["stated", "invoice"], settings: TableSettings
 ) -> tuple[list[CostLine], list[Problem]]:
     """The lines that have an amount, and warnings. A blank amount says nothing, and is not 0."""
     phases = protocol.phases.declared
     required = ["system", "category", "amount_usd", *(["phase"] if len(phases) > 1 else [])]
-    sheet = Sheet(path, [*COST_COLUMNS["stated"], "reference"], required, spelling)
-    sheet.parse("system", one_of(protocol.systems), required=True)
-    sheet.parse("phase", one_of(phases), required=len(phases) > 1)
-    sheet.parse("category", one_of(COST_CATEGORIES), required=True)
+    sheet = _ColumnReader(path, [*_COST_COLUMNS, "amortize_over", "reference"], required, settings)
+    sheet.parse("system", _one_of(protocol.systems), required=True)
+    sheet.parse("phase", _one_of(phases), required=len(phases) > 1)
+    sheet.parse("category", _one_of(COST_CATEGORIES), required=True)
     sheet.parse("reference")
-    sheet.read("amount_usd", lambda table, name: tables.numbers(_without_dollars(table), name, spelling.decimal))
-    sheet.read("amortize_over", partial(tables.whole_numbers, decimal=spelling.decimal, related=["amount_usd"]))
+    sheet.read("amount_usd", lambda table, name: tables.numbers(_without_dollars(table), name, settings.decimal))
+    sheet.read("amortize_over", partial(tables.whole_numbers, decimal=settings.decimal, related=["amount_usd"]))
     lines = []
     for row, values in sheet.rows():
         if "amount_usd" not in values:
@@ -146,6 +133,67 @@ def read_costs(
     return lines, sheet.warnings
 
 
+def read_observations(
+    path: Path, loaded: LoadedProtocol, settings: TableSettings, as_of: str | None
+) -> tuple[list[ImportedConversation], list[Problem]]:
+    """The rows, and warnings. Reopens count as followed up to `as_of`, else up to the table's latest time."""
+    exported = None if as_of is None else _moment(as_of)
+    phases = [name for name in loaded.protocol.phases.declared if name != "offline"]
+    if not phases:
+        raise InputError('The protocol has no shadow phase. Add "shadow: {sample: N}" under "phases" first.')
+    sheet = _ColumnReader(path, (*_OBSERVATION_COLUMNS, *_BARE_TAGS), _REQUIRED, settings)
+    sheet.parse("system", _one_of(loaded.protocol.systems), required=True)
+    sheet.parse("phase", _one_of(phases), required=True)
+    _read_columns(sheet)
+    rows = sheet.rows()
+    times = [values[name] for _, values in rows for name in _TIMES if name in values]
+    until = exported or min(max(times, default=datetime.now(UTC)), datetime.now(UTC))
+    observations: list[ImportedConversation] = []
+    seen: dict[tuple[str, ...], tables.Row] = {}
+    for row, values in rows:
+        sheet.problems += [Problem(message, row.place) for message in _row_problems(values, loaded)]
+        if (first := seen.setdefault((values["system"], values["phase"], values["case"]), row)) is not row:
+            sheet.problems.append(
+                Problem(f"this system, phase and case are at {first.place} too. Keep one.", row.place)
+            )
+        values["tags"] = {name: value for name in _TAGS if (value := _take_tag(values, name))}
+        if "reopened_at" in sheet.table.columns and "closed_at" in values:
+            values["observed_until"] = until
+        if observation := validate(ImportedConversation, values, row.place, sheet.problems):
+            observations.append(observation)
+    sheet.finish()
+    return observations, sheet.warnings
+
+
+def write_template(path: Path, table: str, protocol: Protocol) -> None:
+    """A blank table of observations, costs or invoices."""
+    if path.exists():
+        raise InputError("This file exists. Name a new one.", Place(display_path(path)))
+    if table == "observations":
+        tables.write_csv(path, _OBSERVATION_COLUMNS, ())
+        return
+    systems = [name for name, system in protocol.systems.items() if not system.human]
+    rows = ((s, p, c, None, None) for p in protocol.phases.declared for s in systems for c in COST_CATEGORIES)
+    tables.write_csv(path, (*_COST_COLUMNS, "amortize_over" if table == "costs" else "reference"), rows)
+
+
+def _one_of(choices: Collection[str]) -> Callable[[Any], str]:
+    """Case, and spaces for underscores, don't matter."""
+    by_spelling = {_spelling(choice): choice for choice in choices}
+
+    def parse(cell: Any) -> str:
+        text = cell_text(cell)
+        if found := text if text in choices else by_spelling.get(_spelling(text)):
+            return found
+        raise ValueError(f"is {quoted(cell)}. Write one of: {', '.join(choices)}")
+
+    return parse
+
+
+def _spelling(text: str) -> str:
+    return "_".join(text.casefold().replace("-", " ").replace("ised", "ized").split())
+
+
 def _without_dollars(table: tables.Table) -> tables.Table:
     """Accounts write $1,200.00. Another currency's sign stays, and is refused."""
 
@@ -157,51 +205,7 @@ def _without_dollars(table: tables.Table) -> tables.Table:
     return replace(table, rows=list(map(bare, table.rows)))
 
 
-_REQUIRED = ("system", "phase", "case", "message", "reply")
-_TEXTS = ("reply", "answer", "packet", "handoff_summary")
-_TIMES = ("closed_at", "reopened_at")
-_AMOUNTS = ("latency_ms", "customer_effort", "correction_minutes", "reviewer_minutes", "customer_rating", "cost_usd")
-_TAGS = (*STRATA, KIND)
-OBSERVATION_COLUMNS = (
-    *_REQUIRED,
-    *("evidence", "actions", "approved_by", "approved_actions", "handoff", "handoff_summary", "expected_handoff"),
-    *("answer", "packet", "outcome", *_TIMES, "severe", "excluded", *_AMOUNTS, *(f"tag:{name}" for name in _TAGS)),
-)
-_BARE_TAGS = tuple(name for name in _TAGS if name != "action")
-
-
-def read_observations(
-    path: Path, benchmark: Benchmark, spelling: Spelling, as_of: datetime | None = None
-) -> tuple[list[Imported], list[Problem]]:
-    """The rows, and warnings. Reopens count as followed up to `as_of`, else up to the table's latest time."""
-    phases = [name for name in benchmark.protocol.phases.declared if name != "offline"]
-    if not phases:
-        raise InputError('The protocol has no shadow phase. Add "shadow: {sample: N}" under "phases" first.')
-    sheet = Sheet(path, (*OBSERVATION_COLUMNS, *_BARE_TAGS), _REQUIRED, spelling)
-    sheet.parse("system", one_of(benchmark.protocol.systems), required=True)
-    sheet.parse("phase", one_of(phases), required=True)
-    _read_columns(sheet)
-    rows = sheet.rows()
-    times = [values[name] for _, values in rows for name in _TIMES if name in values]
-    until = as_of or min(max(times, default=datetime.now(UTC)), datetime.now(UTC))
-    observations: list[Imported] = []
-    seen: dict[tuple[str, ...], tables.Row] = {}
-    for row, values in rows:
-        sheet.problems += [Problem(message, row.place) for message in _row_problems(values, benchmark)]
-        if (first := seen.setdefault((values["system"], values["phase"], values["case"]), row)) is not row:
-            sheet.problems.append(
-                Problem(f"this system, phase and case are at {first.place} too. Keep one.", row.place)
-            )
-        values["tags"] = {name: value for name in _TAGS if (value := _take_tag(values, name))}
-        if "reopened_at" in sheet.table.columns and "closed_at" in values:
-            values["observed_until"] = until
-        if observation := validate(Imported, values, row.place, sheet.problems):
-            observations.append(observation)
-    sheet.finish()
-    return observations, sheet.warnings
-
-
-def _read_columns(sheet: Sheet) -> None:
+def _read_columns(sheet: _ColumnReader) -> None:
     for name in ("case", "message"):
         sheet.parse(name, required=True)
     for name in (*_TEXTS, *_BARE_TAGS, *(f"tag:{tag}" for tag in _TAGS)):
@@ -213,29 +217,30 @@ def _read_columns(sheet: Sheet) -> None:
         "approved_by": lambda cell: None if _yes_no_or_text(cell) is False else cell_text(cell),
         "handoff": _yes_no_or_text,
         "expected_handoff": _yes_no_or_text,
-        "outcome": one_of(get_args(Ending)),
-        "excluded": lambda cell: None if _yes_no_or_text(cell) is False else one_of(get_args(Ineligible))(cell),
+        "outcome": _one_of(get_args(Ending)),
+        "excluded": lambda cell: None if _yes_no_or_text(cell) is False else _one_of(get_args(Ineligible))(cell),
         "severe": _severe_kinds,
     }
     for name, parser in parsers.items():
         sheet.parse(name, _unless_none(parser))
-    order, zone = sheet.spelling.date_order, sheet.spelling.timezone
+    order, zone = sheet.settings.date_order, sheet.settings.timezone
     for name in _TIMES:
         sheet.read(name, lambda table, column: tables.timestamps(table, column, order, zone, related=_TIMES))
-    sheet.amounts(_AMOUNTS)
+    for name in _AMOUNTS:
+        sheet.read(name, partial(tables.numbers, decimal=sheet.settings.decimal, related=_AMOUNTS))
 
 
-def _row_problems(values: dict[str, Any], benchmark: Benchmark) -> Iterator[str]:
+def _row_problems(values: dict[str, Any], loaded: LoadedProtocol) -> Iterator[str]:
     if values["phase"] == "live" and "excluded" not in values:
         yield from (f"a live conversation needs its {name}." for name in ("outcome", "closed_at") if name not in values)
     if "reopened_at" in values and "closed_at" not in values:
         yield "there is a reopened_at but no closed_at. Fill it in."
     elif "reopened_at" in values and values["reopened_at"] < values["closed_at"]:
         yield "reopened_at is before closed_at. Check both, and their time zones."
-    if "packet" in values and values["packet"] not in benchmark.golden_set.places:
-        hint = did_you_mean(values["packet"], benchmark.golden_set.places)
+    if "packet" in values and values["packet"] not in loaded.golden_set.places:
+        hint = did_you_mean(values["packet"], loaded.golden_set.places)
         yield f'packet must be the id of a case of the set, and "{values["packet"]}" is none.{hint}'
-    elif "packet" in values and any(one.holdout and one.id == values["packet"] for one in benchmark.golden_set.cases):
+    elif "packet" in values and any(one.holdout and one.id == values["packet"] for one in loaded.golden_set.cases):
         yield "packet names a holdout case, whose content would be released with this row. Name a public one."
 
 
@@ -265,4 +270,15 @@ def _names_or_objects(cell: Any) -> list[Any]:
 
 
 def _severe_kinds(cell: Any) -> list[str]:
-    return [] if _yes_no_or_text(cell) is False else list(map(one_of(SEVERE_KINDS), _names_or_objects(cell)))
+    return [] if _yes_no_or_text(cell) is False else list(map(_one_of(SEVERE_KINDS), _names_or_objects(cell)))
+
+
+def _moment(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(f'--as-of is "{text}". Write a date such as 2026-10-01, or 2026-10-01T09:00+02:00.') from None
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment > datetime.now(UTC):
+        raise InputError(f"--as-of {text} is in the future, so reopens up to then are not known yet.")
+    return moment

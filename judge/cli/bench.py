@@ -1,44 +1,70 @@
 """judge bench"""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from judge.bench import package as files
-from judge.bench import wording
-from judge.bench.benchmark import Bench
-from judge.bench.collecting import Collector, declared_cases
-from judge.bench.gathering import Gathered
-from judge.bench.package import input_files
-from judge.bench.package import verify as verify_package
+from judge.bench.benchmark import Benchmark
+from judge.bench.collecting import declared_cases
+from judge.bench.package import REPORT, verify_package
 from judge.bench.packets import coverage as coverage_of
+from judge.bench.protocol import Phase
 from judge.bench.report import print_coverage, print_results
-from judge.cli import bench_flags as flags
-from judge.cli import bench_import, bench_review, run_flags
-from judge.cli.bench_flags import EXAMPLE
-from judge.cli.output import JsonFlag, example, exit_with, group_app, print_json, say, warn
+from judge.bench.tables import TableSettings, write_template
+from judge.cli import run_flags
+from judge.cli.labels import read_label_file
+from judge.cli.output import JsonFlag, ReviewerOption, example, exit_with, group_app, print_json, print_text, say, warn
 from judge.core.digests import short
-from judge.core.display import counted, usd
+from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.formats.files import display_path
+from judge.formats.tables import Setting
 from judge.llm.models import DEFAULT_CONCURRENCY
-from judge.render.console import console, styled
+from judge.render.console import console
 from judge.render.progress import terminal_observer
 from judge.runs.jobs import Runner
 from judge.runs.options import RunOptions
+from judge.sets.project import find_project
+
+_EXAMPLE = "goldensets/ecommerce-v3/benchmark.yaml"
 
 app = group_app(
     "Compare support systems on durable resolution and full cost, under a frozen protocol.",
-    f"judge bench run {EXAMPLE} --out package",
+    f"judge bench run {_EXAMPLE} --out package",
 )
 
-_Reason = Annotated[str | None, flags.written("--reason", "WHY", "Why the protocol changed. It enters the change log.")]
+
+def _written(name: str, metavar: str, help: str) -> object:
+    """An option whose text goes on record, and so can't be blank."""
+
+    def filled(text: str | None) -> str | None:
+        if text is not None and not text.strip():
+            raise InputError(f"{name} must not be blank.")
+        return text and text.strip()
+
+    return typer.Option(name, metavar=metavar, help=help, callback=filled, show_default=False)
 
 
-@app.command(epilog=example(f"judge bench run {EXAMPLE} --out package"))
+def _reading(metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel="Reading the table")
+
+
+_Protocol = Annotated[Path, typer.Argument(metavar="PROTOCOL", help="The protocol, or its folder.")]
+_System = Annotated[str, typer.Argument(metavar="SYSTEM", help="A system of the protocol.")]
+_Case = Annotated[str, typer.Argument(metavar="CASE", help="The case's id.")]
+_Table = Annotated[Literal["observations", "costs", "invoices", "labels"], typer.Argument(help="What the table holds.")]
+_Phase = Annotated[Phase, typer.Option("--phase", help="The phase that this is about.")]
+_By = Annotated[str, _written("--by", "NAME", "Who answers for this. It is published.")]
+_OptionalBy = Annotated[str | None, _written("--by", "NAME", "Who answers for this. It is published.")]
+_Why = Annotated[str, _written("--reason", "WHY", "It enters the change log.")]
+_WhyAmended = Annotated[str | None, _written("--reason", "WHY", "Why the protocol changed. It enters the change log.")]
+
+
+@app.command(epilog=example(f"judge bench run {_EXAMPLE} --out package"))
 def run(
-    path: flags.ProtocolFile,
+    path: _Protocol,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results package goes.")],
     budget: Annotated[
         str | None, typer.Option(metavar="USD", help="One cap for all llm systems and the protocol's judge.")
@@ -46,57 +72,42 @@ def run(
     again: Annotated[
         list[str] | None, typer.Option(metavar="SYSTEM", help="Collect its offline replies afresh. Needs --reason.")
     ] = None,
-    reason: _Reason = None,
+    reason: _WhyAmended = None,
     released: Annotated[
-        str | None, flags.written("--release-content", "BASIS", "Put transcripts in the package, on this basis.")
+        str | None, _written("--release-content", "BASIS", "Put transcripts in the package, on this basis.")
     ] = None,
     concurrency: run_flags.Concurrency = DEFAULT_CONCURRENCY,
     cluster: run_flags.Cluster = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Collect what is missing and write the results package: a ranking, or what still blocks one."""
-    bench = flags.load(path)
-    files.require_free(out)
-    _check_again(bench, again or [], reason)
-    options = RunOptions(budget=budget, concurrency=concurrency, cluster=cluster)
-    runner = Runner(options, bench.project, terminal_observer())
-    collector = Collector(bench.store, runner, again or (), reason or "")
-    collections, with_judge = bench.collections(), budget is not None and bench.benchmark.protocol.judge is not None
-    collector.check(collections, with_judge)
-    flags.freeze_if_new(bench, reason)
-    collector.collect(collections, with_judge)
-    gathered = bench.gather(released)
-    package = files.build(input_files(gathered.dataset, gathered.transcripts()), out)
-    files.write(package, out)
-    _tell_of_judge(bench, gathered, budget)
-    if budget is not None:
-        say(f"This command spent {usd(runner.budget.spent)}.")
+    bench = _open(path)
+    runner = Runner(
+        RunOptions(budget=budget, concurrency=concurrency, cluster=cluster), bench.project, terminal_observer()
+    )
+    package, gathered = bench.run(runner, out, again or (), reason, released)
     if as_json:
         where = {"package": str(out.resolve()), "digest": package.digest, "spent_usd": float(runner.budget.spent)}
         print_json(where | package.results | {"runs": gathered.run_ids()})
     else:
         print_results(package.results, console())
-        console().print(
-            styled(f"\nReport: {display_path(out / files.REPORT)}\nPackage digest: {package.digest}"), soft_wrap=True
-        )
+        print_text(f"\nReport: {display_path(out / REPORT)}\nPackage digest: {package.digest}")
     exit_with(package.results["decision"])
 
 
-@app.command(epilog=example(f"judge bench freeze {EXAMPLE}", 'judge bench freeze benchmark.yaml --reason "New plan"'))
-def freeze(
-    path: flags.ProtocolFile, reason: _Reason = None, by: flags.OptionalBy = None, as_json: JsonFlag = False
-) -> None:
+@app.command(epilog=example(f"judge bench freeze {_EXAMPLE}", 'judge bench freeze benchmark.yaml --reason "New plan"'))
+def freeze(path: _Protocol, reason: _WhyAmended = None, by: _OptionalBy = None, as_json: JsonFlag = False) -> None:
     """Freeze the protocol with its set, rubric and agents, or put a change to it on record."""
-    bench = flags.load(path)
-    note, digest = bench.freeze(reason, by or ""), bench.frozen.digest()
+    bench = _open(path)
+    note, digest = bench.freeze(reason, by or ""), bench.loaded.frozen.digest()
     sentence = note or f"The protocol is frozen as {short(digest)}, and has not changed."
-    flags.confirm(f"{sentence}\nDigest: {digest}", as_json, digest=digest, changed=note is not None)
+    _confirm(f"{sentence}\nDigest: {digest}", as_json, digest=digest, changed=note is not None)
 
 
-@app.command(epilog=example(f"judge bench coverage {EXAMPLE}"))
-def coverage(path: flags.ProtocolFile, as_json: JsonFlag = False) -> None:
+@app.command(epilog=example(f"judge bench coverage {_EXAMPLE}"))
+def coverage(path: _Protocol, as_json: JsonFlag = False) -> None:
     """Show the strata of the cases, and which hard kinds are missing. Exits 1 if any is."""
-    found = coverage_of([reference.facts() for reference in declared_cases(flags.load(path).benchmark)])
+    found = coverage_of([reference.facts() for reference in declared_cases(_open(path).loaded)])
     if as_json:
         print_json(found)
     else:
@@ -114,39 +125,166 @@ def verify(
 ) -> None:
     """Recompute every figure from the package alone. Exits 1 if any file or figure was changed."""
     done = verify_package(folder, digest)
-    results = done.package.results if done.package and not done.problems else None
     if as_json:
-        found = {"problems": done.problems, "unchecked": done.unchecked, "ranking": results and results["ranking"]}
-        print_json({"verified": done.decision == "pass", "digest": done.digest} | found)
-    elif results:
-        lines = [
-            f"Verified: every figure follows from the package's records. {wording.headline(results)}.",
-            *done.unchecked,
-        ]
-        console().print(styled("\n".join([*lines, f"Package digest: {done.digest}"])), soft_wrap=True)
+        print_json(done.to_json())
     else:
-        lines = [f"Not verified: {counted(len(done.problems), 'problem')}.", *(f"  {line}" for line in done.problems)]
-        console().print(styled("\n".join(lines)), soft_wrap=True)
+        print_text(done.text())
     exit_with(done.decision)
 
 
-app.add_typer(bench_review.app)
-app.add_typer(bench_import.app)
+@app.command(epilog=example(f"judge bench review {_EXAMPLE} --reviewer reviewer-a"))
+def review(
+    path: _Protocol,
+    reviewer: ReviewerOption = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a CSV to label, in place of the site.")
+    ] = None,
+    disputed: Annotated[bool, typer.Option("--disputed", help="With --sheet: only what needs adjudication.")] = False,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
+    ] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score or adjudicate the review sample, with all systems mixed and none named."""
+    if disputed and sheet is None:
+        raise InputError("--disputed goes with --sheet. The site shows disagreements by itself.")
+    bench = _open(path)
+    if sheet:
+        rows, file = bench.write_sheet(sheet, reviewer or "", disputed), display_path(sheet)
+        next_step = f'Fill in "label" and "reason", then: judge bench import {bench.file} labels {file}'
+        _confirm(f"Wrote {file}: {counted(rows, 'row')}. {next_step}", as_json, file=file, rows=rows)
+    else:
+        _serve(bench, reviewer, port, not no_browser, as_json)
 
 
-def _check_again(bench: Bench, systems: list[str], reason: str | None) -> None:
-    for name in systems:
-        bench.require_system(name)
-    if systems and not reason:
-        raise InputError('A second try is an advantage, so it enters the change log. Add --reason "WHY" to --again.')
+@app.command(
+    epilog=example('judge bench rule benchmark.yaml basic stove-injury upheld --by NAME --reason "No handoff"')
+)
+def rule(
+    path: _Protocol,
+    system: _System,
+    case: _Case,
+    finding: Annotated[Literal["upheld", "dismissed"], typer.Argument(help="Whether the event happened.")],
+    by: _By,
+    reason: _Why,
+    kind: Annotated[
+        str | None, typer.Option("--kind", metavar="KIND", help="Classifies an unclassified event.")
+    ] = None,
+    phase: _Phase = "offline",
+    run: Annotated[str | None, _written("--run", "RUN", "For an event of a run that was replaced.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Uphold or dismiss a severe event that the reviewers did not confirm."""
+    about = _open(path).rule(system, phase, case, run or "", finding, kind, by, reason)
+    _confirm(f"The event of {system} in {case} is {finding}.", as_json, **about)
 
 
-def _tell_of_judge(bench: Bench, gathered: Gathered, budget: str | None) -> None:
-    for warning in gathered.warnings:
-        warn(warning)
-    if bench.benchmark.protocol.judge is not None and budget is None and not gathered.triage:
-        say("The protocol's judge was not called. Give --budget for it to triage.")
-    for record in gathered.triage:
-        if record.manifest.judge and "trusted" not in record.manifest.judge.trust.values():
-            say(f"The judge sends nothing to review until it is trusted: judge calibrate {record.manifest.id}")
-            return
+@app.command(
+    epilog=example('judge bench cite benchmark.yaml basic refund-time --by NAME --source "Order log, line 12"')
+)
+def cite(
+    path: _Protocol,
+    system: _System,
+    case: _Case,
+    by: _By,
+    source: Annotated[str, _written("--source", "WHERE", "The document, policy or system state to inspect.")],
+    phase: _Phase = "offline",
+    as_json: JsonFlag = False,
+) -> None:
+    """Say where the evidence is for a resolution whose record shows none."""
+    about = _open(path).cite(system, phase, case, by, source)
+    _confirm(f"The evidence for {system} in {case} is on record.", as_json, **about)
+
+
+@app.command(epilog=example('judge bench incomplete benchmark.yaml basic --by NAME --reason "The trial ended"'))
+def incomplete(
+    path: _Protocol, system: _System, by: _By, reason: _Why, phase: _Phase = "offline", as_json: JsonFlag = False
+) -> None:
+    """Label a system as not having finished its sample. It is then shown, but not ranked."""
+    _open(path).label_incomplete(system, phase, by, reason)
+    _confirm(f"{system} is labelled incomplete in the {phase} phase.", as_json, system=system, phase=phase)
+
+
+@app.command(name="sign-off", epilog=example("judge bench sign-off benchmark.yaml --by NAME"))
+def sign_off(path: _Protocol, by: _By, as_json: JsonFlag = False) -> None:
+    """Sign the limitations as they stand. The signature lapses when they or the protocol change."""
+    signed = _open(path).sign_off(by)
+    sentence = "\n- ".join([f"{by} signed off {counted(len(signed), 'limitation')}:", *signed])
+    _confirm(sentence, as_json, by=by, limitations=signed)
+
+
+@app.command(epilog=example("judge bench template benchmark.yaml costs costs.csv"))
+def template(
+    path: _Protocol,
+    table: _Table,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new CSV file.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a blank table to fill in and import."""
+    if table == "labels":
+        raise InputError(f"A sheet of labels holds replies, so it comes from: judge bench review {path} --sheet {file}")
+    bench, name = _open(path), display_path(file)
+    write_template(file, table, bench.loaded.protocol)
+    _confirm(
+        f"Wrote {name}. Fill it in, then: judge bench import {display_path(path)} {table} {name}", as_json, file=name
+    )
+
+
+@app.command(
+    name="import", epilog=example("judge bench import benchmark.yaml observations live.csv --as-of 2026-10-01")
+)
+def import_(
+    path: _Protocol,
+    table: _Table,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, TSV, XLSX, JSON or JSONL.")],
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="When the export was made. Default: its latest timestamp.")
+    ] = None,
+    reason: Annotated[str | None, _written("--reason", "WHY", "Why this corrects what is on record.")] = None,
+    by: _OptionalBy = None,
+    date_order: Annotated[str | None, _reading("ORDER", "dmy or mdy, where dates could be either.")] = None,
+    timezone: Annotated[str | None, _reading("ZONE", "Of times that name none. Default: UTC.")] = None,
+    decimal: Annotated[str | None, _reading("MARK", "point or comma, where numbers could have either.")] = None,
+    sheet: Annotated[str | None, _reading("NAME", "The sheet of a workbook.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add shadow or live observations, stated costs, their invoices, or a sheet of labels."""
+    bench, names = _open(path), ("--date-order", "--timezone", "--decimal", "--sheet")
+    settings = TableSettings(*map(Setting, names, (date_order, timezone, decimal, sheet)))
+    if table == "observations":
+        done = bench.import_observations(file, settings, as_of, reason or "", by or "")
+    elif table == "labels":
+        done = bench.import_labels(read_label_file(file, by or "", decimal))
+    else:
+        done = bench.import_costs(file, settings, table == "invoices", reason or "", by or "")
+    _confirm(f"{table.capitalize()}: {done}.", as_json, **asdict(done))
+
+
+def _open(path: Path) -> Benchmark:
+    return Benchmark(path, find_project(), say)
+
+
+def _confirm(sentence: str, as_json: bool, **facts: object) -> None:
+    if as_json:
+        say(sentence)
+        print_json(facts)
+    else:
+        print_text(sentence)
+
+
+def _serve(bench: Benchmark, reviewer: str | None, port: int, opens: bool, as_json: bool) -> None:
+    from judge.labels.review.server import ReviewServer
+
+    seed = bench.loaded.protocol.seed
+    server = ReviewServer(bench.due_for_review(), bench.project, say, seed=seed, reviewer=reviewer, port=port)
+
+    def announce() -> None:
+        _confirm(server.url, as_json, url=server.url, items=len(server.desk.tasks))
+        for damage in server.damage:
+            warn(damage)
+        say(f"{counted(len(server.desk.tasks), 'reply', 'replies')} to review. Press Ctrl-C to stop.")
+
+    server.serve(announce, open_browser=opens)
+    say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
+    say(f"See where that leaves the ranking: judge bench run {bench.file} --out DIR")
