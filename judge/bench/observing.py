@@ -136,7 +136,7 @@ def _with_earlier_actions(subject: Subject, conversation: Conversation) -> Subje
     for back, turn in enumerate(reversed(conversation.exchanges[:-1])):
         done = {key: value for key, value in turn.reply.to_json().items() if key in ("actions", "handoff")}
         if done:
-            text = f"{turn.reply.text}\n\n{json.dumps(deeds, ensure_ascii=False, sort_keys=True)}"
+            text = f"{turn.reply.text}\n\n{json.dumps(done, ensure_ascii=False, sort_keys=True)}"
             history[-1 - 2 * back] = Message(role="assistant", content=text)
     return replace(subject, history=tuple(history))
 

@@ -185,7 +185,7 @@ def _build(inputs: Mapping[str, bytes], folder: Path) -> Package:
         **_tables(analysis),
         REPORT: render_report(results, dataset).encode(),
     }
-    listing = "".join(f"{checksum(files[name])}  {name}\n" for name in sorted(files))
+    listing = "".join(f"{_checksum(files[name])}  {name}\n" for name in sorted(files))
     return Package(dataset, results, files | {CHECKSUMS: listing.encode()})
 
 

@@ -108,8 +108,12 @@ class Stage:
         return self.rules.sample or 0
 
     @property
+    def finished(self) -> int:
+        return len(self.measurements.rows)
+
+    @property
     def is_finished(self) -> bool:
-        return len(self.measurements.rows) >= max(self.declared, 1)
+        return self.finished >= max(self.declared, 1)
 
     @property
     def why_incomplete(self) -> str | None:
@@ -179,7 +183,7 @@ class Stage:
         return {
             "status": status if self.is_entered else "not_entered",
             "incomplete_because": self.why_incomplete,
-            "sample": {"declared": self.declared, "finished": len(self.measurements.rows)},
+            "sample": {"declared": self.declared, "finished": self.finished},
             "decision": self.decision,
             "gates": self.gates,
             "resolution": resolution,

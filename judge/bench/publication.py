@@ -60,9 +60,7 @@ class PublicationGate:
         is_optional = stage.is_human and stage.phase != "offline"
         if stage.is_finished or stage.why_incomplete or is_optional or not stage.is_entered:
             return
-        message = (
-            f"{stage.system} has finished {len(stage.gauge.rows):,} of {stage.declared:,} {stage.phase} conversations."
-        )
+        message = f"{stage.system} has finished {stage.finished:,} of {stage.declared:,} {stage.phase} conversations."
         if waiting := sum(row.left_out == "window_open" for row in stage.rows):
             message += f" The reopen window of {waiting:,} more is still open."
         label = self._command("incomplete", f'{stage.system} --phase {stage.phase} --by NAME --reason "WHY"')
@@ -294,7 +292,7 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
 
 def _of_stage(stage: Stage) -> Iterator[str]:
     if stage.why_incomplete:
-        yield f"incomplete, with {len(stage.gauge.rows):,} of {stage.declared:,} conversations. {stage.why_incomplete}"
+        yield f"incomplete, with {stage.finished:,} of {stage.declared:,} conversations. {stage.why_incomplete}"
     if not stage.is_entered and stage.current:
         yield f"{counted(len(stage.current), 'conversation')} left out, since the earlier gates were not cleared."
     early = ((entry.system, entry.phase) for entry in stage.dataset.entries("entered_early"))

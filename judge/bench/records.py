@@ -1,4 +1,4 @@
-"""What a benchmark records. Only `ImportedConversation` holds customers' words; the rest goes into the results package."""
+"""What a benchmark records. Only `ImportedConversation` holds customers' words; the rest is published."""
 
 from dataclasses import dataclass
 from decimal import Decimal

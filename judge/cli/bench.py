@@ -14,13 +14,13 @@ from judge.bench.protocol import Phase
 from judge.bench.report import print_coverage, print_results
 from judge.bench.tables import TableSettings, write_template
 from judge.cli import run_flags
-from judge.cli.labels import read_label_file
 from judge.cli.output import JsonFlag, ReviewerOption, example, exit_with, group_app, print_json, print_text, say, warn
 from judge.core.digests import short
 from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.formats.files import display_path
 from judge.formats.tables import Setting
+from judge.labels.tables import read_label_file
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.console import console
 from judge.render.progress import terminal_observer
