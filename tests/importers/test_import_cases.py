@@ -28,14 +28,14 @@ def test_a_users_file_is_never_overwritten_or_mixed_in(shop, name):
 
 
 def test_a_failed_write_leaves_no_half_set(shop, monkeypatch):
-    write = set_files.write_text
+    as_yaml = set_files.readable_yaml
 
-    def fail_last(path, text):
-        if path.name == "set.yaml":
+    def fail_last(data):
+        if "version" in data:
             raise OSError(28, "No space left on device")
-        write(path, text)
+        return as_yaml(data)
 
-    monkeypatch.setattr(set_files, "write_text", fail_last)
+    monkeypatch.setattr(set_files, "readable_yaml", fail_last)
     assert shop.judge("import", "promptfoo", shop.write("tests.csv", TESTS), "--out", "shop").code == 3
     assert list((shop.root / "shop").iterdir()) == []
 
@@ -74,6 +74,6 @@ def test_any_text_survives_being_written(tmp_path_factory, text):
     found = ImportResult(
         [CaseDraft(Place("x"), name, talk={"message": text}, context={"value": text}) for name in "ab"]
     )
-    folder = tmp_path_factory.getbasetemp() / "written-set"
+    folder = tmp_path_factory.mktemp("written-set")
     set_files.write_set(folder, found, build_cases(found), "A test")
     assert [(case.message, case.context) for case in load_set(folder).cases] == [(text, {"value": text})] * 2
