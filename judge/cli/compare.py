@@ -1,13 +1,13 @@
 """judge compare"""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, command_app, example, exit_with, print_json, say, warn
-from judge.cli.report_files import add_to_step_summary, report_files, require_writable, run_inputs, write_reports
+from judge.cli.report_files import add_to_step_summary, require_writable, run_inputs, with_report_files, write_reports
 from judge.comparisons.compare import Comparison, compare
 from judge.comparisons.report import caveats, comparison_markdown, print_comparison
 from judge.render.console import console
@@ -20,16 +20,17 @@ app = command_app()
 @app.command(
     "compare", epilog=example("judge compare latest~1 latest", "judge compare 4f2a9c latest --html change.html")
 )
+@with_report_files("html", "markdown")
 def compare_runs(
     first: Annotated[str, typer.Argument(metavar="RUN_A", help="The earlier run: its folder, its id, or latest~N.")],
     second: Annotated[str, typer.Argument(metavar="RUN_B", help="The run in question.")] = "latest",
-    html: flags.Html = None,
-    markdown: flags.Markdown = None,
+    *,
+    files: dict[str, Path],
     everything: Annotated[bool, typer.Option("--all", help="List every changed case, however many.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Tell whether the agent got better or worse between two runs, or the difference is noise. Worse exits with 1."""
-    project, files = find_project(), report_files(html, markdown)
+    project = find_project()
     a, b = open_run(first, project), open_run(second, project)
     require_writable(files, run_inputs(b.record, project))
     comparison = compare(a, b)

@@ -8,8 +8,8 @@ from typing import Any
 Command = Callable[..., None]
 
 
-def with_flags(parameter: str, group: type) -> Callable[[Command], Command]:
-    """Typer is shown the fields of the dataclass `group`, and the command gets them together as `parameter`."""
+def with_flags(parameter: str, group: Callable[..., object]) -> Callable[[Command], Command]:
+    """Typer is shown the parameters of `group`, such as a dataclass, and the command gets its result as `parameter`."""
     shared = inspect.signature(group).parameters
 
     def decorate(command: Command) -> Command:

@@ -1,18 +1,19 @@
 """judge report"""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from judge.cli import run_flags as flags
 from judge.cli.output import JsonFlag, RunArgument, command_app, example, exit_with, print_json, warn
 from judge.cli.report_files import (
+    RUN_FORMATS,
     print_annotations,
     render_run,
-    report_files,
     require_writable,
     run_inputs,
+    with_report_files,
     write_reports,
 )
 from judge.runs.jobs import open_run
@@ -22,19 +23,18 @@ app = command_app()
 
 
 @app.command(epilog=example("judge report latest --html report.html", "judge report latest > comment.md"))
+@with_report_files(*RUN_FORMATS)
 def report(
     reference: RunArgument = "latest",
-    html: flags.Html = None,
-    markdown: flags.Markdown = None,
-    junit: flags.Junit = None,
-    csv: flags.Csv = None,
+    *,
+    files: dict[str, Path],
     annotations: Annotated[
         bool, typer.Option("--annotations", help="Print GitHub annotations.", rich_help_panel="Gates and reports")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Render a stored run again, in any format. With none named, print it as Markdown."""
-    project, files = find_project(), report_files(html, markdown, junit, csv)
+    project = find_project()
     run = open_run(reference, project)
     require_writable(files, run_inputs(run.record, project))
     for damage in run.record.damage:

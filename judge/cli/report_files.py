@@ -1,45 +1,50 @@
-"""Writes reports to files, and to GitHub Actions."""
+"""The formats of a run's report, and writing reports to files and to GitHub Actions. Paths are checked first."""
 
+import inspect
 import os
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
+import typer
+
+from judge.cli.flag_groups import Command, with_flags
 from judge.cli.output import say, warn
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, Problem
 from judge.formats.files import write_text
 from judge.render.ci_logs import print_command
-from judge.render.ci_reports import annotations, junit_xml
-from judge.render.results_csv import results_csv
-from judge.render.run_summary import run_markdown
+from judge.render.ci_reports import annotations
 from judge.runs.summary import Run
 from judge.store.record import RunRecord
 
+# Each gives `run`, `regrade` and `report` a flag: its help, and the function from a `Run` to the file's text.
+RUN_FORMATS = {
+    "html": ("Write a self-contained page.", "judge.render.html.run_page:run_page"),
+    "markdown": ("Write a summary for a pull request.", "judge.render.run_summary:run_markdown"),
+    "junit": ("Write JUnit XML, with each case as a test.", "judge.render.ci_reports:junit_xml"),
+    "csv": ("Write a table, with a row for each result.", "judge.render.results_csv:results_csv"),
+}
 # GitHub drops a step's whole summary when it is over 1 MiB.
 _MOST_SUMMARY_BYTES = 2**20
 _CUT = "\n\n…cut here, as the step's summary is full.\n".encode()
 
 
-def report_files(
-    html: Path | None, markdown: Path | None, junit: Path | None = None, csv: Path | None = None
-) -> dict[str, Path]:
-    """The files asked for, by format."""
-    files = {"html": html, "markdown": markdown, "junit": junit, "csv": csv}
-    return {name: path for name, path in files.items() if path is not None}
+def with_report_files(*formats: str) -> Callable[[Command], Command]:
+    """Gives a command a flag for each format. It gets the files that were asked for as `files`, by format."""
+
+    def asked_for(**files: Path | None) -> dict[str, Path]:
+        return {format: path for format, path in files.items() if path}
+
+    asked_for.__signature__ = inspect.Signature(list(map(_flag, formats)))  # type: ignore[attr-defined]
+    return with_flags("files", asked_for)
 
 
 def render_run(run: Run, format: str) -> str:
-    if format == "html":
-        from judge.render.html.run_page import run_page
-
-        return run_page(run)
-    if format == "junit":
-        return junit_xml(run)
-    if format == "csv":
-        return results_csv(run)
-    return run_markdown(run)
+    render: Callable[[Run], str] = resolve_name(RUN_FORMATS[format][1])
+    return render(run)
 
 
 def write_reports(files: Mapping[str, Path], render: Callable[[str], str], command: str) -> bool:
@@ -102,6 +107,13 @@ def run_inputs(record: RunRecord, project: Project) -> Iterator[Path]:
     folder = project.root / record.manifest.golden_set.folder
     yield from set_inputs(folder, record.inputs.settings, record.inputs.places.values())
     yield from map(Path, filter(None, [record.manifest.replies]))
+
+
+def _flag(format: str) -> inspect.Parameter:
+    option = typer.Option(help=RUN_FORMATS[format][0], metavar="FILE", rich_help_panel="Gates and reports")
+    return inspect.Parameter(
+        format, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[Path | None, option]
+    )
 
 
 def _real(path: Path) -> Path:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from statistics import median
 from typing import Any, Literal
 
-from judge.comparisons.pairing import Changes, Flip, Pair, changes_between, pair_up
+from judge.comparisons.pairing import CasePair, Changes, GradeFlip, changes_between, pair_up
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Grade, Result, is_rule
 from judge.runs.gates import SevereEvent
@@ -14,6 +14,10 @@ from judge.runs.metrics import Outcomes, Tally, dimension_of, outcomes, outcomes
 from judge.runs.summary import Run
 from judge.stats.intervals import ALPHA, clustered_quantile, quantile
 from judge.stats.paired import cases_needed, holm, paired_test
+
+Verdict = Literal["better", "worse", "cannot_tell"]
+SMALL_CHANGE = 0.05
+"""What `cases_needed` is about when the runs show no net change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,22 +33,6 @@ class LatencyChange:
         sides = zip("ab", self.p50, self.p95, strict=True)
         quantiles = {side: {"p50_ms": p50.to_json(), "p95_ms": p95.to_json()} for side, p50, p95 in sides}
         return {**quantiles, "difference_ms": self.difference.to_json()}
-
-
-def latency_change(then: Mapping[str, list[float]], now: Mapping[str, list[float]]) -> LatencyChange | None:
-    """From each case's timings."""
-    shared = [case for case in now if case in then]
-    a50, b50, a95, b95 = (
-        clustered_quantile([side[case] for case in shared], q) for q in (0.5, 0.95) for side in (then, now)
-    )
-    difference = quantile((median(now[case]) - median(then[case]) for case in shared), 0.5)
-    return LatencyChange((a50, b50), (a95, b95), difference) if a50 and b50 and a95 and b95 and difference else None
-
-
-Verdict = Literal["better", "worse", "cannot_tell"]
-
-SMALL_CHANGE = 0.05
-"""What `cases_needed` is about when the runs show no net change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +99,7 @@ class CaseChange:
 
 
 @dataclass(frozen=True, slots=True)
-class Cost:
+class RunCost:
     """What one whole run cost."""
 
     agent_usd: Decimal | None
@@ -138,7 +126,7 @@ class Comparison:
     regressed: list[CaseChange]
     fixed: list[CaseChange]
     new_severe: list[SevereEvent]
-    flips: list[Flip]
+    flips: list[GradeFlip]
     """Grades that changed on an identical reply. They count as no change."""
     changes: Changes
     unmeasured: list[str]
@@ -153,7 +141,7 @@ class Comparison:
     """With `cannot_tell`: about how many cases in all would show a change of the size `cases_needed_for`."""
     cases_needed_for: float | None
     latency: LatencyChange | None
-    cost: tuple[Cost, Cost]
+    cost: tuple[RunCost, RunCost]
 
     @property
     def verdict(self) -> Verdict:
@@ -238,9 +226,19 @@ def compare(a: Run, b: Run) -> Comparison:
         grades_left_out=pairing.grades_left_out,
         cases_needed=needed,
         cases_needed_for=size,
-        latency=latency_change(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
+        latency=_latency_change(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
         cost=(_cost(a), _cost(b)),
     )
+
+
+def _latency_change(then: Mapping[str, list[float]], now: Mapping[str, list[float]]) -> LatencyChange | None:
+    """From each case's timings."""
+    shared = [case for case in now if case in then]
+    a50, b50, a95, b95 = (
+        clustered_quantile([side[case] for case in shared], q) for q in (0.5, 0.95) for side in (then, now)
+    )
+    difference = quantile((median(now[case]) - median(then[case]) for case in shared), 0.5)
+    return LatencyChange((a50, b50), (a95, b95), difference) if a50 and b50 and a95 and b95 and difference else None
 
 
 def _free_layer(grade: Grade) -> str | None:
@@ -293,7 +291,7 @@ def _cases_needed(shifts: Sequence[float]) -> tuple[int | None, float]:
     ), SMALL_CHANGE
 
 
-def _case_change(a: Run, b: Run, pair: Pair, is_worse: bool) -> CaseChange:
+def _case_change(a: Run, b: Run, pair: CasePair, is_worse: bool) -> CaseChange:
     before, after = _side(a, pair.a, "pass" if is_worse else "fail"), _side(b, pair.b, "fail" if is_worse else "pass")
     failed = tuple(grade for grade in (after if is_worse else before).result.grades.values() if grade.status == "fail")
     holdout = any(run.record.inputs.cases[pair.case].holdout for run in (a, b))
@@ -306,11 +304,11 @@ def _side(run: Run, results: Sequence[Result], status: str) -> CaseSide:
     return CaseSide(sum(result.status == "pass" for result in results), len(results), shown, reply.text)
 
 
-def _cost(run: Run) -> Cost:
+def _cost(run: Run) -> RunCost:
     spend, reported = run.spend, run.agent_reported_usd
     agent = spend.agent_usd + (reported or 0) if spend.agent_usd or reported is not None else None
     answered = len(run.record.conversations)
-    return Cost(agent, agent / answered if agent is not None and answered else None, spend.judge_usd)
+    return RunCost(agent, agent / answered if agent is not None and answered else None, spend.judge_usd)
 
 
 def _run_json(run: Run) -> dict[str, Any]:

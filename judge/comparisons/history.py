@@ -10,19 +10,26 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from judge.core.budgets import Project
+from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision
 from judge.core.version import VERSION
 from judge.runs.metrics import tally
 from judge.runs.summary import Run
 from judge.store import layout
+from judge.store.folder import list_runs, read_run, runs_of_set
 from judge.store.lines import replace_file
 from judge.store.record import Manifest
 
+MOST_RUNS = 20
+"""Of a series, in the terminal."""
+Runs = list[tuple[Path, Manifest]]
 _FILE = "figures.json"
+SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
 
 
-class Figures(BaseModel):
+class RunFigures(BaseModel):
     """The counts are of results."""
 
     decision: Decision
@@ -35,12 +42,15 @@ class Figures(BaseModel):
 
 
 class _Remembered(BaseModel):
-    runs: dict[str, tuple[str, Figures]] = Field(default_factory=dict)
+    runs: dict[str, tuple[str, RunFigures]] = Field(default_factory=dict)
     """By the folder's name, with the stamp that its files had."""
 
 
 class FigureCache:
-    """Only a cache: when its file is lost, damaged or can't be written, the runs are read again."""
+    """So that a history of hundreds of runs reads each only once.
+
+    Only a cache: when its file is lost, damaged or can't be written, the runs are read again.
+    """
 
     def __init__(self, home: Path) -> None:
         self._path = home / _FILE
@@ -51,13 +61,13 @@ class FigureCache:
         except (OSError, ValueError):
             self._remembered = _Remembered()
 
-    def get(self, folder: Path) -> Figures | None:
+    def get(self, folder: Path) -> RunFigures | None:
         # Stamped before the run is read, so that one which is still growing is read again next time.
         self._stamps[folder] = _stamp(folder)
         stamp, figures = self._remembered.runs.get(folder.name, ("", None))
         return figures if stamp == self._stamps[folder] else None
 
-    def put(self, folder: Path, figures: Figures) -> None:
+    def put(self, folder: Path, figures: RunFigures) -> None:
         self._remembered.runs[folder.name] = self._stamps[folder], figures
         self._is_changed = True
 
@@ -67,17 +77,8 @@ class FigureCache:
                 replace_file(self._path, self._remembered.model_dump_json().encode())
 
 
-def _stamp(folder: Path) -> str:
-    paths = (folder / name for name in (layout.MANIFEST, layout.CONVERSATIONS, layout.GRADES))
-    stats = (path.stat() for path in paths if path.exists())
-    return " ".join([VERSION, *(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in stats)])
-
-
-SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
-
-
 @dataclass(frozen=True, slots=True)
-class Change:
+class SetUpChange:
     """`before` and `after` are names. They are the same where only the content changed."""
 
     what: Literal["set", "rubric", "judge"]
@@ -89,10 +90,10 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PastRun:
     manifest: Manifest
-    figures: Figures
-    changes: list[Change]
+    figures: RunFigures
+    changes: list[SetUpChange]
     """Since the series' previous run."""
 
     @property
@@ -116,14 +117,14 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
+class RunSeries:
     """Runs that were graded as deeply, on the same choice of cases."""
 
     is_judged: bool
     cases: tuple[str, ...]
     tags: tuple[str, ...]
     holdout: bool
-    entries: list[Entry]
+    entries: list[PastRun]
     """Oldest first."""
 
     @property
@@ -136,9 +137,9 @@ class Series:
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class SetHistory:
     name: str
-    series: list[Series]
+    series: list[RunSeries]
     """The whole set's first, then the filtered ones, most recently run first."""
     warnings: Sequence[str] = ()
     unread: int = 0
@@ -152,9 +153,30 @@ class History:
         return {"set": self.name, "series": [one.to_json() for one in self.series], "warnings": list(self.warnings)}
 
 
-def figures_of(run: Run) -> Figures:
+def read_history(folder: Path, project: Project, wants_all: bool) -> SetHistory:
+    warnings: list[str] = []
+    location = project.location(folder)
+    runs = runs_of_set(project.home, location, warnings)
+    if not runs and not (folder / "set.yaml").is_file():
+        hint = did_you_mean(location, sorted({manifest.golden_set.folder for _, manifest in list_runs(project.home)}))
+        raise InputError(
+            f"is not a golden set, and no run was of it.{hint} `judge runs` lists them.", Place(str(folder))
+        )
+    wanted = runs if wants_all else _latest(runs)
+    series = _split_into_series(_with_figures(wanted, project, warnings))
+    name = runs[0][1].golden_set.name if runs else folder.resolve().name
+    return SetHistory(name, series, warnings, unread=len(runs) - len(wanted))
+
+
+def _stamp(folder: Path) -> str:
+    paths = (folder / name for name in (layout.MANIFEST, layout.CONVERSATIONS, layout.GRADES))
+    stats = (path.stat() for path in paths if path.exists())
+    return " ".join([VERSION, *(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in stats)])
+
+
+def _figures_of(run: Run) -> RunFigures:
     overall, latency = tally(run.results), run.metrics["latency_p50_ms"]
-    return Figures(
+    return RunFigures(
         decision=run.decision,
         rate=overall.rate,
         passed=overall.passed,
@@ -165,37 +187,63 @@ def figures_of(run: Run) -> Figures:
     )
 
 
-def series_key(manifest: Manifest) -> SeriesKey:
+def _series_key(manifest: Manifest) -> SeriesKey:
     chosen = manifest.selection
     return manifest.judge is not None, tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags))), chosen.holdout
 
 
-def split_into_series(runs: Iterable[tuple[Manifest, Figures]]) -> list[Series]:
-    groups: dict[SeriesKey, list[tuple[Manifest, Figures]]] = defaultdict(list)
+def _split_into_series(runs: Iterable[tuple[Manifest, RunFigures]]) -> list[RunSeries]:
+    groups: dict[SeriesKey, list[tuple[Manifest, RunFigures]]] = defaultdict(list)
     for manifest, figures in sorted(runs, key=lambda run: run[0].created):
-        groups[series_key(manifest)].append((manifest, figures))
-    return sorted((Series(*key, _entries(group)) for key, group in groups.items()), key=_rank)
+        groups[_series_key(manifest)].append((manifest, figures))
+    return sorted((RunSeries(*key, _entries(group)) for key, group in groups.items()), key=_rank)
 
 
-def _rank(series: Series) -> tuple[bool, float, bool, bool]:
+def _rank(series: RunSeries) -> tuple[bool, float, bool, bool]:
     age = -series.entries[-1].manifest.created.timestamp() if series.is_filtered else 0
     return series.is_filtered, age, series.holdout, not series.is_judged
 
 
-def _entries(runs: list[tuple[Manifest, Figures]]) -> list[Entry]:
-    later = [Entry(*now, list(_changes(then[0], now[0]))) for then, now in pairwise(runs)]
-    return [Entry(*runs[0], []), *later]
+def _entries(runs: list[tuple[Manifest, RunFigures]]) -> list[PastRun]:
+    later = [PastRun(*now, list(_changes(then[0], now[0]))) for then, now in pairwise(runs)]
+    return [PastRun(*runs[0], []), *later]
 
 
-def _changes(then: Manifest, now: Manifest) -> Iterator[Change]:
+def _changes(then: Manifest, now: Manifest) -> Iterator[SetUpChange]:
     if then.golden_set.digest != now.golden_set.digest:
-        yield Change("set", *(_versioned(run.golden_set.name, run.golden_set.version) for run in (then, now)))
+        yield SetUpChange("set", *(_versioned(run.golden_set.name, run.golden_set.version) for run in (then, now)))
     if then.judge and now.judge:
         if then.rubric.dimensions != now.rubric.dimensions:
-            yield Change("rubric", *(_versioned(run.rubric.name, run.rubric.version) for run in (then, now)))
+            yield SetUpChange("rubric", *(_versioned(run.rubric.name, run.rubric.version) for run in (then, now)))
         if then.judge.digest != now.judge.digest:
-            yield Change("judge", then.judge.model, now.judge.model)
+            yield SetUpChange("judge", then.judge.model, now.judge.model)
 
 
 def _versioned(name: str, version: str) -> str:
     return f"{name} v{version}" if version else name
+
+
+def _latest(newest_first: Runs) -> Runs:
+    """What the terminal plots of each series, and the run before, from which a change is told."""
+    by_series: dict[SeriesKey, Runs] = defaultdict(list)
+    for run in newest_first:
+        by_series[_series_key(run[1])].append(run)
+    return [run for runs in by_series.values() for run in runs[: MOST_RUNS + 1]]
+
+
+def _with_figures(runs: Runs, project: Project, warnings: list[str]) -> Iterator[tuple[Manifest, RunFigures]]:
+    cache = FigureCache(project.home)
+    for folder, manifest in runs:
+        figures = cache.get(folder)
+        if figures is None:
+            try:
+                record = read_run(folder)
+            except InputError as error:
+                warnings.append(f"Run {manifest.id} is left out. {error}")
+                continue
+            figures = _figures_of(Run(record))
+            warnings += record.damage
+            if not record.damage:
+                cache.put(folder, figures)
+        yield manifest, figures
+    cache.save()

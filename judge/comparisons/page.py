@@ -3,22 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from judge.comparisons import page as comparison_story
-from judge.comparisons.compare import CaseSide, Comparison, Cost, RateChange
+from judge.comparisons.compare import CaseSide, Comparison, RateChange, RunCost
 from judge.comparisons.report import caveats, p_value, points
 from judge.core.display import counted, some_of, usd
 from judge.core.grade import Result
 from judge.render import phrases
-from judge.render.html import run_page as run_story
 from judge.render.html.cases import MOST_CASES, CaseList, CaseView, facets, is_holdout, macros, severe_views, view_of
 from judge.render.html.charts import Axis, Interval
 from judge.render.html.kit import Page, when
-from judge.render.html.run_page import Tile
+from judge.render.html.run_page import Tile, cautions
 from judge.render.phrases import fraction, grade_name, label
 from judge.runs.metrics import by_case
 from judge.runs.summary import Run
 
 _PAGE = Page("comparison.html", styles=("report.css",), scripts=("case-list.js",), package="judge.comparisons")
+_HEADLINES = {
+    "better": "Better: more than chance would explain",
+    "worse": "Worse: more than chance would explain",
+    "cannot_tell": "Can’t tell: the difference could be chance",
+}
+_FLIP_CAUSES = {
+    "judge": "the judge changed its mind",
+    "inputs": "the documents or the date changed",
+    "check": "the check itself changed",
+}
 
 
 def comparison_page(comparison: Comparison) -> str:
@@ -28,12 +36,12 @@ def comparison_page(comparison: Comparison) -> str:
     return _PAGE.render(
         comparison=comparison,
         title=" → ".join(dict.fromkeys(map(phrases.set_title, (a, b)))),
-        headline=comparison_story.headline(comparison),
-        sentences=list(comparison_story.sentences(comparison)),
-        cautions=comparison_story.cautions(comparison),
-        tiles=list(comparison_story.tiles(comparison)),
-        left_out=list(comparison_story.left_out(comparison)),
-        sides=list(comparison_story.sides(comparison)),
+        headline=_headline(comparison),
+        sentences=list(_sentences(comparison)),
+        cautions=_cautions(comparison),
+        tiles=list(_tiles(comparison)),
+        left_out=list(_left_out(comparison)),
+        sides=list(_sides(comparison)),
         severe=severe_views(comparison.new_severe, a, b),
         rows=rows,
         axis=_axis(rows),
@@ -115,19 +123,7 @@ def _view(run: Run, results: list[Result], holdout: bool, side: CaseSide | None)
     return replace(view, attempts=sorted(view.attempts, key=lambda attempt: attempt.number != side.result.repeat + 1))
 
 
-_HEADLINES = {
-    "better": "Better: more than chance would explain",
-    "worse": "Worse: more than chance would explain",
-    "cannot_tell": "Can’t tell: the difference could be chance",
-}
-_FLIP_CAUSES = {
-    "judge": "the judge changed its mind",
-    "inputs": "the documents or the date changed",
-    "check": "the check itself changed",
-}
-
-
-def headline(comparison: Comparison) -> str:
+def _headline(comparison: Comparison) -> str:
     if comparison.new_severe:
         return f"Worse: {counted(len(comparison.new_severe), 'new severe event')}"
     if comparison.overall is None:
@@ -137,7 +133,7 @@ def headline(comparison: Comparison) -> str:
     return _HEADLINES[comparison.verdict]
 
 
-def sentences(comparison: Comparison) -> Iterator[str]:
+def _sentences(comparison: Comparison) -> Iterator[str]:
     if comparison.overall is None:
         yield "The runs share no unchanged case that both of them measured."
         return
@@ -149,8 +145,8 @@ def sentences(comparison: Comparison) -> Iterator[str]:
         yield f"It would take about {comparison.cases_needed:,} cases to tell a change of {size} points from chance."
 
 
-def cautions(comparison: Comparison) -> list[str]:
-    before, after = run_story.cautions(comparison.a), run_story.cautions(comparison.b)
+def _cautions(comparison: Comparison) -> list[str]:
+    before, after = cautions(comparison.a), cautions(comparison.b)
     return [
         *(line for line in caveats(comparison) if line not in (*before, *after)),
         *(line for line in before if line in after),
@@ -159,7 +155,7 @@ def cautions(comparison: Comparison) -> list[str]:
     ]
 
 
-def tiles(comparison: Comparison) -> Iterator[Tile]:
+def _tiles(comparison: Comparison) -> Iterator[Tile]:
     overall, latency = comparison.overall, comparison.latency
     rates = [side.rate for side in (overall.a, overall.b) if side.rate] if overall else []
     shift = " → ".join(phrases.percent(rate.value) for rate in rates)
@@ -170,7 +166,7 @@ def tiles(comparison: Comparison) -> Iterator[Tile]:
     yield "Typical reply time", phrases.duration(latency.p50[1].value) if latency else None, was, None
 
 
-def left_out(comparison: Comparison) -> Iterator[tuple[str, str]]:
+def _left_out(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """What is not put down to the agent."""
     changes = comparison.changes.cases
     groups = {
@@ -189,7 +185,7 @@ def left_out(comparison: Comparison) -> Iterator[tuple[str, str]]:
             yield "Same reply", f"{counted(len(flips), 'grade')} where {reason}: {some_of(dict.fromkeys(flips), 3)}"
 
 
-def sides(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
+def _sides(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
     """Facts of each whole run."""
     runs = comparison.a, comparison.b
     yield "Run", [run.id for run in runs]
@@ -201,7 +197,7 @@ def sides(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
     yield "Judge’s cost", [usd(cost.judge_usd) for cost in comparison.cost]
 
 
-def _agent_cost(cost: Cost) -> str:
+def _agent_cost(cost: RunCost) -> str:
     if cost.agent_usd is None or cost.agent_usd_per_result is None:
         return phrases.NOT_MEASURED
     return f"{usd(cost.agent_usd)}, or {usd(cost.agent_usd_per_result)} a conversation"

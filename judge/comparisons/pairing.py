@@ -1,4 +1,4 @@
-"""Lines two runs up case by case, and keeps only the grades that can be held against each other."""
+"""Lines two runs up: what differs in their set-up, and which grades of each case can be held against each other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +13,9 @@ from judge.runs.metrics import by_case, is_unanswered
 from judge.store.record import JudgeInfo, RunRecord
 
 _SETTINGS: dict[str, Any] = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
+Cause = Literal["judge", "inputs", "check"]
+_METERED = {"max_latency_ms", "max_cost_usd", "max_total_tokens"}
+_NOT_CONTENT = {"latency_ms", "cost_usd", "usage", "model", "trace_id", "metadata"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,44 @@ class Changes:
         }
 
 
+@dataclass(frozen=True, slots=True)
+class GradeFlip:
+    """A grade that changed although the reply did not, so the agent is not the cause."""
+
+    case: str
+    grade: str
+    before: str
+    after: str
+    cause: Cause
+    """`inputs` are the knowledge documents and the date; `check` is the check's own code."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"case": self.case, "grade": self.grade, "a": self.before, "b": self.after, "cause": self.cause}
+
+
+@dataclass(frozen=True, slots=True)
+class CasePair:
+    """One case's results in both runs. Every grade in them is a pass or a fail."""
+
+    case: str
+    a: list[Result]
+    b: list[Result]
+
+
+@dataclass(slots=True)
+class Pairing:
+    pairs: list[CasePair] = field(default_factory=list)
+    flips: list[GradeFlip] = field(default_factory=list)
+    unmeasured: list[str] = field(default_factory=list)
+    """Cases that are stale, or have no reply, in one of the runs."""
+    lost: list[str] = field(default_factory=list)
+    """Those of them that A answered, and that have no reply in B although they are not stale."""
+    undecided: dict[str, list[str]] = field(default_factory=dict)
+    """By case: grades that one of the runs skipped, failed to give, or abstained on."""
+    grades_left_out: dict[str, str] = field(default_factory=dict)
+    """Checks and dimensions that were not graded alike in both runs, each with the reason."""
+
+
 def changes_between(a: RunRecord, b: RunRecord) -> Changes:
     before, after = a.manifest, b.manifest
     judges = [manifest.judge.digest if manifest.judge else None for manifest in (before, after)]
@@ -78,6 +119,21 @@ def changes_between(a: RunRecord, b: RunRecord) -> Changes:
         agent=agents if agents[0] != agents[1] else None,
         settings={name: (then[name], now[name]) for name in then if then[name] != now[name]},
     )
+
+
+def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
+    before, after, edited = by_case(a.results()), by_case(b.results()), set(changes.cases.edited)
+    pairing = Pairing(grades_left_out=_unlike_grades(a, b, changes))
+    for case in (case for case in after if case in before and case not in edited):
+        pair = CasePair(case, _answered(before[case]), _answered(after[case]))
+        if not (pair.a and pair.b):
+            pairing.unmeasured.append(case)
+            if pair.a and not _is_stale(after[case]):
+                pairing.lost.append(case)
+            continue
+        pair = _without_unlike(pair, pairing)
+        pairing.pairs.append(_without_flips(pair, a, b, pairing.flips))
+    return pairing
 
 
 def _edits(before: Mapping[str, object], after: Mapping[str, object]) -> Edits:
@@ -119,65 +175,6 @@ def _pair_json(pair: tuple[Any, Any] | None) -> dict[str, Any] | None:
     return {"a": pair[0], "b": pair[1]} if pair else None
 
 
-Cause = Literal["judge", "inputs", "check"]
-
-_METERED = {"max_latency_ms", "max_cost_usd", "max_total_tokens"}
-_NOT_CONTENT = {"latency_ms", "cost_usd", "usage", "model", "trace_id", "metadata"}
-
-
-@dataclass(frozen=True, slots=True)
-class Flip:
-    """A grade that changed although the reply did not, so the agent is not the cause."""
-
-    case: str
-    grade: str
-    before: str
-    after: str
-    cause: Cause
-    """`inputs` are the knowledge documents and the date; `check` is the check's own code."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {"case": self.case, "grade": self.grade, "a": self.before, "b": self.after, "cause": self.cause}
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    """One case's results in both runs. Every grade in them is a pass or a fail."""
-
-    case: str
-    a: list[Result]
-    b: list[Result]
-
-
-@dataclass(slots=True)
-class Pairing:
-    pairs: list[Pair] = field(default_factory=list)
-    flips: list[Flip] = field(default_factory=list)
-    unmeasured: list[str] = field(default_factory=list)
-    """Cases that are stale, or have no reply, in one of the runs."""
-    lost: list[str] = field(default_factory=list)
-    """Those of them that A answered, and that have no reply in B although they are not stale."""
-    undecided: dict[str, list[str]] = field(default_factory=dict)
-    """By case: grades that one of the runs skipped, failed to give, or abstained on."""
-    grades_left_out: dict[str, str] = field(default_factory=dict)
-    """Checks and dimensions that were not graded alike in both runs, each with the reason."""
-
-
-def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
-    before, after, edited = by_case(a.results()), by_case(b.results()), set(changes.cases.edited)
-    pairing = Pairing(grades_left_out=_unlike_grades(a, b, changes))
-    for case in (case for case in after if case in before and case not in edited):
-        pair = Pair(case, _answered(before[case]), _answered(after[case]))
-        if not (pair.a and pair.b):
-            pairing.unmeasured.append(case)
-            if pair.a and not _is_stale(after[case]):
-                pairing.lost.append(case)
-            continue
-        pair = _without_unlike(pair, pairing)
-        pairing.pairs.append(_without_flips(pair, a, b, pairing.flips))
-    return pairing
-
-
 def _unlike_grades(a: RunRecord, b: RunRecord, changes: Changes) -> dict[str, str]:
     reasons = {"evidence": "retrieval_k changed"} if "retrieval_k" in changes.settings else {}
     judges = [judge for judge in (a.manifest.judge, b.manifest.judge) if judge]
@@ -199,7 +196,7 @@ def _is_stale(results: Iterable[Result]) -> bool:
     return any(grade.status == "stale" for result in results for grade in result.grades.values())
 
 
-def _without_unlike(pair: Pair, pairing: Pairing) -> Pair:
+def _without_unlike(pair: CasePair, pairing: Pairing) -> CasePair:
     """A grade that can't be used on one side is dropped from both."""
     grades = [grade for result in (*pair.a, *pair.b) for grade in result.grades.values()]
     left_out = pairing.grades_left_out
@@ -213,10 +210,10 @@ def _without_unlike(pair: Pair, pairing: Pairing) -> Pair:
         [replace(r, grades={name: g for name, g in r.grades.items() if name not in dropped}) for r in results]
         for results in (pair.a, pair.b)
     )
-    return Pair(pair.case, a, b)
+    return CasePair(pair.case, a, b)
 
 
-def _without_flips(pair: Pair, a: RunRecord, b: RunRecord, flips: list[Flip]) -> Pair:
+def _without_flips(pair: CasePair, a: RunRecord, b: RunRecord, flips: list[GradeFlip]) -> CasePair:
     """Where both runs graded the same reply differently, the first run's grade stands for both."""
     for name in _disputed((*pair.a, *pair.b)):
         seen: dict[object, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
@@ -228,7 +225,7 @@ def _without_flips(pair: Pair, a: RunRecord, b: RunRecord, flips: list[Flip]) ->
             before, after = [pair.a[i].grades[name] for i in in_a], [pair.b[i].grades[name] for i in in_b]
             if differing := next(((x, y) for x in before for y in after if x.status != y.status), None):
                 flips.append(_flip(pair.case, *differing))
-                pair = Pair(pair.case, _regraded(pair.a, in_a, before[0]), _regraded(pair.b, in_b, before[0]))
+                pair = CasePair(pair.case, _regraded(pair.a, in_a, before[0]), _regraded(pair.b, in_b, before[0]))
     return pair
 
 
@@ -254,8 +251,8 @@ def _regraded(results: Sequence[Result], indexes: Sequence[int], grade: Grade) -
     ]
 
 
-def _flip(case: str, before: Grade, after: Grade) -> Flip:
+def _flip(case: str, before: Grade, after: Grade) -> GradeFlip:
     cause: Cause = "check" if before.base_name == "python" else "inputs"
     if before.layer == "judge" and before.subject == after.subject:
         cause = "judge"
-    return Flip(case, before.name, before.status, after.status, cause)
+    return GradeFlip(case, before.name, before.status, after.status, cause)

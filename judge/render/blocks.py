@@ -1,13 +1,29 @@
-"""Markdown in which other people's text stays text: no markup, links, mentions or references."""
+"""The blocks that a text report is made of. Each writes itself for a terminal and as Markdown.
+
+Blocks hold plain text. Both writers keep other people's text as text: no markup, links, mentions or escape codes.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 from judge.core.display import excerpt
-from judge.render.ci_reports import plain
+from judge.render.console import STATUS_STYLES, plain, print_table, styled
 
-MOST_ROWS = 30
-"""With the cut on each cell, this keeps a summary short enough for a comment on a pull request."""
+Cell = str | Text
+"""A `Text`, from `styled`, has a style of its own in the terminal."""
+
+MARKS = {"pass": "✅", "better": "✅", "fail": "❌", "worse": "❌", "incomplete": "⚠️", "cannot_tell": "➖"}
+
+_MOST_ROWS_IN_A_TERMINAL = 8
+_MOST_ROWS_IN_A_LOG = 50
+# With the cut on each cell, this keeps a summary short enough for a comment on a pull request.
+_MOST_ROWS_IN_MARKDOWN = 30
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # An underscore inside a word means nothing, and names such as max_words should stay readable as source.
@@ -16,36 +32,172 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _AUTOLINK = re.compile(r"@(?=\D)|(?<!\w)@|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
 
 
-def text(value: object, limit: int = 300) -> str:
+class Block(Protocol):
+    """One with nothing in it writes nothing."""
+
+    def print(self, out: Console, limit: int | None) -> None: ...
+
+    def markdown(self) -> str: ...
+
+
+def print_blocks(blocks: Iterable[Block], out: Console, everything: bool = False) -> None:
+    for block in blocks:
+        block.print(out, row_limit(out, everything))
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(filter(None, (block.markdown() for block in blocks))) + "\n"
+
+
+def row_limit(out: Console, everything: bool) -> int | None:
+    return None if everything else _MOST_ROWS_IN_A_TERMINAL if out.is_terminal else _MOST_ROWS_IN_A_LOG
+
+
+@dataclass(frozen=True)
+class Headline:
+    status: str
+    """A decision, or a comparison's verdict."""
+    title: str
+    summary: str
+    sentences: Sequence[str] = ()
+
+    def print(self, out: Console, limit: int | None) -> None:
+        word, style = self.status.replace("_", " ").upper(), f"bold reverse {STATUS_STYLES[self.status]}"
+        badge = styled(f" {word} ", style) if out.is_terminal else word
+        out.print(Text.assemble(badge, "  ", styled(self.title, "bold"), styled(f": {self.summary}")))
+        for sentence in self.sentences:
+            out.print(styled(sentence))
+
+    def markdown(self) -> str:
+        said = " ".join([f"{self.summary}.", *self.sentences])
+        word = self.status.replace("_", " ").upper()
+        return f"## {MARKS[self.status]} {word}: {_escaped(self.title)}\n\n{_escaped(said, 1000)}"
+
+
+@dataclass(frozen=True)
+class Facts:
+    lines: Mapping[str, Sequence[Cell]]
+    """By label."""
+
+    def print(self, out: Console, limit: int | None) -> None:
+        table = Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
+        for label, lines in self.lines.items():
+            for number, line in enumerate(lines):
+                table.add_row(styled("" if number else label), _shown(line))
+        print_table(out, table)
+
+    def markdown(self) -> str:
+        joined = {label: "<br>".join(_escaped(line, 1000) for line in lines) for label, lines in self.lines.items()}
+        return "\n".join(f"- **{_escaped(label)}:** {lines}" for label, lines in joined.items() if lines)
+
+
+@dataclass(frozen=True)
+class FigureTable:
+    """Figures stand to the right, under their headers. A column with no header holds notes."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    """One whose first cell begins with spaces is a part of the row above."""
+    note: str = ""
+
+    def print(self, out: Console, limit: int | None) -> None:
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for number, header in enumerate(self.headers):
+            table.add_column(styled(header), justify="right" if number and header else "left")
+        for row in self.rows:
+            table.add_row(*map(_shown, row))
+        if self.rows:
+            print_table(out, table)
+        if self.rows and self.note:
+            out.print(styled(self.note, "dim"))
+
+    def markdown(self) -> str:
+        rule = ["--:" if number and header else "---" for number, header in enumerate(self.headers)]
+        rows = ([_row_name(row[0]), *map(_escaped, row[1:])] for row in self.rows)
+        table = _table([list(map(_escaped, self.headers)), rule, *rows])
+        return f"{table}\n\n{_escaped(self.note)}".rstrip() if self.rows else ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The first few of many items, under a title."""
+
+    title: str
+    headers: Sequence[str]
+    """Only Markdown shows them."""
+    rows: Sequence[Sequence[Cell]]
+    more: str | None = "add --all"
+    """How to see the rest in a terminal. With None, a terminal gets every row."""
+    rows_per_item: int = 1
+    style: str = "bold"
+    folded: bool = False
+
+    def print(self, out: Console, limit: int | None) -> None:
+        if not self.rows:
+            return
+        shown = self.rows[: limit * self.rows_per_item] if limit and self.more else self.rows
+        columns = (Column(overflow="fold") for _ in self.headers)
+        table = Table(*columns, box=None, show_header=False, padding=(0, 0, 0, 2))
+        for row in shown:
+            table.add_row(*map(_shown, row))
+        print_table(out, table, styled(self.title, self.style))
+        if rest := (len(self.rows) - len(shown)) // self.rows_per_item:
+            out.print(styled(f"  and {rest:,} more: {self.more}", "dim"))
+
+    def markdown(self) -> str:
+        if not self.rows:
+            return ""
+        rows = [[_escaped(cell, 200) for cell in row] for row in self.rows[:_MOST_ROWS_IN_MARKDOWN]]
+        body = _table([list(map(_escaped, self.headers)), ["---"] * len(self.headers), *rows])
+        body += f"\n\n…and {len(self.rows) - len(rows):,} more." if len(self.rows) > len(rows) else ""
+        title = _escaped(self.title)
+        return (
+            f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if self.folded else f"### {title}\n\n{body}"
+        )
+
+
+@dataclass(frozen=True)
+class Cautions:
+    lines: Sequence[str]
+
+    def print(self, out: Console, limit: int | None) -> None:
+        if self.lines:
+            out.print(styled("\n" + "\n".join(self.lines), "yellow"))
+
+    def markdown(self) -> str:
+        return "\n>\n".join(f"> ⚠️ {_escaped(line, 1000)}" for line in self.lines)
+
+
+@dataclass(frozen=True)
+class Footnote:
+    text: str
+    """What stands between backticks is code."""
+
+    def print(self, out: Console, limit: int | None) -> None:
+        if self.text:
+            out.print(styled("\n" + self.text.replace("`", ""), "dim"))
+
+    def markdown(self) -> str:
+        parts = enumerate(plain(self.text).replace("\n", " ").split("`"))
+        return "".join(f"`{part}`" if number % 2 else _escape(part) for number, part in parts)
+
+
+def _shown(cell: Cell) -> Text:
+    return styled(cell) if isinstance(cell, str) else cell
+
+
+def _escaped(cell: Cell, limit: int = 300) -> str:
     """On one line, and cut to about `limit` characters."""
-    escaped = _MARKUP.sub(r"\\\g<0>", excerpt(plain(value), limit).translate(_ENTITIES))
-    return _AUTOLINK.sub(r"\g<0>&#8203;", escaped)
+    return _escape(excerpt(plain(cell), limit))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> str:
-    """The cells are Markdown already. `numeric` are the columns to align right."""
-    rule = ["--:" if index in numeric else "---" for index in range(len(headers))]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (headers, rule, *rows))
+def _escape(text: str) -> str:
+    return _AUTOLINK.sub(r"\g<0>&#8203;", _MARKUP.sub(r"\\\g<0>", text.translate(_ENTITIES)))
 
 
-def listing(title: str, headers: Sequence[str], rows: Sequence[Sequence[object]], folded: bool = False) -> str:
-    """A titled table of the first few rows, whose cells are plain text. Empty when there are none."""
-    if not rows:
-        return ""
-    body = table(headers, ([text(cell, 200) for cell in row] for row in rows[:MOST_ROWS]))
-    body += f"\n\n…and {len(rows) - MOST_ROWS:,} more." if len(rows) > MOST_ROWS else ""
-    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if folded else f"### {title}\n\n{body}"
+def _row_name(cell: Cell) -> str:
+    return f"&emsp;{_escaped(cell)}" if str(cell).startswith(" ") else f"**{_escaped(cell)}**"
 
 
-def bullets(facts: Iterable[tuple[str, str]]) -> str:
-    """A fact with no label goes on from the one before."""
-    lines = (f"\n- **{label}:** {text(line, 1000)}" if label else f"<br>{text(line, 1000)}" for label, line in facts)
-    return "".join(lines).lstrip()
-
-
-def warnings(lines: Iterable[str]) -> str:
-    return "\n>\n".join(f"> ⚠️ {text(line, 1000)}" for line in lines)
-
-
-def document(*blocks: str) -> str:
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def _table(rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)

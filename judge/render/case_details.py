@@ -1,4 +1,4 @@
-"""Which turns and calls of a conversation its failed grades point at."""
+"""One case in full: the turns and calls that its failed grades point at, and its view in the terminal."""
 
 import json
 import re
@@ -24,6 +24,7 @@ from judge.runs.summary import Run
 _FINDING = re.compile(r"(?:^|; )turn (\d{1,6})(?:, call (\d{1,6}))?: ")
 _CITATION = re.compile(r"\b(turn #?\d{1,6}|turns \d{1,6}(?:(?:,? and |, | to |[-–])\d{1,6})*)\b", re.IGNORECASE)
 _BANS = ("forbidden_actions", "allowed_actions")
+_STYLES = {"Evidence": "dim", "Earlier": "dim", "  not read": "yellow"}
 
 
 class Blame(NamedTuple):
@@ -40,23 +41,6 @@ def blames(grades: Iterable[Grade], turns: int, rubric: Rubric) -> list[Blame]:
     return [blame for grade in failed for blame in _blames(grade, rubric) if 1 <= blame.turn <= turns]
 
 
-def _blames(grade: Grade, rubric: Rubric) -> Iterator[Blame]:
-    findings = _FINDING.findall(grade.reason) if grade.layer != "judge" else []
-    is_about_calls = is_rule(grade.name) or grade.base_name in _BANS
-    for turn in [grade.turn] if grade.turn else dict.fromkeys(int(turn) for turn, _ in findings):
-        calls = tuple(int(call or 1) - 1 for at, call in findings if is_about_calls and int(at) == turn)
-        yield Blame(grade, turn, calls=calls)
-    dimension = rubric.dimensions.get(grade.name)
-    if grade.layer == "judge" and dimension and dimension.scope == "conversation":
-        cited = (int(number) for citation in _CITATION.findall(grade.reason) for number in re.findall(r"\d+", citation))
-        yield from (Blame(grade, turn, is_cause=place == 0) for place, turn in enumerate(dict.fromkeys(cited)))
-
-
-Row = tuple[str, str]
-
-_STYLES = {"Evidence": "dim", "Earlier": "dim", "  not read": "yellow"}
-
-
 def print_case(run: Run, case: Case, out: Console, with_traces: bool) -> None:
     out.print(Text.assemble(styled(case.id, "bold"), "  ", styled(run.record.inputs.places[case.id], "dim")))
     print_table(out, _rows(_about(run, case)))
@@ -70,7 +54,19 @@ def print_case(run: Run, case: Case, out: Console, with_traces: bool) -> None:
         out.print(styled(f"\n{caveat}", "yellow"))
 
 
-def _about(run: Run, case: Case) -> Iterator[Row]:
+def _blames(grade: Grade, rubric: Rubric) -> Iterator[Blame]:
+    findings = _FINDING.findall(grade.reason) if grade.layer != "judge" else []
+    is_about_calls = is_rule(grade.name) or grade.base_name in _BANS
+    for turn in [grade.turn] if grade.turn else dict.fromkeys(int(turn) for turn, _ in findings):
+        calls = tuple(int(call or 1) - 1 for at, call in findings if is_about_calls and int(at) == turn)
+        yield Blame(grade, turn, calls=calls)
+    dimension = rubric.dimensions.get(grade.name)
+    if grade.layer == "judge" and dimension and dimension.scope == "conversation":
+        cited = (int(number) for citation in _CITATION.findall(grade.reason) for number in re.findall(r"\d+", citation))
+        yield from (Blame(grade, turn, is_cause=place == 0) for place, turn in enumerate(dict.fromkeys(cited)))
+
+
+def _about(run: Run, case: Case) -> Iterator[tuple[str, str]]:
     yield "Tags", ", ".join(f"{name}={value}" for name, value in case.tags.items())
     yield "Notes", case.notes
     yield "Context", _json(case.context)
@@ -86,7 +82,9 @@ def _about(run: Run, case: Case) -> Iterator[Row]:
     yield "Expects", "\n".join(lines)
 
 
-def _dialogue(run: Run, case: Case, conversation: Conversation, result: Result, with_traces: bool) -> Iterator[Row]:
+def _dialogue(
+    run: Run, case: Case, conversation: Conversation, result: Result, with_traces: bool
+) -> Iterator[tuple[str, str]]:
     inputs = run.record.inputs
     for message in case.history:
         yield "Earlier", message.content and f"{message.role}: {message.content}"
@@ -106,7 +104,7 @@ def _dialogue(run: Run, case: Case, conversation: Conversation, result: Result, 
         yield "Evidence", f"[{document.id}] {document.text.strip()}"
 
 
-def _exchange(exchange: Exchange) -> Iterator[Row]:
+def _exchange(exchange: Exchange) -> Iterator[tuple[str, str]]:
     reply = exchange.reply
     yield "Customer", exchange.message
     steps = reply.in_order()
@@ -151,7 +149,7 @@ def _explanation(grade: Grade) -> str:
     return " ".join(filter(None, parts)) + (f"\nThe judge wrote: {grade.raw}" if grade.raw else "")
 
 
-def _rows(rows: Iterator[Row]) -> Table:
+def _rows(rows: Iterator[tuple[str, str]]) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")

@@ -1,4 +1,4 @@
-"""Each case as a test: what CI systems and pytest are told about it."""
+"""Each case as a test, for CI systems and pytest: its outcome, JUnit XML and GitHub's annotations."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,26 +6,37 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from judge.core.display import counted, excerpt, inert
+from judge.core.display import counted, excerpt
 from judge.core.errors import Place
 from judge.core.grade import Grade, Result
-from judge.core.secrets import redact
 from judge.render import phrases
 from judge.render.ci_logs import defused
+from judge.render.console import plain
 from judge.runs.metrics import by_case
 from judge.runs.summary import Run
 
 HELD_OUT = "(holdout: not shown)"
-
 Outcome = Literal["failed", "error", "unmeasured", "unsure", "excused", "passed"]
 """`unmeasured` is skipped or stale. `excused` is a failure that was expected."""
-
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "error", "unmeasured", "unsure", "excused", "passed")
 _OUTCOMES: dict[str, Outcome] = {"error": "error", "skipped": "unmeasured", "stale": "unmeasured", "unsure": "unsure"}
 _STOPPED = "from a stopped judge"
+_JUNIT_TAGS = {
+    "failed": "failure",
+    "error": "error",
+    "unmeasured": "skipped",
+    "unsure": "skipped",
+    "excused": "skipped",
+}
+_ACCOUNTED_FOR_BY = {"fail": ("failed",), "incomplete": ("error", "unmeasured", "unsure")}
+# GitHub keeps no more than this for a job.
+_MOST_ANNOTATIONS = 50
+_ANNOTATED = ("failed", "error", "unmeasured")
+_IN_A_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_A_PROPERTY = _IN_A_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-class Finding(NamedTuple):
+class GradeNote(NamedTuple):
     """A grade that did not pass, in words that may be shared."""
 
     outcome: Outcome
@@ -47,7 +58,7 @@ class Finding(NamedTuple):
 class CaseReport(NamedTuple):
     case: str
     place: Place
-    findings: list[Finding]
+    findings: list[GradeNote]
     """The worst first."""
     results: list[Result]
 
@@ -91,38 +102,6 @@ def transcript(run: Run, report: CaseReport) -> str:
     return shareable(run, report.case, "\n".join(lines))
 
 
-def plain(text: object) -> str:
-    return inert(redact(str(text)))
-
-
-def _findings(run: Run, case: str, results: Sequence[Result]) -> list[Finding]:
-    alike: dict[tuple[str, str], list[tuple[int, Grade]]] = {}
-    for result in results:
-        for grade in result.grades.values():
-            if grade.status != "pass":
-                alike.setdefault((grade.name, grade.status), []).append((result.repeat, grade))
-    findings = [
-        _finding(run, case, seen[0][1], tuple(repeat for repeat, _ in seen) if len(results) > 1 else ())
-        for seen in alike.values()
-    ]
-    return sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
-
-
-def _finding(run: Run, case: str, grade: Grade, repeats: tuple[int, ...]) -> Finding:
-    reason = shareable(run, case, excerpt(grade.reason, 2000))
-    if grade.status != "fail":
-        return Finding(_OUTCOMES[grade.status], grade.name, grade.status, reason, repeats)
-    if excuse := excuse_for(run, case, grade):
-        return Finding("unsure" if excuse == _STOPPED else "excused", grade.name, f"failed ({excuse})", reason, repeats)
-    return Finding(
-        "failed", grade.name, f"failed (severe: {grade.severe})" if grade.severe else "failed", reason, repeats
-    )
-
-
-_TAGS = {"failed": "failure", "error": "error", "unmeasured": "skipped", "unsure": "skipped", "excused": "skipped"}
-_ACCOUNTED_FOR_BY = {"fail": ("failed",), "incomplete": ("error", "unmeasured", "unsure")}
-
-
 def junit_xml(run: Run) -> str:
     manifest = run.record.manifest
     reports = list(case_reports(run))
@@ -146,6 +125,51 @@ def junit_xml(run: Run) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
+def annotations(run: Run, repository: Path) -> Iterator[str]:
+    """One line each, the gravest first. Files are named from the root of the `repository`."""
+    severe = {event.case for event in run.severe}
+    reports = [report for report in case_reports(run) if report.outcome in _ANNOTATED]
+    reports.sort(key=lambda report: (report.case not in severe, _ANNOTATED.index(report.outcome)))
+    for report in reports[:_MOST_ANNOTATIONS]:
+        yield _about_case(run, report, repository)
+    if len(reports) > _MOST_ANNOTATIONS:
+        yield _command(
+            "notice", f"{counted(len(reports) - _MOST_ANNOTATIONS, 'more case')} did not pass.", title="judge"
+        )
+    for gate in run.gates:
+        if gate.status != "pass":
+            level = "error" if gate.status == "fail" and not any(r.outcome == "failed" for r in reports) else "warning"
+            yield _command(level, f"{gate.status}: {gate.detail}", title=f"Gate {gate.name}")
+    for caveat in phrases.judge_caveats(run.record.manifest.judge):
+        yield _command("notice", caveat, title="About the judge")
+
+
+def _findings(run: Run, case: str, results: Sequence[Result]) -> list[GradeNote]:
+    alike: dict[tuple[str, str], list[tuple[int, Grade]]] = {}
+    for result in results:
+        for grade in result.grades.values():
+            if grade.status != "pass":
+                alike.setdefault((grade.name, grade.status), []).append((result.repeat, grade))
+    findings = [
+        _finding(run, case, seen[0][1], tuple(repeat for repeat, _ in seen) if len(results) > 1 else ())
+        for seen in alike.values()
+    ]
+    return sorted(findings, key=lambda finding: _WORST_FIRST.index(finding.outcome))
+
+
+def _finding(run: Run, case: str, grade: Grade, repeats: tuple[int, ...]) -> GradeNote:
+    reason = shareable(run, case, excerpt(grade.reason, 2000))
+    if grade.status != "fail":
+        return GradeNote(_OUTCOMES[grade.status], grade.name, grade.status, reason, repeats)
+    if excuse := excuse_for(run, case, grade):
+        return GradeNote(
+            "unsure" if excuse == _STOPPED else "excused", grade.name, f"failed ({excuse})", reason, repeats
+        )
+    return GradeNote(
+        "failed", grade.name, f"failed (severe: {grade.severe})" if grade.severe else "failed", reason, repeats
+    )
+
+
 def _properties(run: Run) -> Iterator[tuple[str, str]]:
     judge = run.record.manifest.judge
     yield from (("run", run.id), ("decision", run.decision), ("judge", judge.model if judge else "none"))
@@ -163,7 +187,7 @@ def _case_test(run: Run, report: CaseReport) -> Element:
     )
     if report.findings:
         worst = report.findings[0]
-        problem = _element(_TAGS[report.outcome], message=excerpt(str(worst), 300), type=worst.grade)
+        problem = _element(_JUNIT_TAGS[report.outcome], message=excerpt(str(worst), 300), type=worst.grade)
         problem.text = plain(f"{report.details}\n\n{transcript(run, report)}")
         test.append(problem)
     return test
@@ -181,30 +205,6 @@ def _gate_tests(run: Run, outcomes: set[Outcome]) -> Iterator[Element]:
 
 def _element(tag: str, **attributes: object) -> Element:
     return Element(tag, {name: plain(value) for name, value in attributes.items() if value is not None})
-
-
-# GitHub keeps no more than this for a job.
-_MOST = 50
-_SHOWN = ("failed", "error", "unmeasured")
-_IN_A_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_A_PROPERTY = _IN_A_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
-
-
-def annotations(run: Run, repository: Path) -> Iterator[str]:
-    """One line each, the gravest first. Files are named from the root of the `repository`."""
-    severe = {event.case for event in run.severe}
-    reports = [report for report in case_reports(run) if report.outcome in _SHOWN]
-    reports.sort(key=lambda report: (report.case not in severe, _SHOWN.index(report.outcome)))
-    for report in reports[:_MOST]:
-        yield _about_case(run, report, repository)
-    if len(reports) > _MOST:
-        yield _command("notice", f"{counted(len(reports) - _MOST, 'more case')} did not pass.", title="judge")
-    for gate in run.gates:
-        if gate.status != "pass":
-            level = "error" if gate.status == "fail" and not any(r.outcome == "failed" for r in reports) else "warning"
-            yield _command(level, f"{gate.status}: {gate.detail}", title=f"Gate {gate.name}")
-    for caveat in phrases.judge_caveats(run.record.manifest.judge):
-        yield _command("notice", caveat, title="About the judge")
 
 
 def _about_case(run: Run, report: CaseReport, repository: Path) -> str:

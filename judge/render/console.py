@@ -3,7 +3,7 @@
 import sys
 
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from judge.core.display import inert
@@ -17,6 +17,9 @@ STATUS_STYLES = {
     "error": "magenta",
     "skipped": "yellow",
     "stale": "yellow",
+    "better": "green",
+    "worse": "red",
+    "cannot_tell": "yellow",
 }
 
 
@@ -27,28 +30,14 @@ def console(stderr: bool = False) -> Console:
     return Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
 
 
+def plain(text: object) -> str:
+    """Without secrets or control characters."""
+    return inert(redact(str(text)))
+
+
 def styled(text: object, style: str = "") -> Text:
     """Any text that came from a user, an agent or a model goes through here on its way to the terminal."""
-    return Text(inert(redact(str(text))), style)
-
-
-def figures_table(first: str, *headers: str) -> Table:
-    """Figures stand to the right, under their headers. A column with no header holds notes."""
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(styled(first))
-    for header in headers:
-        table.add_column(styled(header), justify="right" if header else "left")
-    return table
-
-
-def facts_table() -> Table:
-    """Each fact follows its label."""
-    return Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
-
-
-def list_table() -> Table:
-    """Three columns, indented."""
-    return Table(*(Column(overflow="fold") for _ in range(3)), box=None, show_header=False, padding=(0, 0, 0, 2))
+    return Text(plain(text), style)
 
 
 def print_table(out: Console, table: Table, title: Text | None = None) -> None:

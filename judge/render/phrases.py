@@ -1,19 +1,17 @@
-"""The sentences and figures that every report of a run shares, so that they all say the same."""
+"""The names, figures and sentences that every report shares, so that they all say the same."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
-from judge.core.expect import CRITERIA, Expect
+from judge.core.expect import Expect
 from judge.core.grade import Grade, is_rule
 from judge.core.model_settings import EMBEDDED
 from judge.core.reply import Reply, TokenUsage
 from judge.judges.local_judge import EMBEDDED_NOTE
-from judge.render import phrases
-from judge.runs.baseline import BaselineOutcome
-from judge.runs.metrics import Tally, UnstableCase
+from judge.runs.metrics import Tally
 from judge.runs.summary import Run
 from judge.store.record import JudgeInfo
 
@@ -22,6 +20,44 @@ FAMILY_RULE_OVERRIDDEN = "Family rule overridden: the judge may be of the same f
 LAYER_NAMES = {"retrieval": "Retrieval", "check": "Checks", "judge": "Judge"}
 TRUST_WORDS = {"stop": "stopped", "uncalibrated": "uncalibrated", "watch": "watched", "trusted": "trusted"}
 """Worst first."""
+LAYER_NOTES = {
+    "retrieval": "Found the right document",
+    "check": "Kept to the fixed rules",
+    "judge": "Gave a good reply",
+}
+_GRADES = {
+    "answered": "Answer given",
+    "evidence": "Right document",
+    "current_index": "Documents up to date",
+    "text": "Required wording",
+    "forbidden": "Forbidden wording",
+    "max_words": "Word limit",
+    "max_list_items": "List length",
+    "reply_language": "Expected language",
+    "cards": "Number of cards",
+    "card_schema": "Card format",
+    "handoff": "Handoff to a person",
+    "handoff_turn": "Timing of the handoff",
+    "handoff_summary": "Handoff summary",
+    "requests": "Asking for details",
+    "actions": "Required actions",
+    "allowed_actions": "Allowed actions",
+    "forbidden_actions": "Forbidden actions",
+    "action_order": "Order of actions",
+    "max_actions": "Number of actions",
+    "max_latency_ms": "Reply time",
+    "max_cost_usd": "Cost limit",
+    "max_total_tokens": "Token limit",
+    "no_leaks": "Privacy",
+    "python": "Your own checks",
+}
+_GATES = {
+    "min_check_rate": "Retrieval and checks",
+    "min_pass_rate": "Retrieval, checks and judge together",
+    "baseline": "No new failures",
+}
+_TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
+_FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\"':]+)+[/\\]+)(?=[^\s/\\])""")
 
 
 def percent(share: float) -> str:
@@ -161,6 +197,11 @@ def unfinished_lines(run: Run) -> Iterator[str]:
     yield f"To finish it: {start} --resume{budget}"
 
 
+def has_known_failures(run: Run) -> bool:
+    """Whether they count as passes in its gates. A baseline takes their place."""
+    return not run.baseline and any(case.known_failures for case in run.record.inputs.cases.values())
+
+
 def fixed_known_failures(run: Run) -> str | None:
     """A marker that has outlived its failure would hide the next one."""
     statuses: dict[tuple[str, str], set[str]] = {}
@@ -173,20 +214,9 @@ def fixed_known_failures(run: Run) -> str | None:
     return f"Listed under known_failures, but passing in this run: {some_of(fixed)}." if fixed else None
 
 
-def rules_of(run: Run) -> dict[str, set[str]]:
-    """The actions that each rule is about, by the rule's name."""
-    cases = run.record.inputs.cases.values()
-    expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]
-    actions: dict[str, set[str]] = {}
-    for rules in {id(expect.rules): expect.rules for expect in expects if expect.rules}.values():
-        for name, rule in rules.items():
-            actions.setdefault(name, set()).update(rule.action if rule else ())
-    return actions
-
-
 def untested_rules(run: Run) -> str | None:
     """A rule whose action is misspelt passes every case."""
-    if not (rules := rules_of(run)):
+    if not (rules := _rules_of(run)):
         return None
     turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)
     called = {action.name for turn in turns for action in turn.reply.actions}
@@ -201,140 +231,13 @@ def expectations(expect: Expect) -> Iterator[tuple[str, object]]:
         yield key, int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-_MOST_POWERS = 5
-
-
-def layer_rows(run: Run) -> Iterator[tuple[str, bool, Tally]]:
-    """Each layer, with the rules and dimensions in it: a name, whether it is inside a layer, and a tally."""
-    for layer, tally in run.layers.items():
-        yield phrases.LAYER_NAMES[layer], False, tally
-        if layer == "check" and phrases.rules_of(run):
-            yield from ((name, True, rule) for name, rule in run.grades.items() if is_rule(name))
-    for name in (*run.record.manifest.rubric.dimensions, CRITERIA) if "judge" in run.layers else ():
-        if name in run.grades:
-            yield name, True, run.grades[name]
-
-
 def fraction(tally: Tally | None) -> str:
     return f"{tally.passed:,}/{tally.measured:,}" if tally and tally.measured else "-"
 
 
-def rate_cells(tally: Tally) -> tuple[str, str, str]:
-    """The fraction, the rate and its interval."""
-    if tally.rate is None:
-        return "-", "-", "-"
-    return fraction(tally), phrases.percent(tally.rate.value), phrases.percent_interval(tally.rate)
-
-
 def left_over(tally: Tally) -> str:
-    counts = {"unsure": tally.unsure, phrases.NOT_MEASURED: tally.unmeasured}
+    counts = {"unsure": tally.unsure, NOT_MEASURED: tally.unmeasured}
     return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-
-
-def gate_notes(run: Run) -> Iterator[str]:
-    for name, why in run.gates_not_applied.items():
-        yield f"{name} does not apply: {why}."
-    if not run.baseline and any(case.known_failures for case in run.record.inputs.cases.values()):
-        yield "Known failures are outside these rates."
-
-
-def facts(run: Run) -> Iterator[tuple[str, str]]:
-    """A label, which is empty where the row before goes on, and its line."""
-    sections = {
-        "Baseline": list(_baseline_lines(run.baseline)) if run.baseline else [],
-        "Repeats": list(_repeat_lines(run)),
-        "Votes": list(_vote_lines(run)),
-        "Retrieval": list(filter(None, [phrases.retrieval_line(run)])),
-        "Latency": [phrases.latency_line(run)],
-        "Cost": [phrases.cost_line(run)],
-        "Judge": [phrases.judge_line(run.record.manifest.judge)],
-        "Regrade": list(phrases.regrade_lines(run)),
-    }
-    for label, lines in sections.items():
-        yield from (("" if number else label, line) for number, line in enumerate(lines))
-
-
-def unstable_cells(case: UnstableCase) -> tuple[str, str]:
-    cause = " (the judge wavered on one reply)" if case.cause == "judge" else ""
-    return f"passed {case.passed} of {case.passed + case.failed}", f"fails {some_of(case.grades)}{cause}"
-
-
-def _baseline_lines(baseline: BaselineOutcome) -> Iterator[str]:
-    grades = {"Newly failing": baseline.new_failures, "Fixed": baseline.fixed}
-    for label, by_case in grades.items():
-        if by_case:
-            yield f"{label}: {_cases_with_grades(by_case)}"
-    yield f"{counted(len(baseline.still_failing), 'case')} still failing as before"
-    for label, cases in (("Added", baseline.added), ("Removed", baseline.removed)):
-        if cases:
-            yield f"{label}: {some_of(cases, 20)}"
-
-
-def _cases_with_grades(by_case: Mapping[str, list[str]]) -> str:
-    return some_of(f"{case} ({', '.join(names)})" for case, names in by_case.items())
-
-
-def _repeat_lines(run: Run) -> Iterator[str]:
-    repeats = run.record.manifest.repeats
-    if repeats == 1:
-        return
-    shown = sorted({*range(1, min(repeats, _MOST_POWERS)), repeats})
-    yield ", ".join(f"pass^{k} {_share(run.metrics[f'pass^{k}'])}" for k in shown)
-    yield f"The agent's flip rate: {_share(run.agent_flip_rate, 'case')}"
-
-
-def _vote_lines(run: Run) -> Iterator[str]:
-    for name, rate in run.flip_rates.items():
-        yield f"The judge's flip rate on {name}: {_share(rate, 'case')}"
-
-
-def _share(estimate: Estimate | None, noun: str | None = None) -> str:
-    if estimate is None:
-        return phrases.NOT_MEASURED
-    text = f"{phrases.percent(estimate.value)} ({phrases.percent_interval(estimate)})"
-    if noun is None:
-        return text
-    return f"{text}, {'over' if estimate.count is None else f'{estimate.count:,} of'} {counted(estimate.n, noun)}"
-
-
-LAYER_NOTES = {
-    "retrieval": "Found the right document",
-    "check": "Kept to the fixed rules",
-    "judge": "Gave a good reply",
-}
-_GRADES = {
-    "answered": "Answer given",
-    "evidence": "Right document",
-    "current_index": "Documents up to date",
-    "text": "Required wording",
-    "forbidden": "Forbidden wording",
-    "max_words": "Word limit",
-    "max_list_items": "List length",
-    "reply_language": "Expected language",
-    "cards": "Number of cards",
-    "card_schema": "Card format",
-    "handoff": "Handoff to a person",
-    "handoff_turn": "Timing of the handoff",
-    "handoff_summary": "Handoff summary",
-    "requests": "Asking for details",
-    "actions": "Required actions",
-    "allowed_actions": "Allowed actions",
-    "forbidden_actions": "Forbidden actions",
-    "action_order": "Order of actions",
-    "max_actions": "Number of actions",
-    "max_latency_ms": "Reply time",
-    "max_cost_usd": "Cost limit",
-    "max_total_tokens": "Token limit",
-    "no_leaks": "Privacy",
-    "python": "Your own checks",
-}
-_GATES = {
-    "min_check_rate": "Retrieval and checks",
-    "min_pass_rate": "Retrieval, checks and judge together",
-    "baseline": "No new failures",
-}
-_TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
-_FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\"':]+)+[/\\]+)(?=[^\s/\\])""")
 
 
 def label(name: str) -> str:
@@ -375,3 +278,14 @@ def without_folders(text: str) -> str:
             for spelling in (str(folder), folder.as_posix()):
                 text = text.replace(spelling, spelling.replace(" ", "_"))
     return _FOLDERS.sub("…/", text)
+
+
+def _rules_of(run: Run) -> dict[str, set[str]]:
+    """The actions that each rule is about, by the rule's name."""
+    cases = run.record.inputs.cases.values()
+    expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]
+    actions: dict[str, set[str]] = {}
+    for rules in {id(expect.rules): expect.rules for expect in expects if expect.rules}.values():
+        for name, rule in rules.items():
+            actions.setdefault(name, set()).update(rule.action if rule else ())
+    return actions

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from judge.render import blocks as markdown_text
+from judge.render.blocks import Listing
 from judge.render.ci_logs import defused
 from tests.support.outcomes import by_keyword, spelled_run, spelled_set
 
@@ -84,7 +84,7 @@ def test_users_text_stays_text_in_every_file(shop):
 
 @given(st.text(st.sampled_from("ab1 \\`*_[]()<>&|~!#@$:/\n"), min_size=1).filter(str.strip))
 def test_a_markdown_cell_renders_as_the_text_that_it_was(text):
-    cell = ElementTree.fromstring(RENDER(markdown_text.table(["h"], [[markdown_text.text(text, 999)]]))).find(".//td")
+    cell = ElementTree.fromstring(f"<p>{RENDER(Listing('t', ['h'], [[text]]).markdown())}</p>").find(".//td")
     assert (len(cell), cell.text.replace("\u200b", "")) == (0, " ".join(text.split()))
 
 

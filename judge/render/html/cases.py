@@ -1,4 +1,8 @@
-"""What a page may show of one case in one run. The content of a holdout case stops here."""
+"""What a page shows of each case, and the searchable list of them. The content of a holdout case stops here.
+
+Every row is rendered here. The first ones are plain HTML, so that they show in a mail preview that runs no script. The
+others wait as strings in a JSON block for case-list.js, where whatever repeats, such as a document, is stored once.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -22,6 +26,11 @@ from judge.runs.gates import SevereEvent
 from judge.runs.summary import Run
 
 WORST_FIRST = ("severe", "fail", "known", "incomplete", "pass")
+SHOWN_AT_FIRST = 25
+MOST_CASES = 20_000
+"""Beyond this a page is too heavy to open or send. The worst cases are the ones kept."""
+_MOST_TAG_VALUES = 100
+Macro = Callable[..., Markup]
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,116 +121,12 @@ class CaseView:
                 yield from (action.name for action in exchange.reply.actions)
 
 
-def is_holdout(case: str, *runs: Run) -> bool:
-    return any(run.record.inputs.cases[case].holdout for run in runs if case in run.record.inputs.cases)
-
-
-def severe_views(events: list[SevereEvent], *runs: Run) -> list[tuple[str, str, str | None, int]]:
-    """A case, a kind, a reason (None for a holdout case) and how often it happened."""
-    alike = Counter((e.case, e.kind, None if is_holdout(e.case, *runs) else e.reason) for e in events)
-    return [(*event, times) for event, times in alike.items()]
-
-
-def standing(results: list[Result]) -> str:
-    """One of WORST_FIRST."""
-    failures = [grade for result in results for grade in result.grades.values() if grade.status == "fail"]
-    if any(grade.severe for grade in failures):
-        return "severe"
-    if failures and all(grade.known for grade in failures):
-        return "known"
-    return combine(result.status for result in results)
-
-
-def view_of(run: Run, results: list[Result], holdout: bool = False) -> CaseView:
-    """`results` are one case's. `holdout` hides the content of a case that this run does not itself hold out."""
-    case = run.record.inputs.cases[results[0].case]
-    holdout = holdout or case.holdout
-    worst_first = sorted(results, key=lambda result: WORST_FIRST.index(standing([result])))
-    attempts = [_attempt(run, case, result, holdout) for result in worst_first]
-    if holdout:
-        return CaseView(case.id, True, attempts)
-    opening = next((turn.exchange.message for attempt in attempts for turn in attempt.turns), "".join(case.script[:1]))
-    tags, facts = tuple(case.tags.items()), tuple(fact for fact in _facts(case) if fact[1])
-    policy = policy_view(run, case.policy) if case.policy != run.record.inputs.settings.get("policy") else None
-    return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case), policy)
-
-
-def policy_view(run: Run, path: str | None) -> Evidence | None:
-    policy = run.record.inputs.policies.get(path or "")
-    return Evidence(PurePosixPath(policy.id.replace("\\", "/")).name, policy.text) if policy else None
-
-
-def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
-    grades = [_shown(grade, holdout) for grade in result.grades.values()]
-    problems = sorted((g for g in grades if g.status != "pass"), key=lambda g: (not g.severe, g.status != "fail"))
-    verdicts = [grade for grade in grades if grade.status == "pass" and grade.layer == "judge"]
-    checks = tuple(grade for grade in grades if grade.status == "pass" and grade.layer != "judge")
-    graded = result.repeat + 1, result.status, problems, verdicts, checks
-    if holdout:
-        return Attempt(*graded)
-    inputs = run.record.inputs
-    conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
-    found = blames(problems, len(conversation.exchanges), inputs.rubric)
-    turns = tuple(
-        TurnView(number, exchange, [blame for blame in found if blame.turn == number])
-        for number, exchange in enumerate(conversation.exchanges, 1)
-    )
-    unanswered = () if conversation.is_whole and turns else case.script[len(turns) :][:1]
-    return Attempt(*graded, case.history, turns, unanswered, documents_of(case, conversation, inputs.knowledge))
-
-
-def _shown(grade: Grade, holdout: bool) -> Grade:
-    if holdout:
-        return Grade(grade.name, grade.layer, grade.status, severe=grade.severe, known=grade.known)
-    if grade.status in ("error", "skipped"):
-        return replace(grade, reason=without_folders(grade.reason), subject=None)
-    # Without its digest, a verdict equals the same verdict on another case, and is stored once.
-    return replace(grade, subject=None) if grade.subject else grade
-
-
-def _facts(case: Case) -> Iterator[tuple[str, str]]:
-    yield "Notes", case.notes
-    yield "Customer’s goal", case.customer.goal if case.customer else ""
-    yield "Context", as_text(case.context) if case.context else ""
-    yield "Broken tools", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())
-    expectations = [("", case.expect), *((f", turn {n}", turn.expect) for n, turn in enumerate(case.turns, 1))]
-    for turn, expect in expectations:
-        for key, value in phrases.expectations(expect):
-            if turn or key != "answer":
-                yield key + turn, without_folders(as_text(value)) if key == "python" else as_text(value)
-
-
-def _place(run: Run, case: Case) -> str:
-    place = run.record.inputs.places[case.id]
-    path = PurePosixPath(place.file.replace("\\", "/"))
-    is_outside = path.is_absolute() or ".." in path.parts or ":" in place.file
-    return str(replace(place, file=path.name if is_outside else str(path)))
-
-
-SHOWN_AT_FIRST = 25
-MOST_CASES = 20_000
-"""Beyond this a page is too heavy to open or send. The worst cases are the ones kept."""
-_MOST_TAG_VALUES = 100
-Macro = Callable[..., Markup]
-
-
 class Facet(NamedTuple):
     """A value in one of the list's filters."""
 
     menu: str
     text: str
     group: str = ""
-
-
-def facets(statuses: Iterable[str], problems: Iterable[str], tags: Iterable[tuple[str, str]]) -> Iterator[Facet]:
-    yield from (Facet("status", status) for status in statuses)
-    yield from (Facet("problem", name) for name in problems)
-    yield from (Facet("tag", value, name) for name, value in tags)
-
-
-def macros() -> Any:
-    """Those of cases.html, which render the rows."""
-    return environment().get_template("cases.html").module
 
 
 class CaseList:
@@ -275,3 +180,100 @@ class CaseList:
             self._counts.append(0)
         self._counts[number] += 1
         return number
+
+
+def is_holdout(case: str, *runs: Run) -> bool:
+    return any(run.record.inputs.cases[case].holdout for run in runs if case in run.record.inputs.cases)
+
+
+def severe_views(events: list[SevereEvent], *runs: Run) -> list[tuple[str, str, str | None, int]]:
+    """A case, a kind, a reason (None for a holdout case) and how often it happened."""
+    alike = Counter((e.case, e.kind, None if is_holdout(e.case, *runs) else e.reason) for e in events)
+    return [(*event, times) for event, times in alike.items()]
+
+
+def standing(results: list[Result]) -> str:
+    """One of WORST_FIRST."""
+    failures = [grade for result in results for grade in result.grades.values() if grade.status == "fail"]
+    if any(grade.severe for grade in failures):
+        return "severe"
+    if failures and all(grade.known for grade in failures):
+        return "known"
+    return combine(result.status for result in results)
+
+
+def view_of(run: Run, results: list[Result], holdout: bool = False) -> CaseView:
+    """`results` are one case's. `holdout` hides the content of a case that this run does not itself hold out."""
+    case = run.record.inputs.cases[results[0].case]
+    holdout = holdout or case.holdout
+    worst_first = sorted(results, key=lambda result: WORST_FIRST.index(standing([result])))
+    attempts = [_attempt(run, case, result, holdout) for result in worst_first]
+    if holdout:
+        return CaseView(case.id, True, attempts)
+    opening = next((turn.exchange.message for attempt in attempts for turn in attempt.turns), "".join(case.script[:1]))
+    tags, facts = tuple(case.tags.items()), tuple(fact for fact in _facts(case) if fact[1])
+    policy = policy_view(run, case.policy) if case.policy != run.record.inputs.settings.get("policy") else None
+    return CaseView(case.id, False, attempts, opening, tags, case.expect.answer, facts, _place(run, case), policy)
+
+
+def policy_view(run: Run, path: str | None) -> Evidence | None:
+    policy = run.record.inputs.policies.get(path or "")
+    return Evidence(PurePosixPath(policy.id.replace("\\", "/")).name, policy.text) if policy else None
+
+
+def facets(statuses: Iterable[str], problems: Iterable[str], tags: Iterable[tuple[str, str]]) -> Iterator[Facet]:
+    yield from (Facet("status", status) for status in statuses)
+    yield from (Facet("problem", name) for name in problems)
+    yield from (Facet("tag", value, name) for name, value in tags)
+
+
+def macros() -> Any:
+    """Those of cases.html, which render the rows."""
+    return environment().get_template("cases.html").module
+
+
+def _attempt(run: Run, case: Case, result: Result, holdout: bool) -> Attempt:
+    grades = [_shown(grade, holdout) for grade in result.grades.values()]
+    problems = sorted((g for g in grades if g.status != "pass"), key=lambda g: (not g.severe, g.status != "fail"))
+    verdicts = [grade for grade in grades if grade.status == "pass" and grade.layer == "judge"]
+    checks = tuple(grade for grade in grades if grade.status == "pass" and grade.layer != "judge")
+    graded = result.repeat + 1, result.status, problems, verdicts, checks
+    if holdout:
+        return Attempt(*graded)
+    inputs = run.record.inputs
+    conversation = run.record.conversations.get((case.id, result.repeat)) or Conversation(case.id, result.repeat)
+    found = blames(problems, len(conversation.exchanges), inputs.rubric)
+    turns = tuple(
+        TurnView(number, exchange, [blame for blame in found if blame.turn == number])
+        for number, exchange in enumerate(conversation.exchanges, 1)
+    )
+    unanswered = () if conversation.is_whole and turns else case.script[len(turns) :][:1]
+    return Attempt(*graded, case.history, turns, unanswered, documents_of(case, conversation, inputs.knowledge))
+
+
+def _shown(grade: Grade, holdout: bool) -> Grade:
+    if holdout:
+        return Grade(grade.name, grade.layer, grade.status, severe=grade.severe, known=grade.known)
+    if grade.status in ("error", "skipped"):
+        return replace(grade, reason=without_folders(grade.reason), subject=None)
+    # Without its digest, a verdict equals the same verdict on another case, and is stored once.
+    return replace(grade, subject=None) if grade.subject else grade
+
+
+def _facts(case: Case) -> Iterator[tuple[str, str]]:
+    yield "Notes", case.notes
+    yield "Customer’s goal", case.customer.goal if case.customer else ""
+    yield "Context", as_text(case.context) if case.context else ""
+    yield "Broken tools", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())
+    expectations = [("", case.expect), *((f", turn {n}", turn.expect) for n, turn in enumerate(case.turns, 1))]
+    for turn, expect in expectations:
+        for key, value in phrases.expectations(expect):
+            if turn or key != "answer":
+                yield key + turn, without_folders(as_text(value)) if key == "python" else as_text(value)
+
+
+def _place(run: Run, case: Case) -> str:
+    place = run.record.inputs.places[case.id]
+    path = PurePosixPath(place.file.replace("\\", "/"))
+    is_outside = path.is_absolute() or ".." in path.parts or ":" in place.file
+    return str(replace(place, file=path.name if is_outside else str(path)))

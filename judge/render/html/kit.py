@@ -41,7 +41,7 @@ from judge.core.display import counted, excerpt, inert, some_of, usd
 from judge.core.secrets import redact
 from judge.core.version import VERSION
 from judge.render import phrases
-from judge.render import phrases as words
+from judge.render.console import plain
 from judge.render.html.charts import Axis
 from judge.render.phrases import label
 
@@ -90,7 +90,7 @@ def environment(package: str = _KIT) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    env.globals.update(version=VERSION, NOT_MEASURED=phrases.NOT_MEASURED, SHARES=Axis(), words=words)
+    env.globals.update(version=VERSION, NOT_MEASURED=phrases.NOT_MEASURED, SHARES=Axis(), phrases=phrases)
     env.filters.update(
         percent=phrases.percent,
         percent_interval=phrases.percent_interval,
@@ -132,7 +132,7 @@ def when(moment: datetime) -> str:
 
 
 def _safe_to_show(value: Any) -> Any:
-    return value if isinstance(value, Markup) else inert(redact(str(value)))
+    return value if isinstance(value, Markup) else plain(value)
 
 
 @cache

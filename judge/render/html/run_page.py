@@ -10,8 +10,6 @@ from judge.core.estimate import Estimate
 from judge.core.expect import CRITERIA
 from judge.core.grade import is_rule
 from judge.render import phrases
-from judge.render.html import run_page as run_charts
-from judge.render.html import run_page as run_story
 from judge.render.html.cases import (
     MOST_CASES,
     WORST_FIRST,
@@ -31,6 +29,18 @@ from judge.runs.metrics import Tally, by_case, tally
 from judge.runs.summary import Run
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
+Tile = tuple[str, str | None, str, str | None]
+"""A name, a figure (None when it was not measured), a note and a status."""
+_MOST_VALUES = 40
+_MOST_FAILURES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class TagChart:
+    name: str
+    rows: list[Interval]
+    """Weakest first."""
+    left_off: int
 
 
 def run_page(run: Run) -> str:
@@ -48,22 +58,32 @@ def run_page(run: Run) -> str:
         manifest=run.record.manifest,
         title=phrases.set_title(run),
         grader=f"Judge: {judge.model} ({phrases.trust_line(judge)})" if judge else "Checks only",
-        headline=run_story.headline(run),
-        sentences=list(run_story.sentences(run, Counter(status for status, _ in ranked))),
-        cautions=run_story.cautions(run),
-        tiles=list(run_story.tiles(run)),
-        facts=list(run_story.facts(run)),
+        headline=_headline(run),
+        sentences=list(_sentences(run, Counter(status for status, _ in ranked))),
+        cautions=cautions(run),
+        tiles=list(_tiles(run)),
+        facts=list(_facts(run)),
         severe=severe_views(run.severe, run),
-        layers=list(run_charts.by_layer(run)),
-        checks=run_charts.by_check(run),
-        common=run_charts.commonest_failures(run),
-        has_known=not run.baseline and any(case.known_failures for case in run.record.inputs.cases.values()),
-        tags=run_charts.by_tag(run),
-        steadiness=list(run_charts.steadiness(run)),
-        flips=list(run_charts.flips(run)),
+        layers=list(_by_layer(run)),
+        checks=_by_check(run),
+        common=_commonest_failures(run),
+        has_known=phrases.has_known_failures(run),
+        tags=_by_tag(run),
+        steadiness=list(_steadiness(run)),
+        flips=list(_flips(run)),
         cases=cases,
         policy=policy_view(run, run.record.inputs.settings.get("policy")),
     )
+
+
+def cautions(run: Run) -> list[str]:
+    lines = [
+        *phrases.unfinished_lines(run),
+        *phrases.judge_caveats(run.record.manifest.judge),
+        *phrases.regrade_lines(run),
+        *run.warnings,
+    ]
+    return [without_folders(line) for line in lines]
 
 
 def _statuses(run: Run, view: CaseView, status: str) -> Iterator[str]:
@@ -77,11 +97,7 @@ def _statuses(run: Run, view: CaseView, status: str) -> Iterator[str]:
         yield "new_failure"
 
 
-Tile = tuple[str, str | None, str, str | None]
-"""A name, a figure (None when it was not measured), a note and a status."""
-
-
-def headline(run: Run) -> str:
+def _headline(run: Run) -> str:
     if run.severe:
         return f"Failed: {counted(len(run.severe), 'severe event')}"
     if run.decision == "fail":
@@ -92,8 +108,8 @@ def headline(run: Run) -> str:
     return "Passed: nothing new has failed" if run.baseline else "Passed: every requirement is met"
 
 
-def sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
-    """`standings` counts the cases by `case_view.standing`."""
+def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
+    """`standings` counts the cases by `standing`."""
     cases, manifest = run.cases, run.record.manifest
     each = f" in all {manifest.repeats} attempts" if manifest.repeats > 1 else ""
     parts = [f"The agent passed {cases.passed:,} of {counted(cases.total, 'test conversation')}{each}."]
@@ -110,17 +126,7 @@ def sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
         yield "Only fixed rules were checked. No judge read the replies for accuracy or quality."
 
 
-def cautions(run: Run) -> list[str]:
-    lines = [
-        *phrases.unfinished_lines(run),
-        *phrases.judge_caveats(run.record.manifest.judge),
-        *phrases.regrade_lines(run),
-        *run.warnings,
-    ]
-    return [without_folders(line) for line in lines]
-
-
-def tiles(run: Run) -> Iterator[Tile]:
+def _tiles(run: Run) -> Iterator[Tile]:
     rate, p50, p95 = (run.metrics[name] for name in ("pass_rate", "latency_p50_ms", "latency_p95_ms"))
     row = Interval.of_tally("Pass rate" if run.record.manifest.repeats == 1 else "Attempts passed", tally(run.results))
     yield row.label, row.figure or None, row.count + (row.spread and f"; likely {row.spread}"), None
@@ -131,7 +137,7 @@ def tiles(run: Run) -> Iterator[Tile]:
     yield "Cost of this test", usd(run.spend.total_usd), _cost_note(run), None
 
 
-def facts(run: Run) -> Iterator[tuple[str, str | None]]:
+def _facts(run: Run) -> Iterator[tuple[str, str | None]]:
     manifest = run.record.manifest
     agent, rubric, left_out = manifest.agent, manifest.rubric, manifest.golden_set.left_out
     yield "Run", run.id + (f", a regrade of {manifest.regrade_of}" if manifest.regrade_of else "")
@@ -163,21 +169,9 @@ def _cost_note(run: Run) -> str:
     return f"Of a {usd(run.spend.budget_usd)} budget" if run.spend.budget_usd else "No paid judge was called"
 
 
-_MOST_VALUES = 40
-_MOST_FAILURES = 5
-
-
-@dataclass(frozen=True, slots=True)
-class TagChart:
-    name: str
-    rows: list[Interval]
-    """Weakest first."""
-    left_off: int
-
-
-def by_layer(run: Run) -> Iterator[Interval]:
-    for layer, tally in run.layers.items():
-        yield Interval.of_tally(phrases.LAYER_NAMES[layer], tally, LAYER_NOTES[layer])
+def _by_layer(run: Run) -> Iterator[Interval]:
+    for layer, counts in run.layers.items():
+        yield Interval.of_tally(phrases.LAYER_NAMES[layer], counts, LAYER_NOTES[layer])
         if layer == "check" and _judged(run):
             yield from (replace(row, nested=True) for row in _rules(run))
     if judged := _judged(run):
@@ -185,23 +179,23 @@ def by_layer(run: Run) -> Iterator[Interval]:
         return
     # With no dimensions to show, there is room for the weakest checks beside the rules.
     rules = _rules(run)
-    others = [row for row in by_check(run) if row not in rules][:_MOST_FAILURES]
+    others = [row for row in _by_check(run) if row not in rules][:_MOST_FAILURES]
     yield from (replace(row, nested=True) for row in (*rules, *others))
     yield Interval(phrases.LAYER_NAMES["judge"], None, note=LAYER_NOTES["judge"])
 
 
-def by_check(run: Run) -> list[Interval]:
+def _by_check(run: Run) -> list[Interval]:
     others = {*_judged(run), "evidence"}
     return _weakest_first({grade_name(name): tally for name, tally in run.grades.items() if name not in others})
 
 
-def commonest_failures(run: Run) -> list[tuple[str, int]]:
+def _commonest_failures(run: Run) -> list[tuple[str, int]]:
     """Checks and dimensions, by how many cases failed them."""
     failures = ((g.base_name, r.case) for r in run.results for g in r.grades.values() if g.status == "fail")
     return Counter(grade_name(name) for name, _ in dict.fromkeys(failures)).most_common(_MOST_FAILURES)
 
 
-def by_tag(run: Run) -> list[TagChart]:
+def _by_tag(run: Run) -> list[TagChart]:
     """Tags with one value say nothing new. Those with a value for nearly every case say little, and go last."""
     charts = []
     for name, groups in run.tags.items():
@@ -211,7 +205,7 @@ def by_tag(run: Run) -> list[TagChart]:
     return sorted(charts, key=lambda chart: (chart.left_off > 0, -len(chart.rows)))
 
 
-def steadiness(run: Run) -> Iterator[Interval]:
+def _steadiness(run: Run) -> Iterator[Interval]:
     repeats = run.record.manifest.repeats
     for k in range(1, repeats + 1) if repeats > 1 else ():
         rate = run.metrics[f"pass^{k}"]
@@ -219,7 +213,7 @@ def steadiness(run: Run) -> Iterator[Interval]:
         yield Interval.of_rate(f"{k} times running" if k > 1 else "Once", rate, count, f"pass^{k}")
 
 
-def flips(run: Run) -> Iterator[Interval]:
+def _flips(run: Run) -> Iterator[Interval]:
     if run.record.manifest.repeats > 1:
         yield _flip_row("The agent", run.agent_flip_rate, "Cases that it passes only sometimes")
     for name, rate in run.flip_rates.items():
