@@ -1,8 +1,11 @@
 """judge regrade"""
 
+from pathlib import Path
+
 import typer
 
 from judge.cli.output import RunArgument, command_app, example
+from judge.cli.report_files import RUN_FORMATS, with_report_files
 from judge.cli.run_flags import Request, with_request
 from judge.cli.run_output import carry_out
 from judge.llm.budget import Budget
@@ -14,9 +17,10 @@ app = command_app()
 
 @app.command(epilog=example("judge regrade latest --budget 1.00"))
 @with_request
-def regrade(context: typer.Context, run: RunArgument, request: Request) -> None:
+@with_report_files(*RUN_FORMATS)
+def regrade(context: typer.Context, run: RunArgument, request: Request, files: dict[str, Path]) -> None:
     """Apply today's checks and rubric to a run's replies, as a new run. The agent is not called."""
-    options, output = request.options(), request.output(context.meta["debug"])
+    options, output = request.options(), request.output(files, context.meta["debug"])
     carry_out(
         regrade_job(run, options, Budget(options.budget, find_project()), request.resume), request.dry_run, output
     )

@@ -111,9 +111,8 @@ def run_inputs(record: RunRecord, project: Project) -> Iterator[Path]:
 
 def _flag(format: str) -> inspect.Parameter:
     option = typer.Option(help=RUN_FORMATS[format][0], metavar="FILE", rich_help_panel="Gates and reports")
-    return inspect.Parameter(
-        format, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[Path | None, option]
-    )
+    kind = Annotated[Path | None, option]
+    return inspect.Parameter(format, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 
 def _real(path: Path) -> Path:

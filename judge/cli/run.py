@@ -7,6 +7,7 @@ import typer
 
 from judge.cli import run_flags as flags
 from judge.cli.output import command_app, example
+from judge.cli.report_files import RUN_FORMATS, with_report_files
 from judge.cli.run_flags import Request, with_request
 from judge.cli.run_output import carry_out
 from judge.llm.budget import Budget
@@ -18,11 +19,13 @@ app = command_app()
 
 @app.command(epilog=example("judge run goldensets/ecommerce-v3", "judge run goldensets/ecommerce-v3 --budget 5.00"))
 @with_request
+@with_report_files(*RUN_FORMATS)
 def run(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="SET", help="The golden set's folder.")],
     *,
     request: Request,
+    files: dict[str, Path],
     holdout: flags.Holdout = False,
     replies: Annotated[
         Path | None,
@@ -30,5 +33,5 @@ def run(
     ] = None,
 ) -> None:
     """Put a golden set to its agent and check the replies. With --budget, judge them too."""
-    options, output = request.options(replies, holdout), request.output(context.meta["debug"])
+    options, output = request.options(replies, holdout), request.output(files, context.meta["debug"])
     carry_out(set_job(folder, options, Budget(options.budget, find_project()), request.resume), request.dry_run, output)

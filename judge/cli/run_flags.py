@@ -8,7 +8,6 @@ import typer
 
 from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag
-from judge.cli.report_files import report_files
 from judge.cli.run_output import Output
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runs.options import RunOptions
@@ -62,10 +61,6 @@ Baseline = Annotated[
     _option("--baseline", _REPORTING, "In place of the two rates, fail only on what this run or file didn't.", "RUN"),
 ]
 By = Annotated[list[str] | None, _option("--by", _REPORTING, "Break the results down by this tag. Repeatable.", "TAG")]
-Html = Annotated[Path | None, _option("--html", _REPORTING, "Write a self-contained page.", "FILE")]
-Markdown = Annotated[Path | None, _option("--markdown", _REPORTING, "Write a summary for a pull request.", "FILE")]
-Junit = Annotated[Path | None, _option("--junit", _REPORTING, "Write JUnit XML, with each case as a test.", "FILE")]
-Csv = Annotated[Path | None, _option("--csv", _REPORTING, "Write a table, with a row for each result.", "FILE")]
 Annotations = Annotated[
     bool | None,
     _option("--annotations/--no-annotations", _REPORTING, "Point GitHub at each failing case. On in GitHub Actions."),
@@ -89,10 +84,6 @@ class Request:
     resume: Resume = False
     baseline: Baseline = None
     by: By = None
-    html: Html = None
-    markdown: Markdown = None
-    junit: Junit = None
-    csv: Csv = None
     annotations: Annotations = None
     as_json: JsonFlag = False
 
@@ -101,8 +92,7 @@ class Request:
         selection = {"cases": tuple(self.cases or ()), "tags": tuple(self.tags or ()), "holdout": holdout}
         return RunOptions(**given | selection, replies=replies)
 
-    def output(self, debug: bool) -> Output:
-        files = report_files(self.html, self.markdown, self.junit, self.csv)
+    def output(self, files: dict[str, Path], debug: bool) -> Output:
         return Output(files, self.by or (), self.annotations, self.as_json, debug)
 
 

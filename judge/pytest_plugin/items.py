@@ -12,7 +12,8 @@ from judge.core.errors import JudgeError, Place
 from judge.pytest_plugin.runs import Selected, run_once
 from judge.render import phrases
 from judge.render.ci_logs import defused
-from judge.render.ci_reports import CaseReport, case_reports, plain, transcript
+from judge.render.ci_reports import CaseReport, case_reports, transcript
+from judge.render.console import plain
 from judge.runs.options import RunOptions
 from judge.runs.summary import Run
 from judge.sets.golden_set import SET_FILES

@@ -16,8 +16,8 @@ from judge.render.ci_reports import case_reports, excuse_for, shareable
 from judge.render.console import STATUS_STYLES, styled
 from judge.runs.baseline import BaselineOutcome
 from judge.runs.gates import SevereEvent
+from judge.runs.metrics import Tally
 from judge.runs.summary import Run
-from judge.runs.tally import Tally
 
 _RATE_HEADERS = ("Passed", "Rate", "95% interval")
 _MOST_POWERS = 5
