@@ -70,7 +70,7 @@ def test_hundreds_of_runs_are_read_once_and_the_latest_are_plotted(shop, monkeyp
     out = shop.judge("history", "shop").out
     assert out.count("1/1") == 20 and "181 runs not shown" in out
     assert len(series(shop)[0]["runs"]) == 201
-    monkeypatch.setattr("judge.cli.history.read_run", None)
+    monkeypatch.setattr("judge.comparisons.history.read_run", None)
     assert shop.judge("history", "shop", "--all").out.count("1/1") == 201
 
 
