@@ -73,8 +73,13 @@ def _arguments(settings: CommandSettings, folder: Path) -> list[str]:
 
 
 def _split(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        # A backslash parts folders there, and a lone apostrophe is part of a name.
+        lexer.escape, lexer.quotes = "", '"' if line.count("'") % 2 else lexer.quotes
     try:
-        words = shlex.split(line, posix=sys.platform != "win32")
+        words = list(lexer)
     except ValueError:
         raise InputError("agent.command has a quote that is never closed. Write it as a list of words.") from None
     if found := sorted(_SHELL_WORDS.intersection(words)):

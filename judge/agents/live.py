@@ -2,8 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -61,12 +61,12 @@ class SimulatedCustomer:
     model: ChatModel
     as_of: date | None
 
-    async def next_message(
+    async def next_move(
         self, customer: Customer, history: Sequence[Message], exchanges: Sequence[Exchange], repeat: int
-    ) -> str | None:
-        """None when the conversation is over: by the customer's choice, a handoff or the turn limit."""
+    ) -> tuple[str, bool]:
+        """The next message, which may be empty, and whether the conversation ends after it."""
         if len(exchanges) >= customer.max_turns or (exchanges and exchanges[-1].reply.handoff):
-            return None
+            return "", True
         messages = [
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": self._prompt(customer, history, exchanges)},
@@ -77,7 +77,7 @@ class SimulatedCustomer:
             )
         except CallFailed as failure:
             raise _CustomerFailed(str(failure)) from failure
-        return None if move["done"] else str(move["message"])
+        return move["message"], move["done"]
 
     def _prompt(self, customer: Customer, history: Sequence[Message], exchanges: Sequence[Exchange]) -> str:
         brief = {"goal": customer.goal, "persona": customer.persona, "facts": customer.facts}
@@ -115,8 +115,8 @@ class LiveAgent(Agent):
         faults: dict[str, str | None] = {}
         is_provider_fault = timed_out = False
         try:
-            async with self.transport.session() as send:
-                while (message := await self._next_message(case, repeat, progress.exchanges)) is not None:
+            async with self.transport.session() as send, aclosing(self._messages(case, repeat, progress)) as messages:
+                async for message in messages:
                     await self._take_turn(send, self._request(case, message, progress), progress)
         except CallSkipped as skip:
             faults = {"skipped": str(skip)}
@@ -134,13 +134,15 @@ class LiveAgent(Agent):
             case.id, repeat, tuple(progress.exchanges), is_provider_fault=is_provider_fault, timed_out=timed_out, **told
         )
 
-    async def _next_message(self, case: Case, repeat: int, exchanges: list[Exchange]) -> str | None:
-        script = case.script
-        if len(exchanges) < len(script):
-            return script[len(exchanges)]
-        if case.customer is None or self.customer is None:
-            return None
-        return await self.customer.next_message(case.customer, case.history, exchanges, repeat)
+    async def _messages(self, case: Case, repeat: int, progress: Progress) -> AsyncGenerator[str, None]:
+        for message in case.script[len(progress.turns) :]:
+            yield message
+        is_done = False
+        while case.customer and self.customer and not is_done:
+            message, is_done = await self.customer.next_move(case.customer, case.history, progress.exchanges, repeat)
+            # Last words, such as "Yes, go ahead", may be what the agent was waiting for.
+            if message:
+                yield message
 
     def _request(self, case: Case, message: str, progress: Progress) -> Request:
         history = [{"role": earlier.role, "content": earlier.content} for earlier in spoken(case.history)]

@@ -3,28 +3,37 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from judge.checks.reply import missing_wording
 from judge.checks.scope import Scope, UndecidedError, describe_range, is_reported, is_within, listed
-from judge.core.arguments import arguments_match
+from judge.core.arguments import ABSENT, ArgumentPath, arguments_match, differences
 from judge.core.display import counted, excerpt
 from judge.core.expect import ExpectedAction, Pattern, Range
 from judge.core.patterns import describe
 from judge.core.reply import Action, Handoff, Reply
 from judge.core.text import normalise
 
+_LEAD_IN = 20
+
 
 def check_actions(wanted: Sequence[ExpectedAction], scope: Scope) -> str | None:
     done = _actions(scope)
     if not wanted:
         return f"wanted no action, got {_calls(done)}" if done else None
-    missing = [pattern for pattern in wanted if not any(_fits(pattern, action) for action in done)]
-    doubts = [unread_arguments(action for action in done if action.name == pattern.name) for pattern in missing]
-    if doubts and all(doubts):
-        raise UndecidedError(str(doubts[0]))
-    return f"wanted {_calls(missing)}, got {_calls(done)}" if missing else None
+    pairs = _paired(wanted, done, _fits)
+    if len(pairs) == len(wanted):
+        return None
+    may_fit = _paired(wanted, done, lambda one, call: _fits(one, call) or _is_unread_call_of(one, call))
+    if len(may_fit) == len(wanted):
+        raise UndecidedError(str(unread_arguments(done[call] for call in may_fit)))
+    missing = [pattern for number, pattern in enumerate(wanted) if number not in pairs.values()]
+    spare = [action for number, action in enumerate(done) if number not in pairs]
+    reasons = list(dict.fromkeys(filter(None, (_shortfall(one, wanted, done, spare) for one in missing))))
+    if absent := [one for one in missing if not _shortfall(one, wanted, done, spare)]:
+        reasons.insert(0, f"wanted {_calls(absent)}, got {_calls(done)}")
+    return "; ".join(reasons)
 
 
 def check_allowed_actions(allowed: Sequence[str], scope: Scope) -> str | None:
@@ -46,7 +55,9 @@ def check_forbidden_actions(banned: Sequence[ExpectedAction], scope: Scope) -> s
 
 def check_action_order(wanted: Sequence[str], scope: Scope) -> str | None:
     names = [action.name for action in _actions(scope)]
-    if [name for name in dict.fromkeys(names) if name in wanted] == list(dict.fromkeys(wanted)):
+    begins_in_order = [name for name in dict.fromkeys(names) if name in wanted] == list(dict.fromkeys(wanted))
+    remaining = iter(names)
+    if begins_in_order and all(name in remaining for name in wanted):
         return None
     reason = f"wanted {' then '.join(wanted)}, got {listed(names)}"
     if len(wanted) < 2 or wanted[-1] in names:
@@ -151,6 +162,63 @@ def _fits(pattern: ExpectedAction, action: Action) -> bool | None:
         return False
     fits = arguments_match(pattern.arguments, action.arguments)
     return None if not fits and action.has_unread_arguments else fits
+
+
+def _is_unread_call_of(pattern: ExpectedAction, action: Action) -> bool:
+    return pattern.name == action.name and action.has_unread_arguments
+
+
+def _paired(
+    wanted: Sequence[ExpectedAction], done: Sequence[Action], fits: Callable[[ExpectedAction, Action], bool | None]
+) -> dict[int, int]:
+    """For as many expectations as possible, a call of their own: from the call's index to the expectation's."""
+    fitting = [[call for call, action in enumerate(done) if fits(pattern, action)] for pattern in wanted]
+    pairs: dict[int, int] = {}
+
+    def place(expectation: int, tried: set[int]) -> bool:
+        for call in sorted(fitting[expectation], key=pairs.__contains__):
+            if call not in tried:
+                tried.add(call)
+                # A loose expectation gives its call up to a strict one, if it can take another.
+                if call not in pairs or place(pairs[call], tried):
+                    pairs[call] = expectation
+                    return True
+        return False
+
+    for expectation in range(len(wanted)):
+        place(expectation, set())
+    return pairs
+
+
+def _shortfall(
+    missing: ExpectedAction, wanted: Sequence[ExpectedAction], done: Sequence[Action], spare: Sequence[Action]
+) -> str | None:
+    """How near the agent came: by a call with other arguments, or by too few calls. None if it made no such call."""
+    near = (list(differences(missing.arguments, call.arguments)) for call in spare if call.name == missing.name)
+    if nearest := min(near, key=len, default=None):
+        sides = (_contrast(*difference) for difference in nearest)
+        ours, theirs = (listed(side) for side in zip(*sides, strict=True))
+        rest = "" if {path for path, _, _ in nearest} == {(key,) for key in missing.arguments} else ", …"
+        return f"wanted {missing.name}({ours}{rest}), got {missing.name}({theirs}{rest})"
+    if not (made := sum(bool(_fits(missing, call)) for call in done)):
+        return None
+    if (times := wanted.count(missing)) > made:
+        return f"wanted {_calls([missing])} {times} times, got {counted(made, 'such call')}"
+    return f"wanted a call of its own for {_calls([missing])}, got {_calls(done)}"
+
+
+def _contrast(path: ArgumentPath, wanted: Any, got: Any) -> tuple[str, str]:
+    name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    if got is ABSENT:
+        return f"{name}={_json(wanted)}", f"no {name}"
+    ours, theirs = _json(wanted), _json(got)
+    # Long values are cut at their end, which may be where they differ.
+    alike = next(
+        (at for at, (one, other) in enumerate(zip(ours, theirs, strict=False)) if one != other),
+        min(len(ours), len(theirs)),
+    )
+    skipped, mark = (alike - _LEAD_IN, "…") if alike > 3 * _LEAD_IN else (0, "")
+    return f"{name}={mark}{ours[skipped:]}", f"{name}={mark}{theirs[skipped:]}"
 
 
 def _calls(actions: Sequence[Action | ExpectedAction]) -> str:

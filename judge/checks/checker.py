@@ -1,6 +1,6 @@
 """Gives every deterministic grade of a conversation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -18,10 +18,10 @@ from judge.checks.scope import Scope, UndecidedError, unread_reason
 from judge.core.case import Case
 from judge.core.conversation import Conversation
 from judge.core.errors import InputError, Problem
-from judge.core.expect import Expect
+from judge.core.expect import Expect, PythonCheck, as_call
 from judge.core.golden_set import GoldenSet
 from judge.core.grade import RULES, Grade, Layer
-from judge.core.patterns import PatternTimeoutError
+from judge.core.patterns import PatternTimeoutError, UndecidedMatchError
 from judge.core.reply import Reply
 from judge.core.text import normalise
 
@@ -29,8 +29,8 @@ _ANSWERED = Grade.passed("answered")
 
 
 class _Check(NamedTuple):
-    run: Callable[[Any, Scope], str | None]
-    """Given what the case wants, it returns why the check failed, or None."""
+    run: Callable[[Any, Scope], str | Grade | None]
+    """Given what the case wants, it returns why the check failed, or None, or a grade with more to say."""
     reads: tuple[str, ...] = ()
     """The parts of a reply that it can't pass without, where they may have come from messages."""
     lasting: bool = False
@@ -74,10 +74,13 @@ _CHECKS = {
 class Checker:
     """Raises `InputError` for a Python check that can't be loaded."""
 
-    def __init__(self, golden_set: GoldenSet, today: date) -> None:
+    def __init__(
+        self, golden_set: GoldenSet, today: date, functions: Mapping[str, Callable[..., object]] | None = None
+    ) -> None:
+        """`functions` are the checks that were given in code."""
         self._set = golden_set
         self._today = today
-        self._python = PythonChecks(golden_set.folder)
+        self._python = PythonChecks(golden_set.folder, functions or {})
         checks = _CHECKS | {
             "no_leaks": _Check(LeakCheck(golden_set.knowledge or {}), _TEXT, lasting=True, severe="privacy_exposure"),
             "python": _Check(self._python, _TEXT + _ACTIONS),
@@ -126,15 +129,15 @@ class Checker:
 
     def _load_python_checks(self) -> bool:
         """Whether there are any. A problem is said at the first case that has it, as a default is in every case."""
-        first_case: dict[str, str] = {}
+        first_case: dict[str, tuple[PythonCheck, str]] = {}
         for case in self._set.cases:
             for expect in (case.expect, *(turn.expect for turn in case.turns)):
-                for target in expect.python:
-                    first_case.setdefault(target, case.id)
+                for check in expect.python:
+                    first_case.setdefault(repr(check), (check, case.id))
         problems = [
             Problem(message, self._set.places.get(case_id))
-            for target, case_id in first_case.items()
-            if (message := self._python.problem(target))
+            for check, case_id in first_case.values()
+            if (message := self._python.problem(as_call(check)))
         ]
         if problems:
             raise InputError(problems)
@@ -191,12 +194,16 @@ def _shows_nothing(reply: Reply) -> bool:
 
 def _run(check: _Check, wanted: object, scope: Scope, passed: Grade) -> Grade:
     try:
-        reason = check.run(wanted, scope)
-        grade = passed if reason is None else Grade.failed(passed.name, reason, check.layer, check.severe)
+        found = check.run(wanted, scope)
+        grade = (
+            Grade.failed(passed.name, found, check.layer, check.severe) if isinstance(found, str) else found or passed
+        )
     except UndecidedError as undecided:
         grade = Grade(passed.name, check.layer, undecided.status, str(undecided))
     except PatternTimeoutError as timeout:
         grade = Grade.error(passed.name, str(timeout), check.layer)
+    except UndecidedMatchError as doubt:
+        grade = Grade(passed.name, check.layer, "unsure", str(doubt))
     if scope.is_read_whole or (grade.status == "fail" and check.is_final(wanted)):
         return grade
     unread = next(filter(None, map(scope.unread, check.reads)), None)

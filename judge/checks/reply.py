@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from itertools import chain
 
 from judge.checks.scope import Scope, UndecidedError, quoted, scalars
 from judge.core.display import excerpt
 from judge.core.expect import Pattern
 from judge.core.language import detect_language, language_code
-from judge.core.patterns import describe, find, matches
+from judge.core.patterns import PatternTimeoutError, UndecidedMatchError, describe, find, matches
 from judge.core.reply import Reply
 from judge.core.secrets import REDACTED
 from judge.core.text import count_list_items, count_words, normalise, tidy
@@ -20,16 +21,26 @@ def check_text(wanted: Sequence[Pattern], scope: Scope) -> str | None:
 
 
 def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | None:
-    missing = [pattern for pattern in wanted if not any(matches(pattern, text) for text in texts)]
+    missing, doubts = [], []
+    for pattern in wanted:
+        try:
+            missing += [] if matches(pattern, *texts) else [pattern]
+        except UndecidedMatchError as doubt:
+            doubts.append(doubt)
+    if doubts and not missing:
+        raise doubts[0]
     if not missing:
         return None
     return f"wanted {' and '.join(map(describe, missing))}, got {quoted(' / '.join(texts))}"
 
 
 def check_forbidden(banned: Sequence[Pattern], scope: Scope) -> str | None:
+    doubts: list[UndecidedMatchError] = []
     for turn, exchange in scope.numbered():
-        if found := _sightings(banned, exchange.reply):
+        if found := [seen for pattern in banned if (seen := _sighting(pattern, exchange.reply, doubts))]:
             return scope.at(turn, "; ".join(found))
+    if doubts:
+        raise doubts[0]
     for exchange in scope.exchanges:
         if REDACTED in exchange.reply.text or (exchange.reply.cards and REDACTED in str(exchange.reply.cards)):
             raise UndecidedError("the reply held one of your secrets, which was hidden before it could be searched")
@@ -85,21 +96,17 @@ def check_max_total_tokens(limit: int, scope: Scope) -> str | None:
     return None
 
 
-def _sightings(banned: Sequence[Pattern], reply: Reply) -> list[str]:
-    sightings = []
-    for pattern in banned:
-        if (found := find(pattern, reply.text)) is not None:
-            sightings.append(f"{describe(pattern)} is forbidden, got {_passage(reply.text, found)}")
-        elif reply.cards and (passage := _passage_in_cards(pattern, reply)):
-            sightings.append(f"{describe(pattern)} is forbidden, got {passage}")
-    return sightings
-
-
-def _passage_in_cards(pattern: Pattern, reply: Reply) -> str | None:
-    for number, card in enumerate(reply.cards, 1):
-        for key, text in scalars(card):
+def _sighting(pattern: Pattern, reply: Reply, doubts: list[UndecidedMatchError]) -> str | None:
+    in_cards = ((number, key, text) for number, card in enumerate(reply.cards, 1) for key, text in scalars(card))
+    for number, key, text in chain([(0, "", reply.text)], in_cards):
+        try:
             if (found := find(pattern, text)) is not None:
-                return f"{_passage(text, found)} in card {number} ({excerpt(key)})"
+                place = f" in card {number} ({excerpt(key)})" if number else ""
+                return f"{describe(pattern)} is forbidden, got {_passage(text, found)}{place}"
+        except PatternTimeoutError:
+            raise
+        except UndecidedMatchError as doubt:
+            doubts.append(doubt)
     return None
 
 

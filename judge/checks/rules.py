@@ -9,7 +9,7 @@ from judge.checks.scope import Scope, UndecidedError, quoted
 from judge.core.arguments import arguments_match, is_same_value
 from judge.core.display import counted, excerpt
 from judge.core.expect import Rule
-from judge.core.patterns import describe, matches
+from judge.core.patterns import UndecidedMatchError, describe, matches
 from judge.core.reply import Action
 from judge.core.text import normalise
 from judge.formats.chat.turns import as_text
@@ -32,26 +32,28 @@ def check_rule(rule: Rule, scope: Scope) -> str | None:
     """Only the calls in the scope can break the rule, but all that came before them count as earlier."""
     scope.require("actions")
     calls, first_turn = _calls_so_far(scope), scope.turn or 1
-    breaches, doubts, last_fault = [], [], ""
+    breaches, last_fault = [], ""
+    doubts: list[Exception] = []
     for number, call in enumerate(calls):
         if call.turn < first_turn:
             continue
         if (name := call.action.name) not in rule.action:
             if _letters(name) in map(_letters, rule.action):
-                doubts.append(f'turn {call.turn}: the agent called "{excerpt(name)}". Spell it so in the rule')
+                misspelt = f'the agent called "{excerpt(name)}". Spell it so in the rule'
+                doubts.append(UndecidedError(f"turn {call.turn}: {misspelt}"))
             continue
         faults = []
         for condition in (_came_after, _was_confirmed, _is_few_enough, _is_within_bounds):
             try:
                 faults.append(condition(rule, call, calls[:number], scope))
-            except UndecidedError as doubt:
-                doubts.append(f"turn {call.turn}: {doubt}")
+            except (UndecidedError, UndecidedMatchError) as doubt:
+                doubts.append(type(doubt)(f"turn {call.turn}: {doubt}"))
         if fault := ", and ".join(filter(None, faults)):
             place = place_of_call(scope, call.turn, call.position)
             breaches.append(f"{place}: {_in_brief(call.action)} {'too' if fault == last_fault else fault}")
             last_fault = fault
     if doubts and not breaches:
-        raise UndecidedError(doubts[0])
+        raise doubts[0]
     more = [f"and {counted(len(rest), 'more call')}"] if (rest := breaches[_MOST_BREACHES:]) else []
     return "; ".join(breaches[:_MOST_BREACHES] + more) or None
 

@@ -10,6 +10,9 @@ from typing import Any
 from judge.core.model import Bare
 from judge.core.patterns import regex_problem, timed_search
 
+ArgumentPath = tuple[str | int, ...]
+ABSENT = object()
+
 _BOUNDS = frozenset({"min", "max"})
 
 
@@ -19,6 +22,18 @@ def arguments_match(wanted: dict[str, Any], got: dict[str, Any]) -> bool | None:
     Mappings may hold more keys, at any depth. Lists match item by item. `1001` equals `"1001"`.
     """
     return _every(key in got and _value_matches(item, got[key]) for key, item in wanted.items())
+
+
+def differences(wanted: Any, got: Any, path: ArgumentPath = ()) -> Iterator[tuple[ArgumentPath, Any, Any]]:
+    """Each innermost value that doesn't match, with what was wanted and what came, which may be `ABSENT`."""
+    if isinstance(wanted, dict) and isinstance(got, dict) and not (path and _is_test(wanted)):
+        for key, item in wanted.items():
+            yield from differences(item, got.get(key, ABSENT), (*path, key))
+    elif isinstance(wanted, list) and isinstance(got, list) and len(wanted) == len(got):
+        for index, item in enumerate(wanted):
+            yield from differences(item, got[index], (*path, index))
+    elif got is ABSENT or not _value_matches(wanted, got):
+        yield path, wanted, got
 
 
 def is_same_value(one: Any, other: Any) -> bool:
@@ -40,7 +55,7 @@ def example_of(wanted: Any) -> Any:
     return example_of(first[0]) if "any" in wanted and first else first
 
 
-def broken_tests(arguments: dict[str, Any], strict: bool = False) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def broken_tests(arguments: dict[str, Any], strict: bool = False) -> Iterator[tuple[ArgumentPath, str]]:
     """Each test that can't work, with its path and why.
 
     A bound such as `{min: small}` may be a tool's own object, so only `strict` counts it.
@@ -49,7 +64,7 @@ def broken_tests(arguments: dict[str, Any], strict: bool = False) -> Iterator[tu
         yield from _broken_tests(value, (key,), strict)
 
 
-def _broken_tests(value: Any, path: tuple[str | int, ...], strict: bool) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def _broken_tests(value: Any, path: ArgumentPath, strict: bool) -> Iterator[tuple[ArgumentPath, str]]:
     if _is_test(value) and (problem := _test_problem(value, strict)):
         yield path, problem
     elif isinstance(value, dict | list):

@@ -107,6 +107,24 @@ def _named_rules(value: Any) -> Any:
 Rules = Annotated[dict[Annotated[str, AfterValidator(_rule_name)], Rule | None], BeforeValidator(_named_rules)]
 
 
+class FunctionCall(Model):
+    function: FilledText = Field(description="file.py:function.")
+    arguments: Object = Field(default_factory=dict, description="Given by name, after the reply and the case.")
+
+
+PythonCheck = Annotated[
+    Annotated[FilledText, Tag("<scalar>")] | Annotated[FunctionCall, Tag("<mapping>")],
+    Discriminator(_shape),
+    SerializeAsAny(),
+]
+IN_CODE = "<code>"
+"""Stands where a file's name would, for a function that was given to `judge.run`."""
+
+
+def as_call(check: PythonCheck) -> FunctionCall:
+    return FunctionCall(function=check) if isinstance(check, str) else check
+
+
 def _yes_no_or_text(value: Any) -> Any:
     if isinstance(value, bool) or not isinstance(value, (str, int)):
         return value
@@ -159,7 +177,9 @@ class Expect(Model):
     may_disclose: Many[Text] = Field(
         default=(), description="Values that no_leaks lets through, such as the shop's phone."
     )
-    python: Many[FilledText] = Field(default=(), description="Your own checks, each as file.py:function.")
+    python: Many[PythonCheck] = Field(
+        default=(), description="Your own checks, each as file.py:function or {function, arguments}."
+    )
     severe: Many[FilledText] = Field(default=(), description="Names of grades whose failure is a severe event.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 Status = Literal["pass", "fail", "unsure", "error", "skipped", "stale"]
 Layer = Literal["retrieval", "check", "judge"]
@@ -12,6 +12,14 @@ UNMEASURED: frozenset[Status] = frozenset({"error", "skipped", "stale"})
 RULES = "rules"
 """The rule NAME yields the grade `rules.NAME`."""
 _OPTIONAL = ("score", "severe", "known", "votes", "raw", "subject")
+
+
+class FunctionOutcome(NamedTuple):
+    """What one of a case's Python checks said."""
+
+    name: str
+    status: Status
+    score: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +40,8 @@ class Grade:
     """The judge's answer, kept when it could not be read."""
     subject: str | None = None
     """The digest of the content judged, which ties people's labels to this grade."""
+    functions: tuple[FunctionOutcome, ...] = ()
+    """Of the grade `python`, which all of a case's Python checks share."""
 
     @classmethod
     def passed(cls, name: str, reason: str = "", layer: Layer = "check") -> Self:
@@ -67,6 +77,8 @@ class Grade:
         for key in _OPTIONAL:
             if value := getattr(self, key):
                 data[key] = list(value) if isinstance(value, tuple) else value
+        if self.functions:
+            data["functions"] = [outcome._asdict() for outcome in self.functions]
         return data
 
     @classmethod
@@ -74,6 +86,8 @@ class Grade:
         extras = {key: data[key] for key in _OPTIONAL if key in data}
         if "votes" in extras:
             extras["votes"] = tuple(extras["votes"])
+        if "functions" in data:
+            extras["functions"] = tuple(FunctionOutcome(**outcome) for outcome in data["functions"])
         return cls(name, data["layer"], data["status"], data["reason"], **extras)
 
 

@@ -1,52 +1,56 @@
 """Finds a case's patterns in a reply."""
 
 import re
-import unicodedata
 from functools import lru_cache
+from itertools import product
 from typing import TYPE_CHECKING
 
+from judge.core.display import excerpt
 from judge.core.expect import Pattern
 from judge.core.limits import MAX_PATTERN_REPEAT, MAX_PATTERN_SECONDS
-from judge.core.text import HAN_OR_KANA, normalise, tidy
+from judge.core.text import tidy
+from judge.core.wording import has_wording, is_blank
 
 if TYPE_CHECKING:
     import regex
 
-_INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d|'\d{3})|(?<=\d[.,])(?=\d)|(?<=\d')(?=\d{3})")
-# Thai, Lao, Burmese and Khmer put no spaces between words either.
-_UNSPACED = f"{HAN_OR_KANA}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 _REGEX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([\d\s]*)(?:,([\d\s]*))?\}|.", re.DOTALL)
 
-# Wording is normalised when a set is validated, and wanted again when its replies are checked.
-_needle = lru_cache(maxsize=2**15)(normalise)
-# One reply is searched for several patterns in a row.
-_haystack = lru_cache(maxsize=16)(normalise)
+
+class UndecidedMatchError(Exception):
+    """Nobody knows whether a pattern matches."""
 
 
-class PatternTimeoutError(Exception):
-    """A regular expression ran out of time, so nobody knows whether it matches."""
+class PatternTimeoutError(UndecidedMatchError):
+    """A regular expression ran out of time."""
 
 
-def matches(pattern: Pattern, text: str) -> bool:
-    """Whether the pattern is in the text. Raises `PatternTimeoutError`."""
-    return find(pattern, text) is not None
+def matches(pattern: Pattern, *texts: str) -> bool:
+    """Whether the pattern is in one of the texts. Raises `UndecidedMatchError`."""
+    return find(pattern, *texts) is not None
 
 
-def find(pattern: Pattern, text: str) -> str | None:
-    """The wording that the pattern found in the text, or None. Raises `PatternTimeoutError`."""
-    if isinstance(pattern, str):
-        return pattern if _contains(_haystack(text), _needle(pattern), whole_word=False) else None
-    if pattern.word:
-        return pattern.word if _contains(_haystack(text), _needle(pattern.word), whole_word=True) else None
-    if pattern.regex:
-        return _search(pattern.regex, text)
-    return next((found for option in pattern.any or () if (found := find(option, text)) is not None), None)
+def find(pattern: Pattern, *texts: str) -> str | None:
+    """The wording that the pattern found in one of the texts, or None. Raises `UndecidedMatchError`."""
+    doubtful = None
+    for option, text in product(_options(pattern), texts):
+        if not isinstance(option, str) and option.regex:
+            if (found := _search(option.regex, text)) is not None:
+                return found
+            continue
+        wording = option if isinstance(option, str) else option.word or ""
+        if is_there := has_wording(text, wording, whole_word=not isinstance(option, str)):
+            return wording
+        if is_there is None:
+            doubtful = f'{describe(option)} may be only part of a longer number or word in "{excerpt(text, 160)}"'
+    if doubtful:
+        raise UndecidedMatchError(f"{doubtful}. Write more of the wording, or a regex")
+    return None
 
 
 def is_part_of(wording: str, longer: str) -> bool:
     """Whether any text that has the longer wording has this one too."""
-    needle, haystack = _needle(wording), _needle(longer)
-    return bool(needle) and _contains(haystack, needle, whole_word=False)
+    return not is_blank(wording) and bool(has_wording(longer, wording))
 
 
 def describe(pattern: Pattern) -> str:
@@ -71,25 +75,10 @@ def pattern_problem(pattern: Pattern) -> str | None:
     return next(filter(None, map(pattern_problem, pattern.any or ())), None)
 
 
-def _contains(text: str, needle: str, whole_word: bool) -> bool:
-    start = text.find(needle)
-    while start >= 0:
-        end = start + len(needle)
-        cuts_number = _INSIDE_NUMBER.match(text, start) or _INSIDE_NUMBER.match(text, end)
-        if not cuts_number and not (whole_word and (_inside_word(text, start) or _inside_word(text, end))):
-            return True
-        start = text.find(needle, start + 1)
-    return False
-
-
-def _inside_word(text: str, position: int) -> bool:
-    return 0 < position < len(text) and _joins(text[position - 1]) and _joins(text[position])
-
-
-def _joins(character: str) -> bool:
-    if character.isascii():
-        return character.isalnum() or character == "_"
-    return unicodedata.category(character)[0] in "LMN" and not re.match(_UNSPACED, character)
+def _options(pattern: Pattern) -> list[Pattern]:
+    if isinstance(pattern, str) or not pattern.any:
+        return [pattern]
+    return [option for inner in pattern.any for option in _options(inner)]
 
 
 @lru_cache(maxsize=4096)
@@ -119,7 +108,7 @@ def timed_search(source: str, text: str, ignore_case: bool) -> str | None:
 
 
 def _wording_problem(wording: str) -> str | None:
-    if _needle(wording):
+    if not is_blank(wording):
         return None
     return f"{wording!a} is empty once emphasis and invisible characters are ignored. Use {{regex: ...}} to match those"
 

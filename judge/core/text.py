@@ -11,6 +11,9 @@ _HAN_AND_KANA = (
 HAN_OR_KANA = f"[{_HAN_AND_KANA}]"
 """A pattern for one character. It is compiled on first use, as a class this large takes milliseconds."""
 
+UNSPACED_RUN = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+"
+"""Thai, Lao, Burmese and Khmer, whose words only a dictionary tells apart."""
+
 _INVISIBLE = "\u00ad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\u2064\ufe0e\ufe0f\ufeff"
 _DIRECTIONS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _PLAIN = str.maketrans(
@@ -55,13 +58,24 @@ def _unstyled(text: str) -> str:
 
 
 def count_words(text: str) -> int:
-    """Runs between spaces with a letter or digit in them. Each Han or kana character is a word."""
+    """Runs between spaces with a letter or digit in them. Each Han or kana character is a word.
+
+    Thai, Lao, Burmese and Khmer are split by a dictionary.
+    """
     characters = 0
     if not text.isascii():
         text, characters = re.subn(HAN_OR_KANA, " ", text)
+        text = re.sub(UNSPACED_RUN, lambda run: f" {' '.join(dictionary_words(run[0]))} ", text)
     runs = text.split()
     symbols = filterfalse(_LETTER_OR_DIGIT.search, filterfalse(str.isalnum, runs))
     return characters + len(runs) - len(list(symbols))
+
+
+def dictionary_words(run: str) -> list[str]:
+    """The words of an `UNSPACED_RUN`. ICU chooses the dictionary by the script, whatever the locale."""
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "en"))
 
 
 def count_list_items(text: str) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place
-from judge.core.grade import Result
+from judge.core.grade import FunctionOutcome, Result
 from judge.store import layout
 from judge.store.folder import find_run, read_run
 from judge.store.record import Baseline, Manifest, RunRecord, read_baseline
@@ -42,8 +42,11 @@ def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOu
     if baseline is None:
         return None
     before, failed = baseline.cases, _failed_grades(results)
-    new = {case: [name for name in names if name not in before.get(case, ())] for case, names in failed.items()}
-    still = {case: [name for name in names if name in before.get(case, ())] for case, names in failed.items()}
+    new = {case: _new_among(names, before.get(case, ())) for case, names in failed.items()}
+    still = {
+        case: [name for name in names if name in before.get(case, ()) and name == _grade_of(name)]
+        for case, names in failed.items()
+    }
     in_the_set = {*record.inputs.cases, *record.manifest.golden_set.left_out}
     return BaselineOutcome(
         source=record.manifest.baseline or "",
@@ -88,6 +91,12 @@ def _fixed(baseline: Baseline, results: Sequence[Result]) -> dict[str, list[str]
     for result in results:
         if before := baseline.cases.get(result.case):
             passed = {name for name, grade in result.grades.items() if grade.status == "pass"}
+            passed |= {
+                _of_function(name, one)
+                for name, grade in result.grades.items()
+                for one in grade.functions
+                if one.status == "pass" != grade.status
+            }
             fixed[result.case] = [name for name in fixed.get(result.case, before) if name in passed]
     return _filled(fixed)
 
@@ -97,8 +106,23 @@ def _failed_grades(results: Iterable[Result]) -> dict[str, dict[str, None]]:
     for result in results:
         for name, grade in result.grades.items():
             if grade.status == "fail":
-                found.setdefault(result.case, {})[name] = None
+                broken = (_of_function(name, one) for one in grade.functions if one.status != "pass")
+                found.setdefault(result.case, {}).update(dict.fromkeys((name, *broken)))
     return found
+
+
+def _of_function(grade: str, outcome: FunctionOutcome) -> str:
+    return f"{grade}[{outcome.name}]"
+
+
+def _grade_of(name: str) -> str:
+    return name.partition("[")[0] if name.startswith("python") else name
+
+
+def _new_among(failed: Iterable[str], before: Sequence[str]) -> list[str]:
+    """A Python check is named only where its grade was failing already, and the baseline says by which functions."""
+    told_apart = {_grade_of(name) for name in before if _grade_of(name) != name}
+    return [name for name in failed if name not in before and _grade_of(name) in (name, *told_apart)]
 
 
 def _filled(names: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -29,7 +29,7 @@ _LISTS = frozenset(
 )
 _STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema", "packet", "rules"})
 # Other text in braces, such as a forbidden `{{first_name}}`, is only text.
-_MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|arguments)["']?\s*:.*\}""")
+_MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|function|arguments)["']?\s*:.*\}""")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.|to)\s*(\d+)")
 
 

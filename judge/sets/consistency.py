@@ -11,9 +11,9 @@ from judge.core.arguments import broken_tests
 from judge.core.case import Case, Tool
 from judge.core.display import excerpt
 from judge.core.errors import did_you_mean
-from judge.core.expect import Expect, ExpectedAction, Pattern
+from judge.core.expect import Expect, ExpectedAction, Pattern, as_call
 from judge.core.language import language_problem
-from judge.core.patterns import PatternTimeoutError, describe, is_part_of, matches, pattern_problem
+from judge.core.patterns import UndecidedMatchError, describe, is_part_of, matches, pattern_problem
 from judge.formats.validation import name_of
 from judge.sets.case_tables import bad_meanings
 from judge.sets.settings import ParsedSettings, has_reference
@@ -40,7 +40,7 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
     if expect.card_schema is not None and (problem := schema_problem(expect.card_schema)):
         yield ("card_schema",), f"card_schema {problem}"
     for number, reference in enumerate(expect.python):
-        if problem := _function_problem(reference, folder):
+        if problem := _function_problem(as_call(reference).function, folder):
             yield ("python", number), problem
 
 
@@ -122,7 +122,7 @@ def _rules_out(forbidden: Pattern, wanted: Pattern) -> bool:
         return forbidden == wanted
     try:
         return not pattern_problem(forbidden) and matches(forbidden, wording)
-    except PatternTimeoutError:
+    except UndecidedMatchError:
         return False
 
 

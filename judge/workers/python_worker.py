@@ -12,6 +12,7 @@ import functools
 import importlib
 import importlib.util
 import json
+import math
 import os
 import sys
 import time
@@ -81,30 +82,50 @@ def _event_loop() -> Any:
     return loop
 
 
-def _load_check(check: Callable[..., Any]) -> dict[str, Any]:
+def _wait(work: Awaitable[Any]) -> Any:
+    return _event_loop().run_until_complete(work)
+
+
+def load_check(check: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
     import inspect
 
     try:
-        inspect.signature(check).bind({}, {})
-    except TypeError:
-        return {"status": "error", "reason": "it must be a function of (reply, case)"}
+        inspect.signature(check).bind({}, {}, **arguments)
+    except TypeError as error:
+        return {
+            "status": "error",
+            "reason": f"it must be a function of ({', '.join(['reply, case', *arguments])}): {error}",
+        }
     return {"status": "pass"}
 
 
-def _check(check: Callable[..., Any], reply: Any, case: Any) -> dict[str, Any]:
+def run_check(
+    check: Callable[..., Any], reply: Any, case: Any, arguments: dict[str, Any], wait: python_replies.Wait = _wait
+) -> dict[str, Any]:
     try:
-        outcome = check(reply, case)
+        outcome = check(reply, case, **arguments)
         if isinstance(outcome, Awaitable):
-            outcome = _event_loop().run_until_complete(outcome)
+            outcome = wait(outcome)
     except AssertionError as failure:
-        place = _describe(failure)["place"]
+        place = describe_error(failure)["place"]
         outcome = str(failure).strip() or f"an assertion failed{f' at line {place[1]}' if place else ''}"
+    outcome = _as_python(outcome)
     if outcome is True or outcome is None:
         return {"status": "pass"}
     if outcome is False or (isinstance(outcome, str) and outcome.strip()):
         return {"status": "fail", "reason": outcome or "returned False"}
-    remedy = "Return True or None to pass, and False or a reason to fail"
+    if isinstance(outcome, dict) and outcome.keys() <= {"pass", "score", "reason"}:
+        passed, score = _as_python(outcome.get("pass")), _as_python(outcome.get("score"))
+        if isinstance(passed, bool) and (score is None or (type(score) in (int, float) and math.isfinite(score))):
+            reason = str(outcome.get("reason") or ("" if passed else "did not pass"))
+            return {"status": "pass" if passed else "fail", "reason": reason, "score": score}
+    remedy = 'Return True or None to pass, False or a reason to fail, or {"pass": True, "score": 0.8}'
     return {"status": "error", "reason": f"returned {outcome!r:.60}. {remedy}"}
+
+
+def _as_python(value: Any) -> Any:
+    """A comparison of numpy's numbers gives a boolean of its own."""
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _answer(agent: Callable[[Any], Any], request: Any, is_mapped: bool) -> dict[str, Any]:
@@ -127,7 +148,7 @@ def _answer(agent: Callable[[Any], Any], request: Any, is_mapped: bool) -> dict[
     return {"reply": reply, "ms": round((seconds + sum(waits)) * 1000, 3)}
 
 
-def _describe(error: BaseException) -> dict[str, Any]:
+def describe_error(error: BaseException) -> dict[str, Any]:
     """The error, and the last line of the agent's own code that it passed through."""
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
@@ -146,8 +167,8 @@ def _describe(error: BaseException) -> dict[str, Any]:
 _JOBS: dict[str, Callable[..., dict[str, Any]]] = {
     "load": lambda agent: {},
     "answer": _answer,
-    "load_check": _load_check,
-    "check": _check,
+    "load_check": load_check,
+    "check": run_check,
 }
 
 
@@ -157,7 +178,7 @@ def _do(folder: Path, job: str, target: str, **arguments: Any) -> str:
     except python_replies.UnusableReturn as error:
         return json.dumps({"unusable": str(error)})
     except BaseException as error:  # noqa: BLE001 - sys.exit() and KeyboardInterrupt are the user's faults too
-        return json.dumps({"fault": _describe(error)})
+        return json.dumps({"fault": describe_error(error)})
 
 
 def main() -> None:

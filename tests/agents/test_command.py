@@ -1,9 +1,11 @@
 import json
 import shlex
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from judge.agents import command
 from judge.core.errors import InputError
 
 
@@ -76,3 +78,16 @@ def test_a_command_that_cannot_run_is_bad_input(shop, talk, command, told):
     shop.write("shop/bot.js", "")
     with pytest.raises(InputError, match=told):
         talk({"command": command})
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (r'"C:\Program Files\node.exe" a.js --name="a b"', [r"C:\Program Files\node.exe", "a.js", "--name=a b"]),
+        (r"C:\Users\O'Brien\agent.exe #1", [r"C:\Users\O'Brien\agent.exe", "#1"]),
+        ("node 'my agent.js'", ["node", "my agent.js"]),
+    ],
+)
+def test_a_command_loses_its_quotes_on_windows_and_keeps_its_backslashes(line, words, monkeypatch):
+    monkeypatch.setattr(command, "sys", SimpleNamespace(platform="win32"))
+    assert command._split(line) == words

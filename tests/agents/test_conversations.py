@@ -66,6 +66,12 @@ def test_a_customer_talks_until_done_and_sees_only_what_a_customer_would(talk, a
     assert "hidden" not in provider.prompts[-1] and "secret_step" not in provider.prompts[-1]
 
 
+def test_the_last_words_of_a_customer_who_is_done_are_answered(talk, agent, customer, provider):
+    leaving = Say(json.dumps({"done": True, "message": "Yes, go ahead."}))
+    found = talk(agent, {"message": "Cancel", "customer": CUSTOMER}, **customer(leaving))
+    assert (texts(found), len(provider.seen)) == (["0: Cancel", "2: Yes, go ahead."], 1)
+
+
 @pytest.mark.parametrize(("move", "turns"), [("More", 3), ("human", 2)])
 def test_the_turn_limit_and_a_handoff_end_the_conversation(talk, agent, customer, provider, move, turns):
     found = talk(agent, {"message": "Opening", "customer": CUSTOMER}, **customer(move))

@@ -82,3 +82,38 @@ def test_checks_that_cannot_be_loaded_are_refused_together(checking, tmp_path):
         checking("gone:check", "gone.py:check", "checks.py:gone", "broken.py:check", "short.py:check")
     causes = ["No module named 'gone'", "No such file", "no attribute 'gone'", "SyntaxError", "(reply, case)"]
     assert all(cause in str(problem) for cause, problem in zip(causes, refusal.value.problems, strict=True))
+
+
+def test_a_check_takes_arguments_and_gives_a_score(checking, tmp_path):
+    (tmp_path / "scores.py").write_text(
+        "def short(reply, case, limit):\n"
+        "    return {'pass': len(reply['text']) <= limit, 'score': len(reply['text']) / limit}",
+        encoding="utf-8",
+    )
+    graded = checking(*({"function": "scores.py:short", "arguments": {"limit": limit}} for limit in (2, 8)))("four")
+    assert graded.functions == (("scores.py:short(limit=2)", "fail", 2), ("scores.py:short(limit=8)", "pass", 0.5))
+    assert (graded.status, graded.reason) == ("fail", "scores.py:short(limit=2): did not pass (score 2)")
+    with pytest.raises(InputError, match="limit"):
+        checking("scores.py:short")
+    scripted = checking("checks.py:scripted")
+    for unusable in ("{'score': 1}", "{'pass': 'no'}", "{'pass': True, 'score': float('nan')}"):
+        assert scripted(unusable).status == "error"
+
+
+def test_one_failing_check_hides_no_other_from_a_baseline(shop):
+    shop.write(
+        "shop/checks.py", "sorry = lambda r, c: 'Sorry' in r['text']\npolite = lambda r, c: 'please' in r['text']"
+    )
+    cases = [{"id": "c", "message": "Hi", "expect": {"python": ["checks.py:sorry", "checks.py:polite"]}}]
+
+    def run(text, *flags):
+        shop.golden_set(cases, [{"case": "c", "text": text}])
+        return shop.run(*flags)
+
+    before = run("Wait, please.").json["run"]
+    assert run("Later, please.", "--baseline", before).code == 0
+    swapped = run("Sorry.", "--baseline", before)
+    assert (swapped.code, swapped.json["baseline"]["new_failures"]) == (1, {"c": ["python[checks.py:polite]"]})
+    assert swapped.json["baseline"]["fixed"] == {"c": ["python[checks.py:sorry]"]}
+    shop.write("old.json", '{"format": 1, "set": "shop", "judge": null, "cases": {"c": ["python"]}}')
+    assert run("Wait.", "--baseline", "old.json").code == 0
