@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, did_you_mean
+from judge.core.model_settings import EMBEDDED
+from judge.formats.files import write_text
+from judge.llm.catalog import key_variables
 from judge.set_tools.starter import agent_place, starter_files
-from judge.set_tools.workflow import workflow_text
-from judge.sets.project import bundled
+from judge.set_tools.workflow import nightly_judge, workflow_text
+from judge.sets.project import bundled, find_project
 
 _EXAMPLE = "goldensets/ecommerce-v3"
 DEFAULT_NAME = "my-agent"
@@ -23,9 +26,11 @@ class NewProject(NamedTuple):
     """The kind of agent for which a set was just written."""
     written: list[str]
     kept: list[str]
+    judge: str
+    """The one that a new workflow names."""
 
     def lines(self) -> list[str]:
-        return [*_outcome(*self), *_next(self.folder, self.golden_set, self.started)]
+        return [*_outcome(self), *_next(self.folder, self.golden_set, self.started)]
 
 
 def start_project(folder: Path, agent: str | None, name: str | None, workflow: bool) -> NewProject:
@@ -43,14 +48,20 @@ def start_project(folder: Path, agent: str | None, name: str | None, workflow: b
         files |= {
             f"{golden_set}/{file}": text.encode() for file, text in starter_files(agent, name or DEFAULT_NAME).items()
         }
-    if workflow:
-        files[_WORKFLOW] = workflow_text(golden_set).encode()
     kept = [file for file in files if _is_taken(folder, file)]
     written = [file for file in files if file not in kept]
     for file in written:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_bytes(files[file])
-    return NewProject(folder, golden_set, agent if f"{golden_set}/set.yaml" in written else None, written, kept)
+    started, judge = agent if f"{golden_set}/set.yaml" in written else None, EMBEDDED
+    if workflow and _is_taken(folder, _WORKFLOW):
+        kept.append(_WORKFLOW)
+    elif workflow:
+        # Last, as its judge depends on the set.
+        judge = nightly_judge(folder / golden_set, find_project(folder).budgets)
+        write_text(folder / _WORKFLOW, workflow_text(golden_set, judge))
+        written.append(_WORKFLOW)
+    return NewProject(folder, golden_set, started, written, kept, judge)
 
 
 def _own_set(folder: Path, name: str | None) -> str | None:
@@ -82,14 +93,16 @@ def _is_taken(folder: Path, file: str) -> bool:
     return (folder / file).exists() or (parts[0] == "goldensets" and (folder / Path(*parts[:2]) / "set.yaml").exists())
 
 
-def _outcome(folder: Path, golden_set: str, started: str | None, written: list[str], kept: list[str]) -> Iterator[str]:
+def _outcome(project: NewProject) -> Iterator[str]:
+    folder, golden_set, started, written, kept, judge = project
     where = "this folder" if folder == Path() else folder
     yield f"Wrote {counted(len(written), 'file')} to {where}." + (f" Kept {len(kept)} already there." if kept else "")
     if started:
         yield f"In {golden_set}, put your {agent_place(started)} and your own cases in cases.yaml."
     if _WORKFLOW in written:
         yield f'{_WORKFLOW} runs {golden_set}, at night within the profile "nightly" of budgets.toml.'
-        yield "It needs the repository variable JUDGE_GIT_URL and the secret ANTHROPIC_API_KEY: see its comments."
+        secret = "" if judge == EMBEDDED else f" and the secret {key_variables(judge)[0]}, for {judge}"
+        yield f"It needs the repository variable JUDGE_GIT_URL{secret}: see its comments."
     elif _WORKFLOW in kept:
         yield f"{_WORKFLOW} was not changed. Delete it to have it written again."
 

@@ -1,6 +1,15 @@
 """The GitHub Actions workflow that `judge init --workflow` writes."""
 
 import json
+from pathlib import Path
+
+from judge.core.budgets import Budgets
+from judge.core.errors import InputError
+from judge.core.model_settings import AUTO, EMBEDDED
+from judge.judges.choice import Lineage, agent_lineage, family_conflict
+from judge.llm.catalog import key_variables
+from judge.sets.golden_set import load_set
+from judge.sets.settings import has_reference
 
 _INSTALL = """\
       - uses: actions/checkout@v5
@@ -20,12 +29,17 @@ _INSTALL = """\
 """
 
 _REPORTS = """\
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: judge-reports
           path: judge-reports/
           if-no-files-found: ignore
+"""
+
+_SECRET = """\
+        env:
+          <key>: ${{ secrets.<key> }}
 """
 
 _WORKFLOW = """\
@@ -43,6 +57,7 @@ permissions:
 
 env:
   GOLDEN_SET: <set>
+  JUDGE_MODEL: <judge>
   # FILL IN, here or as a repository variable, unless requirements.txt installs judge: its git URL with a tag
   # or commit, such as https://example.com/team/judge.git@TAG. It is not on the package index.
   JUDGE_GIT_URL: ${{ vars.JUDGE_GIT_URL }}
@@ -73,7 +88,7 @@ jobs:
 <install>
       - name: Restore the verdict cache and the spending ledger
         id: state
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: |
             .judge/cache
@@ -84,14 +99,13 @@ jobs:
       # family than the agent. The budget is a profile in budgets.toml.
       - name: Run the checks and the judge
         timeout-minutes: 100
-        env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+<secret>
         run: >-
-          judge run "$GOLDEN_SET" --judge claude-haiku-4-5 --budget nightly
+          judge run "$GOLDEN_SET" --judge "$JUDGE_MODEL" --budget nightly
           --junit judge-reports/junit.xml --html judge-reports/report.html
       - name: Save them, since a failed run has spent money too
         if: always() && steps.state.outcome == 'success'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: |
             .judge/cache
@@ -101,7 +115,24 @@ jobs:
 """
 
 
-def workflow_text(set_path: str) -> str:
+def nightly_judge(folder: Path, budgets: Budgets) -> str:
+    """The set's own judge, else the first of `auto`'s that is of another family than the agent."""
+    listed = [model for model in budgets.auto.judges if model != EMBEDDED] or Budgets().auto.judges
+    try:
+        golden_set = load_set(folder, needs_agent=False)
+    except InputError:
+        # The run itself still refuses a judge of the agent's family.
+        return listed[0]
+    if (own := golden_set.settings.judge.model) != AUTO and not has_reference(own):
+        return own
+    agent = agent_lineage(golden_set)
+    others = (model for model in (*listed, *Budgets().auto.judges) if not family_conflict(agent, Lineage(model, None)))
+    return next(others, listed[0])
+
+
+def workflow_text(set_path: str, judge: str) -> str:
     """`set_path` is the golden set's folder, from the root of the repository."""
     steps = _WORKFLOW.replace("<install>\n", _INSTALL).replace("<reports>\n", _REPORTS)
+    steps = steps.replace("<secret>\n", "" if judge == EMBEDDED else _SECRET.replace("<key>", key_variables(judge)[0]))
+    steps = steps.replace("<judge>", json.dumps(judge, ensure_ascii=False))
     return steps.replace("<set>", json.dumps(set_path, ensure_ascii=False))
