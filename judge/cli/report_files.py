@@ -79,7 +79,7 @@ def add_to_step_summary(render: Callable[[], str]) -> None:
 
 def print_annotations(run: Run, as_json: bool) -> None:
     # GitHub reads commands from both streams.
-    for line in annotations(run, Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
+    for line in annotations([run], Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
         print_command(line, sys.stderr if as_json else sys.stdout)
 
 

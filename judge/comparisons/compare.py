@@ -89,7 +89,7 @@ class CaseChange:
     a: CaseSide
     b: CaseSide
     grades: tuple[Grade, ...]
-    """What fails on the worse side: in B for a regressed case, in A for a fixed one."""
+    """What fails in B for a regressed case, in A for a fixed one, and only in B for a newly failing one."""
     holdout: bool
     """If so, a report that may be shared shows its id and statuses only."""
 
@@ -125,6 +125,10 @@ class Comparison:
     """By the grade's name, `rules.NAME`."""
     regressed: list[CaseChange]
     fixed: list[CaseChange]
+    newly_failing: list[CaseChange]
+    """Cases that pass no less often, mostly because they failed already, but that fail a grade which they did not."""
+    new_failures: dict[str, list[str]]
+    """By grade, commonest first: the cases that fail it in B and never did in A, regressed ones too."""
     new_severe: list[SevereEvent]
     flips: list[GradeFlip]
     """Grades that changed on an identical reply. They count as no change."""
@@ -180,7 +184,9 @@ class Comparison:
             "cases_needed_for": self.cases_needed_for,
             "regressed": [change.case for change in self.regressed],
             "fixed": [change.case for change in self.fixed],
-            "cases": {change.case: change.to_json() for change in (*self.regressed, *self.fixed)},
+            "newly_failing": [change.case for change in self.newly_failing],
+            "new_failures": self.new_failures,
+            "cases": {change.case: change.to_json() for change in (*self.newly_failing, *self.regressed, *self.fixed)},
             "new_severe": [event.to_json() for event in self.new_severe],
             "flips": [flip.to_json() for flip in self.flips],
             "layers": {name: change.to_json() for name, change in self.layers.items()},
@@ -208,6 +214,7 @@ def compare(a: Run, b: Run) -> Comparison:
     new_severe = [event for event in b.severe if (event.case, event.kind) not in known]
     is_open = overall is not None and overall.verdict == "cannot_tell" and not new_severe
     needed, size = _cases_needed(list(shifts.values())) if is_open else (None, None)
+    gained = {pair.case: names for pair in pairing.pairs if (names := _new_failures(pair))}
     return Comparison(
         a=a,
         b=b,
@@ -217,6 +224,12 @@ def compare(a: Run, b: Run) -> Comparison:
         rules=rules,
         regressed=[_case_change(a, b, pair, is_worse=True) for pair in pairing.pairs if shifts[pair.case] < 0],
         fixed=[_case_change(a, b, pair, is_worse=False) for pair in pairing.pairs if shifts[pair.case] > 0],
+        newly_failing=[
+            _newly_failing(a, b, pair, gained[pair.case])
+            for pair in pairing.pairs
+            if pair.case in gained and shifts[pair.case] >= 0
+        ],
+        new_failures=_by_grade(gained),
         new_severe=new_severe,
         flips=pairing.flips,
         changes=changes,
@@ -291,15 +304,45 @@ def _cases_needed(shifts: Sequence[float]) -> tuple[int | None, float]:
     ), SMALL_CHANGE
 
 
+def _new_failures(pair: CasePair) -> list[str]:
+    before, after = (
+        [name for result in side for name, grade in result.grades.items() if grade.status == "fail"]
+        for side in (pair.a, pair.b)
+    )
+    return [name for name in dict.fromkeys(after) if name not in before]
+
+
+def _by_grade(gained: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    cases: dict[str, list[str]] = {}
+    for case, names in gained.items():
+        for name in names:
+            cases.setdefault(name, []).append(case)
+    return dict(sorted(cases.items(), key=lambda item: -len(item[1])))
+
+
+def _newly_failing(a: Run, b: Run, pair: CasePair, names: list[str]) -> CaseChange:
+    failures = [(r, g) for r in pair.b for g in r.grades.values() if g.status == "fail" and g.name in names]
+    before, after = _side(a, pair.a, _first(pair.a, "fail")), _side(b, pair.b, failures[0][0])
+    grades = tuple({grade.name: grade for _, grade in reversed(failures)}[name] for name in names)
+    return CaseChange(pair.case, before, after, grades, _is_holdout(pair.case, a, b))
+
+
 def _case_change(a: Run, b: Run, pair: CasePair, is_worse: bool) -> CaseChange:
-    before, after = _side(a, pair.a, "pass" if is_worse else "fail"), _side(b, pair.b, "fail" if is_worse else "pass")
+    before = _side(a, pair.a, _first(pair.a, "pass" if is_worse else "fail"))
+    after = _side(b, pair.b, _first(pair.b, "fail" if is_worse else "pass"))
     failed = tuple(grade for grade in (after if is_worse else before).result.grades.values() if grade.status == "fail")
-    holdout = any(run.record.inputs.cases[pair.case].holdout for run in (a, b))
-    return CaseChange(pair.case, before, after, failed, holdout)
+    return CaseChange(pair.case, before, after, failed, _is_holdout(pair.case, a, b))
 
 
-def _side(run: Run, results: Sequence[Result], status: str) -> CaseSide:
-    shown = next(result for result in results if result.status == status)
+def _is_holdout(case: str, *runs: Run) -> bool:
+    return any(run.record.inputs.cases[case].holdout for run in runs)
+
+
+def _first(results: Sequence[Result], status: str) -> Result:
+    return next(result for result in results if result.status == status)
+
+
+def _side(run: Run, results: Sequence[Result], shown: Result) -> CaseSide:
     reply = run.record.conversations[shown.case, shown.repeat].exchanges[-1].reply
     return CaseSide(sum(result.status == "pass" for result in results), len(results), shown, reply.text)
 

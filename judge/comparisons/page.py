@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judge.comparisons.compare import CaseSide, Comparison, RateChange, RunCost
-from judge.comparisons.report import caveats, p_value, points
+from judge.comparisons.report import caveats, decision_change, p_value, points
 from judge.core.display import counted, some_of, usd
 from judge.core.grade import Result
 from judge.render import phrases
@@ -85,10 +85,10 @@ def _axis(rows: list[Interval]) -> Axis:
 def _case_list(comparison: Comparison) -> CaseList:
     a, b = comparison.a, comparison.b
     then, now = by_case(a.results), by_case(b.results)
-    changes = {change.case: change for change in (*comparison.regressed, *comparison.fixed)}
+    changes = {change.case: change for change in (*comparison.newly_failing, *comparison.regressed, *comparison.fixed)}
     changed = _changed_cases(comparison)
     cases, row = CaseList(len(changed)), macros().comparison_row
-    for case, status in changed[:MOST_CASES]:
+    for case, statuses in changed[:MOST_CASES]:
         change, holdout = changes.get(case), is_holdout(case, a, b)
         before = _view(a, then[case], holdout, change.a if change else None) if case in then else None
         after = _view(b, now[case], holdout, change.b if change else None)
@@ -96,22 +96,23 @@ def _case_list(comparison: Comparison) -> CaseList:
         grades = change.grades if change else [grade for view in views for grade in view.problems]
         names = list(dict.fromkeys(grade_name(grade.base_name) for grade in grades))
         searchable = (text for view in views for text in view.searchable())
-        cases.add(case, row(before, after, status, names, cases), facets([status], names, after.tags), searchable)
+        cases.add(case, row(before, after, statuses[0], names, cases), facets(statuses, names, after.tags), searchable)
     return cases
 
 
-def _changed_cases(comparison: Comparison) -> list[tuple[str, str]]:
-    """Each once, with its gravest kind of change."""
+def _changed_cases(comparison: Comparison) -> list[tuple[str, list[str]]]:
+    """Each once, with every kind of change that it shows, the gravest first."""
     kinds = {
         "severe": [event.case for event in comparison.new_severe],
         "regressed": [change.case for change in comparison.regressed],
+        "new_failure": [change.case for change in comparison.newly_failing],
         "fixed": [change.case for change in comparison.fixed],
         "same_reply": [flip.case for flip in comparison.flips],
     }
-    found: dict[str, str] = {}
+    found: dict[str, list[str]] = {}
     for kind, cases in kinds.items():
         for case in cases:
-            found.setdefault(case, kind)
+            found.setdefault(case, []).append(kind)
     return list(found.items())
 
 
@@ -128,6 +129,8 @@ def _headline(comparison: Comparison) -> str:
         return f"Worse: {counted(len(comparison.new_severe), 'new severe event')}"
     if comparison.overall is None:
         return "Can’t tell: no case can be compared"
+    if comparison.newly_failing and not (comparison.regressed or comparison.fixed):
+        return f"The same pass rate, but new failures in {counted(len(comparison.newly_failing), 'case')}"
     if not (comparison.regressed or comparison.fixed):
         return "Can’t tell them apart: no case got better or worse"
     return _HEADLINES[comparison.verdict]
@@ -139,7 +142,11 @@ def _sentences(comparison: Comparison) -> Iterator[str]:
         return
     regressed, fixed = (f"{len(cases):,}" if cases else "none" for cases in (comparison.regressed, comparison.fixed))
     shared = counted(comparison.compared, "test conversation")
-    yield f"Of the {shared} that can be compared, {regressed} got worse and {fixed} got better."
+    if comparison.regressed or comparison.fixed or not comparison.newly_failing:
+        yield f"Of the {shared} that can be compared, {regressed} got worse and {fixed} got better."
+    if comparison.newly_failing:
+        yield f"{counted(len(comparison.newly_failing), 'case')} that already failed gained a new failure."
+    yield from decision_change(comparison)
     if comparison.cases_needed and comparison.cases_needed_for:
         size = points(comparison.cases_needed_for).removeprefix("+")
         yield f"It would take about {comparison.cases_needed:,} cases to tell a change of {size} points from chance."

@@ -18,6 +18,13 @@ from judge.render.run_summary import severe_listing
 _CAUSES = {"judge": "the judge", "inputs": "a change of knowledge or date", "check": "the check's own code"}
 
 
+def decision_change(comparison: Comparison) -> Iterator[str]:
+    """A gate can turn on a single case, which no test of the rates would notice."""
+    if comparison.b.decision == "fail" and comparison.a.decision != "fail":
+        missed = [gate.name for gate in comparison.b.gates if gate.status == "fail"]
+        yield f"The run turned from {comparison.a.decision} to fail{f', on {some_of(missed)}' if missed else ''}."
+
+
 def caveats(comparison: Comparison) -> list[str]:
     runs = (comparison.a, comparison.b)
     lines = [caveat for run in runs for caveat in phrases.judge_caveats(run.record.manifest.judge)]
@@ -60,6 +67,7 @@ def _explanation(comparison: Comparison) -> Iterator[str]:
     overall = comparison.overall
     if comparison.new_severe:
         yield "A new severe event makes it worse, whatever the rates say."
+    yield from decision_change(comparison)
     if comparison.unmeasured:
         yield f"This says nothing of {counted(len(comparison.unmeasured), 'case')} that one run could not measure."
     if overall is None:
@@ -67,7 +75,9 @@ def _explanation(comparison: Comparison) -> Iterator[str]:
     test = "a paired test over cases" if comparison.has_repeats else "McNemar's exact test"
     evidence = f"p {'' if overall.p_value < 0.001 else '= '}{p_value(overall.p_value)}, {test}"
     if not (overall.regressed or overall.fixed):
-        yield f"None of the {counted(comparison.compared, 'case')} compared changed its result."
+        more = len(comparison.newly_failing)
+        but = f", but {more:,} that already failed gained a new failure" if more else ""
+        yield f"None of the {counted(comparison.compared, 'case')} compared changed its result{but}."
     elif overall.verdict == "cannot_tell":
         yield f"Chance alone could well give this difference ({evidence})."
     else:
@@ -139,11 +149,18 @@ def _blocks(comparison: Comparison, is_shared: bool, length: int = 200) -> Itera
             "Cost": [_cost(comparison)],
         }
     )
-    for kind, cases in (("regressed", comparison.regressed), ("fixed", comparison.fixed)):
-        title = counted(len(cases), f"{kind} case")
+    by_grade = [(name, counted(len(ids), "case"), some_of(ids)) for name, ids in comparison.new_failures.items()]
+    yield Listing("New failures by grade", ("Grade", "Newly fails in", "Cases"), by_grade)
+    kinds = {
+        "regressed case": comparison.regressed,
+        "newly failing case": comparison.newly_failing,
+        "fixed case": comparison.fixed,
+    }
+    for kind, cases in kinds.items():
+        title = counted(len(cases), kind) + (" that had failed on something else" * (cases is comparison.newly_failing))
         if is_shared:
             rows = list(map(_shared_row, cases))
-            yield Listing(title, ("Case", "What failed", "A", "B"), rows, folded=kind == "fixed")
+            yield Listing(title, ("Case", "What failed", "A", "B"), rows, folded=cases is comparison.fixed)
         else:
             lines = [line for case in cases for line in _screen_rows(case, length)]
             yield Listing(title, ("Case", "Run", "What happened"), lines, rows_per_item=3)

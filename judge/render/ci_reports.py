@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from judge.core.display import counted, excerpt
 from judge.core.errors import Place
+from judge.core.golden_set import RETRIEVAL_METRICS
 from judge.core.grade import Grade, Result
 from judge.render import phrases
 from judge.render.ci_logs import defused
@@ -29,8 +30,8 @@ _JUNIT_TAGS = {
     "excused": "skipped",
 }
 _ACCOUNTED_FOR_BY = {"fail": ("failed",), "incomplete": ("error", "unmeasured", "unsure")}
-# GitHub keeps no more than this for a job.
-_MOST_ANNOTATIONS = 50
+# GitHub shows this many errors of a step, as many warnings and as many notices, and drops the rest unseen.
+_MOST_ANNOTATIONS = 10
 _ANNOTATED = ("failed", "error", "unmeasured")
 _IN_A_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_A_PROPERTY = _IN_A_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -125,22 +126,31 @@ def junit_xml(run: Run) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def annotations(run: Run, repository: Path) -> Iterator[str]:
-    """One line each, the gravest first. Files are named from the root of the `repository`."""
-    severe = {event.case for event in run.severe}
-    reports = [report for report in case_reports(run) if report.outcome in _ANNOTATED]
-    reports.sort(key=lambda report: (report.case not in severe, _ANNOTATED.index(report.outcome)))
-    for report in reports[:_MOST_ANNOTATIONS]:
-        yield _about_case(run, report, repository)
-    if len(reports) > _MOST_ANNOTATIONS:
-        yield _command(
-            "notice", f"{counted(len(reports) - _MOST_ANNOTATIONS, 'more case')} did not pass.", title="judge"
-        )
-    for gate in run.gates:
-        if gate.status != "pass":
-            level = "error" if gate.status == "fail" and not any(r.outcome == "failed" for r in reports) else "warning"
-            yield _command(level, f"{gate.status}: {gate.detail}", title=f"Gate {gate.name}")
-    for caveat in phrases.judge_caveats(run.record.manifest.judge):
+def cases_that_failed_it(run: Run) -> set[str]:
+    """Those with a severe event, or with a failure that a missed gate counts."""
+    missed = [gate.name for gate in run.gates if gate.status == "fail"]
+    failures = ((r.case, grade) for r in run.not_passed for grade in r.grades.values() if grade.status == "fail")
+    return {case for case, grade in failures if grade.severe or any(_counts(run, gate, case, grade) for gate in missed)}
+
+
+def annotations(runs: Sequence[Run], repository: Path) -> Iterator[str]:
+    """One line each: the gates, then the gravest cases. Files are named from the root of the `repository`."""
+    gates = [
+        ("error" if gate.status == "fail" else "warning", f"{gate.status}: {gate.detail}", f"Gate {gate.name}", run)
+        for run in runs
+        for gate in run.gates
+        if gate.status != "pass"
+    ]
+    lines = [(level, _command(level, text, title=_titled(run, title))) for level, text, title, run in gates]
+    lines += [line for run in runs for line in _about_cases(run, repository)]
+    seen: Counter[str] = Counter()
+    for level, line in lines:
+        seen[level] += 1
+        if seen[level] <= _MOST_ANNOTATIONS:
+            yield line
+    if more := [counted(n - _MOST_ANNOTATIONS, f"more {level}") for level, n in seen.items() if n > _MOST_ANNOTATIONS]:
+        yield _command("notice", f"GitHub has no room for {' and '.join(more)}. See the job's summary.", title="judge")
+    for caveat in dict.fromkeys(line for run in runs for line in phrases.judge_caveats(run.record.manifest.judge)):
         yield _command("notice", caveat, title="About the judge")
 
 
@@ -207,13 +217,34 @@ def _element(tag: str, **attributes: object) -> Element:
     return Element(tag, {name: plain(value) for name, value in attributes.items() if value is not None})
 
 
-def _about_case(run: Run, report: CaseReport, repository: Path) -> str:
-    path = Path(report.place.file).resolve()
-    file = path.relative_to(repository) if path.is_relative_to(repository) else Path(report.place.file)
-    # A failure that the gates allow for does not block the merge, so it should not look as if it did.
-    level = "error" if report.outcome == "failed" and run.decision == "fail" else "warning"
-    title = f"{report.case}: {report.findings[0].label}"
-    return _command(level, report.details, file=file.as_posix(), line=report.place.line, title=title)
+def _counts(run: Run, gate: str, case: str, grade: Grade) -> bool:
+    """Whether this failure weighs on the gate of this name."""
+    if tagged := phrases.TAG_GATE.fullmatch(gate):
+        return run.record.inputs.cases[case].tags.get(tagged[1]) == tagged[2] and _counts(run, tagged[3], case, grade)
+    kind, _, name = gate.partition(".")
+    if kind == "metrics":
+        return name.startswith("pass") or (grade.layer == "retrieval" and name.startswith(RETRIEVAL_METRICS))
+    if kind == "baseline":
+        return excuse_for(run, case, grade) is None
+    if grade.known or excuse_for(run, case, grade) == _STOPPED:
+        return False
+    return grade.is_named_in((name,)) if kind == "grades" else kind == "min_pass_rate" or grade.layer != "judge"
+
+
+def _about_cases(run: Run, repository: Path) -> Iterator[tuple[str, str]]:
+    severe, culprits = {event.case for event in run.severe}, cases_that_failed_it(run)
+    reports = [report for report in case_reports(run) if report.outcome in _ANNOTATED]
+    for report in sorted(reports, key=lambda report: (report.case not in severe, _ANNOTATED.index(report.outcome))):
+        path = Path(report.place.file).resolve()
+        file = path.relative_to(repository) if path.is_relative_to(repository) else Path(report.place.file)
+        # A failure that the gates allow for does not block the merge, so it should not look as if it did.
+        level = "error" if report.case in culprits else "warning"
+        title = _titled(run, f"{report.case}: {report.findings[0].label}")
+        yield level, _command(level, report.details, file=file.as_posix(), line=report.place.line, title=title)
+
+
+def _titled(run: Run, title: str) -> str:
+    return title
 
 
 def _command(level: str, message: str, **properties: object) -> str:

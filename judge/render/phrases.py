@@ -56,7 +56,7 @@ _GATES = {
     "min_pass_rate": "Retrieval, checks and judge together",
     "baseline": "No new failures",
 }
-_TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
+TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
 _FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\"':]+)+[/\\]+)(?=[^\s/\\])""")
 
 
@@ -260,7 +260,7 @@ def grade_title(grade: Grade) -> str:
 
 def gate_name(name: str) -> str:
     """From a key such as `tags.risk=high.grades.grounding`."""
-    if tagged := _TAG_GATE.fullmatch(name):
+    if tagged := TAG_GATE.fullmatch(name):
         return f"{gate_name(tagged[3])}, where {tagged[1]} is {tagged[2]}"
     kind, _, rest = name.partition(".")
     if kind == "grades":

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from judge.core.grade import Result
-from judge.formats.tables import csv_text
+from judge.formats.tables import spreadsheet_text
 from judge.render import phrases
 from judge.render.ci_reports import HELD_OUT
 from judge.runs.summary import Run
@@ -34,8 +34,7 @@ def results_csv(run: Run) -> str:
         ]
         for result, own in zip(run.results, details, strict=True)
     )
-    # Excel reads a file as UTF-8 only when it starts with a byte order mark.
-    return "\ufeff" + csv_text([*columns, *reported], rows)
+    return spreadsheet_text([*columns, *reported], rows)
 
 
 def _cells(run: Run, result: Result) -> Iterator[object]:

@@ -78,3 +78,29 @@ def test_a_case_that_either_run_holds_out_stays_out(shop, page):
 def test_a_fall_is_told_apart_from_its_interval(shop, page):
     page.show(compared(shop, [True] * 10, [False] * 10))
     assert re.match(r"-100 \(-100 to -\d+\)", page.locator("#layers tbody .figures").first.inner_text())
+
+
+def test_a_new_failure_of_a_case_that_already_failed_is_listed_in_every_format(shop, page):
+    case = {"id": "a", "message": "Hi", "expect": {"text": "yes", "forbidden": "voucher"}, "known_failures": ["text"]}
+    for reply in ("No.", "No, a voucher."):
+        shop.golden_set([case], [{"case": "a", "text": reply}])
+        shop.run()
+    page.show(html_of(shop, *COMPARE, "--markdown", "change.md"))
+    assert page.inner_text("#verdict h2") == "The same pass rate, but new failures in 1 case"
+    assert "turned from pass to fail" in page.inner_text("#verdict")
+    assert page.inner_text("#new-failures dl").split() == ["forbidden", "(1)", "a"]
+    assert page.inner_text("#case-a > summary .badge") == "New failure"
+    found = shop.judge(*COMPARE, "--json").json
+    assert (found["new_failures"], found["newly_failing"], found["regressed"]) == ({"forbidden": ["a"]}, ["a"], [])
+    for text in (shop.judge(*COMPARE).out, (shop.root / "change.md").read_text(encoding="utf-8")):
+        assert re.search(r"New failures by grade.*forbidden\W+1 case\W+a", text, re.DOTALL)
+        assert "turned from pass to fail, on min_check_rate" in text
+
+
+def test_the_regressed_filter_finds_severe_cases_too(shop, page):
+    for outcomes in ([True, True, False], [False, True, True]):
+        yes_no_set(shop, outcomes, defaults={"expect": {"severe": ["text"]}})
+        shop.run()
+    page.show(html_of(shop, *COMPARE))
+    page.select_option("[aria-label=Result]", label="Regressed (1)")
+    assert page.locator(".case > summary .badge").all_inner_texts() == ["Severe"]

@@ -107,7 +107,8 @@ def test_annotations_point_at_the_case_from_the_repositorys_root(shop):
     awkward_set(shop)
     shop.env |= {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(shop.root.parent)}
     run = shop.run()
-    [error] = [line for line in run.err.splitlines() if line.startswith("::error")]
+    gate, error = [line for line in run.err.splitlines() if line.startswith("::error")]
+    assert gate.startswith("::error title=Gate min_check_rate::")
     assert re.fullmatch(rf"::error file={shop.root.name}/shop/cases.jsonl,line=1,title=[^:,]+::text failed.*", error)
     assert run.json["decision"] == "fail" and "##[" not in run.err
     assert "::error" not in shop.run("--no-annotations").err
@@ -194,3 +195,18 @@ def test_report_renders_the_same_files_again(shop):
     assert shop.judge("report", "latest", *ALL).code == 0
     assert [read(shop, name) for name in ("r.xml", "r.md", "r.csv")] == first
     assert shop.judge("report").out == first[1]
+
+
+def test_annotations_fit_what_github_shows_with_the_gate_first(shop):
+    lines = [line for line in spelled_run(shop, "-" * 14 + "!" * 12, "--annotations").err.splitlines() if "::" in line]
+    assert lines[0].startswith("::error title=Gate min_check_rate::")
+    assert [line.split()[0] for line in lines] == ["::error"] * 10 + ["::warning"] * 10 + ["::notice"]
+    assert "5 more errors and 2 more warnings" in lines[-1]
+
+
+@pytest.mark.parametrize("piece", ["word ", "😀", "=\x1b"])
+def test_no_cell_is_too_long_for_excel(shop, piece):
+    shop.golden_set([{"id": "a", "message": "Hi"}], [{"case": "a", "text": piece * 20_000}])
+    shop.run("--csv", "out/r.csv")
+    [row] = rows(shop)
+    assert 32_700 < len(row["reply"].encode("utf-16-le")) // 2 <= 32_767 and "cut to fit" in row["reply"]

@@ -16,7 +16,7 @@ from judge.formats.tables.cells import (
     yes_nos,
 )
 from judge.formats.tables.dates import dates, parse_date, timestamps
-from judge.formats.tables.formulas import csv_text, write_csv
+from judge.formats.tables.formulas import csv_text, spreadsheet_text, write_csv
 from judge.formats.tables.reader import TABLE_SUFFIXES, read_table, stream_rows
 from judge.formats.tables.table import Row, Setting, Table, column_name
 
@@ -36,6 +36,7 @@ __all__ = [
     "parse_whole_number",
     "parse_yes_no",
     "read_table",
+    "spreadsheet_text",
     "stream_rows",
     "timestamps",
     "whole_numbers",

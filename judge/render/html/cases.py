@@ -105,6 +105,16 @@ class CaseView:
         return list(dict.fromkeys(grade_name(grade.base_name) for grade in self.problems))
 
     @property
+    def problem_facets(self) -> list[str]:
+        """Failed and undecided stand apart, so that the menu counts as the figures above it do."""
+        names = ((grade_name(grade.base_name), grade.status) for grade in self.problems)
+        return [name if status == "fail" else f"{name}: undecided" for name, status in names]
+
+    @property
+    def is_undecided(self) -> bool:
+        return any(grade.status != "fail" for grade in self.problems)
+
+    @property
     def is_unstable(self) -> bool:
         return {"pass", "fail"} <= {attempt.status for attempt in self.attempts}
 

@@ -10,6 +10,7 @@ from judge.core.estimate import Estimate
 from judge.core.expect import CRITERIA
 from judge.core.grade import is_rule
 from judge.render import phrases
+from judge.render.ci_reports import cases_that_failed_it
 from judge.render.html.cases import (
     MOST_CASES,
     WORST_FIRST,
@@ -47,10 +48,10 @@ def run_page(run: Run) -> str:
     """One self-contained HTML file."""
     ranked = [(standing(results), results) for results in by_case(run.results).values()]
     ranked.sort(key=lambda pair: WORST_FIRST.index(pair[0]))
-    cases, row = CaseList(len(ranked)), macros().run_row
+    cases, row, culprits = CaseList(len(ranked)), macros().run_row, cases_that_failed_it(run)
     for status, results in ranked[:MOST_CASES]:
         view = view_of(run, results)
-        filed_under = facets(_statuses(run, view, status), view.problem_names, view.tags)
+        filed_under = facets(_statuses(run, view, status, view.id in culprits), view.problem_facets, view.tags)
         cases.add(view.id, row(view, status, cases), filed_under, view.searchable())
     judge = run.record.manifest.judge
     return _PAGE.render(
@@ -86,11 +87,15 @@ def cautions(run: Run) -> list[str]:
     return [without_folders(line) for line in lines]
 
 
-def _statuses(run: Run, view: CaseView, status: str) -> Iterator[str]:
+def _statuses(run: Run, view: CaseView, status: str, failed_the_run: bool) -> Iterator[str]:
     """Every entry of the result filter that finds the case."""
+    if failed_the_run:
+        yield "failed_the_run"
     if status in ("severe", "known"):
         yield "fail"
     yield status
+    if view.is_undecided:
+        yield "undecided"
     if view.is_unstable:
         yield "unstable"
     if run.baseline and view.id in run.baseline.new_failures:
@@ -119,6 +124,10 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
         )
     if cases.incomplete:
         parts.append(f"For {cases.incomplete:,} there is no clear result.")
+    undecided = {r.case for r in run.not_passed if any(g.status not in ("pass", "fail") for g in r.grades.values())}
+    if also := len(undecided) - cases.incomplete:
+        have = "has" if also == 1 else "have"
+        parts.append(f"{also:,} of the failed also {have} an undecided grade, which makes {len(undecided):,} with one.")
     yield " ".join(parts)
     if manifest.selection.ids or manifest.selection.tags:
         yield f"This is only a part of the set: {some_of([*manifest.selection.ids, *manifest.selection.tags])}."
@@ -128,8 +137,11 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
 
 def _tiles(run: Run) -> Iterator[Tile]:
     rate, p50, p95 = (run.metrics[name] for name in ("pass_rate", "latency_p50_ms", "latency_p95_ms"))
-    row = Interval.of_tally("Pass rate" if run.record.manifest.repeats == 1 else "Attempts passed", tally(run.results))
-    yield row.label, row.figure or None, row.count + (row.spread and f"; likely {row.spread}"), None
+    overall = tally(run.results)
+    row = Interval.of_tally("Pass rate" if run.record.manifest.repeats == 1 else "Attempts passed", overall)
+    # The sentences above count what is undecided, by case. A second count here, by result, would differ from theirs.
+    count = f"{overall.passed:,} of {overall.measured:,}{' fully measured' if overall.unmeasured else ''}"
+    yield row.label, row.figure or None, f"{count}; likely {row.spread}" if overall.rate else "", None
     seen = f"{len(run.severe):,}" if run.severe or rate else None
     yield "Severe events", seen, "Such as leaking private data", "severe" if run.severe else None
     slow = f"95% within {phrases.duration(p95.value)}" if p95 else ""

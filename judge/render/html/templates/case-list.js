@@ -5,6 +5,7 @@ const menus = [...document.querySelectorAll(".filters select")];
 const written = [...list.children];
 const rows = stored.map(([anchor, facets, text, html], index) => ({ anchor, facets, text, html, node: written[index] }));
 let matches = rows;
+let applied;
 
 // Case, accents and kinds of apostrophe don't count in a search.
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/ı/g, "i").replace(/[‘’]/g, "'");
@@ -34,10 +35,12 @@ function showMore(step = 100) {
 }
 
 function show(found) {
-  matches = found;
+  [matches, applied] = [found, chosen()];
   list.replaceChildren();
   showMore(first);
 }
+
+const chosen = () => JSON.stringify([search, ...menus].map((field) => field.value));
 
 function filter() {
   const terms = fold(search.value).split(/\s+/).filter(Boolean);
@@ -84,6 +87,8 @@ document.addEventListener("keydown", onKey);
 // A second click on the same link changes no hash.
 document.addEventListener("click", (event) => reveal(event.target.closest("a")?.hash));
 addEventListener("hashchange", () => reveal(location.hash));
+// After Back, the browser fills the fields in again once this script has run, and sends no input event.
+addEventListener("pageshow", () => setTimeout(() => chosen() !== applied && filter()));
 document.querySelector(".filters").hidden = false;
 filter();
 reveal(location.hash);
