@@ -39,7 +39,8 @@ def review(
     ] = None,
     reviewer: ReviewerOption = None,
     port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
+        int,
+        typer.Option(metavar="N", min=0, max=65535, show_default="the last one, or a free one", help="On 127.0.0.1."),
     ] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     as_json: JsonFlag = False,

@@ -10,7 +10,14 @@ from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.core.grade import Decision
 from judge.labels.agreement import JudgeAgreement, earned_trust, measure
-from judge.labels.importing import attach, overruled, raise_problems, run_to_calibrate, table_labels
+from judge.labels.importing import (
+    attach,
+    misspelt_dimensions,
+    overruled,
+    raise_problems,
+    run_to_calibrate,
+    table_labels,
+)
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, LabelStore
 from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
@@ -89,7 +96,10 @@ def _calibrate_table(table: LabelTable, pass_at: int) -> CalibrationReport:
     """Nothing is kept, as a table does not say which judge it is about."""
     raise_problems(table.problems)
     found = table_observations(list(table_labels(table)), pass_at)
-    warnings = [*map(str, (*table.warnings, *overruled(table))), *_zero_and_one_warnings(found)]
+    warnings = [
+        *map(str, (*table.warnings, *overruled(table), *misspelt_dimensions(table))),
+        *_zero_and_one_warnings(found),
+    ]
     return CalibrationReport({name: _finding(observations) for name, observations in found.items()}, warnings)
 
 

@@ -17,6 +17,7 @@ from judge.labels.tables import LabelRow, LabelTable
 from judge.store.folder import find_run, list_runs, read_run
 from judge.store.record import RunRecord
 
+_MOST_COMPARED = 100
 _WHY_LEFT_OUT = {
     "judge": 'by the rater "judge", since with a run, the run\'s own verdicts are the judge',
     "no digest": "with no digest, since only a RUN that you name says which replies they are about",
@@ -74,7 +75,8 @@ def attach(table: LabelTable, record: RunRecord, items: Mapping[str, Item], is_n
         else:
             left_out[found] += 1
     raise_problems(problems)
-    return Attached(labels, [f"Left out {counted(n, 'label')} {_WHY_LEFT_OUT[why]}." for why, n in left_out.items()])
+    notes = [f"Left out {counted(n, 'label')} {_WHY_LEFT_OUT[why]}." for why, n in left_out.items()]
+    return Attached(labels, [*notes, *finder.doubts.values()])
 
 
 def run_to_calibrate(table: LabelTable, project: Project) -> RunRecord | None:
@@ -84,6 +86,20 @@ def run_to_calibrate(table: LabelTable, project: Project) -> RunRecord | None:
     runs = list_runs(project.home)
     newest_judged = [folder for folder, manifest in runs if manifest.judge][:1]
     return _first_with_replies(table, newest_judged + _exported_from(table, [folder for folder, _ in runs]))
+
+
+def misspelt_dimensions(table: LabelTable) -> Iterator[Problem]:
+    """With no run to list the dimensions, doubt a name that is near a commoner one, and fills that one's gaps."""
+    rows: dict[str, list[LabelRow]] = defaultdict(list)
+    for row in table.rows:
+        rows[row.label.dimension].append(row)
+    asked = {name: {(row.label.case, rater_key(row.label.rater)) for row in own} for name, own in rows.items()}
+    names = sorted(rows, key=lambda name: -len(rows[name]))[:_MOST_COMPARED]
+    for place, name in enumerate(names):
+        others = [other for other in names[:place] if asked[name].isdisjoint(asked[other])]
+        if not name.startswith(f"{CRITERIA}.") and (hint := did_you_mean(name, others)):
+            problem = f"{quoted(name)}, in {counted(len(rows[name]), 'row')}, is measured as a dimension of its own."
+            yield Problem(problem + hint, rows[name][0].place)
 
 
 def raise_problems(problems: list[Problem]) -> None:
@@ -114,6 +130,7 @@ def overruled(table: LabelTable) -> Iterator[Problem]:
 class _ReplyFinder:
     def __init__(self, record: RunRecord, items: Mapping[str, Item], is_named: bool) -> None:
         self._record, self._items, self._is_named = record, items, is_named
+        self.doubts: dict[str, str] = {}
         self._left_out = set(record.manifest.golden_set.left_out)
         self._by_case: dict[str, list[tuple[int, Item]]] = defaultdict(list)
         for item in items.values():
@@ -126,6 +143,14 @@ class _ReplyFinder:
         if is_judge(label):
             return "judge"
         if label.digest and label.digest not in self._items:
+            # Another run may have another rubric, so an unknown name is only doubted.
+            known = self._record.inputs.rubric.dimensions
+            if label.dimension.partition(".")[0] not in (*known, CRITERIA) and (
+                hint := did_you_mean(label.dimension, known)
+            ):
+                self.doubts.setdefault(
+                    label.dimension, f"{row.place}: The run's rubric has no dimension {quoted(label.dimension)}.{hint}"
+                )
             return label
         if not label.digest and not self._is_named:
             return "no digest"

@@ -50,18 +50,8 @@ class Item:
     def is_unsure(self) -> bool:
         return any(grade.status == "unsure" for grade in self.grades.values())
 
-    def label(
-        self,
-        dimension: str,
-        rater: str,
-        value: Value,
-        *,
-        role: Role = "reviewer",
-        reason: str = "",
-        seconds: float | None = None,
-        run: str = "",
-    ) -> Label:
-        return Label(self.case, dimension, rater, value, self.digest, role, self.weight, reason, seconds, run)
+    def label(self, dimension: str, rater: str, value: Value, role: Role = "reviewer") -> Label:
+        return Label(self.case, dimension, rater, value, self.digest, role, self.weight)
 
 
 def run_items(record: RunRecord) -> dict[str, Item]:

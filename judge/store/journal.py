@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from judge.core.errors import Place, require_readable
+from judge.formats.files import display_path
 from judge.store import layout
 from judge.store.lines import encode_line
 
@@ -19,18 +20,22 @@ _MERGE_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 
 
 def append(path: Path, records: Iterable[dict[str, Any]], home: Path) -> None:
-    """On disk when it returns. Every line stands alone, so that two copies of a file merge by keeping both."""
+    """All on disk when it returns, else none. Lines stand alone, so two copies of a file merge by keeping both."""
     content = b"".join(encode_line({"format": FORMAT} | record) for record in records)
     home.mkdir(parents=True, exist_ok=True)
     layout.keep_out_of_git(home)
     # The lock is kept in the home, so that it is never committed with the file.
-    with FileLock(home / ".journal.lock"), path.open("a+b") as file:
-        if file.seek(0, os.SEEK_END):
+    with FileLock(home / ".journal.lock"), path.open("a+b", buffering=0) as file:
+        if size := file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
             content = content if file.read(1) == b"\n" else b"\n" + content
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+        try:
+            while content:
+                content = content[file.write(content) :]
+            os.fsync(file.fileno())
+        except OSError as error:
+            file.truncate(size)
+            raise OSError(error.errno, error.strerror, display_path(path)) from error
 
 
 def read(path: Path, read_record: Callable[[dict[str, Any]], T], damaged: list[str] | None = None) -> Iterator[T]:

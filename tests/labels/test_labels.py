@@ -1,10 +1,13 @@
 import json
 import shutil
+import subprocess
+import sys
+from functools import partial
 
 import openpyxl
 import pytest
 
-from tests.support.labelling import HEADER, judged_run, number_of, read_sheet, write_sheet
+from tests.support.labelling import HEADER, judged_run, number_of, read_sheet, write_sheet, write_table
 
 
 def export(shop, *flags):
@@ -154,3 +157,31 @@ def test_labels_and_calibrations_are_kept_when_the_set_is_gone(shop, provider):
     send_back(shop, export(shop), "a", always("pass"))
     found = calibrated(shop)
     assert (found["n"], len(found["history"]), (shop.root / "shop").exists()) == (3, 1, False)
+
+
+def test_a_mistyped_dimension_is_offered_the_right_one(shop, provider):
+    judged_run(shop, provider, 3, always("pass"))
+    rows = [row | {"label": "pass", "rater": "a"} for row in export(shop)]
+    for typo, code in (({"dimension": "knd"}, 2), ({"dimension": "knd", "digest": "0" * 32}, 0)):
+        outcome = shop.judge("labels", "import", write_sheet(shop, [rows[0] | typo, *rows[1:]]))
+        assert outcome.code == code
+        assert 'filled.csv:2: The run\'s rubric has no dimension "knd". Did you mean "kind"?' in outcome.err
+
+    table = [(case, name, rater, "pass") for case in "xyz" for name in ("tone", "tones") for rater in ("a", "judge")]
+    assert "Did you mean" not in shop.judge("calibrate", "--labels", write_table(shop, table)).err
+    outcome = shop.judge("calibrate", "--labels", write_table(shop, [*table[:2], ("y", "tnoe", "a", "pass")]))
+    assert 'labels.csv:4: "tnoe", in 1 row, is measured as a dimension of its own. Did you mean "tone"?' in outcome.err
+
+
+def test_a_full_disk_is_named_and_leaves_no_torn_line(shop, provider):
+    resource = pytest.importorskip("resource")
+    judged_run(shop, provider, 9, always("pass"))
+    rows = export(shop)
+    send_back(shop, rows, "a", always("pass"))
+    before = (shop.root / "shop/labels.jsonl").read_bytes()
+    path = write_sheet(shop, [row | {"label": "pass", "rater": "b"} for row in rows])
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (len(before) + 300,) * 2)
+    command = [sys.executable, "-B", "-m", "judge", "labels", "import", path]
+    done = subprocess.run(command, cwd=shop.root, preexec_fn=limit, capture_output=True, text=True)
+    assert (done.returncode, "shop/labels.jsonl: File too large" in done.stderr) == (3, True), done.stderr
+    assert (shop.root / "shop/labels.jsonl").read_bytes() == before

@@ -1,3 +1,7 @@
+import os
+import socket
+from urllib.parse import urlsplit
+
 import pytest
 
 from tests.support.provider import Say, verdict
@@ -81,6 +85,8 @@ def test_views_stay_hidden_until_the_reader_has_labelled_and_people_have_settled
 
         second.answer(key, "pass")
         assert "Cited by the first" not in second.get(f"/items/{key}").text
+        assert second.get(f"/adjudication/{key}").status == 404
+        assert second.post("/lock").status == 204
         assert "Cited by the first" in second.get(f"/adjudication/{key}").text
         assert second.get(f"/disagreements/{key}").status == 404
         assert "can't change" in second.answer(key, "fail", "Me too.").text
@@ -106,6 +112,8 @@ def test_a_third_person_adjudicates_without_labelling_even_outside_the_sample(ju
         assert third.answer(keys[0], "pass").status == 400
         assert [third.answer(key, "pass", "Fine.", view="adjudication").status for key in keys] == [204] * 3
         assert "All done" in third.get("/").text
+    with reviewing(judged) as review:
+        assert review.visitor("reviewer-c").answer(keys[0], "pass").status == 400
 
 
 def test_two_sites_share_their_labels(judged):
@@ -114,6 +122,7 @@ def test_two_sites_share_their_labels(judged):
         key = first.key_of("Answer 0 here")
         second.answer(key, "pass")
         first.answer(key, "fail", "Curt.")
+        second.post("/lock")
         assert "Curt." in second.get("/adjudication").text
 
 
@@ -141,6 +150,7 @@ def test_a_click_never_anchors_a_holdout_case_or_one_reply_twice(judged):
         for key in (held_out, kept, kept):
             visitor.answer(key, "fail", "Curt.")
             answers.append(visitor.post(f"/disagreements/{key}", dimension="kind", why="A telling reason."))
+        visitor.post("/lock")
         assert "This is a holdout case" in visitor.get(f"/disagreements/{held_out}").text
     assert [answer.status for answer in answers] == [400, 204, 400]
     assert rubric.read_text().count("source: review") == 1
@@ -157,7 +167,16 @@ def test_every_route_needs_the_token_and_the_sites_own_host_and_origin(judged):
         key = member.key_of("Answer 0 here")
         data = {"reviewer": "reviewer-a", "dimension": "kind", "value": "pass", "seconds": 1}
         views = ("/items", "/adjudication", "/disagreements")
-        for path in ("/", "/reviewer", "/adjudicator", "/summary", "/nothing", *views, *(f"{v}/{key}" for v in views)):
+        for path in (
+            "/",
+            "/reviewer",
+            "/adjudicator",
+            "/lock",
+            "/summary",
+            "/nothing",
+            *views,
+            *(f"{v}/{key}" for v in views),
+        ):
             answers = [
                 stranger.get(path),
                 stranger.get(f"{path}?token=wr%C3%B6ng"),
@@ -182,3 +201,25 @@ def test_every_route_needs_the_token_and_the_sites_own_host_and_origin(judged):
     )
     assert token not in entry.text + str(entry.headers) + review.outcome.out + review.outcome.err
     assert saved_labels(judged) == []
+
+
+def test_an_answer_that_is_sent_again_is_saved_once(judged):
+    with reviewing(judged) as review:
+        visitor = review.visitor("reviewer-a")
+        path, data = f"/items/{visitor.key_of('Answer 0 here')}", {"dimension": "kind", "seconds": 1, "seen": ""}
+        assert [visitor.post(path, value=value, **data).status for value in ("pass", "pass", "unsure")] == [
+            204,
+            204,
+            409,
+        ]
+    assert [one["label"] for one in saved_labels(judged)] == ["pass"]
+
+
+def test_a_review_moves_when_its_port_is_taken_and_keeps_its_token_private(judged):
+    with reviewing(judged) as first:
+        pass
+    (file,) = judged.root.glob(".judge/review-*.json")
+    assert file.stat().st_mode & 0o077 == 0 or os.name == "nt"
+    with socket.create_server(("127.0.0.1", urlsplit(first.url).port)), reviewing(judged) as second:
+        assert second.url.partition("token=")[2] != first.url.partition("token=")[2]
+    assert "A page left open there can't save here" in second.outcome.err

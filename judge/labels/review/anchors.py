@@ -9,7 +9,7 @@ from judge.core.case import Case
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import EMBEDDED
-from judge.core.rubric import Anchor
+from judge.core.rubric import Anchor, Dimension
 from judge.formats.files import display_path
 from judge.judges.likeness import Wording
 from judge.labels.label import Value
@@ -35,9 +35,15 @@ class AnchorWriter:
     def __init__(self, project: Project, tell: Callable[[str], None]) -> None:
         self._project, self._tell = project, tell
         self._sets: dict[Path, GoldenSet | None] = {}
+        self._known: dict[tuple[str, str], tuple[Path, list[tuple[Anchor, Wording]], Dimension | None]] = {}
+
+    def refresh(self) -> None:
+        """Rubrics are read once for a page, and may be edited between pages."""
+        self._known.clear()
 
     def add(self, task: Task, name: str, disagreement: Disagreement, why: str) -> None:
         self._sets.clear()
+        self.refresh()
         origin = disagreement.origin
         reference = self._reference(origin.record)
         anchor = self._anchor(task, name, disagreement, why)
@@ -69,13 +75,16 @@ class AnchorWriter:
         """Goes by the same likeness as `judge rubric check`, so that a click adds no duplicate or contradiction."""
         if name not in record.inputs.rubric.dimensions:
             raise InputError("This is a case's own criterion, which has no anchors. Reword it in the case.")
-        path = find_rubric(self._reference(record), self._folder(record), self._project)
-        dimension = load_rubric(path, self._project).dimensions.get(name)
+        if (record.manifest.id, name) not in self._known:
+            path = find_rubric(self._reference(record), self._folder(record), self._project)
+            found = load_rubric(path, self._project).dimensions.get(name)
+            wordings = [(known, Wording.of(known.subject, found)) for known in found.anchors] if found else []
+            self._known[record.manifest.id, name] = path, wordings, found
+        path, wordings, dimension = self._known[record.manifest.id, name]
         if dimension is None:
             return None
         new = Wording.of(anchor.subject, dimension)
-        for known in dimension.anchors:
-            wording = Wording.of(known.subject, dimension)
+        for known, wording in wordings:
             is_same = wording == new or known.source == anchor.source
             if known.label == anchor.label and (is_same or wording.is_near(new)):
                 return display_path(path)

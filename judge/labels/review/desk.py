@@ -1,7 +1,11 @@
 """The rules of a review: who has labelled what, who may see what, and what may still be changed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
 
 from judge.core.budgets import Project
 from judge.core.digests import digest
@@ -17,13 +21,13 @@ from judge.labels.label import (
     Label,
     LabelKey,
     LabelStore,
-    Role,
     Value,
     human_labels,
     passes,
     rater_key,
     values_of,
 )
+from judge.store import journal
 from judge.store.record import RunRecord
 
 _LONGEST_NAME = 60
@@ -63,8 +67,24 @@ class Disagreement:
     reason: str
 
 
+class Conflict(Exception):
+    """A write would replace a label that its page has not seen."""
+
+    def __init__(self, current: Label | None) -> None:
+        self.current = current
+
+
+class _Mark(BaseModel):
+    """What a person has done in a review, beside labelling."""
+
+    rater: str
+    kind: Literal["locked", "adjudicates", "left"]
+    """Locked their labels; locked the questions without labelling them; or left a disagreement as it is."""
+    questions: list[LabelKey]
+
+
 class Desk:
-    """The label files are the only lasting state, so several sites and a spreadsheet can share one review."""
+    """All its state is in files, so a restart changes nothing, and several sites and a spreadsheet can share it."""
 
     def __init__(self, tasks: Sequence[Task], earlier: Iterable[Task]) -> None:
         self.tasks = tasks
@@ -76,16 +96,17 @@ class Desk:
         self._exchanges = {_words(task.subject) for task in tasks}
         self._labels: dict[LabelStore, dict[LabelKey, HumanLabel]] = {}
         self._sizes: dict[LabelStore, list[tuple[int, int]]] = {}
-        self._revealed: set[tuple[str, str]] = set()
-        self._adjudicators: set[str] = set()
+        self._marks: dict[LabelStore, dict[tuple[str, LabelKey], set[str]]] = {}
+        """The raters' keys, by the kind of mark and its question."""
 
     def refresh(self, damaged: list[str] | None = None) -> None:
         """Takes in what has been saved since, by this process or another."""
         for store in self.stores:
-            files = [path.stat() for path in (store.in_set, store.in_home) if path.is_file()]
+            files = [path.stat() for path in (store.in_set, store.in_home, _marks_file(store)) if path.is_file()]
             sizes = [(file.st_size, file.st_mtime_ns) for file in files]
             if self._sizes.get(store) != sizes:
                 self._labels[store], self._sizes[store] = human_labels(store.read(damaged)), sizes
+                self._marks[store] = _read_marks(store, damaged)
 
     def human(self, task: Task, name: str) -> HumanLabel:
         return self._human(task.origins_of(name)[0], name)
@@ -101,26 +122,43 @@ class Desk:
     def has_begun(self, rater: str) -> bool:
         return any(self.review(task, name, rater) for task in self.tasks for name in task.dimensions)
 
-    def is_blind(self, task: Task, rater: str) -> bool:
-        """Whether the rater has yet to label the task, and so must see nobody else's view of it."""
-        return not (self.has_labelled(task, rater) or self._only_adjudicates(task, rater))
+    def is_done(self, task: Task, rater: str) -> bool:
+        return all(self.review(task, name, rater) or self._is_locked(task, name, rater) for name in task.dimensions)
 
-    def is_closed(self, task: Task, rater: str) -> bool:
-        """A label given after seeing others' views would no longer be independent."""
-        was_adjudicated = any(self.human(task, name).adjudication for name in task.dimensions)
-        return (
-            (task.key, rater_key(rater)) in self._revealed
-            or self._only_adjudicates(task, rater)
-            or (was_adjudicated and self.has_labelled(task, rater))
-        )
+    def is_revealed(self, task: Task, rater: str) -> bool:
+        """Others' views of a task, even whether they differ, are shown only to one who can no longer label it."""
+        return all(self._is_locked(task, name, rater) for name in task.dimensions)
 
-    def reveal(self, task: Task, rater: str) -> None:
-        self._revealed.add((task.key, rater_key(rater)))
+    def why_closed(self, task: Task, name: str, rater: str) -> str | None:
+        if self._is_locked(task, name, rater):
+            return "You have locked your labels to see other views, so this one can't change."
+        own, ruling = self.review(task, name, rater), self.human(task, name).adjudication
+        if own and ruling and not (own.at and ruling.at and own.at > ruling.at):
+            return f"{ruling.rater} has ruled on this question, so your label can't change."
+        return None
+
+    def lockable(self, rater: str) -> list[Task]:
+        """The tasks that the rater has finished, and on which the judge or somebody else has a view to show."""
+        return [
+            task
+            for task in self.by_key.values()
+            if self.is_done(task, rater) and not self.is_revealed(task, rater) and self._has_other_views(task, rater)
+        ]
+
+    def lock(self, rater: str) -> None:
+        self._mark(rater, "locked", [(task, name) for task in self.lockable(rater) for name in task.dimensions])
+
+    def leave(self, task: Task, name: str, rater: str) -> None:
+        """Notes that a disagreement has been read, and needs no anchor."""
+        self._mark(rater, "left", [(task, name)])
+
+    def is_left(self, task: Task, name: str) -> bool:
+        return bool(self._marked("left", task, name))
 
     def admit_adjudicator(self, rater: str) -> None:
         if self.has_begun(rater):
             raise InputError("You have begun to label, so finish your items first.")
-        self._adjudicators.add(rater_key(rater))
+        self._mark(rater, "adjudicates", [(task, name) for task in self.by_key.values() for name in task.dimensions])
 
     def anchors(self, dimension: Dimension) -> list[Anchor]:
         """Without those that were made from a reply under review, which would show its label."""
@@ -142,37 +180,62 @@ class Desk:
                     found.setdefault(name, Disagreement(origin, human, verdict, grade.reason))
         return found
 
-    def label(self, task: Task, name: str, rater: str, value: Value, reason: str, seconds: float) -> None:
-        dimension = _checked_dimension(task, name, value)
-        if self.is_closed(task, rater):
-            raise InputError("Other views of this item have been shown, so your labels on it can't change.")
-        if passes(value, dimension.pass_at) is False and not reason:
+    def label(self, task: Task, answer: Label, seen: str | None) -> None:
+        """`seen` is the `version` of the label that the page last saw. Without it, nothing is compared."""
+        name, current = answer.dimension, self.review(task, _checked_dimension(task, answer), answer.rater)
+        if _is_repeat(answer, current, seen):
+            return
+        if why := self.why_closed(task, name, answer.rater):
+            raise InputError(why)
+        if passes(answer.value, task.dimensions[name].pass_at) is False and not answer.reason:
             raise InputError("A fail needs its evidence. Pick a passage, or say what is missing.")
-        self._save(task, name, rater, value, "reviewer", reason, seconds)
+        self._save(task, answer, current, seen)
 
-    def adjudicate(self, task: Task, name: str, rater: str, value: Value, reason: str, seconds: float) -> None:
-        _checked_dimension(task, name, value)
-        if self.is_blind(task, rater) or name not in self.disputes(task):
+    def adjudicate(self, task: Task, answer: Label, seen: str | None) -> None:
+        name = _checked_dimension(task, answer)
+        if not self.is_done(task, answer.rater) or name not in self.disputes(task):
             raise InputError("There is nothing here for you to adjudicate. Reload the page.")
-        if not reason:
+        if not answer.reason:
             raise InputError("An adjudication needs a written reason.")
-        self._save(task, name, rater, value, "adjudicator", reason, seconds)
+        current = self.human(task, name).adjudication
+        if not _is_repeat(answer, current, seen):
+            self._save(task, answer, current, seen)
 
-    def _save(self, task: Task, name: str, rater: str, value: Value, role: Role, reason: str, seconds: float) -> None:
-        for origin in _one_for_each_store(task.origins_of(name)):
+    def _save(self, task: Task, answer: Label, current: Label | None, seen: str | None) -> None:
+        if seen is not None and seen != version(current):
+            raise Conflict(current)
+        for origin in _one_for_each_store(task.origins_of(answer.dimension)):
+            label = origin.item.label(answer.dimension, answer.rater, answer.value, answer.role)
             run = origin.record.manifest.id
-            origin.store.add(
-                [origin.item.label(name, rater, value, role=role, reason=reason, seconds=seconds, run=run)]
-            )
+            origin.store.add([replace(label, reason=answer.reason, seconds=answer.seconds, run=run)])
         self.saved += 1
+
+    def _mark(self, rater: str, kind: str, questions: Sequence[tuple[Task, str]]) -> None:
+        for store in self.stores:
+            origins = ((origin, name) for task, name in questions for origin in task.origins_of(name))
+            if keys := sorted({(origin.item.digest, name) for origin, name in origins if origin.store == store}):
+                journal.append(_marks_file(store), [{"rater": rater, "kind": kind, "questions": keys}], store.home)
+
+    def _marked(self, kind: str, task: Task, name: str) -> set[str]:
+        """The raters who have this mark in every set that asks the question."""
+        found = (self._marks[one.store].get((kind, (one.item.digest, name)), set()) for one in task.origins_of(name))
+        return set.intersection(*found)
 
     def _human(self, origin: Origin, name: str) -> HumanLabel:
         return self._labels[origin.store].get((origin.item.digest, name), _NOBODY)
 
-    def _only_adjudicates(self, task: Task, rater: str) -> bool:
-        rulings = (self.human(task, name).adjudication for name in task.dimensions)
-        key = rater_key(rater)
-        return key in self._adjudicators or any(ruling and rater_key(ruling.rater) == key for ruling in rulings)
+    def _is_locked(self, task: Task, name: str, rater: str) -> bool:
+        key, rulings = rater_key(rater), (self.human(task, other).adjudication for other in task.dimensions)
+        return (
+            # A lock goes with its label, or deleting the labels to start over would leave nothing to answer.
+            (key in self._marked("locked", task, name) and self.review(task, name, rater) is not None)
+            or key in self._marked("adjudicates", task, name)
+            or any(ruling and rater_key(ruling.rater) == key for ruling in rulings)
+        )
+
+    def _has_other_views(self, task: Task, rater: str) -> bool:
+        raters = {rater_key(label.rater) for name in task.dimensions for label in self.human(task, name).labels}
+        return bool(raters - {rater_key(rater)}) or any(origin.item.grades for origin in task.origins)
 
 
 def mix(batches: Iterable[Batch], project: Project, seed: int) -> list[Task]:
@@ -189,6 +252,11 @@ def mix(batches: Iterable[Batch], project: Project, seed: int) -> list[Task]:
     return [tasks[key] for key in sorted(tasks)]
 
 
+def version(label: Label | None) -> str:
+    """Changes with what a page shows of a label."""
+    return digest([rater_key(label.rater), label.value, label.reason])[:16] if label else ""
+
+
 def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not name or len(name) > _LONGEST_NAME or not name.isprintable():
@@ -202,10 +270,27 @@ def _one_for_each_store(origins: Sequence[Origin]) -> Iterable[Origin]:
     return {origin.store: origin for origin in reversed(origins)}.values()
 
 
-def _checked_dimension(task: Task, name: str, value: Value) -> Dimension:
-    if name not in task.dimensions or not _fits(value, task.dimensions[name]):
+def _checked_dimension(task: Task, answer: Label) -> str:
+    if answer.dimension not in task.dimensions or not _fits(answer.value, task.dimensions[answer.dimension]):
         raise InputError("This item has no such question or answer. Reload the page.")
-    return task.dimensions[name]
+    return answer.dimension
+
+
+def _is_repeat(answer: Label, current: Label | None, seen: str | None) -> bool:
+    """A page sends an answer again when it never heard that it was saved."""
+    return seen is not None and version(answer) == version(current)
+
+
+def _marks_file(store: LabelStore) -> Path:
+    return store.in_home.with_suffix(".review.jsonl")
+
+
+def _read_marks(store: LabelStore, damaged: list[str] | None) -> dict[tuple[str, LabelKey], set[str]]:
+    marks: dict[tuple[str, LabelKey], set[str]] = {}
+    for mark in journal.read(_marks_file(store), _Mark.model_validate, damaged):
+        for question in mark.questions:
+            marks.setdefault((mark.kind, question), set()).add(rater_key(mark.rater))
+    return marks
 
 
 def _fits(value: Value, dimension: Dimension) -> bool:

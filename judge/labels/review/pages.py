@@ -1,20 +1,20 @@
 """The site's pages. A template is given only what its reader may see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from starlette.responses import HTMLResponse
 
 from judge.core.expect import CRITERIA
 from judge.core.rubric import Anchor, Dimension
-from judge.labels.label import HumanLabel, Label, Value, passes, values_of
+from judge.labels.label import HumanLabel, Label, Value, passes, rater_key, values_of
 from judge.labels.review.anchors import AnchorWriter, suggested_why
-from judge.labels.review.desk import Desk, Task
+from judge.labels.review.desk import Desk, Task, version
 from judge.render.html.kit import Page
 from judge.render.phrases import label
 
-_SCRIPTS = ("site.js", "passages.js", "questions.js")
+_SCRIPTS = ("site.js", "outbox.js", "passages.js", "questions.js")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,11 @@ class QuestionCard:
     own: Label | None
     """The reader's answer so far."""
     human: HumanLabel | None
+    why_closed: str | None = None
+
+    @property
+    def version(self) -> str:
+        return version(self.own)
 
     @property
     def title(self) -> str:
@@ -78,37 +83,45 @@ def render(template: str, status: int = 200, **context: Any) -> HTMLResponse:
 class Pages:
     """What one reviewer sees at one moment."""
 
-    def __init__(self, desk: Desk, rater: str, can_switch: bool) -> None:
-        self._desk, self._rater, self._can_switch = desk, rater, can_switch
-        self.items = Queue("/items", [(task, not desk.is_blind(task, rater)) for task in desk.tasks])
-        visible = [task for task, is_done in self.items.steps if is_done]
-        visible += [task for task in desk.earlier if not desk.is_blind(task, rater)]
-        disputes = [(task, desk.disputes(task).values()) for task in visible]
+    def __init__(self, desk: Desk, anchors: AnchorWriter, rater: str, can_switch: bool) -> None:
+        self._desk, self._anchors, self._rater, self._can_switch = desk, anchors, rater, can_switch
+        anchors.refresh()
+        self.items = Queue("/items", [(task, desk.is_done(task, rater)) for task in desk.tasks])
+        # Nothing here may depend on a label that the reader can still change, or changing it would show others' views.
+        revealed = [task for task in desk.by_key.values() if desk.is_revealed(task, rater)]
+        disputes = [(task, desk.disputes(task).values()) for task in revealed]
         self.disputes = Queue(
             "/adjudication", [(task, all(h.adjudication for h in humans)) for task, humans in disputes if humans]
         )
-        self.disagreements = Queue("/disagreements", [(task, False) for task in visible if desk.disagreements(task)])
+        self.disagreements = Queue(
+            "/disagreements", [(task, self._is_dealt_with(task)) for task in revealed if desk.disagreements(task)]
+        )
 
     def item(self, task: Task) -> HTMLResponse:
-        questions = [self._question(task, name, self._desk.review(task, name, self._rater)) for name in task.dimensions]
-        is_closed = self._desk.is_closed(task, self._rater)
-        return self._task_page("item.html", self.items, task, questions, is_closed=is_closed)
+        desk, rater = self._desk, self._rater
+        questions = [
+            replace(
+                self._question(task, name, desk.review(task, name, rater)),
+                why_closed=desk.why_closed(task, name, rater),
+            )
+            for name in task.dimensions
+        ]
+        return self._task_page("item.html", self.items, task, questions)
 
     def dispute(self, task: Task) -> HTMLResponse:
-        self._desk.reveal(task, self._rater)
         disputes = self._desk.disputes(task)
         questions = [self._question(task, name, human.adjudication, human) for name, human in disputes.items()]
         return self._task_page("dispute.html", self.disputes, task, questions)
 
-    def disagreement(self, task: Task, anchors: AnchorWriter) -> HTMLResponse:
-        self._desk.reveal(task, self._rater)
+    def disagreement(self, task: Task) -> HTMLResponse:
         found = self._desk.disagreements(task)
         questions = [self._question(task, name, None, each.human) for name, each in found.items()]
         judged = {
-            name: (each.verdict, each.reason, suggested_why(each), *anchors.state(task, name, each))
+            name: (each.verdict, each.reason, suggested_why(each), *self._anchors.state(task, name, each))
             for name, each in found.items()
         }
-        return self._task_page("disagreement.html", self.disagreements, task, questions, judged=judged)
+        left = [name for name in found if self._desk.is_left(task, name)]
+        return self._task_page("disagreement.html", self.disagreements, task, questions, judged=judged, left=left)
 
     def summary(self, queue: Queue | None = None) -> HTMLResponse:
         """Also stands in for a view that has nothing left to show."""
@@ -121,7 +134,15 @@ class Pages:
             labelled=sum(desk.has_labelled(task, self._rater) for task in desk.tasks),
             seconds=sum(map(_seconds, spent)),
             has_begun=desk.has_begun(self._rater),
+            lockable=len(desk.lockable(self._rater)),
+            has_hidden=not all(desk.is_revealed(task, self._rater) for task in desk.by_key.values()),
             has_judge=any(origin.item.grades for task in desk.tasks for origin in task.origins),
+        )
+
+    def _is_dealt_with(self, task: Task) -> bool:
+        return all(
+            self._desk.is_left(task, name) or self._anchors.state(task, name, each)[0]
+            for name, each in self._desk.disagreements(task).items()
         )
 
     def _question(self, task: Task, name: str, own: Label | None, human: HumanLabel | None = None) -> QuestionCard:
@@ -137,6 +158,7 @@ class Pages:
 
     def _page(self, template: str, queue: Queue | None, **context: Any) -> HTMLResponse:
         context |= {"items": self.items, "disputes": self.disputes, "disagreements": self.disagreements}
+        context["rater"] = rater_key(self._rater)
         return render(template, queue=queue, reviewer=self._rater, can_switch=self._can_switch, **context)
 
 

@@ -9,20 +9,27 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
+from pydantic import BaseModel, Field, TypeAdapter
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from judge.core.budgets import Project
+from judge.core.digests import digest, short
 from judge.core.errors import InputError
+from judge.labels.label import rater_key
 from judge.labels.review.anchors import AnchorWriter
 from judge.labels.review.desk import Batch, Desk, checked_name, mix
 from judge.labels.review.site import Site
+from judge.store import layout
 
 HOST = "127.0.0.1"
+_MOST_ADDRESSES = 8
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -32,6 +39,15 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+
+
+class _Address(BaseModel):
+    port: int = Field(ge=1, le=65535)
+    token: str = Field(default_factory=lambda: secrets.token_urlsafe(24), pattern=r"^[\w-]{32}$")
+    session: str = Field(default_factory=lambda: secrets.token_urlsafe(24), pattern=r"^[\w-]{32}$")
+
+
+_ADDRESSES = TypeAdapter(list[_Address])
 
 
 class ReviewServer:
@@ -56,9 +72,10 @@ class ReviewServer:
         self.desk = Desk(mix(batches, project, seed), mix(earlier, project, seed))
         self.damage: list[str] = []
         self.desk.refresh(self.damage)
-        self._socket = _listen(port)
+        whose = [sorted(str(store.in_set) for store in self.desk.stores), rater_key(reviewer or "")]
+        self._socket, address = _listen_again(project.home / f"review-{short(digest(whose))}.json", port, tell)
         site = Site(self.desk, AnchorWriter(project, tell), reviewer, tell)
-        guard = Guard(site.app(), self._socket.getsockname()[1])
+        guard = Guard(site.app(), address)
         self.url = guard.url
         # An access log would hold the token.
         config = uvicorn.Config(
@@ -96,9 +113,9 @@ class ReviewServer:
 class Guard:
     """Wraps the whole site, so that no route can be left open."""
 
-    def __init__(self, site: ASGIApp, port: int) -> None:
-        self._site = site
-        self._token, self._session = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+    def __init__(self, site: ASGIApp, address: _Address) -> None:
+        self._site, port = site, address.port
+        self._token, self._session = address.token, address.session
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
         # Cookies are shared by all the ports of a host, and two sites may be open at once.
         self._cookie = f"judge-review-{port}"
@@ -129,12 +146,38 @@ class Guard:
         if not is_plain_visit and origin != f"http://{host}":
             return "This site takes requests only from its own pages."
         if not has_token and not _same(request.cookies.get(self._cookie, ""), self._session):
-            return "Open the address that judge review printed, with its token. The token changes at each start."
+            return "Open the address that judge review printed, with its token."
         return None
 
 
 def _same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _listen_again(file: Path, port: int, tell: Callable[[str], None]) -> tuple[socket.socket, _Address]:
+    """On the address that this review had last, so that a page left open can save what it still holds.
+
+    `file` has several, since several sites may run at once.
+    """
+    known: list[_Address] = []
+    with suppress(OSError, ValueError):
+        known = _ADDRESSES.validate_json(file.read_bytes())
+    for wanted in [] if port else known:
+        with suppress(InputError):
+            listener = _listen(wanted.port)
+            break
+    else:
+        listener = _listen(port)
+        if known and not port:
+            tell(f"This review's last port, {known[0].port}, is in use. A page left open there can't save here.")
+    port = listener.getsockname()[1]
+    address = next((one for one in known if one.port == port), None) or _Address(port=port)
+    # In a read-only project the site still runs, on a new address each time.
+    with suppress(OSError):
+        layout.keep_out_of_git(file.parent)
+        file.touch(mode=0o600)
+        file.write_bytes(_ADDRESSES.dump_json([address, *(one for one in known if one != address)][:_MOST_ADDRESSES]))
+    return listener, address
 
 
 def _listen(port: int) -> socket.socket:

@@ -8,14 +8,15 @@ from pydantic import BaseModel, Field, StrictInt, StringConstraints, ValidationE
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from judge.core.display import inert
 from judge.core.errors import InputError, JudgeError
 from judge.core.secrets import redact
+from judge.labels.label import Label, Role
 from judge.labels.review.anchors import AnchorWriter
-from judge.labels.review.desk import Desk, Task, checked_name
+from judge.labels.review.desk import Conflict, Desk, Task, checked_name, version
 from judge.labels.review.pages import Pages, Queue, render
 
 _LONGEST_REASON = 20_000
@@ -32,11 +33,18 @@ class _Answer(_Post):
     value: Literal["pass", "fail", "unsure"] | StrictInt
     reason: _Reason = ""
     seconds: float = Field(ge=0, allow_inf_nan=False)
+    seen: str | None = None
+    """The version of the label that the page last saw: empty if it saw none."""
+
+    def label(self, role: Role) -> Label:
+        """Its case and digest are filled in for each set that it is saved in."""
+        return Label("", self.dimension, self.reviewer, self.value, "", role, None, self.reason, round(self.seconds, 1))
 
 
 class _NewAnchor(_Post):
     dimension: str
-    why: _Reason
+    why: _Reason | None
+    """None leaves the disagreement as it is."""
 
 
 P = TypeVar("P", bound=_Post)
@@ -55,6 +63,7 @@ class Site:
         posts = {
             "/reviewer": self._sign_in,
             "/adjudicator": self._admit_adjudicator,
+            "/lock": self._lock,
             "/items/{key}": self._label,
             "/adjudication/{key}": self._adjudicate,
             "/disagreements/{key}": self._add_anchor,
@@ -65,7 +74,7 @@ class Site:
             *(Route(path, handler, methods=["POST"]) for path, handler in posts.items()),
         ]
         faults = dict.fromkeys((HTTPException, JudgeError, OSError, Exception), self._explain)
-        return Starlette(routes=routes, exception_handlers=faults)
+        return Starlette(routes=routes, exception_handlers=faults | {Conflict: _ask_which})
 
     def _showing(self, view: Callable[[Pages, str | None], Response]) -> Callable[[Request], Awaitable[Response]]:
         async def show(request: Request) -> Response:
@@ -73,7 +82,7 @@ class Site:
             if rater is None:
                 return await self._ask_name(request)
             self._desk.refresh()
-            return view(Pages(self._desk, rater, can_switch=self._reviewer is None), request.path_params.get("key"))
+            return view(Pages(self._desk, self._anchors, rater, self._reviewer is None), request.path_params.get("key"))
 
         return show
 
@@ -87,7 +96,7 @@ class Site:
 
     def _disagreement(self, pages: Pages, key: str | None) -> Response:
         task = self._wanted(pages.disagreements, key)
-        return pages.disagreement(task, self._anchors) if task else pages.summary(pages.disagreements)
+        return pages.disagreement(task) if task else pages.summary(pages.disagreements)
 
     def _wanted(self, queue: Queue, key: str | None) -> Task | None:
         """A task that is hidden from the reader is as missing as one that isn't there."""
@@ -113,22 +122,29 @@ class Site:
         self._desk.admit_adjudicator((await self._posted(request, _Post)).reviewer)
         return Response(status_code=204)
 
-    async def _label(self, request: Request) -> Response:
-        post, task = await self._posted(request, _Answer), self._task(request)
-        self._desk.label(task, post.dimension, post.reviewer, post.value, post.reason, round(post.seconds, 1))
+    async def _lock(self, request: Request) -> Response:
+        self._desk.lock((await self._posted(request, _Post)).reviewer)
         return Response(status_code=204)
 
+    async def _label(self, request: Request) -> Response:
+        post = await self._posted(request, _Answer)
+        self._desk.label(self._task(request), answer := post.label("reviewer"), post.seen)
+        return _saved(answer)
+
     async def _adjudicate(self, request: Request) -> Response:
-        post, task = await self._posted(request, _Answer), self._task(request)
-        self._desk.adjudicate(task, post.dimension, post.reviewer, post.value, post.reason, round(post.seconds, 1))
-        return Response(status_code=204)
+        post = await self._posted(request, _Answer)
+        self._desk.adjudicate(self._task(request), answer := post.label("adjudicator"), post.seen)
+        return _saved(answer)
 
     async def _add_anchor(self, request: Request) -> Response:
         post, task = await self._posted(request, _NewAnchor), self._task(request)
         disagreement = self._desk.disagreements(task).get(post.dimension)
-        if disagreement is None or self._desk.is_blind(task, post.reviewer):
+        if disagreement is None or not self._desk.is_done(task, post.reviewer):
             raise InputError("People and the judge have no settled disagreement here. Reload the page.")
-        self._anchors.add(task, post.dimension, disagreement, post.why)
+        if post.why is None:
+            self._desk.leave(task, post.dimension, post.reviewer)
+        else:
+            self._anchors.add(task, post.dimension, disagreement, post.why)
         return Response(status_code=204)
 
     async def _posted(self, request: Request, model: type[P]) -> P:
@@ -164,6 +180,17 @@ async def _read(request: Request, model: type[P]) -> P:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"The request can't be read ({' '.join(map(str, first['loc']))}: {first['msg']}).") from None
+
+
+def _saved(answer: Label) -> Response:
+    return Response(status_code=204, headers={"ETag": f'"{version(answer)}"'})
+
+
+async def _ask_which(request: Request, conflict: Exception) -> Response:
+    assert isinstance(conflict, Conflict)
+    label = conflict.current
+    shown = {"value": label.value, "reason": inert(redact(label.reason)), "rater": inert(label.rater)} if label else {}
+    return JSONResponse(shown | {"version": version(label)}, 409)
 
 
 def _name_cookie(request: Request) -> str:

@@ -31,8 +31,16 @@ function quote(element, text) {
   return `${sourceOf(element)}: “${letters.length > LONGEST_QUOTE ? letters.slice(0, LONGEST_QUOTE).join("") + "…" : line}”`;
 }
 
+/** A saved reason, as the quotes and the note that it was written from. */
+function partsOf(reason = "") {
+  const lines = reason.split(/\r?\n/).filter(Boolean);
+  const quotes = lines.filter((line) => /^.+: “.*”$/.test(line));
+  return { quotes, note: lines.filter((line) => !quotes.includes(line)).join(" ") };
+}
+
 class Picker {
-  constructor(content) {
+  constructor(content, onChange) {
+    this.onChange = onChange;
     $$(".turn > p:not(.absent), .document > p, .reference", content).forEach(cutIntoSentences);
     $$(".card, .event", content).forEach((element) => element.classList.add("passage"));
     // The results of a whole conversation would bury its messages, so they stay folded.
@@ -43,9 +51,11 @@ class Picker {
     content.addEventListener("click", (event) => this.form && this.pickWithPointer(event));
   }
 
-  start(form) {
+  /** `quotes` were picked before. One that is not a whole passage stands for itself. */
+  start(form, quotes) {
     this.stop();
     this.form = form;
+    for (const text of quotes) this.kept.set(this.passages.find((one) => quote(one, one.innerText) === text) ?? text, text);
     this.content.classList.add("picking");
     this.draw();
   }
@@ -103,8 +113,20 @@ class Picker {
   draw() {
     for (const passage of this.passages) passage.classList.toggle("picked", passage === this.cursor || this.kept.has(passage));
     if (!this.form) return;
-    const lines = this.quotes.map((text) => Object.assign(document.createElement("li"), { textContent: text, dir: "auto" }));
-    $(".quotes", this.form).replaceChildren(...lines);
+    $(".quotes", this.form).replaceChildren(...this.quotes.map((text) => this.line(text)));
     $("input", this.form).setCustomValidity("");
+    this.onChange();
+  }
+
+  line(text) {
+    const line = Object.assign(document.createElement("li"), { textContent: text, dir: "auto" });
+    const remove = line.appendChild(Object.assign(document.createElement("button"), { type: "button", ariaLabel: "Remove this passage" }));
+    remove.addEventListener("click", () => {
+      for (const [key, kept] of this.kept) if (kept === text) this.kept.delete(key);
+      if (this.cursor && quote(this.cursor, this.cursor.innerText) === text) this.cursor = null;
+      $("input", this.form).focus({ preventScroll: true });
+      this.draw();
+    });
+    return line;
   }
 }
