@@ -49,7 +49,7 @@ _KEEP_ALIVE_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Post:
+class _HttpPost:
     url: str
     headers: dict[str, str]
     body: bytes
@@ -74,12 +74,12 @@ class _PostWriter:
         model = {"model": self._settings.model} if self._settings.model else {}
         return {**model, "messages": messages, **self._body.fill(request)}
 
-    def write(self, request: Request) -> _Post:
+    def write(self, request: Request) -> _HttpPost:
         headers = self._headers.fill_text(request)
         for name, value in headers.items():
             if _CONTROL.search(value):
                 raise AgentFault(f"the header {name} can't be sent, as this case puts a line break in it")
-        return _Post(self._url.fill_text(request), headers, json.dumps(self.body(request)).encode())
+        return _HttpPost(self._url.fill_text(request), headers, json.dumps(self.body(request)).encode())
 
 
 class _NotTaken(AgentFault):
@@ -148,7 +148,7 @@ class HttpTransport(Transport):
     def _count_retry(self, state: RetryCallState) -> None:
         self._sent_again += isinstance(_failure(state), _MAY_HAVE_ACTED)
 
-    async def _attempt(self, client: aiohttp.ClientSession, post: _Post) -> Answer:
+    async def _attempt(self, client: aiohttp.ClientSession, post: _HttpPost) -> Answer:
         async with timed(self._settings.timeout) as clock:
             try:
                 async with await self._post(client, post) as response:
@@ -156,7 +156,7 @@ class HttpTransport(Transport):
             except (aiohttp.ClientError, OSError) as error:
                 raise _network_fault(error, URL(post.url)) from None
 
-    async def _post(self, client: aiohttp.ClientSession, post: _Post) -> aiohttp.ClientResponse:
+    async def _post(self, client: aiohttp.ClientSession, post: _HttpPost) -> aiohttp.ClientResponse:
         """Follows only redirects that repeat the POST at the same origin, so no other host sees the headers."""
         url = URL(post.url)
         for _ in range(_REDIRECTS):

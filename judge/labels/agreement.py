@@ -7,7 +7,7 @@ from itertools import combinations
 
 from judge.core.estimate import Estimate
 from judge.labels.label import SCORES, VERDICTS, HumanLabel, Value, passes, rater_key
-from judge.labels.observations import Observation, Observations
+from judge.labels.observations import LabelledVerdict, Observations
 from judge.runs.trust import MIN_LABELS
 from judge.stats.agreement import (
     Labelled,
@@ -30,7 +30,7 @@ STOP_AGREEMENT, STOP_KAPPA = 0.8, 0.2
 
 @dataclass(frozen=True, slots=True)
 class _WeightedRow:
-    row: Observation
+    row: LabelledVerdict
     weight: float
     is_certain: bool
     """It was sure to be in the sample, so it speaks for itself alone."""
@@ -76,7 +76,7 @@ class JudgeAgreement:
     corrected_pass_rate: Estimate | None
     people: ReviewerAgreement
     anchors: int
-    disagreements: list[Observation]
+    disagreements: list[LabelledVerdict]
 
 
 def measure(observations: Observations) -> JudgeAgreement:
@@ -171,16 +171,16 @@ def _rescaled(weighted: list[_WeightedRow], population: int) -> list[_WeightedRo
     return [one if one.is_certain else replace(one, weight=one.weight * rest / drawn) for one in weighted]
 
 
-def _was_added(row: Observation) -> bool:
+def _was_added(row: LabelledVerdict) -> bool:
     has_weight = row.people is not None and row.people.weight is not None
     return has_weight and row.item is not None and (row.item.is_severe or row.item.is_unsure)
 
 
-def _copies(row: Observation) -> int:
+def _copies(row: LabelledVerdict) -> int:
     return len(row.item.copies) if row.item else 1
 
 
-def _both(row: Observation) -> tuple[Value, Value] | None:
+def _both(row: LabelledVerdict) -> tuple[Value, Value] | None:
     human, judge = row.human, row.judge
     return None if human is None or judge is None or judge == "unsure" else (human, judge)
 
@@ -194,7 +194,7 @@ def _failed_by_judge(pairs: Iterable[_LabelPair], pass_at: int) -> Estimate | No
     return weighted_share([(not passes(judge, pass_at), weight) for _, judge, weight in pairs])
 
 
-def _abstention_rate(rows: Sequence[Observation], weighted: Sequence[_WeightedRow]) -> float | None:
+def _abstention_rate(rows: Sequence[LabelledVerdict], weighted: Sequence[_WeightedRow]) -> float | None:
     """Over all its verdicts or over the labelled ones, whichever is higher: neither may hide abstentions."""
     rates = (
         weighted_share([(row.judge == "unsure", 1) for row in rows if row.judge is not None]),
@@ -222,7 +222,7 @@ def _share_agreeing(human: HumanLabel) -> float:
     return sum(outcomes) / len(outcomes)
 
 
-def _disagreements(observations: Observations) -> list[Observation]:
+def _disagreements(observations: Observations) -> list[LabelledVerdict]:
     """The failures that the judge missed come first, as they are the ones that reach customers."""
     rows = [row for row in observations.rows if (labels := _both(row)) and not agree(*labels)]
     return sorted(rows, key=lambda row: bool(passes(row.human, observations.pass_at)))

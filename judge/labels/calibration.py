@@ -20,7 +20,7 @@ from judge.labels.importing import (
 )
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, LabelStore
-from judge.labels.observations import Observation, Observations, fits, run_observations, table_observations
+from judge.labels.observations import LabelledVerdict, Observations, fits, run_observations, table_observations
 from judge.labels.tables import LabelTable
 from judge.runs.trust import MIN_LABELS, JudgedDimension, setup_of, standing, standing_stop, timeline
 from judge.store.calibrations import Calibration, CalibrationHistory, CalibrationStore, Trust
@@ -40,7 +40,7 @@ class DimensionTrust:
     """Why it is not trusted."""
     digest: str | None = None
     history: list[Calibration] = field(default_factory=list)
-    regrade: list[Observation] = field(default_factory=list)
+    regrade: list[LabelledVerdict] = field(default_factory=list)
     """The verdicts of a stopped judge that no person has labelled yet."""
 
 

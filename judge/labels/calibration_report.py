@@ -13,7 +13,7 @@ from judge.core.estimate import Estimate, estimate_json
 from judge.formats.files import display_path
 from judge.labels.agreement import Confusion, JudgeAgreement, ReviewerAgreement
 from judge.labels.calibration import CalibrationReport, DimensionTrust
-from judge.labels.observations import Observation
+from judge.labels.observations import LabelledVerdict
 from judge.render.console import print_table, styled
 from judge.render.phrases import NOT_MEASURED, TRUST_WORDS, percent, percent_interval
 from judge.store.calibrations import Calibration
@@ -154,14 +154,14 @@ def _past(one: Calibration) -> str:
     return f"{one.at:%Y-%m-%d}  {TRUST_WORDS[one.trust]}  {figures} ({setup})"
 
 
-def _disagreement(row: Observation, width: int) -> Text:
+def _disagreement(row: LabelledVerdict, width: int) -> Text:
     said = {"Reply": row.item.subject.agent_text if row.item else "", "Judge": row.judge_reason}
     reasons = [*said.items(), *((label.rater, label.reason) for label in (row.people.labels if row.people else ()))]
     lines = "".join(f"\n  {excerpt(who, 30)}: {excerpt(text, width)}" for who, text in reasons if text)
     return Text.assemble(styled(_name(row), "bold"), f": judge {row.judge}, people {row.human}", styled(lines, "dim"))
 
 
-def _name(row: Observation) -> str:
+def _name(row: LabelledVerdict) -> str:
     repeat, turn = (row.item.repeat, row.item.turn) if row.item else (0, None)
     return row.case + (f" #{repeat}" if repeat else "") + (f" (turn {turn})" if turn else "")
 
@@ -220,12 +220,12 @@ def _dimension_json(finding: DimensionTrust) -> dict[str, Any]:
     }
 
 
-def _verdict_json(row: Observation) -> dict[str, Any]:
+def _verdict_json(row: LabelledVerdict) -> dict[str, Any]:
     place = {"repeat": row.item.repeat, "turn": row.item.turn} if row.item else {}
     return {"case": row.case, **place, "digest": row.digest or None, "judge": row.judge}
 
 
-def _disagreement_json(row: Observation) -> dict[str, Any]:
+def _disagreement_json(row: LabelledVerdict) -> dict[str, Any]:
     labels = [
         {"rater": label.rater, "role": label.role, "label": label.value, "reason": label.reason}
         for label in (row.people.labels if row.people else ())

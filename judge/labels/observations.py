@@ -23,7 +23,7 @@ _SHORTEST_DIGEST = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Observation:
+class LabelledVerdict:
     """One dimension of one reply."""
 
     case: str
@@ -47,7 +47,7 @@ class Observations:
     pass_at: int
     is_whole_run: bool
     """A run has every reply. A table may have only a sample."""
-    rows: list[Observation] = field(default_factory=list)
+    rows: list[LabelledVerdict] = field(default_factory=list)
     anchors: int = 0
     """Labelled replies that are left out of `rows`, because the judge is shown their verdict."""
 
@@ -104,19 +104,19 @@ def is_judge(label: Label) -> bool:
     return rater_key(label.rater) == JUDGE_RATER
 
 
-def _observe(item: Item, key: str, people: Mapping[LabelKey, HumanLabel]) -> Observation:
+def _observe(item: Item, key: str, people: Mapping[LabelKey, HumanLabel]) -> LabelledVerdict:
     grade = item.grades.get(key)
     reason = grade.reason if grade else ""
-    return Observation(item.case, item.digest, grade_value(grade), reason, people.get((item.digest, key)), item)
+    return LabelledVerdict(item.case, item.digest, grade_value(grade), reason, people.get((item.digest, key)), item)
 
 
-def _table_row(case: str, digest: str, labels: Sequence[Label]) -> Observation:
+def _table_row(case: str, digest: str, labels: Sequence[Label]) -> LabelledVerdict:
     judge = next(filter(is_judge, reversed(labels)), None)
     by_people = [label for label in labels if not is_judge(label)]
     if judge and judge.weight is not None:
         by_people = [replace(label, weight=judge.weight) if label.weight is None else label for label in by_people]
     people = human_label(by_people) if by_people else None
-    return Observation(case, digest, judge.value if judge else None, judge.reason if judge else "", people)
+    return LabelledVerdict(case, digest, judge.value if judge else None, judge.reason if judge else "", people)
 
 
 class _Anchors:

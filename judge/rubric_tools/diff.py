@@ -20,7 +20,7 @@ from judge.judges.base import Question
 from judge.labels.agreement import JudgeAgreement, agree, measure
 from judge.labels.items import Item, run_items
 from judge.labels.label import Label, Value
-from judge.labels.observations import Observation, Observations, run_observations
+from judge.labels.observations import LabelledVerdict, Observations, run_observations
 from judge.render.console import STATUS_STYLES, styled
 from judge.render.phrases import percent, percent_interval
 from judge.rubric_tools.check import rubric_json
@@ -214,7 +214,7 @@ def _agreeing(observations: Observations) -> dict[str, bool]:
     }
 
 
-def _only(row: Observation, digests: dict[str, int]) -> Observation:
+def _only(row: LabelledVerdict, digests: dict[str, int]) -> LabelledVerdict:
     return row if row.digest in digests else replace(row, judge=None)
 
 

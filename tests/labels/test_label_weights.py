@@ -5,7 +5,7 @@ import pytest
 
 from judge.labels.agreement import measure
 from judge.labels.label import HumanLabel, Label
-from judge.labels.observations import Observation, Observations
+from judge.labels.observations import LabelledVerdict, Observations
 from judge.stats.sampling import stratified_sample
 
 TRIALS, REPLIES = 300, 400
@@ -21,7 +21,7 @@ def simulate(seed, size):
         n: HumanLabel((Label(n, "d", "a", truth[n], weight=weight),))
         for n, weight in stratified_sample(judge, size, seed, severe).items()
     }
-    rows = [Observation(n, n, judge[n], "", people.get(n)) for n in truth]
+    rows = [LabelledVerdict(n, n, judge[n], "", people.get(n)) for n in truth]
     return measure(Observations(is_scale=False, pass_at=4, is_whole_run=True, rows=rows))
 
 
