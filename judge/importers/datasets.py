@@ -6,7 +6,9 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from judge.core.display import counted, excerpt
 from judge.core.errors import InputError, Place
+from judge.formats.chat.endings import cut_short
 from judge.formats.files import display_path
 from judge.formats.tables.table import cell_text
 from judge.importers.drafts import CaseDraft, ImportOptions, ImportResult
@@ -24,6 +26,7 @@ from judge.importers.records import (
     reply_of,
     text_list,
     tool_calls,
+    unpack,
     without_tool_record,
 )
 
@@ -63,11 +66,21 @@ _RAGAS_FIELDS = {
 }
 
 _INSPECT_FIELDS = {"message": ("input",)} | {
-    name: (name,) for name in ("id", "target", "choices", "metadata", "output")
+    name: (name,) for name in ("id", "target", "choices", "metadata", "output", "epoch", "error")
 }
 _TARGET_UNSAID = (
     "Each target became a reference answer, which only a judge checks. "
     "If the reply must hold the target literally, import with --target text."
+)
+
+
+_NAMES_ONLY = (
+    "Only the names of expected_tools are checked, as DeepEval does unless its metric is told otherwise. "
+    "Their arguments are in the notes: put any that matter under expect.actions."
+)
+_SPLIT_PASSAGES = (
+    'retrieval_context was split into passages at each "|", also at one inside a passage. '
+    "If passages hold tables, import DeepEval's JSON instead."
 )
 
 
@@ -83,9 +96,32 @@ def read_inspect(path: Path, options: ImportOptions) -> ImportResult:
     if path.suffix.lower() == ".eval":
         remedy = "Convert it with `inspect log convert --to json --output-dir DIR FILE`, and import that."
         raise InputError(f"This is a log in Inspect's packed format. {remedy}", Place(display_path(path)))
-    return import_records(
-        path, options, _INSPECT_FIELDS, partial(_fill_inspect, options.setting("target").choice("answer", "text"))
-    )
+    fill = partial(_fill_inspect, options.setting("target").choice("answer", "text"))
+    return _epochs_as_repeats(import_records(path, options, _INSPECT_FIELDS, fill))
+
+
+def _epochs_as_repeats(found: ImportResult) -> ImportResult:
+    """A log has each sample once for every epoch. As cases of their own they would make every interval too narrow."""
+    cases: list[CaseDraft] = []
+    firsts: dict[str, CaseDraft] = {}
+    for draft in found.drafts:
+        has_epoch = bool(draft.replies) and "repeat" in draft.replies[0]
+        first = firsts.setdefault(draft.name, draft) if draft.name and has_epoch else draft
+        if first is not draft and first.talk == draft.talk:
+            first.replies += draft.replies
+        else:
+            cases.append(draft)
+    for draft in cases:
+        samples = sorted(draft.replies, key=lambda reply: reply.pop("repeat", 0))
+        draft.replies = [reply | {"repeat": number} if number else reply for number, reply in enumerate(samples)]
+    if len(cases) < len(found.drafts):
+        repeats = min(len(draft.replies) for draft in firsts.values())
+        found.warn(
+            f"{counted(len(found.drafts), 'sample')} are the epochs of {counted(len(cases), 'case')}, and became their "
+            f"repeats. Run with --repeats {repeats} to use them."
+        )
+    found.drafts = cases
+    return found
 
 
 def _fill_deepeval(record: Record, draft: CaseDraft) -> None:
@@ -100,7 +136,10 @@ def _fill_deepeval(record: Record, draft: CaseDraft) -> None:
     if outcome := record.text("outcome"):
         draft.expect("expected_outcome", criteria=[outcome])
     if actions := record.read("expected_tools", expected_actions):
-        draft.expect("expected_tools", actions=actions)
+        draft.expect("expected_tools", actions=[{"name": action["name"]} for action in actions])
+        if any("arguments" in action for action in actions):
+            draft.note("expected_tools", actions)
+            record.found.warn(_NAMES_ONLY, draft.place)
     for field in ("metadata", "custom"):
         draft.tag_all(record.read(field, mapping) or {})
 
@@ -110,8 +149,11 @@ def _deepeval_turn(record: Record, draft: CaseDraft) -> None:
     actions = record.read("tools_called", tool_calls)
     if record.text("output") or actions:
         reply = reply_of(record.text("output"), record.read("retrieved", passages_of), actions)
-        is_unknown = "expected_tools" in record.values and "tools_called" not in record.headers
-        draft.replies = [without_tool_record(reply) if is_unknown else reply]
+        is_recorded = actions is not None or "tools_called" in record.empty
+        draft.replies = [reply if is_recorded else without_tool_record(reply)]
+        passages = record.values.get("retrieved")
+        if isinstance(unpack(passages), str) and "|" in passages:
+            record.found.warn(_SPLIT_PASSAGES, draft.place)
     else:
         draft.note("retrieval_context", record.values.get("retrieved"))
 
@@ -179,8 +221,20 @@ def _fill_inspect(meaning: str | None, record: Record, draft: CaseDraft) -> None
         if meaning is None:
             record.found.warn(_TARGET_UNSAID)
     draft.tag_all(record.read("metadata", mapping) or {})
-    if output := record.read("output", _completion):
-        draft.replies = [{"text": output}]
+    output, epoch = record.values.get("output"), record.text("epoch")
+    failure = record.values.get("error") or (output.get("error") if isinstance(output, dict) else None)
+    ending = cut_short(output)
+    if failure or ending:
+        detail = excerpt(cell_text(failure.get("message") if isinstance(failure, dict) else failure))
+        why = f"the sample ended in an error: {detail}" if failure else f"the agent's reply {ending}"
+        draft.replies = [{"error": why}]
+        record.found.warn("A sample that was cut off or failed is no answer, so it replays as an error.", draft.place)
+    elif text := record.read("output", _completion):
+        draft.replies = [{"text": text}]
+    elif epoch and output:
+        draft.replies = [{"text": ""}]
+    if draft.replies and epoch.isdecimal():
+        draft.replies[0]["repeat"] = int(epoch)
 
 
 def _choices(cell: Any) -> list[str]:
@@ -194,8 +248,8 @@ def _completion(output: Any) -> str:
     if not isinstance(output, dict):
         return cell_text(output)
     match output:
-        case {"completion": str(text)} if text:
-            return text
         case {"choices": [{"message": dict(message)}, *_]}:
             return "".join(said.text for said in chat_in([{"role": "assistant", **message}]))
+        case {"completion": str(text)}:
+            return text
     return ""

@@ -73,7 +73,7 @@ class CaseDraft:
     notes: list[str] = field(default_factory=list)
     expectations: list[tuple[Assertion, dict[str, Any]]] = field(default_factory=list)
     replies: list[dict[str, Any]] = field(default_factory=list)
-    """What was recorded, one reply a turn."""
+    """What was recorded, one reply a turn. Further samples of a case of one turn have a `repeat`."""
 
     def expect(self, column: str, **keys: Any) -> None:
         self.expectations.append((Assertion(self.place, column), keys))

@@ -23,7 +23,7 @@ _OTHER_TYPES = re.compile(
     r"(contains|is)-(html|json|sql|xml)|is-refusal|is-valid-[a-z-]+|context-(faithfulness|recall|relevance)"
     r"|(answer|conversation)-relevance|trace-[a-z-]+|rouge-[nls]|perplexity(-score)?|bleu|gleu|meteor|levenshtein"
     r"|classifier|cost|finish-reason|guardrails|latency|max-score|moderation|pi|search-rubric|select-best|similar"
-    r"|skill-used|tool-call-f1|trajectory|word-count"
+    r"|skill-used|tool-call-f1|trajectory|word-count|agent-rubric"
 )
 _CELL = re.compile(r"(?P<type>(?:not-)?(?P<base>[a-z0-9-]+))(?:\((?P<threshold>[0-9.]+)\))?(?::(?P<value>.*))?", re.S)
 _LIST_ITEM = re.compile(r'\s*(?:"((?:[^"\\]|\\.)*)"\s*(?=,|$)|((?:[^,\\]|\\.?)+))', re.S)
@@ -38,6 +38,9 @@ def from_cell(cell: str) -> dict[str, Any]:
         or _OTHER_TYPES.fullmatch(match["base"])
     ):
         return {"type": match["type"], "value": (match["value"] or "").strip(), "threshold": match["threshold"]}
+    # promptfoo keeps adding types. To take one for the exact reply would fail every agent.
+    if match and "-" in match["base"] and (match["value"] or match["threshold"]):
+        return {"type": match["type"], "value": match["value"]}
     return {"type": "equals", "value": cell}
 
 

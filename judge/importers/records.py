@@ -25,6 +25,7 @@ from judge.importers.drafts import Assertion, CaseDraft, ImportOptions, ImportRe
 Fields = Mapping[str, tuple[str, ...]]
 """What each field is called in a tool's files, the current name first. "message" is the customer's message."""
 
+_SOURCED = re.compile("deepeval_source=(?P<source>.*?),deepeval_context=(?P<context>.*)", re.DOTALL)
 # NumPy prints an array of texts with no commas, and Python would join them into one.
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
@@ -38,6 +39,8 @@ class Record:
     values: dict[str, Any]
     """By field. Blank ones are left out."""
     headers: Mapping[str, str]
+    empty: frozenset[str]
+    """The fields that hold an empty list, which says "none" where a blank says nothing."""
     found: ImportResult
 
     def text(self, name: str) -> str:
@@ -75,7 +78,8 @@ def import_records(
     for row in table.rows:
         values, unused = _split(row, columns)
         draft = CaseDraft(row.place)
-        fill(Record(row.place, values, headers, found), draft)
+        empty = frozenset(field for field, names in columns.items() if any(row.cells.get(name) == [] for name in names))
+        fill(Record(row.place, values, headers, empty, found), draft)
         if not draft.talk:
             found.skip(row.place, "The row has no message from the customer.")
             continue
@@ -149,7 +153,17 @@ def chat_in(cell: Any) -> list[LoggedMessage]:
 
 
 def passages_of(cell: Any) -> list[dict[str, str]]:
-    return [{"text": text} for text in text_list(cell, "|")]
+    items = unpack(cell)
+    return list(map(_passage, filter(None, items if isinstance(items, list) else text_list(cell, "|"))))
+
+
+def _passage(item: Any) -> dict[str, str]:
+    """DeepEval writes a passage that has a source as an object, or as one text with two prefixes."""
+    named = item if isinstance(item, dict) and "context" in item else _SOURCED.fullmatch(cell_text(item))
+    if not named:
+        return {"text": cell_text(item)}
+    source = named.get("source") if isinstance(named, dict) else named["source"]
+    return ({"id": cell_text(source)} if source else {}) | {"text": cell_text(named["context"])}
 
 
 def retrieved_in(answer: Iterable[LoggedMessage]) -> list[Any] | None:

@@ -7,10 +7,10 @@ from judge.core.display import some_of
 from judge.core.errors import InputError, Problem
 from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
+from judge.formats.pseudonyms import NOT_CAUGHT, Pseudonyms
 from judge.formats.tables import Table, column_name
 from judge.formats.ticket_messages import KNOWN_COLUMNS, Thread, TicketColumns, read_threads
 from judge.importers.drafts import TAG_COLUMNS, CaseDraft, ImportOptions, ImportResult
-from judge.importers.pseudonyms import NOT_CAUGHT, Pseudonyms
 from judge.importers.records import read_source, script
 
 _PHONE_WORDS = ("phone", "mobile", "telefon")

@@ -36,7 +36,10 @@ LOOKUP = {"name": "find_order", "arguments": {"id": "007", "count": 2}}
 )
 def test_a_deepeval_golden_becomes_a_case_and_a_reply_that_passes(shop, name, content):
     _, (case,) = imported(shop, "deepeval", shop.write(name, content))
-    assert (case["expect"], case["tags"]) == ({"answer": "In Lyon.", "actions": [LOOKUP]}, {"risk": "low"})
+    assert (case["expect"], case["tags"]) == (
+        {"answer": "In Lyon.", "actions": [{"name": "find_order"}]},
+        {"risk": "low"},
+    )
     assert replies(shop)[0]["retrieved"] == [{"text": "One, two"}, {"text": "Three"}]
     assert shop.run().grade("actions") == {"where-is-it": "pass"}
 
@@ -158,3 +161,41 @@ def test_another_column_can_hold_the_message(shop):
 def test_a_packed_inspect_log_is_told_how_to_convert(shop):
     shop.write("run.eval", b"PK\x03\x04")
     assert "inspect log convert" in refused(shop, "inspect", "run.eval")
+
+
+def test_deepeval_calls_are_unknown_unless_recorded_and_compared_by_name(shop):
+    expected = [{"name": "refund", "input_parameters": {"order": 1}}]
+    called = {"null": None, "none": [], "other": [{"name": "refund", "input_parameters": {"order": 2}}]}
+    rows = [
+        {"input": name, "actual_output": "Done", "expected_tools": expected, "tools_called": calls}
+        for name, calls in called.items()
+    ]
+    report, _ = imported(shop, "deepeval", shop.write("g.json", json.dumps(rows)))
+    assert shop.run().grade("actions") == {"null": "error", "none": "fail", "other": "pass"}
+    assert any("Only the names" in warning for warning in report["warnings"])
+
+
+def test_a_deepeval_passage_keeps_its_source_and_a_split_is_warned_of(shop):
+    sourced = "deepeval_source=returns,deepeval_context=30 days, free"
+    contexts = [f"{sourced}|Other", [sourced, {"source": "fees", "context": "a | b"}]]
+    rows = [{"input": "Hi", "actual_output": "Hello", "retrieval_context": context} for context in contexts]
+    report, _ = imported(shop, "deepeval", shop.write("g.jsonl", rows))
+    first = {"id": "returns", "text": "30 days, free"}
+    wanted = [[first, {"text": "Other"}], [first, {"id": "fees", "text": "a | b"}]]
+    assert [reply["retrieved"] for reply in replies(shop)] == wanted
+    [warning] = report["warnings"]
+    assert warning.startswith("g.jsonl:1: retrieval_context was split") and "rows" not in warning
+
+
+def test_inspect_epochs_are_repeats_and_neither_reasoning_nor_a_cut_reply_is_an_answer(shop):
+    def sample(id, epoch, text, stop="stop"):
+        content = [{"type": "reasoning", "reasoning": "Paris?"}, {"type": "text", "text": text}]
+        output = {"choices": [{"message": {"role": "assistant", "content": content}, "stop_reason": stop}]}
+        return {"id": id, "epoch": epoch, "input": f"Capital {id}?", "target": "Paris", "output": output}
+
+    samples = [sample(1, 2, "Lyon"), sample(2, 1, "Par", "max_tokens"), sample(1, 1, "Paris"), sample(2, 2, "Paris")]
+    log = shop.write("log.json", json.dumps({"status": "success", "samples": samples}))
+    report, cases = imported(shop, "inspect", log, "--target", "text")
+    assert len(cases) == report["imported"] == 2 and any("--repeats 2" in line for line in report["warnings"])
+    statuses = [row["status"] for row in shop.run("--repeats", 2).json["results"]]
+    assert statuses == ["pass", "fail", "incomplete", "pass"]

@@ -176,3 +176,9 @@ def test_references_that_multiply_are_refused(shop, last, tests):
     levels = {f"l{n}": [{"$ref": f"#/l{n + 1}"} for _ in range(9)] for n in range(12)}
     shop.write("p.yaml", {**levels, "l12": [last], "tests": tests})
     assert "over 1,000" in refused(shop, "promptfoo", "p.yaml")
+
+
+@pytest.mark.parametrize("cell", ["agent-rubric: Is kind", "not-brand-new(0.5): x", "trajectory:tool-used:find"])
+def test_a_type_with_no_equivalent_never_becomes_an_exact_match(shop, cell):
+    report, [case] = imported(shop, "promptfoo", shop.write("tests.csv", f"question,__expected\nHi,{cell}\n"))
+    assert "expect" not in case and len(report["dropped"]) == 1
