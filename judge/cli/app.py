@@ -27,6 +27,7 @@ _COMMANDS = {
         "schema": "schema",
     },
     "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show", "report": "report"},
+    "Learn from failures": {"themes": "themes", "promote": "promote"},
     "Track changes": {"compare": "compare", "baseline": "baseline", "history": "history"},
     "Trust the judge": {"rubric": "rubric", "review": "review", "labels": "labels", "calibrate": "calibrate"},
     "Decide": {"shadow": "shadow", "ship": "ship", "bench": "bench"},

@@ -23,7 +23,7 @@ _KEPT_OR_VARYING = re.compile(
     r'("[^"]*"|/\S.*?/|\{[^}]*\}|limit of [\d,.]+)|(?<=\w)\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)|(?<![\w.])\d+(?:[,.]\d+)*'
 )
 """What the case wanted is kept. A call's arguments and other numbers differ from reply to reply."""
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_WORD = re.compile(r"[^\W\d_]+")
 _FILLER = frozenset(
     """about after agent all also and any are because been but can case could customer did does doesn for from get had has
     have hello help her his how into its just like need not off only our out please reply said says she should that the
@@ -116,7 +116,9 @@ def find_themes(*records: RunRecord, only: set[str] | None = None) -> list[Theme
     order = {name: position for position, name in enumerate(cases)}
     themes = []
     for name, failures in sorted(by_grade.items()):
-        failures.sort(key=lambda failure: (order[failure.case.id], failure.run, failure.grade.name, failure.grade.reason))
+        failures.sort(
+            key=lambda failure: (order[failure.case.id], failure.run, failure.grade.name, failure.grade.reason)
+        )
         themes += _themes_of_grade(name, failures, topics, _words_of_passes(name, records))
     themes = _merged(themes)
     failed = {case for theme in themes for case in theme.cases}
@@ -148,7 +150,9 @@ def _themes_of_grade(name: str, failures: list[Failure], topics: _Topics, passes
         cases_with = Counter(sign for _, sign in {(one.case.id, sign) for one in failures for sign in signs[id(one)]})
         # A word that the judge uses as freely when it passes a reply tells nothing.
         usual = len(failures) / max(1, passes[""])
-        sign = _best({s: n - passes[s] * usual for s, n in cases_with.items() if n >= max(least, 2 * passes[s] * usual)})
+        sign = _best(
+            {s: n - passes[s] * usual for s, n in cases_with.items() if n >= max(least, 2 * passes[s] * usual)}
+        )
         topic = None if sign else topics.telling(failures, 0.2)
         if not (sign or topic):
             break
@@ -157,8 +161,14 @@ def _themes_of_grade(name: str, failures: list[Failure], topics: _Topics, passes
         taken = set(map(id, group))
         failures, split = [one for one in failures if id(one) not in taken], True
     if failures:
-        alike = frozenset.intersection(*(signs[id(one)] for one in failures)) if failures[0].grade.layer != "judge" else ()
-        fallback = f"{name}: {'other' if split else 'various'} reasons" if len(failures) > 1 else f"{name}: {failures[0].grade.reason}"
+        alike = (
+            frozenset.intersection(*(signs[id(one)] for one in failures)) if failures[0].grade.layer != "judge" else ()
+        )
+        fallback = (
+            f"{name}: {'other' if split else 'various'} reasons"
+            if len(failures) > 1
+            else f"{name}: {failures[0].grade.reason}"
+        )
         yield Theme(_title(name, min(alike), None, failures) if alike else excerpt(fallback, 140), failures)
 
 
@@ -180,9 +190,10 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _words(text: str) -> frozenset[str]:
-    words = _WORD.findall(text[:2000].casefold())
-    pairs = (f"{first} {second}" for first, second in pairwise(words) if _FILLER.isdisjoint((first, second)))
-    return frozenset({*words, *pairs} - _FILLER)
+    # An empty word stands for one that tells nothing, so that no pair reaches across it.
+    words = [word if len(word) > 2 and word not in _FILLER else "" for word in _WORD.findall(text[:2000].casefold())]
+    pairs = (f"{first} {second}" for first, second in pairwise(words) if first and second)
+    return frozenset({*words, *pairs} - {""})
 
 
 def _topics_of(case: Case) -> frozenset[str]:
@@ -193,7 +204,9 @@ def _topics_of(case: Case) -> frozenset[str]:
 def _words_of_passes(name: str, records: Sequence[RunRecord]) -> Counter[str]:
     """How many passing verdicts have each word. The empty word counts them all."""
     grades = (grade for record in records for result in record.graded.values() for grade in result.grades.values())
-    passes = (grade for grade in grades if grade.layer == "judge" and grade.status == "pass" and grade.base_name == name)
+    passes = (
+        grade for grade in grades if grade.layer == "judge" and grade.status == "pass" and grade.base_name == name
+    )
     return Counter(word for grade in passes for word in ("", *_words(grade.reason)))
 
 
