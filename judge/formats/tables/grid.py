@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import TextIO
 
 from judge.core.errors import InputError, Place, Problem
@@ -145,13 +145,15 @@ def _swallowed_rows(cells: list[str], width: int, delimiter: str) -> bool:
     return width > 1 and not is_prose and all(line.count(delimiter) == width - 1 for line in lines)
 
 
-def read_delimited(text: TextIO, file: str, expected: frozenset[str]) -> Table:
+def read_delimited(text: TextIO, file: str, expected: frozenset[str], by_row: bool) -> Table:
     csv.field_size_limit(MAX_FILE_BYTES)
     if declared := _DECLARATION.fullmatch(text.readline()):
-        return grid_table(islice(_lines(text, declared[1], file), 1, None), file, expected, declared[1])
+        # A spreadsheet does not show this line.
+        lines = _lines(text, declared[1], file, count(0) if by_row else None)
+        return grid_table(islice(lines, 1, None), file, expected, declared[1])
     candidates = "\t" + _DELIMITERS if file.lower().endswith((".tsv", ".tab")) else _DELIMITERS
     delimiter = max(candidates, key=lambda candidate: _fit(text, candidate, expected))
-    return grid_table(_lines(text, delimiter, file), file, expected, delimiter)
+    return grid_table(_lines(text, delimiter, file, count(1) if by_row else None), file, expected, delimiter)
 
 
 def _fit(text: TextIO, delimiter: str, expected: frozenset[str]) -> tuple[int, bool, float, int]:
@@ -168,7 +170,8 @@ def _fit(text: TextIO, delimiter: str, expected: frozenset[str]) -> tuple[int, b
     return guess.known, guess.width > 1 and (guess.index == 0 or even_share >= 0.5), even_share, guess.width
 
 
-def _lines(text: TextIO, delimiter: str, file: str) -> Iterator[Line]:
+def _lines(text: TextIO, delimiter: str, file: str, rows: Iterator[int] | None = None) -> Iterator[Line]:
+    """`rows` numbers the records, in place of the lines that they start on."""
     text.seek(0)
     latest = ""
 
@@ -181,6 +184,7 @@ def _lines(text: TextIO, delimiter: str, file: str) -> Iterator[Line]:
     reader = csv.reader(physical_lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         start = reader.line_num + 1
+        number = next(rows) if rows else start
         try:
             cells = next(reader, None)
         except csv.Error:
@@ -189,11 +193,11 @@ def _lines(text: TextIO, delimiter: str, file: str) -> Iterator[Line]:
                 raise InputError(
                     "A double quote in this row is not closed at the end of its cell. "
                     'Close it, and write a quote inside a quoted cell twice: "the ""blue"" mug".',
-                    Place(file, start),
+                    Place(file, number),
                 ) from None
         if cells is None:
             return
-        yield start, [cell.strip() for cell in cells]
+        yield number, [cell.strip() for cell in cells]
 
 
 def _loosely_quoted(line: str, delimiter: str) -> list[str] | None:

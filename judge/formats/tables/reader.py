@@ -20,13 +20,16 @@ _LIST_KEYS = frozenset(
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(path: Path, *, expected: Iterable[str] = (), sheet: Setting | None = None) -> Table:
+def read_table(
+    path: Path, *, expected: Iterable[str] = (), sheet: Setting | None = None, by_row: bool = False
+) -> Table:
     """Read a whole table. An empty file has no columns and no rows.
 
     `expected` holds every column name that the caller knows. They help to find the delimiter, the sheet, and the
-    header under title rows; none is required (see `Table.require`).
+    header under title rows; none is required (see `Table.require`). `by_row` is for a CSV that people fill in with a
+    spreadsheet: its places are the rows that they see, where a cell of several lines counts once.
     """
-    table, rows = _open(path, expected, sheet)
+    table, rows = _open(path, expected, sheet, by_row)
     table.rows.extend(rows)
     return table
 
@@ -38,7 +41,9 @@ def stream_rows(path: Path, *, expected: Iterable[str] = ()) -> Iterator[Row]:
     yield from rows
 
 
-def _open(path: Path, expected: Iterable[str], sheet: Setting | None) -> tuple[Table, Iterator[Row]]:
+def _open(
+    path: Path, expected: Iterable[str], sheet: Setting | None, by_row: bool = False
+) -> tuple[Table, Iterator[Row]]:
     """The table, and those of its rows that are still to be read."""
     file, names = display_path(path), frozenset(map(column_name, expected))
     with ExitStack() as stack:
@@ -50,7 +55,7 @@ def _open(path: Path, expected: Iterable[str], sheet: Setting | None) -> tuple[T
             return read_workbook(data, file, names, sheet), iter(())
         text = stack.enter_context(decoded(data, Place(file)))
         if not _is_json(text, path):
-            return read_delimited(text, file, names), iter(())
+            return read_delimited(text, file, names, by_row), iter(())
         table = Table(Place(file), {}, [], is_json=True)
         return table, _closing(_json_rows(text, file, table.columns), stack.pop_all())
 
