@@ -1,5 +1,6 @@
 """Recorded replies in place of an agent: reading their file, replaying them, and writing such a file."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,8 @@ _OTHER_ANSWERS = ("reply", "messages", "error", "skipped")
 _ABOUT_THE_ANSWER = frozenset({"case", "repeat", "turn", "customer_message", "unreported", *_NUMBERS, *DETAIL_KEYS})
 _COLUMNS = frozenset({*CONTENT_KEYS, *_OTHER_ANSWERS, *_ABOUT_THE_ANSWER})
 _ALL_REPORTED: frozenset[str] = frozenset()
+# A connection that timed out may be our network's fault, not the agent's.
+_TIMEOUT = re.compile(r"^(?!.*connect).*timed?[ _-]?out", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -77,7 +80,10 @@ class ReplayAgent(RecordedAgent):
         try:
             for index, found in enumerate(self._turns(case, repeat)):
                 if found.error or found.skipped:
-                    return Conversation(case.id, repeat, tuple(exchanges), found.error, found.skipped)
+                    timed_out = bool(_TIMEOUT.search(found.error or ""))
+                    return Conversation(
+                        case.id, repeat, tuple(exchanges), found.error, found.skipped, timed_out=timed_out
+                    )
                 message = self._message(found, script[index] if index < len(script) else None)
                 if found.transcript is not None:
                     earlier = [*_asked_in_history(case), *(exchange.message for exchange in exchanges)]
