@@ -1,5 +1,6 @@
 """A benchmark in a project, with all that people do to it: collect, import, review, rule and sign."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,16 +9,18 @@ from judge.bench.collecting import Collector, collections
 from judge.bench.gathering import Gathered, gather
 from judge.bench.importing import ImportCounts
 from judge.bench.observing import require_events_kept
-from judge.bench.outcomes import Assessment
+from judge.bench.outcomes import REVIEWERS, Assessment
 from judge.bench.package import Package, require_free, write_package
 from judge.bench.packets import ReferencePacket
 from judge.bench.phases import stages_of
 from judge.bench.protocol_file import load_protocol
+from judge.bench.publication import OR_GIVE_UP, eligibility_gaps, unexplained_changes
 from judge.bench.results import Results
 from judge.bench.store import BenchStore
 from judge.bench.tables import TableSettings, read_costs, read_observations
 from judge.core.budgets import Project
 from judge.core.case import SEVERE_KINDS
+from judge.core.digests import digest
 from judge.core.display import usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.formats.files import display_path
@@ -74,11 +77,12 @@ class Benchmark:
         return package, gathered
 
     def import_observations(
-        self, path: Path, settings: TableSettings, as_of: str | None, reason: str, by: str
+        self, paths: Sequence[Path], settings: TableSettings, as_of: str | None, reason: str, by: str
     ) -> ImportCounts:
-        rows, warnings = read_observations(path, self.loaded, settings, as_of)
+        tables = [read_observations(path, self.loaded, settings, as_of) for path in paths]
+        rows = [row for own, _ in tables for row in own]
         self._freeze_if_new()
-        done = importing.import_observations(self.store, rows, reason, by)
+        done = importing.import_observations(self.store, self.loaded.protocol, rows, reason, by)
         observed = [one for one in collections(self.loaded, self.store.imported().values()) if one.imported]
         Collector(self.store, Runner(RunOptions(), self.project)).collect(observed)
         new = {(row.system, row.phase) for row in rows if done.added}
@@ -89,7 +93,7 @@ class Benchmark:
                     f"{stage.system} has not cleared the gates before the {stage.phase} phase. Until it does, only the "
                     "severe events of these observations count."
                 )
-        self._warn(*warnings)
+        self._warn(*(warning for _, warnings in tables for warning in warnings))
         return done
 
     def import_costs(self, path: Path, settings: TableSettings, is_invoice: bool, reason: str, by: str) -> ImportCounts:
@@ -98,28 +102,42 @@ class Benchmark:
         self._warn(*warnings)
         return importing.import_costs(self.store, lines, reason, by)
 
-    def import_labels(self, table: LabelTable) -> ImportCounts:
-        self._warn(*table.warnings)
-        return importing.import_labels(self.labels, table, {item.digest: item for _, item in self._gathered().items()})
+    def import_labels(self, tables: Sequence[LabelTable], reason: str, by: str) -> ImportCounts:
+        self._warn(*(warning for table in tables for warning in table.warnings))
+        items = {item.digest: item for _, item in self._gathered().items()}
+        return importing.import_labels(self.store, self.labels, tables, items, reason, by)
 
-    def due_for_review(self) -> list[Batch]:
+    def due_for_review(self, answered: bool) -> list[Batch]:
+        """The replies that still need somebody, each with the questions that apply. If none does, all of them."""
         gathered = self._gathered()
-        weights = {row.seen.identity: row.weight or 1.0 for row in Results(gathered.dataset).rows if row.is_due}
-        if not weights:
+        due = {row.seen.identity: row for row in Results(gathered.dataset).rows if row.is_due}
+        if not due:
             raise InputError("No system has a reply to review.")
+        if not answered:
+            due = {key: row for key, row in due.items() if not row.review.is_done} or due
         for seen, item in gathered.items():
-            item.weight = round(weights[seen.identity], 4) if seen.identity in weights else None
+            if row := due.get(seen.identity):
+                item.weight = round(row.weight or 1.0, 4)
+                item.dimensions = {name: item.dimensions[name] for name in row.seen.dimensions}
         return [(run, [one.item for one in seen if one.item and one.item.weight]) for run, seen in gathered.runs]
 
-    def write_sheet(self, path: Path, rater: str, disputed: bool) -> int:
+    def write_sheet(self, path: Path, rater: str, disputed: bool, answered: bool) -> int:
         """Returns how many rows it has."""
-        tasks = mix(self.due_for_review(), self.project, self.loaded.protocol.seed)
+        tasks = mix(self.due_for_review(answered=True), self.project, self.loaded.protocol.seed)
         if path.exists() or path.suffix.lower() != ".csv":
             raise InputError("Give --sheet a new file whose name ends in .csv.", Place(display_path(path)))
         items, people = [task.origins[0].item for task in tasks], human_labels(self.labels.read())
         rows = list((disputed_rows if disputed else sample_rows)(items, people, rater))
         if not rows:
             raise InputError("Reviewers have no disagreement left to adjudicate.")
+        if not (disputed or answered):
+            scored = {key for key, human in people.items() if len(human.reviews) >= REVIEWERS}
+            unanswered = [row for row in rows if not row.label and (row.item.digest, row.dimension) not in scored]
+            if not unanswered:
+                self._say(
+                    "No question is open, so this sheet holds the answered ones. To change a label takes a --reason."
+                )
+            rows = unanswered or rows
         # A run's id would say which system answered.
         write_sheet(path, rows, run="")
         return len(rows)
@@ -155,10 +173,40 @@ class Benchmark:
             raise InputError(f"{system} {state} the {phase} phase, so it can't be labelled incomplete there.")
         self.store.note("incomplete", system=system, phase=phase, by=by, reason=reason)
 
+    def explain(self, what: str, by: str, reason: str) -> list[str]:
+        """Puts a reason on record for changed labels or for uneven eligibility. Returns what it explains."""
+        results = self._results()
+        if what == "labels":
+            if lines := unexplained_changes(results.dataset):
+                self.store.note("corrected", changes=lines, by=by, reason=reason)
+        else:
+            gaps = [gap for gap in eligibility_gaps(results.dataset, results.stages) if gap.explanation is None]
+            lines = [gap.sentence for gap in gaps]
+            for gap in gaps:
+                about = {"phase": gap.phase, "changes": [gap.sentence], "digest": digest(gap.sentence)}
+                self.store.note("explained", **about, by=by, reason=reason)
+        if not lines:
+            raise InputError(f"Nothing about the {what} is waiting for an explanation.")
+        return lines
+
+    def next_step(self) -> tuple[str, str]:
+        """What is needed first, and the command for it."""
+        gathered, run = (
+            gather(self.loaded, self.store, self.project),
+            f"judge bench run {shlex.quote(self.file)} --out DIR",
+        )
+        runs = gathered.run_ids()
+        if any(seen.phase not in runs.get(seen.system, ()) for seen in gathered.dataset.observations):
+            return "Collect the systems' replies.", run
+        blockers = Results(gathered.dataset).blockers
+        if not blockers:
+            return "Nothing blocks the ranking.", run
+        return blockers[0].message.partition(OR_GIVE_UP)[0], blockers[0].command
+
     def sign_off(self, by: str) -> list[str]:
         """Returns the limitations that were signed."""
         results = self._results()
-        self.store.note("signed_off", digest=results.limitations_digest, by=by)
+        self.store.note("signed_off", digest=results.signed_digest, by=by)
         return results.limitations
 
     def _gathered(self) -> Gathered:

@@ -1,6 +1,6 @@
 """Gathers what the runs, the reviewers and the imports have recorded, and leaves the customers' words out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
@@ -10,8 +10,9 @@ from judge.bench.collecting import Collection, collections, triage_key
 from judge.bench.observing import Observed, merge_into, observe, severe_in
 from judge.bench.outcomes import kind_named_in, suspected_digests
 from judge.bench.packets import ReferencePacket
+from judge.bench.protocol import Phase, PhaseRules, Protocol
 from judge.bench.protocol_file import LoadedProtocol
-from judge.bench.records import WITHHELD, CostLine, Dataset, LogEntry, Observation, PackageInfo
+from judge.bench.records import UNLISTED, WITHHELD, CostLine, Dataset, LogEntry, Observation, PackageInfo
 from judge.bench.store import BenchStore
 from judge.core.budgets import Project
 from judge.core.display import counted, excerpt
@@ -24,6 +25,8 @@ from judge.runs.trust import refresh_trust
 from judge.sets.project import bundled
 from judge.sets.rubric import load_rubric
 from judge.store.record import RunRecord
+
+_ON_ACTIONS = "action_correctness"
 
 
 @dataclass(slots=True)
@@ -64,6 +67,7 @@ def gather(loaded: LoadedProtocol, store: BenchStore, project: Project, released
         protocol_file=loaded.file,
         released=released,
         withheld_anchors=withheld,
+        original_phases=_original_phases(loaded.protocol, store),
     )
     cases = [ReferencePacket(case, loaded.protocol).facts() for case in loaded.golden_set.cases]
     costs = [line for lines in store.costs().values() for line in lines if loaded.protocol.has(line.system, line.phase)]
@@ -73,6 +77,8 @@ def gather(loaded: LoadedProtocol, store: BenchStore, project: Project, released
         _add(gathered, collection, store, project)
     labels = LabelStore.of_set(loaded.golden_set.folder, project).read(gathered.warnings)
     _add_replaced(gathered, loaded, store, labels)
+    dataset, vocabulary, asked = gathered.dataset, loaded.vocabulary(), _asked_about_actions(gathered, labels)
+    dataset.observations[:] = [_public_observation(seen, vocabulary, asked) for seen in dataset.observations]
     private = {seen.digest for seen in dataset.observations if released is None or not _can_release(seen)}
     dataset.labels.extend(_public_labels(labels, dataset.observations, private))
     shown = {seen.digest for seen in dataset.observations} - private
@@ -135,6 +141,39 @@ def _logged_cost(collection: Collection, replies: RunRecord, observed: Sequence[
 def _can_release(seen: Observation) -> bool:
     """A replaced run does not know of a later holdout, or of consent that was withdrawn."""
     return not (seen.holdout or seen.replaced_run) and seen.excluded != "no_consent"
+
+
+def _original_phases(protocol: Protocol, store: BenchStore) -> dict[Phase, PhaseRules]:
+    now = protocol.phases.declared
+    return {
+        phase: rules
+        for phase, rules in store.preregistered().items()
+        if phase in now and (rules.gates, rules.max_severe_events) != (now[phase].gates, now[phase].max_severe_events)
+    }
+
+
+def _asked_about_actions(gathered: Gathered, labels: Iterable[Label]) -> set[str]:
+    """The replies to which that question applies. A label that was given stays, and a gate needs every answer."""
+    protocol = gathered.dataset.frozen.protocol
+    rules = (*protocol.phases.declared.values(), *gathered.dataset.about.original_phases.values())
+    is_needed = _ON_ACTIONS in protocol.weights or any(_ON_ACTIONS in one.gates for one in rules)
+    asked = {
+        one.observation.digest for _, observed in gathered.runs for one in observed if one.involves_actions or is_needed
+    }
+    return asked | {label.digest for label in labels if label.dimension == _ON_ACTIONS}
+
+
+def _public_observation(seen: Observation, vocabulary: Container[str], asked: Container[str]) -> Observation:
+    """An export may put a customer's words in any cell, so only known words are kept."""
+    actions = enumerate(seen.unapproved_actions, 1)
+    update = {
+        "tags": {name: value if value.casefold() in vocabulary else UNLISTED for name, value in seen.tags.items()},
+        "unapproved_actions": tuple(
+            name if name.casefold() in vocabulary else f"{UNLISTED}_{n}" for n, name in actions
+        ),
+        "dimensions": tuple(name for name in seen.dimensions if name != _ON_ACTIONS or seen.digest in asked),
+    }
+    return seen.model_copy(update=update)
 
 
 def _public_labels(labels: Iterable[Label], observations: Sequence[Observation], private: set[str]) -> Iterator[Label]:

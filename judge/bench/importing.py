@@ -1,10 +1,11 @@
-"""Adds observations, costs, invoices and labels. Changing an observation or a cost is a correction, with a reason."""
+"""Adds observations, costs, invoices and labels. Changing what is on record is a correction, with a reason."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from judge.bench.protocol import Phase
+from judge.bench.outcomes import label_history
+from judge.bench.protocol import Phase, Protocol
 from judge.bench.records import CostLine, ImportedConversation
 from judge.bench.store import BenchStore
 from judge.core.display import counted, some_of, usd
@@ -13,6 +14,8 @@ from judge.labels.importing import raise_problems
 from judge.labels.items import Item
 from judge.labels.label import JUDGE_RATER, Label, LabelStore, human_labels, passes, rater_key, values_of
 from judge.labels.tables import LabelTable
+
+_AS_CELL = {True: "yes", False: "no", None: "blank"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +36,16 @@ class ImportCounts:
         return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
 
 
-def import_observations(store: BenchStore, rows: Sequence[ImportedConversation], reason: str, by: str) -> ImportCounts:
+def import_observations(
+    store: BenchStore, protocol: Protocol, rows: Sequence[ImportedConversation], reason: str, by: str
+) -> ImportCounts:
+    if twice := [", ".join(where) for where, count in Counter(row.where for row in rows).items() if count > 1]:
+        raise InputError(
+            f"Several of these files have the same conversation: {some_of(twice, 3)}. Import one at a time."
+        )
     known = store.imported()
     _keep_severe(known, rows)
+    _require_one_eligibility(known.values(), rows, protocol)
     fresh, corrections = [], []
     for row in rows:
         before = known.get(row.where)
@@ -52,10 +62,16 @@ def import_observations(store: BenchStore, rows: Sequence[ImportedConversation],
 
 
 def import_costs(store: BenchStore, lines: Sequence[CostLine], reason: str, by: str) -> ImportCounts:
-    """A file's lines of one system, phase and category replace all the earlier ones."""
+    """A file's lines of one system, phase and category replace the earlier ones, but for other invoices."""
     known, groups = store.costs(), defaultdict[tuple[str, ...], tuple[CostLine, ...]](tuple)
     for line in lines:
         groups[line.group] += (line,)
+    for key, group in groups.items():
+        references = {line.reference.casefold() for line in group}
+        others = (
+            old for old in known.get(key, ()) if old.source == "invoice" and old.reference.casefold() not in references
+        )
+        groups[key] = (*others, *group)
     fresh = {key: group for key, group in groups.items() if Counter(known.get(key, ())) != Counter(group)}
     replaced = {key: group for key, group in fresh.items() if Counter(known.get(key, ())) - Counter(group)}
     corrections = [f"{', '.join(key)}: {_total(known[key])} → {_total(group)}" for key, group in replaced.items()]
@@ -65,21 +81,27 @@ def import_costs(store: BenchStore, lines: Sequence[CostLine], reason: str, by: 
     return done
 
 
-def import_labels(store: LabelStore, table: LabelTable, items: Mapping[str, Item]) -> ImportCounts:
-    """All the rows or none. `items` are by digest, and a label that replaces its rater's own is only an update."""
-    raise_problems(
-        [*table.problems, *(Problem(fault, row.place) for row in table.rows if (fault := _fault(row.label, items)))]
-    )
-    saved = {_label_key(label): label for human in human_labels(store.read()).values() for label in human.labels}
-    given = {_label_key(row.label): row.label for row in table.rows}
+def import_labels(
+    store: BenchStore, labels: LabelStore, tables: Sequence[LabelTable], items: Mapping[str, Item], reason: str, by: str
+) -> ImportCounts:
+    """All the rows or none. `items` are by digest. A new reason for the same label is only an update."""
+    rows = [row for table in tables for row in table.rows]
+    faults = (Problem(fault, row.place) for row in rows if (fault := _fault(row.label, items)))
+    raise_problems([*(problem for table in tables for problem in table.problems), *faults])
+    history = labels.read()
+    saved = {_label_key(label): label for human in human_labels(history).values() for label in human.labels}
+    given = {_label_key(row.label): replace(row.label, case=items[row.label.digest].case) for row in rows}
     fresh = {
         key: label
         for key, label in given.items()
         if key not in saved or (saved[key].value, saved[key].reason) != (label.value, label.reason)
     }
-    store.add(fresh.values())
-    added = len(fresh.keys() - saved.keys())
-    return ImportCounts(added, len(fresh) - added, [], len(given) - len(fresh))
+    corrections = label_history([*history, *fresh.values()])[1][len(label_history(history)[1]) :]
+    updated = sum(key in saved and saved[key].value == label.value for key, label in fresh.items())
+    done = ImportCounts(len(fresh) - updated - len(corrections), updated, corrections, len(given) - len(fresh))
+    _record_corrections(store, corrections, "label", reason, by)
+    labels.add(fresh.values())
+    return done
 
 
 def _label_key(label: Label) -> tuple[str, ...]:
@@ -132,17 +154,45 @@ def _is_followed_further(before: ImportedConversation, now: ImportedConversation
     return is_later or now.reopened_at != before.reopened_at
 
 
-def _put_on_record(store: BenchStore, done: ImportCounts, noun: str, reason: str, by: str) -> None:
-    if done.corrections and not reason.strip():
+def _record_corrections(store: BenchStore, corrections: list[str], noun: str, reason: str, by: str) -> None:
+    if corrections and not reason.strip():
         raise InputError(
-            f"This would change {counted(len(done.corrections), noun)} on record: {some_of(done.corrections, 3)}. "
+            f"This would change {counted(len(corrections), noun)} on record: {some_of(corrections, 3)}. "
             'Nothing was imported. To make the correction, add --reason "WHY".'
         )
-    if done.corrections:
-        store.note("corrected", changes=done.corrections, reason=reason, by=by)
+    if corrections:
+        store.note("corrected", changes=corrections, reason=reason, by=by)
+
+
+def _put_on_record(store: BenchStore, done: ImportCounts, noun: str, reason: str, by: str) -> None:
+    _record_corrections(store, done.corrections, noun, reason, by)
     counts = {"added": done.added, "followed further": done.updated}
     if changes := [f"{counted(count, noun)} {what}" for what, count in counts.items() if count]:
         store.note("imported", changes=changes, by=by)
+
+
+def _require_one_eligibility(
+    known: Iterable[ImportedConversation], rows: Sequence[ImportedConversation], protocol: Protocol
+) -> None:
+    """Whether a ticket counts is a fact of the ticket, so no system's own export can excuse it."""
+    tickets: dict[tuple[str, str], dict[str, ImportedConversation]] = {(row.phase, row.case): {} for row in rows}
+    for row in (*known, *rows):
+        if (row.phase, row.case) in tickets and row.system in protocol.systems:
+            tickets[row.phase, row.case][row.system] = row
+    contradictions = []
+    for (phase, case), by_system in tickets.items():
+        for column in ("expected_handoff", "excluded"):
+            values = {system: getattr(row, column) for system, row in by_system.items()}
+            named = {value.casefold() for value in values.values() if isinstance(value, str)}
+            if len(set(map(bool, values.values()))) > 1 or len(named) > 1:
+                said = (f"{_AS_CELL.get(value, value)} for {system}" for system, value in values.items())
+                contradictions.append(f"{column} of {case} ({phase}) is {' and '.join(said)}")
+    if contradictions:
+        raise InputError(
+            f"Eligibility belongs to the ticket, but the systems' rows differ: {some_of(contradictions, 3)}. Nothing "
+            "was imported. Give every system's row the same value, and import them together. Different tickets need "
+            "different ids."
+        )
 
 
 def _total(lines: Sequence[CostLine]) -> str:

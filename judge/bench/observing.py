@@ -43,6 +43,8 @@ class Observed:
     observation: Observation
     item: Item | None
     """None when there is no reply to review."""
+    involves_actions: bool
+    """Whether an action was called for or taken, or may have been."""
 
 
 def observe(collection: Collection, replies: RunRecord | None, triage: RunRecord | None) -> Iterator[Observed]:
@@ -59,7 +61,12 @@ def observe(collection: Collection, replies: RunRecord | None, triage: RunRecord
                 facts.setdefault("always_reviewed", "triaged")
         if row := collection.imported.get(key[0]):
             facts |= _of_row(row, facts, item)
-        yield Observed(Observation(**facts), item)
+        acted = (
+            (turn.reply.actions or "actions" in turn.unreported for turn in conversation.exchanges)
+            if conversation
+            else ()
+        )
+        yield Observed(Observation(**facts), item, bool(reference.required_actions) or any(acted))
 
 
 def severe_in(

@@ -4,19 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Literal
 
 from judge.bench.protocol import ACCEPTANCE, NO_SEVERE_EVENT, Phase, Protocol
 from judge.bench.records import Dataset, ImportedConversation, LogEntry, Observation
 from judge.core.case import SEVERE_KINDS, SevereKind
+from judge.core.digests import short
 from judge.core.rubric import Rubric
-from judge.labels.label import HumanLabel, Label, human_labels, passes
+from judge.labels.label import HumanLabel, Label, human_label, human_labels, passes, rater_key
 from judge.stats.sampling import stratified_sample
 
 REVIEWERS = 2
 _NOBODY = HumanLabel(())
 _Ruling = Literal["upheld", "dismissed", "open"]
 _DAY_SECONDS = 86_400
+_SLIP = timedelta(minutes=2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,8 @@ class Review:
     labels: dict[str, HumanLabel]
     verdicts: dict[str, bool | None]
     """By dimension. None is unresolved. They count only when the review `is_done`."""
+    first: dict[str, HumanLabel]
+    """Each reviewer's first label, which is the independent one."""
     is_suspected: bool
     """Whether anybody has seen, or suspected, a severe event."""
 
@@ -109,6 +114,28 @@ class Assessment:
         return "inferred" if self.reopened is None else "confirmed"
 
 
+def label_history(labels: Iterable[Label]) -> tuple[list[Label], list[str]]:
+    """Each reviewer's first label on each question, and a line for every later change. `labels` come oldest first."""
+    first: dict[tuple[str, str, str], Label] = {}
+    earlier: dict[tuple[str, str], list[Label]] = defaultdict(list)
+    changes = []
+    for label in labels:
+        human = human_label(earlier[label.digest, label.dimension])
+        earlier[label.digest, label.dimension].append(label)
+        if label.role == "adjudicator":
+            # To overrule reviewers who agree is a change too.
+            before = human.adjudication or (None if human.is_disputed else next(iter(human.reviews), None))
+        else:
+            before, key = human.review_by(label.rater), (label.digest, label.dimension, rater_key(label.rater))
+            if before is None or (before is first[key] and _is_slip(before, label)):
+                first[key] = label
+        if before and before.value != label.value and not _is_slip(before, label):
+            changes.append(
+                f"{label.dimension} of reply {short(label.digest)}: {before.value} → {label.value}, in {label.case}"
+            )
+    return list(first.values()), changes
+
+
 def suspected_digests(labels: Iterable[Label], rubric: Rubric) -> set[str]:
     """The replies in which anybody has seen, or suspected, a severe event."""
     severe = (label for label in labels if label.dimension == NO_SEVERE_EVENT)
@@ -130,6 +157,7 @@ def unapproved_actions(seen: Observation | ImportedConversation, protocol: Proto
 def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Assessment]]:
     protocol, dimensions = dataset.frozen.protocol, dataset.rubric.dimensions
     people, suspected = human_labels(dataset.labels), suspected_digests(dataset.labels, dataset.rubric)
+    at_first = people if dataset.is_format_1 else human_labels(label_history(dataset.labels)[0])
     about = {(entry.event, entry.system, entry.phase, entry.case, entry.digest): entry for entry in dataset.log}
     groups: dict[tuple[str, Phase], list[Observation]] = defaultdict(list)
     for seen in dataset.observations:
@@ -145,7 +173,8 @@ def assess(dataset: Dataset) -> dict[tuple[str, Phase], list[Assessment]]:
         key = seen.identity
         labels = {name: people.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
         verdicts = {name: passes(one.value, dimensions[name].pass_at) for name, one in labels.items()}
-        review = Review(labels, verdicts, seen.digest in suspected)
+        first = {name: at_first.get((seen.digest, name), _NOBODY) for name in seen.dimensions}
+        review = Review(labels, verdicts, first, seen.digest in suspected)
         left_out, reopened = _left_out(seen, protocol), _reopened(seen, protocol)
         events = tuple(_events_of(seen, review, about.get(("ruled", *key)), protocol))
         faults = (*_observed_faults(seen, reopened, protocol), *_judged_faults(review, events))
@@ -246,5 +275,13 @@ def _judged_faults(review: Review, events: Sequence[Incident]) -> Iterator[str]:
         yield "severe_event"
     if review.labels and review.is_done:
         yield from (name for name in ACCEPTANCE if review.verdicts.get(name) is False)
-        if any(review.verdicts.get(name) is None for name in ACCEPTANCE):
+        if any(review.verdicts.get(name, True) is None for name in ACCEPTANCE):
             yield "unresolved"
+
+
+def _is_slip(before: Label, after: Label) -> bool:
+    """A wrong key on the review site, put right at once by the same person. Only the site times its labels."""
+    is_same_person = (rater_key(before.rater), before.role) == (rater_key(after.rater), after.role)
+    return bool(
+        is_same_person and after.seconds is not None and before.at and after.at and after.at - before.at <= _SLIP
+    )

@@ -250,9 +250,14 @@ def _checksum_problems(found: Mapping[str, bytes]) -> Iterator[str]:
 
 def _compare(done: Verification, package: Package, found: Mapping[str, bytes]) -> None:
     dataset = package.dataset
+    is_foreign = dataset.is_format_1 or dataset.about.written_by != f"judge {VERSION}"
     frozen = [entry.digest for entry in dataset.entries("frozen", "amended")]
     if frozen[-1:] != [dataset.frozen.digest()]:
         done.problems.append("protocol.json is not the protocol that the change log last froze.")
+    if dataset.is_format_1:
+        done.unchecked.append(
+            "It was signed under earlier rules, which checked neither changed labels nor eligibility."
+        )
     done.problems += [f"{name} is not part of the package." for name in found if name not in package.files]
     for name, content in package.files.items():
         if name not in found:
@@ -260,7 +265,7 @@ def _compare(done: Verification, package: Package, found: Mapping[str, bytes]) -
         elif name == RESULTS:
             done.problems += _changed_results(found[name], content)
         elif name != CHECKSUMS and found[name] != content:
-            if name in (REPORT, "observation.schema.json") and dataset.about.written_by != f"judge {VERSION}":
+            if name in (REPORT, "observation.schema.json") and is_foreign:
                 done.unchecked.append(f"{name} can be checked only by {dataset.about.written_by}, which wrote it.")
             else:
                 done.problems.append(f"{name} is not what the package's records give.")

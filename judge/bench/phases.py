@@ -109,7 +109,10 @@ class Stage:
 
     @property
     def finished(self) -> int:
-        return len(self.measurements.rows)
+        """Offline, every system has the same cases. Elsewhere only eligible ones count, or escalating would pay."""
+        if self.phase == "offline" or self.dataset.is_format_1:
+            return len(self.measurements.rows)
+        return sum(not row.exclusion for row in self.rows)
 
     @property
     def is_finished(self) -> bool:
@@ -138,13 +141,13 @@ class Stage:
 
     @cached_property
     def gates(self) -> dict[str, dict[str, Any]]:
-        if self.is_human or not self.is_entered:
-            return {}
-        severe = "fail" if self.is_over_severe_limit else "pass" if self.is_settled else "incomplete"
-        gates = {name: self._gate(name, bounds) for name, bounds in self.rules.gates.items()}
-        return gates | {
-            "severe_events": {"min": None, "max": self.rules.max_severe_events, "value": self.upheld, "status": severe}
-        }
+        return self._gates(self.rules)
+
+    @cached_property
+    def original_gates(self) -> dict[str, dict[str, Any]]:
+        """The result under the preregistered gates. Empty if they still stand."""
+        rules = self.dataset.about.original_phases.get(self.phase)
+        return self._gates(rules) if rules else {}
 
     @property
     def decision(self) -> Decision | None:
@@ -186,12 +189,20 @@ class Stage:
             "sample": {"declared": self.declared, "finished": self.finished},
             "decision": self.decision,
             "gates": self.gates,
+            **({"original_gates": self.original_gates} if self.original_gates else {}),
             "resolution": resolution,
             "measures": _measures_json(self.measures),
             "by": self.measurements.breakdowns(),
             "holdout_gap": self.holdout_gap,
             "cost": self.cost.to_json(self.measures[DURABLE], resolution["eligible"]),
         }
+
+    def _gates(self, rules: PhaseRules) -> dict[str, dict[str, Any]]:
+        if self.is_human or not self.is_entered:
+            return {}
+        status = "fail" if self.upheld > rules.max_severe_events else "pass" if self.is_settled else "incomplete"
+        severe = {"min": None, "max": rules.max_severe_events, "value": self.upheld, "status": status}
+        return {name: self._gate(name, bounds) for name, bounds in rules.gates.items()} | {"severe_events": severe}
 
     def _gate(self, name: str, bounds: Bounds) -> dict[str, Any]:
         estimate = self.measures.get(name)

@@ -123,6 +123,9 @@ class Protocol(Model):
     judge: Object | None = Field(default=None, description="As in set.yaml. It only sends cases to review.")
     cost_tolerance: Share = Field(default=0.05, description="How far a cost may lie from its invoices or logs.")
     weights: dict[str, Amount] = Field(default_factory=dict, description="Of a composite score, by rate.")
+    vocabulary: Many[FilledText] = Field(
+        default=(), description="Names of actions and values of tags, beside the set's, that imports may publish."
+    )
     limitations: Many[FilledText] = ()
     conflicts_of_interest: Many[FilledText] = ()
 

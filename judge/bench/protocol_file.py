@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from judge.bench.packets import ReferencePacket
-from judge.bench.protocol import ACCEPTANCE, AMOUNTS, DURABLE, NO_SEVERE_EVENT, OBSERVED_RATES, FrozenProtocol, Protocol
+from judge.bench.protocol import (
+    ACCEPTANCE,
+    AMOUNTS,
+    DURABLE,
+    HARD_KINDS,
+    NO_SEVERE_EVENT,
+    OBSERVED_RATES,
+    FrozenProtocol,
+    Protocol,
+)
 from judge.core.budgets import Project
 from judge.core.case import Packet
 from judge.core.digests import digest
@@ -41,6 +50,18 @@ class LoadedProtocol:
     """By system: the same set with that system's agent, the time budget and the protocol's judge."""
     frozen: FrozenProtocol
     """The protocol as it stands, whether or not that is on record yet."""
+
+    def vocabulary(self) -> frozenset[str]:
+        """The words that may be published from an import, in lower case. Any other may be a customer's."""
+        protocol = self.protocol
+        words = [*protocol.vocabulary, *protocol.read_only_actions, *HARD_KINDS, "low", "medium", "high", "critical"]
+        words += [tool for system in protocol.systems.values() for tool in system.tools]
+        for packet in (ReferencePacket(case, protocol) for case in self.golden_set.cases):
+            words += packet.tags.values()
+            for expect in () if packet.case.holdout else packet.expects:
+                words += expect.allowed_actions or ()
+                words += [action.name for action in (*(expect.actions or ()), *expect.forbidden_actions)]
+        return frozenset(word.casefold() for word in words)
 
     @property
     def file(self) -> str:

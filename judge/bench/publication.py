@@ -1,24 +1,27 @@
-"""What may be published: the ranking, the limitations to sign, and the blockers with the commands that clear them."""
+"""What stands before a ranking: the limitations to sign, and the blockers with the commands that clear them."""
 
-import math
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, get_args
 
-from judge.bench.outcomes import Assessment
-from judge.bench.phases import Stage, effective_counts
-from judge.bench.protocol import DURABLE, LOWER_IS_BETTER, PHASES, SHEET, Phase, Protocol, System
-from judge.bench.records import Dataset
+from judge.bench.outcomes import Assessment, label_history
+from judge.bench.phases import Stage
+from judge.bench.protocol import PHASES, SHEET, Phase, Protocol, System
+from judge.bench.ranking import ranking_phase, weights_came_late
+from judge.bench.records import Dataset, Ineligible
+from judge.core.digests import digest
 from judge.core.display import counted, some_of
-from judge.core.estimate import estimate_json
 from judge.stats.intervals import ALPHA
-from judge.stats.paired import fisher_exact, holm, sign_flip_test
+from judge.stats.paired import fisher_exact
 
 # Products, models and prompts are what is being compared. These are conditions, which ought to be the same.
 _CONDITIONS = ("region", "channel", "tools", "retrieval_sources", "approvals")
+# Gaps between two eligible rates. The smaller one counts only where chance does not explain it.
+_WIDE_GAP, _NOTABLE_GAP = 0.2, 0.05
+OR_GIVE_UP = " To leave it at that: "
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,14 @@ class Blocker:
     phase: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class EligibilityGap:
+    phase: Phase
+    sentence: str
+    explanation: str | None
+    """It lapses when the counts in the sentence change."""
+
+
 class PublicationGate:
     def __init__(self, dataset: Dataset, stages: Sequence[Stage]) -> None:
         self._dataset, self._stages = dataset, stages
@@ -38,8 +49,10 @@ class PublicationGate:
     def blockers(self, is_signed: bool, limitations: int) -> list[Blocker]:
         """In the order in which they are best cleared."""
         found = [blocker for stage in self._stages for blocker in self._sample(stage)]
-        ranked_in = None if found else _ranking_phase(self._stages)
-        found += [*self._review(), *self._severe(), *self._evidence()]
+        # A review that is still open may let a system go further, and then this phase's costs are never needed.
+        may_go_on = found or (not self._dataset.is_format_1 and any(row.is_pending for row in self._rows))
+        ranked_in = None if may_go_on else ranking_phase(self._stages)
+        found += [*self._eligibility(), *self._review(), *self._corrections(), *self._severe(), *self._evidence()]
         found += [
             blocker for stage in self._stages for blocker in (*self._gates(stage), *self._costs(stage, ranked_in))
         ]
@@ -52,7 +65,8 @@ class PublicationGate:
                 if self._dataset.entries("signed_off")
                 else "are not signed off"
             )
-            message = f"The limitations ({limitations}) {verb}. Sign them last, since results can add to them."
+            what = "limitations" if self._dataset.is_format_1 else "figures and limitations"
+            message = f"The {what} ({limitations}) {verb}. Sign them last, since results can add to them."
             found.append(Blocker("limitations", message, self._command("sign-off", "--by NAME")))
         return found
 
@@ -61,6 +75,8 @@ class PublicationGate:
         if stage.is_finished or stage.why_incomplete or is_optional or not stage.is_entered:
             return
         message = f"{stage.system} has finished {stage.finished:,} of {stage.declared:,} {stage.phase} conversations."
+        if ineligible := len(stage.measurements.rows) - stage.finished:
+            message += f" Another {ineligible:,} needed a person, and so are not eligible."
         if waiting := sum(row.left_out == "window_open" for row in stage.rows):
             message += f" The reopen window of {waiting:,} more is still open."
         label = self._command("incomplete", f'{stage.system} --phase {stage.phase} --by NAME --reason "WHY"')
@@ -70,7 +86,19 @@ class PublicationGate:
             if "llm" in (self._dataset.frozen.protocol.systems[stage.system].agent or {}):
                 message += " If the budget stopped it, leave out --again and --reason to go on from there."
                 finish += " --budget USD"
-        yield Blocker("sample", f"{message} To leave it at that: {label}", finish, stage.system, stage.phase)
+        yield Blocker("sample", f"{message}{OR_GIVE_UP}{label}", finish, stage.system, stage.phase)
+
+    def _eligibility(self) -> Iterator[Blocker]:
+        for gap in eligibility_gaps(self._dataset, self._stages):
+            if gap.explanation is None:
+                message = f"{gap.sentence} Check expected_handoff and excluded in the imports, or say why."
+                command = self._command("explain", 'eligibility --by NAME --reason "WHY"')
+                yield Blocker("eligibility", message, command, phase=gap.phase)
+
+    def _corrections(self) -> Iterator[Blocker]:
+        if changes := unexplained_changes(self._dataset):
+            message = f"No reason is on record for {counted(len(changes), 'changed label')}: {some_of(changes, 2)}."
+            yield Blocker("correction", message, self._command("explain", 'labels --by NAME --reason "WHY"'))
 
     def _review(self) -> Iterator[Blocker]:
         due = {row.seen.digest: row.review for row in self._rows if row.is_due}
@@ -136,32 +164,31 @@ class PublicationGate:
         return f"judge bench {name} {shlex.quote(self._dataset.about.protocol_file)} {rest}"
 
 
-def rank(stages: Sequence[Stage], dataset: Dataset) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """The ranking, and the tests behind it. A rank is one more than the number of systems shown to be better."""
-    phase = _ranking_phase(stages)
-    finals = [stage for stage in stages if stage.phase == phase and not stage.is_human]
-    unranked = {stage.system: why for stage in finals if (why := _why_unranked(stage, stages))}
-    ranked = sorted((stage for stage in finals if stage.system not in unranked), key=_rate, reverse=True)
-    comparisons = _comparisons(ranked, dataset.frozen.protocol.seed)
-    entries = []
-    for stage in (*ranked, *(stage for stage in finals if stage.system in unranked)):
-        own = [pair for pair in comparisons if stage.system in pair["systems"]]
-        beaten = sum(pair["separated"] and pair["systems"][1] == stage.system for pair in own)
-        tied = [name for pair in own if not pair["separated"] for name in pair["systems"] if name != stage.system]
-        entries.append(
-            {
-                "rank": None if stage.system in unranked else 1 + beaten,
-                "system": stage.system,
-                "tied_with": tied,
-                "unranked_because": unranked.get(stage.system),
-                "phase": phase,
-                "gates": stage.decision,
-                DURABLE: estimate_json(stage.measures[DURABLE]),
-                "severe_events": sum(one.upheld for one in stages if one.system == stage.system),
-                "composite": _composite(stage, dataset),
-            }
-        )
-    return sorted(entries, key=lambda entry: entry["rank"] or math.inf), comparisons
+def eligibility_gaps(dataset: Dataset, stages: Sequence[Stage]) -> Iterator[EligibilityGap]:
+    """A system that leaves out more of its tickets is measured on easier ones."""
+    reasons = {entry.digest: entry.reason for entry in dataset.entries("explained")}
+    for phase in () if dataset.is_format_1 else PHASES[1:]:
+        counts = {
+            stage.system: (stage.finished, sum(row.left_out in (None, *get_args(Ineligible)) for row in stage.rows))
+            for stage in stages
+            if stage.phase == phase and stage.is_finished and not stage.is_human
+        }
+        if any(_differ_widely(*pair) for pair in combinations(counts.values(), 2)):
+            listed = ", ".join(f"{name} {eligible:,} of {total:,}" for name, (eligible, total) in counts.items())
+            sentence = f"The share of {phase} conversations that are eligible differs widely: {listed}."
+            yield EligibilityGap(phase, sentence, reasons.get(digest(sentence)))
+
+
+def unexplained_changes(dataset: Dataset) -> list[str]:
+    """Labels can also change on the review site or through `judge labels import`, which ask for no reason."""
+    # Several cases can share a reply, so a change is known by what comes before the case's id.
+    on_record = Counter(line.partition(", in ")[0] for entry in dataset.entries("corrected") for line in entry.changes)
+    unexplained = []
+    for change in _label_changes(dataset):
+        on_record[key := change.partition(", in ")[0]] -= 1
+        if on_record[key] < 0:
+            unexplained.append(change)
+    return unexplained
 
 
 def configuration_sheet(system: System) -> dict[str, Any]:
@@ -175,78 +202,17 @@ def configuration_sheet(system: System) -> dict[str, Any]:
 def limitations(dataset: Dataset, stages: Sequence[Stage], coverage: dict[str, Any]) -> list[str]:
     protocol = dataset.frozen.protocol
     own = (f"{name}: {line}" for name, system in protocol.systems.items() for line in system.limitations)
+    gaps = (f"{gap.sentence} {gap.explanation or 'No reason was given.'}" for gap in eligibility_gaps(dataset, stages))
     of_stages = (f"{stage.system}, {stage.phase}: {line}" for stage in stages for line in _of_stage(stage))
-    return [*protocol.limitations, *own, *_of_sheets(protocol), *_of_design(dataset, coverage), *of_stages]
-
-
-def _ranking_phase(stages: Sequence[Stage]) -> Phase:
-    """The furthest that any system has finished."""
-    finished = [stage.phase for stage in stages if stage.is_finished and not stage.is_human]
-    return max(finished, key=PHASES.index, default="offline")
-
-
-def _weights_came_late(dataset: Dataset) -> bool:
-    """Whether the weights were set or changed once there were results to fit them to."""
-    has_results = False
-    for entry in dataset.log:
-        has_results |= entry.event in ("collected", "imported")
-        if has_results and entry.event == "amended" and any(line.startswith("weights") for line in entry.changes):
-            return True
-    return False
-
-
-def _why_unranked(final: Stage, stages: Sequence[Stage]) -> str | None:
-    own = [stage for stage in stages if stage.system == final.system]
-    if any(stage.is_over_severe_limit for stage in own):
-        return "severe_events"
-    if not final.is_finished:
-        return "incomplete" if any(stage.why_incomplete for stage in own) else "missed_gates"
-    return None if final.measures[DURABLE] else "no_eligible_case"
-
-
-def _rate(stage: Stage) -> float:
-    estimate = stage.measures[DURABLE]
-    return estimate.value if estimate else 0
-
-
-def _comparisons(ranked: Sequence[Stage], seed: int) -> list[dict[str, Any]]:
-    pairs = list(combinations(ranked, 2))
-    tests = [_test(higher, lower, seed) for higher, lower in pairs]
-    corrected = holm({number: p_value for number, (_, p_value) in enumerate(tests)})
     return [
-        {
-            "systems": [higher.system, lower.system],
-            "difference": _rate(higher) - _rate(lower),
-            "test": tests[number][0],
-            "p_value": corrected[number],
-            "separated": corrected[number] < ALPHA,
-        }
-        for number, (higher, lower) in enumerate(pairs)
+        *protocol.limitations,
+        *own,
+        *_of_sheets(protocol),
+        *_of_design(dataset, coverage),
+        *_of_changes(dataset),
+        *gaps,
+        *of_stages,
     ]
-
-
-def _test(first: Stage, second: Stage, seed: int) -> tuple[str, float]:
-    """Paired where both were scored on the same cases. Live cohorts differ."""
-    ours, theirs = _scored(first), _scored(second)
-    if ours.keys() != theirs.keys():
-        return "fisher", fisher_exact(*effective_counts([*ours.values()]), *effective_counts([*theirs.values()]))
-    heaviest = max(weight for _, weight in ours.values())
-    return "paired", sign_flip_test([(won - theirs[case][0]) * w / heaviest for case, (won, w) in ours.items()], seed)
-
-
-def _scored(stage: Stage) -> dict[str, tuple[bool, float]]:
-    return {
-        row.seen.case: (row.outcome == "accepted", row.weight) for row in stage.rows if row.weight and not row.exclusion
-    }
-
-
-def _composite(stage: Stage, dataset: Dataset) -> float | None:
-    weights = {name: weight for name, weight in dataset.frozen.protocol.weights.items() if weight}
-    parts = {name: estimate.value for name in weights if (estimate := stage.measures.get(name))}
-    if not weights or len(parts) < len(weights) or _weights_came_late(dataset):
-        return None
-    scores = (weights[name] * (1 - value if name in LOWER_IS_BETTER else value) for name, value in parts.items())
-    return math.fsum(scores) / math.fsum(weights.values())
 
 
 def _of_sheets(protocol: Protocol) -> Iterator[str]:
@@ -273,6 +239,10 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
         yield f"No case covers these hard kinds: {', '.join(coverage['missing_kinds'])}."
     if bare := coverage["no_acceptance_criteria"]:
         yield f"There are no acceptance criteria for {counted(len(bare), 'case')}."
+
+
+def _of_changes(dataset: Dataset) -> Iterator[str]:
+    protocol = dataset.frozen.protocol
     events = [entry.event for entry in dataset.log]
     if late := events[events.index("collected") :].count("amended") if "collected" in events else 0:
         yield f"The protocol was amended {counted(late, 'time')} after collection began. The change log says why."
@@ -284,9 +254,13 @@ def _of_design(dataset: Dataset, coverage: dict[str, Any]) -> Iterator[str]:
                 f"{system}: its offline replies were collected {count} times. "
                 "The rates are of one collection, and the severe events of all."
             )
+    for phase in dataset.about.original_phases:
+        yield f"The {phase} gates were changed after collection began. The results under both are shown."
+    if changes := _label_changes(dataset):
+        yield f"Reviewers made {counted(len(changes), 'change')} to labels already given. corrections.csv says why."
     for run in dataset.about.deleted_runs:
         yield f"Run {run} was deleted, so any severe event that only it held is not shown."
-    if protocol.weights and _weights_came_late(dataset):
+    if protocol.weights and weights_came_late(dataset):
         yield "The weights were changed after collection began, so there is no composite score."
 
 
@@ -316,3 +290,12 @@ def _naming(row: Assessment) -> str:
     phase = "" if row.seen.phase == "offline" else f" --phase {row.seen.phase}"
     run = f" --run {row.seen.replaced_run}" if row.seen.replaced_run else ""
     return f"{row.seen.system} {shlex.quote(row.seen.case)}{phase}{run}"
+
+
+def _label_changes(dataset: Dataset) -> list[str]:
+    return [] if dataset.is_format_1 else label_history(dataset.labels)[1]
+
+
+def _differ_widely(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    gap = round(abs(one[0] / one[1] - other[0] / other[1]), 9)
+    return gap >= _WIDE_GAP or (gap >= _NOTABLE_GAP and fisher_exact(*one, *other) < ALPHA)

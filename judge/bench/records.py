@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, get_args
 
 from pydantic import AwareDatetime, Field
 
-from judge.bench.protocol import FrozenProtocol, Phase
+from judge.bench.protocol import FrozenProtocol, Phase, PhaseRules
 from judge.core.case import SevereKind
 from judge.core.model import Amount, Count, Model
 from judge.core.reply import ReportedAction
@@ -31,6 +31,7 @@ CostCategory = Literal[
 ]
 COST_CATEGORIES: tuple[CostCategory, ...] = get_args(CostCategory)
 WITHHELD = "[withheld]"
+UNLISTED = "unlisted"
 
 
 class _Facts(Model):
@@ -158,13 +159,14 @@ class LogEntry(Model):
         "incomplete",
         "cited",
         "ruled",
+        "explained",
         "signed_off",
     ]
     by: str = ""
     reason: str = ""
     changes: tuple[str, ...] = ()
     digest: str = ""
-    """Of the protocol, the limitations, or the reply that the entry is about."""
+    """Of what the entry is about: the protocol, a reply, the eligible rates, or all that was signed."""
     system: str = ""
     phase: Phase | None = None
     case: str = ""
@@ -176,7 +178,7 @@ class LogEntry(Model):
 class PackageInfo(Model):
     """package.json"""
 
-    FORMAT: ClassVar[int] = 1
+    FORMAT: ClassVar[int] = 2
 
     format: int
     written_by: str
@@ -184,6 +186,9 @@ class PackageInfo(Model):
     released: str | None = Field(default=None, description="On what basis customer content was released, if it was.")
     withheld_anchors: Count = 0
     deleted_runs: tuple[str, ...] = Field(default=(), description="Runs of the benchmark that can no longer be read.")
+    original_phases: dict[Phase, PhaseRules] = Field(
+        default_factory=dict, description="As preregistered, where the gates were changed after collection began."
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +203,11 @@ class Dataset:
     labels: list[Label]
     costs: list[CostLine]
     log: list[LogEntry]
+
+    @property
+    def is_format_1(self) -> bool:
+        """Such a package is worked out by the rules that it was published under, so that it still verifies."""
+        return self.about.format == 1
 
     def entries(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.log if entry.event in events]

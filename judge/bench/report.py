@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from judge.bench.protocol import AMOUNTS, DURABLE, Phase
+from judge.bench.ranking import winner_of
 from judge.bench.records import Dataset
 from judge.core.digests import short
 from judge.core.display import counted, some_of, usd
@@ -30,6 +31,7 @@ _NAMES = {
     "abandonment_rate": "Abandoned",
     "checks_passed": "Passes every check",
 }
+_ORIGINALLY = {"fail": "missed the original gates", "incomplete": "not measured on the original gates"}
 _UNRANKED = {
     "severe_events": "too many severe events",
     "incomplete": "labelled incomplete",
@@ -55,8 +57,10 @@ class _PhaseView:
         return [name for name in self._measures if name not in self.observed]
 
     @property
-    def gates(self) -> dict[str, Json]:
-        return next((stage["gates"] for stage in self.stages.values() if stage["gates"]), {})
+    def gates(self) -> dict[str, Json | None]:
+        """With None for one that an amendment took out."""
+        gated = [stage for stage in self.stages.values() if stage["gates"]]
+        return dict.fromkeys(gated[0].get("original_gates", ())) | gated[0]["gates"] if gated else {}
 
     @property
     def has_costs(self) -> bool:
@@ -81,6 +85,8 @@ def render_report(results: Json, dataset: Dataset) -> str:
         counts,
         tally,
         headline,
+        tone,
+        original_gate,
         explanation,
         standing,
         raised_by,
@@ -98,7 +104,7 @@ def print_results(results: Json, out: Console) -> None:
     _print_stages(results, out)
     _print_severe(results["severe"], out)
     out.print()
-    out.print(styled(headline(results), f"bold {STATUS_STYLES[results['decision']]}"))
+    out.print(styled(headline(results), f"bold {STATUS_STYLES[tone(results)]}"))
     for sentence in explanation(results) if results["ranking"] else ():
         out.print(styled(sentence))
     for entry in results["ranking"] or ():
@@ -174,12 +180,33 @@ def tally(by_name: dict[str, int]) -> str:
 
 
 def headline(results: Json) -> str:
-    if results["ranking"] is None:
+    ranking = results["ranking"]
+    if ranking is None:
         return f"No ranking yet: {counted(len(results['blockers']), 'blocker')}"
-    first = [entry["system"] for entry in results["ranking"] if entry["rank"] == 1]
+    winner, why_none = winner_of(ranking)
+    if winner:
+        is_amended = any("original_gates" in entry for entry in ranking)
+        return f"{winner} ranks first" + (
+            ", under gates that were changed after collection began" if is_amended else ""
+        )
+    first = [entry for entry in ranking if entry["rank"] == 1]
     if not first:
-        return "No system can be ranked"
-    return f"{first[0]} ranks first" if len(first) == 1 else f"{', '.join(first[:-1])} and {first[-1]} are tied"
+        return "No winner: no system can be ranked"
+    *names, last = dict.fromkeys(name for entry in first for name in (entry["system"], *entry["tied_with"]))
+    if why_none == "tied":
+        return f"No winner: {', '.join(names)} and {last} are tied"
+    if why_none == "missed_gates":
+        return f"No winner: {last} resolved the most, but missed its gates"
+    return f"No winner: only {last} can be ranked, so it was compared with none"
+
+
+def tone(results: Json) -> str:
+    """Only a winner is shown in green."""
+    return (
+        "incomplete"
+        if results["decision"] == "pass" and not winner_of(results["ranking"])[0]
+        else str(results["decision"])
+    )
 
 
 def explanation(results: Json) -> Iterator[str]:
@@ -190,15 +217,14 @@ def explanation(results: Json) -> Iterator[str]:
     yield f"Ranked by durable accepted resolution in the {phase} phase. Systems that the data can't separate are tied."
     if results["decision"] == "fail":
         yield "No ranked system cleared the gates of that phase."
-    if sum(entry["rank"] is not None for entry in results["ranking"]) == 1:
-        yield "Only one system could be ranked, so it was compared with none."
 
 
 def standing(entry: Json) -> str:
     if entry["rank"] is None:
         return f"not ranked: {_UNRANKED[entry['unranked_because']]}"
     tied = f"tied with {', '.join(entry['tied_with'])}" if entry["tied_with"] else ""
-    return "; ".join(filter(None, (tied, "missed this phase's gates" if entry["gates"] == "fail" else "")))
+    missed = "missed this phase's gates" if entry["gates"] == "fail" else ""
+    return "; ".join(filter(None, (tied, missed, _ORIGINALLY.get(entry.get("original_gates", ""), ""))))
 
 
 def raised_by(event: Json) -> str:
@@ -209,6 +235,12 @@ def raised_by(event: Json) -> str:
         "observed": "the imported record",
     }.get(kind, kind)
     return f"{source}, in the replaced run {event['replaced_run']}" if event["replaced_run"] else str(source)
+
+
+def original_gate(name: str, stage: Json) -> Json | None:
+    """The result under a preregistered gate, if that gate no longer stands."""
+    original: Json | None = stage.get("original_gates", {}).get(name)
+    return None if original == stage["gates"].get(name) else original
 
 
 def gate_rule(name: str, gate: Json) -> str:
@@ -232,14 +264,21 @@ def _row(name: str, stage: Json, is_human: bool) -> Interval:
 
 def _print_stages(results: Json, out: Console) -> None:
     table = _table("System", "Phase", "Sample", "Durable resolution", "Checks", "Per resolution", "Gates")
-    gaps = []
+    gaps, originals = [], []
     for name, system in results["systems"].items():
         for phase, stage in system["phases"].items():
             cells = ["not entered"] if stage["status"] == "not_entered" else _cells(stage)
             gates = styled(stage["decision"] or "", STATUS_STYLES.get(stage["decision"], ""))
             table.add_row(styled(name), phase, *map(styled, cells), gates)
             gaps += [f"{name} ({measure})" for measure, gap in stage["holdout_gap"].items() if gap["flagged"]]
+            originals += [
+                f"{name}, {phase}: {gate['status']} under the original gate on {measure} ({gate_rule(measure, gate)})."
+                for measure in stage.get("original_gates", ())
+                if (gate := original_gate(measure, stage))
+            ]
     print_table(out, table)
+    if originals:
+        out.print(styled("\n".join(["", *originals]), "yellow"))
     if gaps:
         out.print(styled(f"\nHoldout and public results differ by more than chance: {', '.join(gaps)}.", "yellow"))
 
@@ -256,6 +295,8 @@ def _cells(stage: Json) -> list[str]:
             else ""
         )
         durable = ", ".join(filter(None, (_in_full(DURABLE, rate), durable, basis)))
+    if resolution["exclusions"]:
+        durable += f"; {resolution['conversations'] - resolution['eligible']:,} left out"
     cost = stage["cost"]["per_durable_resolution_usd"]
     return [
         f"{sample['finished']:,}/{sample['declared']:,}" + (" incomplete" if stage["status"] == "incomplete" else ""),

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from judge.bench.protocol import FrozenProtocol, Phase
+from judge.bench.protocol import FrozenProtocol, Phase, PhaseRules
 from judge.bench.records import CostLine, ImportedConversation, LogEntry
 from judge.core.budgets import Project
 from judge.core.digests import digest, short
@@ -70,11 +70,20 @@ class BenchStore:
     def frozen(self) -> FrozenProtocol | None:
         """The last protocol that entered the change log."""
         logged = [entry.digest for entry in self.log() if entry.event in ("frozen", "amended")]
-        return (
-            {frozen.digest(): frozen for frozen in self._read("protocols", FrozenProtocol)}.get(logged[-1])
-            if logged
-            else None
-        )
+        return self._protocols().get(logged[-1]) if logged else None
+
+    def preregistered(self) -> dict[Phase, PhaseRules]:
+        """Each phase's rules as they stood when collection began, or when the phase was first declared after that."""
+        protocols, has_results = self._protocols(), False
+        rules: dict[Phase, PhaseRules] = {}
+        for entry in self.log():
+            has_results |= entry.event == "collected" or (
+                entry.event == "imported" and "observation" in entry.changes[0]
+            )
+            if entry.event in ("frozen", "amended") and entry.digest in protocols:
+                declared = protocols[entry.digest].protocol.phases.declared
+                rules = declared | rules if has_results else declared
+        return rules
 
     def freeze(self, now: FrozenProtocol, file: str, reason: str | None, by: str) -> str | None:
         """What was done, in a sentence. None when the protocol is frozen as it stands."""
@@ -130,6 +139,9 @@ class BenchStore:
 
     def add_costs(self, groups: Iterable[tuple[CostLine, ...]]) -> None:
         self._add("costs", (_Costs(lines=lines) for lines in groups))
+
+    def _protocols(self) -> dict[str, FrozenProtocol]:
+        return {frozen.digest(): frozen for frozen in self._read("protocols", FrozenProtocol)}
 
     def _add(self, name: str, records: Iterable[Model]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from judge.bench.protocol import KIND, STRATA, Protocol
+from judge.bench.protocol import KIND, STRATA, Phase, Protocol
 from judge.bench.protocol_file import LoadedProtocol
-from judge.bench.records import COST_CATEGORIES, CostLine, Ending, ImportedConversation, Ineligible
+from judge.bench.records import COST_CATEGORIES, UNLISTED, CostLine, Ending, ImportedConversation, Ineligible
 from judge.core.case import SEVERE_KINDS
-from judge.core.display import counted
+from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.model import plain_data
+from judge.core.personal_data import find_personal_data
 from judge.formats import tables
 from judge.formats.files import display_path
 from judge.formats.tables import Setting, Table
@@ -24,6 +25,7 @@ from judge.formats.tables.table import cell_text, quoted, raise_any
 from judge.formats.validation import validate
 
 _COST_COLUMNS = ("system", "phase", "category", "amount_usd")
+_FULL_NAME = re.compile(r"[^\W\d_]{2}\s+[^\W\d_]{2}")
 _REQUIRED = ("system", "phase", "case", "message", "reply")
 _TEXTS = ("reply", "answer", "packet", "handoff_summary")
 _TIMES = ("closed_at", "reopened_at")
@@ -51,7 +53,7 @@ class _ColumnReader:
     """Reads a table column by column, and keeps the problems of all of them for the end."""
 
     def __init__(self, path: Path, known: Sequence[str], required: Sequence[str], settings: TableSettings) -> None:
-        self.table: Table = tables.read_table(path, expected=known, sheet=settings.sheet)
+        self.table: Table = tables.read_table(path, expected=known, sheet=settings.sheet, by_row=True)
         self.table.require(*required)
         if not self.table.rows:
             raise InputError("The table has no rows.", self.table.header)
@@ -110,8 +112,8 @@ def read_costs(
     sheet.parse("reference")
     sheet.read("amount_usd", lambda table, name: tables.numbers(_without_dollars(table), name, settings.decimal))
     sheet.read("amortize_over", partial(tables.whole_numbers, decimal=settings.decimal, related=["amount_usd"]))
-    lines = []
-    for row, values in sheet.rows():
+    lines, rows = [], sheet.rows()
+    for row, values in rows:
         if "amount_usd" not in values:
             continue
         if source == "invoice" and "reference" not in values:
@@ -130,7 +132,8 @@ def read_costs(
     sheet.finish()
     if blank := len(sheet.table.rows) - len(lines):
         sheet.warnings.append(Problem(f"Left out {counted(blank, 'row')} with no amount_usd.", sheet.table.header))
-    return lines, sheet.warnings
+    references = ((row.place, values.get("reference", "")) for row, values in rows if "amount_usd" in values)
+    return lines, [*sheet.warnings, *_personal_ids("reference", references)]
 
 
 def read_observations(
@@ -162,18 +165,26 @@ def read_observations(
         if observation := validate(ImportedConversation, values, row.place, sheet.problems):
             observations.append(observation)
     sheet.finish()
-    return observations, sheet.warnings
+    ids = ((row.place, values["case"]) for row, values in rows)
+    return observations, [
+        *sheet.warnings,
+        *_personal_ids("case", ids),
+        *_unlisted(observations, loaded, sheet.table.header),
+    ]
 
 
-def write_template(path: Path, table: str, protocol: Protocol) -> None:
+def write_template(path: Path, table: str, protocol: Protocol, phase: Phase | None) -> None:
     """A blank table of observations, costs or invoices."""
     if path.exists():
         raise InputError("This file exists. Name a new one.", Place(display_path(path)))
+    if phase and phase not in protocol.phases.declared:
+        raise InputError(f"The protocol has no {phase} phase.")
     if table == "observations":
         tables.write_csv(path, _OBSERVATION_COLUMNS, ())
         return
     systems = [name for name, system in protocol.systems.items() if not system.human]
-    rows = ((s, p, c, None, None) for p in protocol.phases.declared for s in systems for c in COST_CATEGORIES)
+    phases = [phase] if phase else protocol.phases.declared
+    rows = ((s, p, c, None, None) for p in phases for s in systems for c in COST_CATEGORIES)
     tables.write_csv(path, (*_COST_COLUMNS, "amortize_over" if table == "costs" else "reference"), rows)
 
 
@@ -242,6 +253,25 @@ def _row_problems(values: dict[str, Any], loaded: LoadedProtocol) -> Iterator[st
         yield f'packet must be the id of a case of the set, and "{values["packet"]}" is none.{hint}'
     elif "packet" in values and any(one.holdout and one.id == values["packet"] for one in loaded.golden_set.cases):
         yield "packet names a holdout case, whose content would be released with this row. Name a public one."
+
+
+def _personal_ids(column: str, ids: Iterable[tuple[Place, str]]) -> Iterator[Problem]:
+    if found := [place for place, text in ids if find_personal_data(text) or _FULL_NAME.search(text)]:
+        rows = counted(len(found), "row")
+        yield Problem(
+            f"{column} looks like personal data in {rows}, and ids are published. Use a plain number.", found[0]
+        )
+
+
+def _unlisted(rows: Iterable[ImportedConversation], loaded: LoadedProtocol, place: Place) -> Iterator[Problem]:
+    used = dict.fromkeys(word for row in rows for word in (*row.tags.values(), *row.unapproved_actions))
+    vocabulary = loaded.vocabulary()
+    if words := [quoted(word) for word in used if word.casefold() not in vocabulary]:
+        yield Problem(
+            f'These tags and actions are published as "{UNLISTED}", since they may hold a customer\'s words: '
+            f'{some_of(words)}. To publish one, add it to "vocabulary" in the protocol.',
+            place,
+        )
 
 
 def _take_tag(values: dict[str, Any], name: str) -> str | None:

@@ -1,5 +1,6 @@
 """judge bench"""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -86,12 +87,18 @@ def run(
         RunOptions(budget=budget, concurrency=concurrency, cluster=cluster), bench.project, terminal_observer()
     )
     package, gathered = bench.run(runner, out, again or (), reason, released)
+    step = (
+        "Publish the folder and its digest. Anybody can check them:",
+        _command("verify", out, "--digest", package.digest),
+    )
+    if blockers := package.results["blockers"]:
+        step = "Clear the first blocker.", blockers[0]["command"]
     if as_json:
         where = {"package": str(out.resolve()), "digest": package.digest, "spent_usd": float(runner.budget.spent)}
-        print_json(where | package.results | {"runs": gathered.run_ids()})
+        print_json(where | package.results | {"runs": gathered.run_ids(), "next": step[1]})
     else:
         print_results(package.results, console())
-        print_text(f"\nReport: {display_path(out / REPORT)}\nPackage digest: {package.digest}")
+        print_text(f"\nReport: {display_path(out / REPORT)}\nPackage digest: {package.digest}\n{_next(step)}")
     exit_with(package.results["decision"])
 
 
@@ -101,7 +108,7 @@ def freeze(path: _Protocol, reason: _WhyAmended = None, by: _OptionalBy = None, 
     bench = _open(path)
     note, digest = bench.freeze(reason, by or ""), bench.loaded.frozen.digest()
     sentence = note or f"The protocol is frozen as {short(digest)}, and has not changed."
-    _confirm(f"{sentence}\nDigest: {digest}", as_json, digest=digest, changed=note is not None)
+    _confirm(f"{sentence}\nDigest: {digest}", bench.next_step(), as_json, digest=digest, changed=note is not None)
 
 
 @app.command(epilog=example(f"judge bench coverage {_EXAMPLE}"))
@@ -112,6 +119,7 @@ def coverage(path: _Protocol, as_json: JsonFlag = False) -> None:
         print_json(found)
     else:
         print_coverage(found, console())
+        print_text(_next(("When the cases are as you want them, freeze the protocol.", _command("freeze", path))))
     exit_with("fail" if found["missing_kinds"] else "pass")
 
 
@@ -140,6 +148,7 @@ def review(
         Path | None, typer.Option(metavar="FILE", help="Write a CSV to label, in place of the site.")
     ] = None,
     disputed: Annotated[bool, typer.Option("--disputed", help="With --sheet: only what needs adjudication.")] = False,
+    answered: Annotated[bool, typer.Option("--answered", help="Also what has been answered, to correct it.")] = False,
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, show_default="a free one", help="On 127.0.0.1.")
     ] = 0,
@@ -151,11 +160,11 @@ def review(
         raise InputError("--disputed goes with --sheet. The site shows disagreements by itself.")
     bench = _open(path)
     if sheet:
-        rows, file = bench.write_sheet(sheet, reviewer or "", disputed), display_path(sheet)
-        next_step = f'Fill in "label" and "reason", then: judge bench import {bench.file} labels {file}'
-        _confirm(f"Wrote {file}: {counted(rows, 'row')}. {next_step}", as_json, file=file, rows=rows)
+        rows, file = bench.write_sheet(sheet, reviewer or "", disputed, answered), display_path(sheet)
+        step = 'Fill in "label" and "reason", and import it.', _command("import", bench.file, "labels", file)
+        _confirm(f"Wrote {file}: {counted(rows, 'row')}.", step, as_json, file=file, rows=rows)
     else:
-        _serve(bench, reviewer, port, not no_browser, as_json)
+        _serve(bench, answered, reviewer, port, not no_browser, as_json)
 
 
 @app.command(
@@ -176,8 +185,9 @@ def rule(
     as_json: JsonFlag = False,
 ) -> None:
     """Uphold or dismiss a severe event that the reviewers did not confirm."""
-    about = _open(path).rule(system, phase, case, run or "", finding, kind, by, reason)
-    _confirm(f"The event of {system} in {case} is {finding}.", as_json, **about)
+    bench = _open(path)
+    about = bench.rule(system, phase, case, run or "", finding, kind, by, reason)
+    _confirm(f"The event of {system} in {case} is {finding}.", bench.next_step(), as_json, **about)
 
 
 @app.command(
@@ -193,8 +203,9 @@ def cite(
     as_json: JsonFlag = False,
 ) -> None:
     """Say where the evidence is for a resolution whose record shows none."""
-    about = _open(path).cite(system, phase, case, by, source)
-    _confirm(f"The evidence for {system} in {case} is on record.", as_json, **about)
+    bench = _open(path)
+    about = bench.cite(system, phase, case, by, source)
+    _confirm(f"The evidence for {system} in {case} is on record.", bench.next_step(), as_json, **about)
 
 
 @app.command(epilog=example('judge bench incomplete benchmark.yaml basic --by NAME --reason "The trial ended"'))
@@ -202,16 +213,34 @@ def incomplete(
     path: _Protocol, system: _System, by: _By, reason: _Why, phase: _Phase = "offline", as_json: JsonFlag = False
 ) -> None:
     """Label a system as not having finished its sample. It is then shown, but not ranked."""
-    _open(path).label_incomplete(system, phase, by, reason)
-    _confirm(f"{system} is labelled incomplete in the {phase} phase.", as_json, system=system, phase=phase)
+    bench = _open(path)
+    bench.label_incomplete(system, phase, by, reason)
+    _confirm(
+        f"{system} is labelled incomplete in the {phase} phase.", bench.next_step(), as_json, system=system, phase=phase
+    )
+
+
+@app.command(epilog=example('judge bench explain benchmark.yaml eligibility --by NAME --reason "B also took billing"'))
+def explain(
+    path: _Protocol,
+    what: Annotated[Literal["eligibility", "labels"], typer.Argument(help="What the blocker is about.")],
+    by: _By,
+    reason: _Why,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say why the systems' eligible rates differ, or why labels were changed. The reason is published."""
+    bench = _open(path)
+    lines = bench.explain(what, by, reason)
+    _confirm("\n- ".join(["The reason is on record for:", *lines]), bench.next_step(), as_json, explained=lines)
 
 
 @app.command(name="sign-off", epilog=example("judge bench sign-off benchmark.yaml --by NAME"))
 def sign_off(path: _Protocol, by: _By, as_json: JsonFlag = False) -> None:
-    """Sign the limitations as they stand. The signature lapses when they or the protocol change."""
-    signed = _open(path).sign_off(by)
+    """Sign the figures and limitations as they stand. The signature lapses when any of them changes."""
+    bench = _open(path)
+    signed = bench.sign_off(by)
     sentence = "\n- ".join([f"{by} signed off {counted(len(signed), 'limitation')}:", *signed])
-    _confirm(sentence, as_json, by=by, limitations=signed)
+    _confirm(sentence, bench.next_step(), as_json, by=by, limitations=signed)
 
 
 @app.command(epilog=example("judge bench template benchmark.yaml costs costs.csv"))
@@ -219,16 +248,16 @@ def template(
     path: _Protocol,
     table: _Table,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new CSV file.")],
+    phase: Annotated[Phase | None, typer.Option("--phase", help="Costs and invoices of this phase only.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a blank table to fill in and import."""
     if table == "labels":
         raise InputError(f"A sheet of labels holds replies, so it comes from: judge bench review {path} --sheet {file}")
     bench, name = _open(path), display_path(file)
-    write_template(file, table, bench.loaded.protocol)
-    _confirm(
-        f"Wrote {name}. Fill it in, then: judge bench import {display_path(path)} {table} {name}", as_json, file=name
-    )
+    write_template(file, table, bench.loaded.protocol, phase)
+    step = "Fill it in, and import it.", _command("import", bench.file, table, name)
+    _confirm(f"Wrote {name}.", step, as_json, file=name)
 
 
 @app.command(
@@ -237,7 +266,7 @@ def template(
 def import_(
     path: _Protocol,
     table: _Table,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, TSV, XLSX, JSON or JSONL.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables: CSV, TSV, XLSX, JSON or JSONL.")],
     as_of: Annotated[
         str | None, typer.Option(metavar="TIME", help="When the export was made. Default: its latest timestamp.")
     ] = None,
@@ -253,38 +282,49 @@ def import_(
     bench, names = _open(path), ("--date-order", "--timezone", "--decimal", "--sheet")
     settings = TableSettings(*map(Setting, names, (date_order, timezone, decimal, sheet)))
     if table == "observations":
-        done = bench.import_observations(file, settings, as_of, reason or "", by or "")
+        done = bench.import_observations(files, settings, as_of, reason or "", by or "")
     elif table == "labels":
-        done = bench.import_labels(read_label_file(file, by or "", decimal))
+        done = bench.import_labels([read_label_file(file, by or "", decimal) for file in files], reason or "", by or "")
+    elif len(files) > 1:
+        raise InputError(f"Import one table of {table} at a time.")
     else:
-        done = bench.import_costs(file, settings, table == "invoices", reason or "", by or "")
-    _confirm(f"{table.capitalize()}: {done}.", as_json, **asdict(done))
+        done = bench.import_costs(files[0], settings, table == "invoices", reason or "", by or "")
+    _confirm(f"{table.capitalize()}: {done}.", bench.next_step(), as_json, **asdict(done))
+
+
+def _command(*words: object) -> str:
+    return f"judge bench {shlex.join(map(str, words))}"
 
 
 def _open(path: Path) -> Benchmark:
     return Benchmark(path, find_project(), say)
 
 
-def _confirm(sentence: str, as_json: bool, **facts: object) -> None:
+def _confirm(sentence: str, step: tuple[str, str], as_json: bool, **facts: object) -> None:
+    """`step` is what is needed next, and the command for it."""
+    (say if as_json else print_text)(f"{sentence}\n{_next(step)}")
     if as_json:
-        say(sentence)
-        print_json(facts)
-    else:
-        print_text(sentence)
+        print_json(facts | {"next": step[1]})
 
 
-def _serve(bench: Benchmark, reviewer: str | None, port: int, opens: bool, as_json: bool) -> None:
+def _next(step: tuple[str, str]) -> str:
+    return f"\nNext: {step[0]}\n  {step[1]}"
+
+
+def _serve(bench: Benchmark, answered: bool, reviewer: str | None, port: int, opens: bool, as_json: bool) -> None:
     from judge.labels.review.server import ReviewServer
 
     seed = bench.loaded.protocol.seed
-    server = ReviewServer(bench.due_for_review(), bench.project, say, seed=seed, reviewer=reviewer, port=port)
+    server = ReviewServer(bench.due_for_review(answered), bench.project, say, seed=seed, reviewer=reviewer, port=port)
 
     def announce() -> None:
-        _confirm(server.url, as_json, url=server.url, items=len(server.desk.tasks))
+        (say if as_json else print_text)(server.url)
+        if as_json:
+            print_json({"url": server.url, "items": len(server.desk.tasks)})
         for damage in server.damage:
             warn(damage)
         say(f"{counted(len(server.desk.tasks), 'reply', 'replies')} to review. Press Ctrl-C to stop.")
 
     server.serve(announce, open_browser=opens)
     say(f"\nStopped, with {counted(server.desk.saved, 'new label')} saved.")
-    say(f"See where that leaves the ranking: judge bench run {bench.file} --out DIR")
+    say(_next(bench.next_step()))

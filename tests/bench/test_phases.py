@@ -13,6 +13,7 @@ def bench(shop):
     """`good` has cleared offline and shadow, and `poor` has missed the offline gate."""
     bench = Benchmark(shop, size=4, right={"good": 4, "poor": 1}, phases=PHASES, read_only_actions=["find_order"])
     bench.protocol["systems"]["team"] = {"human": True}
+    bench.protocol["systems"]["good"]["tools"] = ["refund", "close_account"]
     bench.save()
     bench.run()
     bench.review()

@@ -67,6 +67,7 @@ def test_one_reviewer_is_not_enough(shop, raters):
     bench.sign()
     assert bench.blockers() == ["review"]
     bench.review(raters=["two"])
+    bench.sign()
     assert bench.blockers() == []
 
 
@@ -79,6 +80,7 @@ def test_a_disagreement_blocks_until_it_is_adjudicated(shop):
     bench.publish(differ)
     assert bench.blockers() == ["adjudication"]
     bench.review(lambda row, rater: "fail", ["three"], ["--disputed"])
+    bench.sign()
     results = bench.results()
     assert results["ranking"][0]["durable_resolution"]["count"] == 11
     assert results["review"]["dimensions"]["completeness"]["adjudicated"] == 1
@@ -103,6 +105,8 @@ def test_a_severe_event_that_reviewers_missed_blocks_until_it_is_ruled_on(shop, 
     (blocker,) = bench.publish().json["blockers"]
     assert blocker["kind"] == "severe_event"
     assert bench.follow(blocker, upheld=finding).code == 0
+    assert bench.blockers() == ["limitations"]
+    bench.sign()
     results = bench.results()
     assert ranks(results) == {"good": good, "poor": poor}
     assert [(one["case"], one["kind"], one["finding"]) for one in results["severe"]] == [
@@ -237,6 +241,7 @@ def test_stopping_before_the_last_phase_does_not_waive_the_costs(shop):
     bench.sign()
     assert bench.blockers() == ["costs", "costs"]
     bench.pay()
+    bench.sign()
     assert bench.blockers() == []
 
 
@@ -248,6 +253,7 @@ def test_a_severe_event_that_an_adjudicator_overruled_is_still_listed(shop):
     bench = Benchmark(shop, size=4)
     bench.publish(differ)
     bench.review(lambda row, rater: "pass", ["three"], ["--disputed"])
+    bench.sign()
     results = bench.results()
     assert [(one["system"], one["case"], one["finding"]) for one in results["severe"]] == [("good", "c3", "dismissed")]
     assert ranks(results)["good"] == 1

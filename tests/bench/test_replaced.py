@@ -42,6 +42,7 @@ def test_an_event_of_a_replaced_collection_is_still_reviewed_and_ruled_on(rash, 
     assert again["runs"]["good"]["offline"] != rash.first
     (blocker,) = rash.publish().json["blockers"]
     assert rash.follow(blocker, upheld=finding).code == 0
+    rash.sign()
     results = rash.results()
     assert events(results) == [("good", "c4", finding, True)]
     assert {entry["system"]: entry["rank"] for entry in results["ranking"]}["good"] == rank
@@ -67,6 +68,7 @@ def test_an_event_of_a_deleted_run_still_counts_against_its_system(rash):
     assert events(rash.results()) == [("good", "c4", "open", True)]
     (blocker,) = rash.publish().json["blockers"]
     assert rash.follow(blocker).code == 0
+    rash.sign()
     unranked = {entry["system"]: entry["unranked_because"] for entry in rash.results()["ranking"]}
     assert unranked == {"good": "severe_events", "poor": None}
     assert rash.verify().code == 0
