@@ -149,13 +149,9 @@ class PythonTransport(Transport):
     async def _send(self, worker: Child, request: Request) -> Answer:
         worker.take_stderr()
         job = {"job": "answer", "target": self._target, "request": request, "is_mapped": self._is_mapped}
-        message = await _ask(worker, job, self._settings.timeout)
-        if fault := message.get("fault"):
-            raise AgentFault(f"the agent raised {_summary(fault)}", worker.take_stderr() + fault["trace"])
-        if reason := message.get("unusable"):
-            raise AgentFault(f"the agent's reply can't be read: {excerpt(redact(reason), 500)}")
-        self._pool.note_turn(message["ms"] / 1000)
-        return Answer(message["reply"], message["ms"])
+        answer = read_report(await _ask(worker, job, self._settings.timeout), worker.take_stderr())
+        self._pool.note_turn(answer.latency_ms / 1000)
+        return answer
 
     async def close(self) -> None:
         await self._pool.close()
@@ -165,6 +161,14 @@ class PythonTransport(Transport):
         if self._pool.refusal is None:
             return []
         return [redact(f"A further process for the agent failed to start, so fewer were used: {self._pool.refusal}")]
+
+
+def read_report(report: dict[str, Any], printed: str = "") -> Answer:
+    if fault := report.get("fault"):
+        raise AgentFault(f"the agent raised {_summary(fault)}", printed + fault["trace"])
+    if reason := report.get("unusable"):
+        raise AgentFault(f"the agent's reply can't be read: {excerpt(redact(reason), 500)}")
+    return Answer(report["reply"], report["ms"])
 
 
 async def _ask(worker: Child, job: dict[str, Any], seconds: float) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The `agent` section of set.yaml. Each kind of agent has a class, and the key that names the kind chooses it."""
 
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, SerializeAsAny, create_model, model_validator
@@ -167,6 +168,13 @@ class ReplaySettings(AgentSettings):
 
     def files(self) -> tuple[str | None, ...]:
         return (self.replay,)
+
+
+class FunctionSettings(ProgramSettings):
+    """A callable that was given to `judge.run`. No file can name one, so it is not among the `KINDS`."""
+
+    kind = "function"
+    function: Callable[[Any], Any] = Field(exclude=True, repr=False)
 
 
 KINDS = (PythonSettings, HttpSettings, CommandSettings, LlmSettings, ReplaySettings)

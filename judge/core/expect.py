@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, SerializeAsAny, Tag, model_validator
 
-from judge.core.grade import RULES
 from judge.core.model import BUILT_AT_ONCE, Amount, Count, FilledText, Many, Model, Object, Text
 
 _YES_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -184,7 +183,7 @@ class Expect(Model):
 
 
 NOT_CHECKS = frozenset({"answer", "criteria", "may_disclose", "severe"})
-SHARED_NAMES = frozenset({RULES, "max_actions", "max_cost_usd", "max_total_tokens"})
+SHARED_NAMES = frozenset({"rules", "max_actions", "max_cost_usd", "max_total_tokens"})
 """Checks whose names a rubric may give to a dimension, for a set that doesn't use the check."""
 CHECK_NAMES = frozenset({"answered", "reply_language", "current_index", *Expect.model_fields}).difference(
     NOT_CHECKS, SHARED_NAMES, {"language"}

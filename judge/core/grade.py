@@ -1,8 +1,11 @@
 """Grades, which checks, judges and people all give, and the result that they add up to."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
+
+from judge.core.conversation import Exchange
+from judge.core.reply import Reply
 
 Status = Literal["pass", "fail", "unsure", "error", "skipped", "stale"]
 Layer = Literal["retrieval", "check", "judge"]
@@ -110,6 +113,15 @@ class Result:
     case: str
     repeat: int
     grades: dict[str, Grade]
+    turns: tuple[Exchange, ...] = field(default=(), repr=False, compare=False)
+    """Each answered turn, with its `message`, `reply` and `latency_ms`."""
+    message: str = field(default="", repr=False, compare=False)
+    """What `reply` answers. With no reply, the case's first message."""
+
+    @property
+    def reply(self) -> Reply | None:
+        """The last one. None when the agent gave none."""
+        return self.turns[-1].reply if self.turns else None
 
     @property
     def status(self) -> Decision:

@@ -193,13 +193,13 @@ def load_set_and_rubric(folder: Path, project: Project, needs_agent: bool = True
     return golden_set, rubric
 
 
-def draft_rubric(draft: PartialSet, project: Project) -> Rubric | None:
-    """None when there is a problem with it, which is added to the draft's."""
+def draft_rubric(draft: PartialSet, project: Project, given: Rubric | None = None) -> Rubric | None:
+    """None when there is a problem with it, which is added to the draft's. `given` stands in for the set's."""
     parsed = draft.parsed
     if parsed.lost("rubric"):
         return None
     try:
-        rubric = load_rubric(find_rubric(parsed.settings.rubric, draft.folder, project), project)
+        rubric = given or load_rubric(find_rubric(parsed.settings.rubric, draft.folder, project), project)
     except InputError as error:
         at = parsed.place_of(("rubric",))
         draft.problems.extend(Problem(problem.message, problem.place or at) for problem in error.problems)

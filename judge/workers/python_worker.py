@@ -73,17 +73,13 @@ def _load(target: str, folder: Path) -> Callable[..., Any]:
 
 
 @functools.cache
-def _event_loop() -> Any:
+def _waiter() -> python_replies.Wait:
     """One loop for all calls, since async clients are bound to the loop that first used them."""
     import asyncio
 
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
-    return loop
-
-
-def _wait(work: Awaitable[Any]) -> Any:
-    return _event_loop().run_until_complete(work)
+    return loop.run_until_complete
 
 
 def load_check(check: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -100,12 +96,12 @@ def load_check(check: Callable[..., Any], arguments: dict[str, Any]) -> dict[str
 
 
 def run_check(
-    check: Callable[..., Any], reply: Any, case: Any, arguments: dict[str, Any], wait: python_replies.Wait = _wait
+    check: Callable[..., Any], reply: Any, case: Any, arguments: dict[str, Any], wait: python_replies.Wait | None = None
 ) -> dict[str, Any]:
     try:
         outcome = check(reply, case, **arguments)
         if isinstance(outcome, Awaitable):
-            outcome = wait(outcome)
+            outcome = (wait or _waiter())(outcome)
     except AssertionError as failure:
         place = describe_error(failure)["place"]
         outcome = str(failure).strip() or f"an assertion failed{f' at line {place[1]}' if place else ''}"
@@ -128,12 +124,14 @@ def _as_python(value: Any) -> Any:
     return value.item() if getattr(value, "shape", None) == () else value
 
 
-def _answer(agent: Callable[[Any], Any], request: Any, is_mapped: bool) -> dict[str, Any]:
+def answer(
+    agent: Callable[[Any], Any], request: Any, is_mapped: bool, waiter: Callable[[], python_replies.Wait] = _waiter
+) -> dict[str, Any]:
     message, waits = request["message"], []
 
     def wait(work: Awaitable[Any]) -> Any:
-        loop, began = _event_loop(), time.perf_counter()
-        done = loop.run_until_complete(work)
+        finish, began = waiter(), time.perf_counter()
+        done = finish(work)
         waits.append(time.perf_counter() - began)
         return done
 
@@ -166,15 +164,20 @@ def describe_error(error: BaseException) -> dict[str, Any]:
 
 _JOBS: dict[str, Callable[..., dict[str, Any]]] = {
     "load": lambda agent: {},
-    "answer": _answer,
+    "answer": answer,
     "load_check": load_check,
     "check": run_check,
 }
 
 
 def _do(folder: Path, job: str, target: str, **arguments: Any) -> str:
+    return report(lambda: _JOBS[job](_load(target, folder), **arguments))
+
+
+def report(work: Callable[[], dict[str, Any]]) -> str:
+    """What came of the user's code, as JSON."""
     try:
-        return json.dumps(_JOBS[job](_load(target, folder), **arguments), default=python_replies.as_json)
+        return json.dumps(work(), default=python_replies.as_json)
     except python_replies.UnusableReturn as error:
         return json.dumps({"unusable": str(error)})
     except BaseException as error:  # noqa: BLE001 - sys.exit() and KeyboardInterrupt are the user's faults too
@@ -192,9 +195,9 @@ def main() -> None:
             if seconds := job.pop("seconds", None):
                 # This watchdog needs no interpreter lock, so it ends a hang inside C code too.
                 faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
-            answer = _do(folder, **job)
+            line = _do(folder, **job)
             faulthandler.cancel_dump_traceback_later()
-            answers.write(b"\n" + MARK + answer.encode() + b"\n")
+            answers.write(b"\n" + MARK + line.encode() + b"\n")
             answers.flush()
     # A thread that was left running must not keep this process alive.
     faulthandler.dump_traceback_later(_EXIT_SECONDS, exit=True, file=nowhere)
