@@ -5,6 +5,7 @@ from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 
+from judge.core.model_settings import Calls
 from judge.core.secrets import remember_environment
 from judge.llm.budget import Budget
 from judge.llm.models import DEFAULT_CONCURRENCY
@@ -32,6 +33,10 @@ def run(
     cluster: str | None = None,
     resume: bool = False,
     baseline: str | PathLike[str] | Run | None = None,
+    calls: Calls | None = None,
+    batch: bool = False,
+    wait: bool = False,
+    until_decided: bool = False,
 ) -> Run:
     """Put a golden set to its agent and check the replies; with a `budget`, judge them too.
 
@@ -51,6 +56,10 @@ def run(
         seed=seed,
         concurrency=concurrency,
         cluster=cluster,
+        calls=calls,
+        batch=batch,
+        wait=wait,
+        until_decided=until_decided,
         baseline=None if baseline is None else str(baseline.folder if isinstance(baseline, Run) else baseline),
     )
     remember_environment()

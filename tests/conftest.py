@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.browser import browser, page  # noqa: F401
+from tests.support.discounts import DiscountProvider
 from tests.support.provider import Provider
 from tests.support.shop import Shop
 
@@ -53,5 +54,12 @@ def shop(tmp_path):
 @pytest.fixture
 def provider():
     server = Provider()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def discounts():
+    server = DiscountProvider()
     yield server
     server.close()

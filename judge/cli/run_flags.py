@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from judge.cli.flag_groups import with_flags
 from judge.cli.output import JsonFlag
 from judge.cli.run_output import Output
+from judge.core.model_settings import Calls
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.runs.options import RunOptions
 
 _JUDGING, _SELECTING, _RUNNING, _REPORTING = "Judging", "Choosing cases", "Running", "Gates and reports"
+_CHEAPER = "Judging for less"
 
 
 def _option(name: str, panel: str, help: str, metavar: str | None = None) -> object:
@@ -35,6 +37,15 @@ Votes = Annotated[
 ]
 AllowSameFamily = Annotated[
     bool, _option("--allow-same-family", _JUDGING, "Override the family rule. Every report will say so.")
+]
+CallsFlag = Annotated[
+    Calls | None, _option("--calls", _CHEAPER, "combined: one request a turn. Default: judge.calls in set.yaml.")
+]
+Batch = Annotated[bool, _option("--batch", _CHEAPER, "Use the provider's batch API: half the price, within a day.")]
+Wait = Annotated[bool, _option("--wait", _CHEAPER, "Stay until the batch's verdicts are in.")]
+CancelBatch = Annotated[bool, _option("--cancel-batch", _CHEAPER, "Cancel the batch, and keep what it has answered.")]
+UntilDecided = Annotated[
+    bool, _option("--until-decided", _CHEAPER, "Judge a growing sample, and stop once the gates are settled at 95%.")
 ]
 DryRun = Annotated[
     bool, _option("--dry-run", _JUDGING, "Call nothing. Show the calls needed and what they could cost.")
@@ -75,6 +86,11 @@ class Request:
     votes: Votes = None
     allow_same_family: AllowSameFamily = False
     dry_run: DryRun = False
+    calls: CallsFlag = None
+    batch: Batch = False
+    wait: Wait = False
+    cancel_batch: CancelBatch = False
+    until_decided: UntilDecided = False
     cases: Cases = None
     tags: Tags = None
     repeats: Repeats = None
@@ -89,7 +105,11 @@ class Request:
 
     def options(self, replies: Path | None = None, holdout: bool = False) -> RunOptions:
         given = {field.name: getattr(self, field.name) for field in fields(RunOptions) if hasattr(self, field.name)}
-        selection = {"cases": tuple(self.cases or ()), "tags": tuple(self.tags or ()), "holdout": holdout}
+        selection: dict[str, Any] = {
+            "cases": tuple(self.cases or ()),
+            "tags": tuple(self.tags or ()),
+            "holdout": holdout,
+        }
         return RunOptions(**given | selection, replies=replies)
 
     def output(self, files: dict[str, Path], debug: bool) -> Output:

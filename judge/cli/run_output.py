@@ -111,6 +111,9 @@ def _print_forecast(forecast: Forecast, as_json: bool) -> None:
         f"Calls     {forecast.planned_calls:,}",
         f"Cost      likely {usd(cost.likely)}, at most {usd(cost.most)}",
     ]
+    if forecast.cost_by_mode:
+        lines += ["Modes     With no verdict cached, the judge would likely cost:"]
+        lines += [f"          {line}" for line in phrases.mode_costs(forecast.cost_by_mode)]
     if budget is not None and cost.likely > budget:
         lines.append(f"The budget of {usd(budget)} would probably stop the run before it is done.")
     print("\n".join(lines))

@@ -26,6 +26,8 @@ class PriceOverride(Model):
     cached_input_per_million: Usd | None = None
     cache_write_per_million: Usd | None = None
     reasoning_per_million: Usd | None = None
+    batch_input_per_million: Usd | None = None
+    batch_output_per_million: Usd | None = None
     max_input_tokens: int | None = Field(default=None, ge=1)
 
 
@@ -66,6 +68,9 @@ class Spend:
     """Requests to providers, refused ones included."""
     cached: int = 0
     """Verdicts that needed no call."""
+    cache_saved_usd: Decimal = Decimal(0)
+    """What the provider's prompt cache took off the judge's full price, less the cost of writing to it."""
+    batch_saved_usd: Decimal = Decimal(0)
     to_finish_usd: Decimal | None = None
     """The likely cost of the calls that were skipped."""
     budget_to_finish_usd: Decimal | None = None

@@ -8,6 +8,7 @@ from judge.core.model import BUILT_AT_ONCE, Amount, FilledText, Model, Seconds
 
 AUTO = "auto"
 EMBEDDED = "embedded"
+Calls = Literal["per_dimension", "combined"]
 
 
 class ModelSettings(Model):
@@ -17,7 +18,9 @@ class ModelSettings(Model):
         default=None, repr=False, description="Write ${NAME}. Default: the provider's usual variable."
     )
     family: FilledText | None = Field(default=None, description="Who made the model, when its name does not tell.")
-    max_tokens: int = Field(default=1024, ge=1, description="The cap on output tokens, reasoning included.")
+    max_tokens: int = Field(
+        default=1024, ge=1, description="The cap on output tokens, reasoning included. Unset, reasoning gets more room."
+    )
     temperature: Amount | None = Field(default=0, description="Left out for a model that rejects it.")
     reasoning_effort: str | None = None
     client: Literal["litellm", "direct"] = "litellm"
@@ -32,5 +35,8 @@ class JudgeSettings(ModelSettings):
     model_config = BUILT_AT_ONCE
 
     model: FilledText = Field(default=AUTO, description="auto, embedded or a litellm model id.")
+    calls: Calls = Field(
+        default="per_dimension", description="combined asks all of a turn's dimensions in one request, for far less."
+    )
     allow_same_family: bool = Field(default=False, description="Override the family rule. Every report will say so.")
     model_dir: str | None = Field(default=None, description="A folder that holds the embedded judge's models.")

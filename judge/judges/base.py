@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
 from statistics import median_low
 from typing import ClassVar
@@ -13,6 +14,7 @@ from judge.core.grade import Grade, Status
 from judge.core.model_settings import JudgeSettings
 from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
+from judge.llm.batches import Batches, BatchOrder
 from judge.llm.caller import Quote
 from judge.llm.chat import CallFailed, CallSkipped
 from judge.llm.models import Access, Models
@@ -33,6 +35,8 @@ class Question:
     repeat: int = 0
     fault: str | None = None
     """Why it can't be asked. Its grade is then an error."""
+    turns: Sequence[Subject] = field(default=(), compare=False, repr=False)
+    """The subjects of all the turns of its conversation."""
 
     @property
     def dimension_name(self) -> str:
@@ -64,6 +68,9 @@ class JudgeSetup:
     """The variables of its settings that are not set."""
     concurrency: int
     show_progress: bool
+    rubric: Mapping[str, Dimension]
+    """`dimensions` without the cases' own criteria."""
+    batch: BatchOrder | None
 
 
 class Judge(ABC):
@@ -81,9 +88,11 @@ class Judge(ABC):
     identity: str
     """The digest of the judge's set-up. Calibration and comparisons belong to it."""
     batch_size = 1
-    """How many questions to hand to `decide` at once."""
+    """How many groups of questions to hand to `decide` at once."""
     lanes = 1
     """How many calls of `decide` may be under way."""
+    batches: Batches | None = None
+    """Set when it asks through a provider's batch API."""
 
     @abstractmethod
     def __init__(self, setup: JudgeSetup) -> None:
@@ -99,8 +108,21 @@ class Judge(ABC):
     async def decide(self, samples: Sequence[Sample]) -> list[Outcome]:
         """Verdicts are cached before they are returned. Faults are returned, not raised."""
 
+    def group(self, question: Question) -> Hashable:
+        """Neighbouring questions of one group are handed to `decide` together."""
+        return object()
+
     def quote(self, question: Question) -> Quote:
+        """Of the question asked alone, at full price."""
         return Quote()
+
+    def quotes(self, samples: Sequence[Sample]) -> list[Quote]:
+        """One for each paid request that the samples take, with the discounts that are likely."""
+        return []
+
+    def cost_by_mode(self, questions: Sequence[Question]) -> dict[str, Decimal]:
+        """The likely cost of each way in which it could ask them all, with no verdict cached."""
+        return {}
 
     def spread(self, judge: RemoteJudge, lanes: int) -> None:  # noqa: B027 - a provider's client is remote already
         """Have a cluster's workers do the judging."""

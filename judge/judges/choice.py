@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from judge.core.budgets import Budgets
+from judge.core.display import some_of
 from judge.core.errors import InputError, Place
 from judge.core.golden_set import GoldenSet
 from judge.core.model_settings import AUTO, EMBEDDED, JudgeSettings
 from judge.judges.base import Judge
 from judge.judges.llm_judge import LlmJudge
 from judge.judges.local_judge import LocalJudge
-from judge.llm.catalog import find_key, key_variables, lacks_key
+from judge.llm.catalog import find_key, key_variables, lacks_key, traits_of
 from judge.sets.settings import has_reference
 
 NAMED_JUDGES: dict[str, type[Judge]] = {EMBEDDED: LocalJudge}
@@ -156,14 +157,17 @@ def with_model(settings: JudgeSettings, model: str | None) -> JudgeSettings:
 def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, place: Place | None) -> tuple[str, str]:
     if settings.api_key:
         raise InputError('"api_key" belongs to one provider, so "judge" needs a "model" other than auto.', place)
-    with_key = False
+    with_key, retired = False, []
     for model in budgets.auto.judges:
         is_local = not judge_kind(model).calls_provider
         if is_local or find_key(settings.model_copy(update={"model": model})):
+            if not is_local and traits_of(model).retired_on:
+                retired.append(model)
+                continue
             with_key = True
             # An agent of unknown family is refused by the caller: falling back would hide the missing setting.
             if is_local or not agent.families or not family_conflict(agent, Lineage(model, None)):
                 return model, "it is the first listed judge with a key and another family"
     if with_key:
         return EMBEDDED, f"no listed judge with a key is of another family than the agent's ({agent.family})"
-    return EMBEDDED, "no listed judge has a key"
+    return EMBEDDED, f"{some_of(retired)} is past its retirement date" if retired else "no listed judge has a key"

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from judge.core.conversation import Step, numbered, step_of
 from judge.core.digests import digest
 from judge.core.rubric import Dimension
-from judge.core.subject import Subject
+from judge.core.subject import Evidence, Subject
 from judge.llm.chat import Chat
 
 # JSON leaves these as they are, and a reader may take them for the end of a line.
@@ -61,6 +63,24 @@ Answer with one JSON object and nothing else:
 {"reason": "<one or two sentences on what decided it>", "verdict": "<pass, fail or unsure>"}
 Use "pass" when the answer to the question is yes, and "fail" when it is no. Use "unsure" only when the material can't
 settle it. A claim with no evidence behind it is unsupported, not unsure."""
+_COMBINED_TASK = {
+    "turn": "You grade one reply of a customer-support agent, on several questions.",
+    "conversation": "You grade one whole conversation of a customer-support agent, on several questions.",
+}
+_APART = "Answer each by itself: a fault under one question counts under no other."
+
+_COMBINED_ANSWER = """\
+# Your answer
+
+The request ends with the names of the questions to answer. Answer those alone, with one JSON object and nothing else:
+{"<name>": {"reason": "<one or two sentences on what decided it>", "verdict": "<pass, fail or unsure>"}, ...}
+Use "pass" when the answer to the question is yes, and "fail" when it is no. Use "unsure" only when the material can't
+settle it. A claim with no evidence behind it is unsupported, not unsure.
+A question that asks for a score has "score" in place of "verdict": a whole number from 1, the worst, to 5, the best."""
+_SHARED_PARTS = ("date", "history", "evidence")
+_NO_EVIDENCE = "There is no evidence for this reply."
+_PLAIN_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+
 _SCALE = """\
 Answer with one JSON object and nothing else:
 {"reason": "<one or two sentences on what decided it>", "score": <a whole number from 1, the worst, to 5, the best>}"""
@@ -71,18 +91,32 @@ class Prompt:
 
     def __init__(self, dimension: Dimension) -> None:
         self._dimension = dimension
-        self._schema = answer_schema(dimension)
+        self.schema = answer_schema(dimension)
         self._is_whole = dimension.scope == "conversation"
         self.fixed_part = "\n\n".join(self._sections())
 
     def chat(self, subject: Subject) -> Chat:
         shown = subject.without(self._dimension.ignores)
         # Many cases share a policy, so it ends the part that they have in common.
-        policy = f"\n\n{_POLICY}\n{_fenced([('policy', shown.policy.strip())], 16)}" if shown.policy else ""
+        policy = _policy(shown)
         noun = "conversation" if self._is_whole else "reply"
         graded = f"{self._blocks(shown)}\n\nGrade this {noun} on the question, as one JSON object."
         messages = [{"role": "system", "content": self.fixed_part + policy}, {"role": "user", "content": graded}]
-        return Chat(messages, schema=self._schema)
+        return Chat(messages, schema=self.schema)
+
+    @cached_property
+    def among_others(self) -> str:
+        """The dimension's part of a combined prompt."""
+        dimension = self._dimension
+        ignored = [*dimension.ignores, *(["policy"] if "evidence" in dimension.ignores else [])]
+        blocks = ", ".join("reference" if part == "answer" else part for part in ignored)
+        parts = [
+            dimension.question.strip(),
+            dimension.guidance.strip(),
+            blocks and f"For this question, disregard: {blocks}.",
+            "Give a verdict." if dimension.scale == "binary" else "Give a score.",
+        ]
+        return "\n\n".join([*filter(None, parts), *self._examples()])
 
     def _sections(self) -> Iterator[str]:
         dimension = self._dimension
@@ -113,9 +147,8 @@ class Prompt:
         if "reply" not in ignores and not self._is_whole:
             parts.append(("reply", shown.reply))
         blocks = [_fenced(parts, 4 if is_example else 16)] if parts else []
-        has_evidence = shown.documents or any(action.result is not None for action in shown.actions)
-        if not (has_evidence or is_example or "evidence" in ignores or self._is_whole):
-            blocks.append("There is no evidence for this reply.")
+        if not (_has_evidence(shown) or is_example or "evidence" in ignores or self._is_whole):
+            blocks.append(_NO_EVIDENCE)
         return "\n".join(blocks)
 
 
@@ -129,6 +162,42 @@ def transcript_text(subject: Subject) -> str:
         lines += [f"[earlier] {event}" for event in events]
     lines += [f"[turn {turn}] {event}" for turn, step in numbered(subject.transcript) for event in _events(step)]
     return "\n".join(lines)
+
+
+class CombinedPrompt:
+    """The prompt of all a rubric's dimensions of one scope. It begins alike whichever of them are asked."""
+
+    def __init__(self, scope: str, rubric: Mapping[str, Prompt]) -> None:
+        self._rubric, self._is_whole = rubric, scope == "conversation"
+        blocks = (_CONVERSATION_ROLE if self._is_whole else _ROLE).partition("\n")[2]
+        role = f"{_COMBINED_TASK[scope]}\n{_APART}\n{blocks}"
+        self.fixed_part = "\n\n".join([role, *_questions(rubric), _COMBINED_ANSWER])
+
+    def chat(self, asked: Mapping[str, Prompt], subject: Subject, turns: Sequence[Subject]) -> Chat:
+        """`turns` are the subjects of all the conversation's turns. Each one's prompt begins with that of the last."""
+        system = self.fixed_part + _policy(subject)
+        if self._is_whole:
+            shared, rest = [], [(name, text) for name, text in _whole_parts(subject) if text]
+        else:
+            place = next((number for number, turn in enumerate(turns) if turn is subject), None)
+            shared = list(_additions([subject] if place is None else turns[: place + 1]))
+            of_turn = ((name, text) for name, text in _parts(subject) if name not in _SHARED_PARTS)
+            rest = [*((name, text) for name, text in of_turn if text), ("reply", subject.reply)]
+        own = {name: prompt for name, prompt in asked.items() if self._rubric.get(name) is not prompt}
+        ending = [
+            _fenced(rest, 16) + ("" if self._is_whole or _has_evidence(subject) else f"\n{_NO_EVIDENCE}"),
+            *_questions(own),
+            f"Answer these questions, as one JSON object: {_json(list(asked))}",
+        ]
+        cuts = list(accumulate(map(len, shared)))
+        # Writing to a provider's cache costs extra, and no later turn would read what the last one adds.
+        cuts = cuts if turns and subject is not turns[-1] else cuts[:-1]
+        messages = [
+            {"role": "system", "content": system},
+            {"role": "user", "content": "".join(shared) + "\n\n".join(ending)},
+        ]
+        in_system = tuple(sorted({len(self.fixed_part), len(system)}))
+        return Chat(messages, [], _combined_schema(asked), len(asked), (in_system, tuple(sorted(set(cuts) - {0}))))
 
 
 def answer_schema(dimension: Dimension) -> dict[str, Any]:
@@ -166,6 +235,38 @@ def _events(step: Step) -> Iterator[str]:
 def _one_line(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False, sort_keys=True)
     return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _policy(subject: Subject) -> str:
+    return f"\n\n{_POLICY}\n{_fenced([('policy', subject.policy.strip())], 16)}" if subject.policy else ""
+
+
+def _has_evidence(subject: Subject) -> bool:
+    return bool(subject.documents or any(action.result is not None for action in subject.actions))
+
+
+def _questions(prompts: Mapping[str, Prompt]) -> Iterator[str]:
+    return (f"# Question {_json(name)}\n\n{prompt.among_others}" for name, prompt in prompts.items())
+
+
+def _combined_schema(asked: Mapping[str, Prompt]) -> dict[str, Any] | None:
+    """Anthropic refuses a schema with any other kind of name, and the prompt gives the format too."""
+    if not all(map(_PLAIN_NAME.fullmatch, asked)):
+        return None
+    properties = {name: prompt.schema for name, prompt in asked.items()}
+    return {"type": "object", "properties": properties, "required": list(asked), "additionalProperties": False}
+
+
+def _additions(turns: Sequence[Subject]) -> Iterator[str]:
+    """For each turn, the history and evidence that no turn before it had."""
+    messages, documents = 0, set[Evidence]()
+    for number, turn in enumerate(turns):
+        evidence = tuple(document for document in turn.evidence if document not in documents)
+        new = Subject("", "", turn.history[messages:], evidence, as_of=None if number else turn.as_of)
+        parts = [(name, text) for name, text in _parts(new) if text]
+        yield f"{_fenced(parts, 16)}\n" if parts else ""
+        messages = len(turn.history)
+        documents.update(evidence)
 
 
 def _fenced(parts: list[tuple[str, str]], code_length: int) -> str:

@@ -56,9 +56,10 @@ def questions_of(case: Case, conversation: Conversation, inputs: RunInputs) -> I
         return
     fault = unread_part(conversation)
     lost = {part for turn in conversation.exchanges for kind in turn.reply.unreadable for part in _MAYBE_LOST[kind]}
-    for name, dimension, subject in _candidates(case, conversation, inputs):
+    turns = subjects_of(case, conversation, inputs.knowledge, inputs.as_of, inputs.policy_of(case))
+    for name, dimension, subject in _candidates(case, conversation, inputs, turns):
         if all(part in lost or subject.has(part) for part in dimension.needs):
-            yield Question(name, dimension, subject, case.id, conversation.repeat, fault)
+            yield Question(name, dimension, subject, case.id, conversation.repeat, fault, turns)
 
 
 def unread_part(conversation: Conversation) -> str | None:
@@ -69,8 +70,9 @@ def unread_part(conversation: Conversation) -> str | None:
     return None
 
 
-def _candidates(case: Case, conversation: Conversation, inputs: RunInputs) -> Iterator[tuple[str, Dimension, Subject]]:
-    subjects = subjects_of(case, conversation, inputs.knowledge, inputs.as_of, inputs.policy_of(case))
+def _candidates(
+    case: Case, conversation: Conversation, inputs: RunInputs, subjects: list[Subject]
+) -> Iterator[tuple[str, Dimension, Subject]]:
     of_turns = {name: one for name, one in inputs.rubric.dimensions.items() if one.scope == "turn"}
     for number, subject in enumerate(subjects, 1):
         turn = f"@{number}" if case.has_several_turns else ""

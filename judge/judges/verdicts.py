@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -35,12 +35,8 @@ class _Found:
 
 def read_verdict(completion: Completion, scale: str, shown: str = "") -> Verdict:
     """`shown` is the material that was graded. A verdict planted in it is not the judge's own."""
-    if completion.finish_reason in _ENDINGS:
-        raise Unreadable(_ENDINGS[completion.finish_reason])
-    text = _after_thoughts(completion.text or "").strip()
-    if not text:
-        raise Unreadable("it is empty")
-    found = list(_objects(text))
+    text = _answer_text(completion)
+    found = list(_objects(text, _fields))
     if not found:
         raise Unreadable("it holds no JSON object with a verdict")
     verdicts = [_validated(item.fields, scale) for item in found]
@@ -48,13 +44,48 @@ def read_verdict(completion: Completion, scale: str, shown: str = "") -> Verdict
     labels = {verdict.label for verdict in verdicts} | {label.lower() for label in _VERDICT_IN_PROSE.findall(prose)}
     if len(labels) > 1 or _VERDICT_KEY.search(prose):
         raise Unreadable("it holds conflicting verdicts")
-    planted = [item.fields for item in _objects(shown, strict=False)] if _VERDICT_KEY.search(shown) else []
+    planted = [item.fields for item in _objects(shown, _last_fields)] if _VERDICT_KEY.search(shown) else []
     own = [
         v for item, v in zip(found, verdicts, strict=True) if item.fields not in planted and _stands_alone(text, item)
     ]
     if not own:
         raise Unreadable("it only quotes a verdict")
     return own[-1]
+
+
+def read_verdicts(
+    completion: Completion, scales: Mapping[str, str], shown: str = ""
+) -> dict[str, Verdict | Unreadable]:
+    """A combined answer, by name. It raises only when the fault is of the whole."""
+    text = _answer_text(completion)
+    found = list(_objects(text, _doubles_marked, {name.strip().lower() for name in scales}))
+    if not found:
+        raise Unreadable("it holds no JSON object with the names that were asked for")
+    if _VERDICT_KEY.search(" ".join(_between(text, found))):
+        raise Unreadable("it holds conflicting verdicts")
+    planted = [item.fields for item in _objects(planted_verdicts(shown), _last_fields)]
+
+    def read(name: str, scale: str) -> Verdict | Unreadable:
+        given = [(item, item.fields[name]) for item in found if name in item.fields]
+        if not given or not all(isinstance(fields, dict) for _, fields in given):
+            return Unreadable("it has no one verdict on this question")
+        try:
+            verdicts = [_validated(fields, scale) for _, fields in given]
+        except Unreadable as problem:
+            return problem
+        if len({verdict.label for verdict in verdicts}) > 1:
+            return Unreadable("it holds conflicting verdicts")
+        pairs = zip(given, verdicts, strict=True)
+        own = [verdict for (item, fields), verdict in pairs if fields not in planted and _stands_alone(text, item)]
+        return own[-1] if own else Unreadable("it only quotes a verdict")
+
+    return {name: read(name.strip().lower(), scale) for name, scale in scales.items()}
+
+
+def planted_verdicts(shown: str) -> str:
+    """What looks like a verdict in the material, at any depth. It can stand in for the whole of `shown`."""
+    found = _objects(shown, _last_fields, nested=True) if _VERDICT_KEY.search(shown) else ()
+    return "\n".join(shown[item.start : item.end] for item in found)
 
 
 def stored_verdict(data: dict[str, Any], scale: str) -> Verdict | None:
@@ -65,6 +96,14 @@ def stored_verdict(data: dict[str, Any], scale: str) -> Verdict | None:
     if verdict in (("pass", "fail", "unsure") if scale == "binary" else ("unsure",)):
         return Verdict(reason, verdict)
     return Verdict(reason, score=score) if scale != "binary" and type(score) is int and 1 <= score <= 5 else None
+
+
+def _answer_text(completion: Completion) -> str:
+    if completion.finish_reason in _ENDINGS:
+        raise Unreadable(_ENDINGS[completion.finish_reason])
+    if text := _after_thoughts(completion.text or "").strip():
+        return text
+    raise Unreadable("it is empty")
 
 
 def _after_thoughts(text: str) -> str:
@@ -78,9 +117,11 @@ def _after_thoughts(text: str) -> str:
     return text[ending.end() :] if ending else text
 
 
-def _objects(text: str, strict: bool = True) -> Iterator[_Found]:
-    """The outermost JSON objects that name a verdict or a score."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_fields if strict else _last_fields)
+def _objects(
+    text: str, hook: Callable[[Any], Any], keys: Set[str] = frozenset({"verdict", "score"}), nested: bool = False
+) -> Iterator[_Found]:
+    """The JSON objects that have one of the keys: the outermost, unless `nested`."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=hook)
     position = 0
     while opening := re.compile(r'\{\s*"').search(text, position):
         try:
@@ -88,8 +129,10 @@ def _objects(text: str, strict: bool = True) -> Iterator[_Found]:
         except (ValueError, RecursionError):
             position = opening.end()
             continue
-        if fields.keys() & {"verdict", "score"}:
+        if fields.keys() & keys:
             yield _Found(opening.start(), position, fields)
+        elif nested:
+            position = opening.end()
 
 
 def _last_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -101,6 +144,12 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if any(fields[name] != value for key, value in pairs if (name := key.strip().lower()) in ("verdict", "score")):
         raise Unreadable("it holds conflicting verdicts")
     return fields
+
+
+def _doubles_marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key with two values gets one that nothing accepts."""
+    fields = _last_fields(pairs)
+    return fields | {name: [] for key, value in pairs if fields[name := key.strip().lower()] != value}
 
 
 def _between(text: str, found: list[_Found]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from judge.core.budgets import Project, Spend
 from judge.core.display import usd
 from judge.core.errors import IncompleteError, InputError, did_you_mean
 from judge.llm.chat import CallSkipped, Purpose, Usage
-from judge.llm.ledger import Basis, Denial, Ledger
+from judge.llm.ledger import Basis, BatchRecord, Denial, Ledger
 
 INTERRUPTED = "The run was interrupted."
 _POLL_SECONDS = 0.1
@@ -38,6 +38,7 @@ class Budget:
         """Why no further call is granted, whatever is left."""
         self.is_interrupted = False
         self._resumed: dict[str, Decimal] = {}
+        self._batches: set[int] = set()
 
     def interrupt(self) -> None:
         """Start nothing more, in this run or a later one. Safe in a signal handler, and from any thread."""
@@ -51,6 +52,19 @@ class Budget:
         """Called under the run's lock and before its first call, so that no other process can add to it."""
         if run in self._resumed:
             self._resumed[run] = sum((entry.charged for entry in ledger.entries(run)), Decimal(0))
+
+    def add_batch(self, batch: "Reservation") -> None:
+        """It may outlive the command, so it counts as spent in full until it is collected."""
+        self._batches.add(batch.call)
+        self.spend.add_call(batch.purpose, batch.amount, is_estimated=True)
+
+    def settle_batch(self, batch: "Reservation", run: str, cost: Decimal, is_estimated: bool) -> None:
+        """One that neither this command nor its resumed run has sent came out of another budget."""
+        if batch.call in self._batches:
+            self.spend.judge_usd += cost - batch.amount
+            self.spend.estimated_usd += (cost if is_estimated else 0) - batch.amount
+        elif run in self._resumed:
+            self._resumed[run] += cost - batch.amount
 
     @property
     def spent(self) -> Decimal:
@@ -92,7 +106,7 @@ class BudgetGate:
 
     def __init__(self, budget: Budget, ledger: Ledger, run: str) -> None:
         budget.read_earlier(run, ledger)
-        self._budget, self._ledger, self._run = budget, ledger, run
+        self._budget, self.ledger, self._run = budget, ledger, run
         self._queue = asyncio.Lock()
         self._settled = asyncio.Event()
         self._in_flight = 0
@@ -122,13 +136,9 @@ class BudgetGate:
 
     def settle(self, reservation: Reservation, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
         budget = self._budget
-        if cost > reservation.amount:
-            budget.closed = (
-                f"{reservation.model} billed {usd(cost)} for a call that could cost at most {usd(reservation.amount)}. "
-                "The real amount is booked, and no more calls are made. Check that the provider honours max_tokens."
-            )
+        self._close_if_overbilled(reservation, cost)
         try:
-            self._ledger.settle(reservation.call, basis, cost, usage)
+            self.ledger.settle(reservation.call, basis, cost, usage)
         except IncompleteError as error:
             # The reservation stands, and the answer that was paid for is still used.
             budget.closed = str(error)
@@ -138,17 +148,50 @@ class BudgetGate:
             self._in_flight -= 1
             self._settled.set()
 
+    def room(self) -> Decimal:
+        """The most that could be reserved now."""
+        budget = self._budget
+        tightest = self.ledger.tightest(budget.project.budgets.limits)
+        return min(budget.left - budget.held, tightest.room if tightest else budget.left)
+
+    def reserve_batch(self, model: str, amount: Decimal, record: BatchRecord) -> Reservation:
+        budget, amount = self._budget, _as_booked(amount)
+        if reason := INTERRUPTED if budget.is_interrupted else budget.closed:
+            raise CallSkipped(reason)
+        outcome: int | Denial = Denial("run", budget.limit or Decimal(0), budget.spent)
+        if budget.held + amount <= budget.left:
+            # It is due at once, so that no other run waits for it to hand something back.
+            outcome = self.ledger.reserve(self._run, "judge", model, amount, budget.project.budgets.limits, 0, record)
+        if isinstance(outcome, Denial):
+            raise CallSkipped(self._refusal(outcome, amount))
+        budget.add_batch(reservation := Reservation(outcome, "judge", model, amount))
+        return reservation
+
+    def settle_batch(
+        self, batch: Reservation, run: str | None, basis: Basis, cost: Decimal, usage: Usage | None, record: BatchRecord
+    ) -> None:
+        self._close_if_overbilled(batch, cost)
+        self.ledger.settle(batch.call, basis, cost, usage, record)
+        self._budget.settle_batch(batch, run or self._run, _as_booked(cost), basis == "estimated")
+
+    def _close_if_overbilled(self, reservation: Reservation, cost: Decimal) -> None:
+        if cost > reservation.amount:
+            self._budget.closed = (
+                f"{reservation.model} billed {usd(cost)} for a call that could cost at most {usd(reservation.amount)}. "
+                "The real amount is booked, and no more calls are made. Check that the provider honours max_tokens."
+            )
+
     def _try(self, purpose: Purpose, model: str, amount: Decimal, seconds: float) -> int | Denial | None:
         """None when other runs' calls in flight may still make room."""
         budget, limits = self._budget, self._budget.project.budgets.limits
         if amount and budget.held + amount > budget.left:
             return None if budget.held else Denial("run", budget.limit or Decimal(0), budget.spent)
-        outcome = self._ledger.reserve(self._run, purpose, model, amount, limits, seconds)
+        outcome = self.ledger.reserve(self._run, purpose, model, amount, limits, seconds)
         if isinstance(outcome, Denial):
-            if self._ledger.others_in_flight(self._run):
+            if self.ledger.others_in_flight(self._run):
                 return None
             # The last of them may have settled between the two looks.
-            return self._ledger.reserve(self._run, purpose, model, amount, limits, seconds)
+            return self.ledger.reserve(self._run, purpose, model, amount, limits, seconds)
         return outcome
 
     def _refusal(self, denial: Denial, amount: Decimal) -> str:

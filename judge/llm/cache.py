@@ -17,7 +17,7 @@ from judge.core.digests import digest
 from judge.core.errors import require_readable
 from judge.core.model_settings import ModelSettings
 from judge.llm.caller import Caller, Quote
-from judge.llm.catalog import endpoint_from_environment
+from judge.llm.catalog import Price, endpoint_from_environment
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Unreadable
 from judge.llm.faults import BILLED_ATTEMPTS, Attempts
 
@@ -25,6 +25,10 @@ FORMAT = 1
 T = TypeVar("T")
 _SETTINGS = {"eviction_policy": "none", "cull_limit": 0, "disk_min_file_size": 2**31 - 1}
 Reader = Callable[[Completion], dict[str, Any]]
+Answers = dict[str, dict[str, Any] | CallFailed]
+"""What one completion gave, by cache key."""
+AnswersReader = Callable[[Completion], Answers]
+"""Raises `Unreadable` if it gave nothing."""
 _MOST_CUT_OFF = 12
 _REMINDER = "\n\nAn earlier answer to this could not be read. Keep it short, and follow the answer format exactly."
 
@@ -125,40 +129,43 @@ class CachedModel:
         self._cache = cache
         self._server = endpoint_from_environment(caller.settings)
         self._cut_off, self._has_answered = 0, False
-        self._in_flight: dict[str, asyncio.Future[dict[str, Any] | CallFailed | CallSkipped]] = {}
+        self._in_flight: dict[str, asyncio.Future[Answers | CallFailed | CallSkipped]] = {}
 
     def key(self, chat: Chat, sample: int) -> str:
         return digest([self.identity, chat.messages, chat.tools, chat.schema, sample])
 
-    def quote(self, chat: Chat) -> Quote:
+    def quote(self, chat: Chat, price: Price | None = None) -> Quote:
         """The likely cost of `ask`, and the most that it can cost with its one retry."""
-        first = self.caller.quote(chat)
-        return Quote(first.likely, first.most + self.caller.quote(_with_reminder(chat)).most)
+        first = self.caller.quote(chat, price)
+        return Quote(first.likely, first.most + self.caller.quote(with_reminder(chat), price).most)
 
     async def complete(self, chat: Chat) -> Completion:
         return await self.caller.call(chat, Attempts(self.caller.settings.deadline))
 
     async def ask(self, chat: Chat, read: Reader, sample: int = 0) -> dict[str, Any]:
         key = self.key(chat, sample)
-        return self.cached(key) or await self.fetch(key, chat, read)
+        answer = self.cached(key) or (await self.fetch(key, chat, lambda completion: {key: read(completion)}))[key]
+        if isinstance(answer, CallFailed):
+            raise answer
+        return answer
 
     def cached(self, key: str) -> dict[str, Any] | None:
-        entry = self._cache.get(self._local(key))
+        entry = self._cache.get(self.local_key(key))
         return dict(entry["answer"]) if entry else None
 
-    def _local(self, key: str) -> str:
+    def local_key(self, key: str) -> str:
         """OPENAI_BASE_URL may point at a stub, whose answers must not stand as the real model's on this machine."""
         return digest([key, self._server]) if self._server else key
 
-    async def fetch(self, key: str, chat: Chat, read: Reader) -> dict[str, Any]:
-        """Call the model and cache its answer. Callers with the same key share one call."""
+    async def fetch(self, key: str, chat: Chat, read: AnswersReader) -> Answers:
+        """Call the model and cache its answers. Callers with the same key share one call."""
         if key in self._in_flight:
             outcome = await asyncio.shield(self._in_flight[key])
         else:
             shared = self._in_flight[key] = asyncio.get_running_loop().create_future()
             outcome = CallSkipped("The run was interrupted.")
             try:
-                outcome = await self._call_and_keep(key, chat, read)
+                outcome = await self._call_and_keep(chat, read)
             except (CallFailed, CallSkipped) as fault:
                 outcome = fault
             finally:
@@ -168,45 +175,46 @@ class CachedModel:
             raise outcome
         return outcome
 
-    async def _call_and_keep(self, key: str, chat: Chat, read: Reader) -> dict[str, Any]:
+    def keep(self, answers: Answers, sent: dict[str, Any]) -> None:
+        """Blocks, so call it off the event loop."""
+        at = datetime.now(UTC).isoformat(timespec="seconds")
+        about = {"model": self.caller.settings.model, "purpose": self.caller.purpose, "sent": sent, "at": at}
+        for key, answer in answers.items():
+            if not isinstance(answer, CallFailed):
+                self._cache.put(self.local_key(key), {"answer": answer, **about})
+
+    async def _call_and_keep(self, chat: Chat, read: AnswersReader) -> Answers:
         attempts = Attempts(self.caller.settings.deadline)
         completion = await self.caller.call(chat, attempts)
         try:
             answer = read(completion)
         except Unreadable as problem:
-            completion, answer = await self._second_try(chat, read, attempts, _unreadable(problem, completion))
+            completion, answer = await self._second_try(chat, read, attempts, unreadable(problem, completion))
         self._has_answered = True
-        entry = {
-            "answer": answer,
-            "model": self.caller.settings.model,
-            "purpose": self.caller.purpose,
-            "sent": completion.sent,
-            "at": datetime.now(UTC).isoformat(timespec="seconds"),
-        }
-        await asyncio.shield(asyncio.to_thread(self._cache.put, self._local(key), entry))
+        await asyncio.shield(asyncio.to_thread(self.keep, answer, completion.sent))
         return answer
 
     async def _second_try(
-        self, chat: Chat, read: Reader, attempts: Attempts, first: CallFailed
-    ) -> tuple[Completion, dict[str, Any]]:
+        self, chat: Chat, read: AnswersReader, attempts: Attempts, first: CallFailed
+    ) -> tuple[Completion, Answers]:
         if attempts.billed >= BILLED_ATTEMPTS or attempts.deadline <= 0:
             raise first
         try:
-            completion = await self.caller.call(_with_reminder(chat), attempts)
+            completion = await self.caller.call(with_reminder(chat), attempts)
         except (CallFailed, CallSkipped) as fault:
             raise CallFailed(f"{first} The retry gave nothing: {fault}", first.raw) from fault
         try:
             return completion, read(completion)
         except Unreadable as problem:
-            self._note_cut_off(completion)
-            raise _unreadable(problem, completion) from problem
+            self._note_cut_off(chat, completion)
+            raise unreadable(problem, completion) from problem
 
-    def _note_cut_off(self, completion: Completion) -> None:
+    def _note_cut_off(self, chat: Chat, completion: Completion) -> None:
         """A reasoning model with too low a cap would be paid twice for every verdict, and give none."""
         self._cut_off += completion.finish_reason == "length"
         if self._cut_off >= _MOST_CUT_OFF and not self._has_answered:
-            settings = self.caller.settings
-            self.caller.give_up(f"{settings.model} is cut off every time. Raise max_tokens from {settings.max_tokens}.")
+            model, cap = self.caller.settings.model, self.caller.dialect.cap(chat)
+            self.caller.give_up(f"{model} is cut off every time. Raise max_tokens from {cap}.")
 
 
 def identity_of(settings: ModelSettings, endpoint: str | None) -> str:
@@ -236,10 +244,10 @@ def _decode(value: object) -> dict[str, Any] | None:
     return entry if isinstance(entry, dict) and isinstance(entry.get("answer"), dict) else None
 
 
-def _unreadable(problem: Unreadable, completion: Completion) -> CallFailed:
+def unreadable(problem: Unreadable, completion: Completion) -> CallFailed:
     return CallFailed(f"The model's answer could not be read: {str(problem).rstrip('.')}.", completion.text)
 
 
-def _with_reminder(chat: Chat) -> Chat:
+def with_reminder(chat: Chat) -> Chat:
     *earlier, last = chat.messages
     return replace(chat, messages=[*earlier, last | {"content": f"{last['content']}{_REMINDER}"}])

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from judge.core.errors import IncompleteError
@@ -114,6 +115,7 @@ class Caller:
         client: Client,
         gate: Callable[[], BudgetGate],
         concurrency: int,
+        dialect: Dialect | None = None,
     ) -> None:
         self.settings, self.purpose, self.price, self.client = settings, purpose, price, client
         self.stopped: str | None = None
@@ -125,16 +127,37 @@ class Caller:
         self.dearest_forgone = Decimal(0)
         """The largest reservation among them."""
         self._quoted = self._charged = Decimal(0)
-        self._gate = gate
-        self._dialect = Dialect(settings)
+        self.cache_saved = Decimal(0)
+        self.gate = gate
+        self.dialect = dialect or Dialect(settings)
         self._pacer = Pacer(concurrency, settings.requests_per_minute)
         self._breaker = Breaker(settings.model, concurrency)
         self._stopping = asyncio.Event()
         self._loading = asyncio.Lock()
 
-    def quote(self, chat: Chat) -> Quote:
-        cap = self.settings.max_tokens
-        return Quote(self.price.cost(likely_usage(chat, cap)), self.price.most(most_input_tokens(chat), cap))
+    def quote(self, chat: Chat, price: Price | None = None) -> Quote:
+        price = price or self.price
+        return Quote(
+            price.cost(self.dialect.likely_usage(chat)), price.most(most_input_tokens(chat), self.dialect.cap(chat))
+        )
+
+    def likely_cost(self, chat: Chat, sent: set[int]) -> Decimal:
+        """With the provider's prompt cache. `sent` holds the beginnings of earlier requests, and gains this one's."""
+        beginning, size, cached, marked = hash(str(chat.schema)), 0, 0, 0
+        for text, is_marked in chain.from_iterable(chat.pieces()):
+            beginning, size = hash((beginning, text)), size + len(text.encode(errors="replace"))
+            if is_marked and size // 4 >= self.dialect.traits.least_cached_tokens:
+                cached, marked = size // 4 if beginning in sent else cached, size // 4
+                sent.add(beginning)
+        usage = self.dialect.likely_usage(chat)
+        # A provider that charges for writes keeps only what it is told to.
+        if self.price.tiers[0].cache_write and not self.dialect.marks:
+            return self.price.cost(usage)
+        return self.price.cost(replace(usage, cached_tokens=cached, cache_write_tokens=marked - cached))
+
+    def forgo(self, quote: Quote) -> None:
+        self.forgone += quote.likely
+        self.dearest_forgone = max(self.dearest_forgone, quote.most)
 
     @property
     def cost_ratio(self) -> Decimal:
@@ -157,9 +180,7 @@ class Caller:
             self._require_fit(chat)
             return await self._retried(chat, attempts)
         except CallSkipped as skip:
-            quote = self.quote(chat)
-            self.forgone += quote.likely
-            self.dearest_forgone = max(self.dearest_forgone, quote.most)
+            self.forgo(self.quote(chat))
             self.stop(str(skip))
             raise
         except ProviderFault as fault:
@@ -180,7 +201,7 @@ class Caller:
             wait = attempts.wait_after(error) if isinstance(error, ProviderFault) else 0.0
             return isinstance(error, ProviderFault | _Adapted) and wait is not None
 
-        retrying = AsyncRetrying(retry=should_retry, wait=lambda state: wait or 0.0, sleep=self._sleep)
+        retrying = AsyncRetrying(retry=should_retry, wait=lambda state: wait or 0.0, sleep=self.sleep)
         completion: Completion = await retrying(self._attempt, chat, attempts)
         return completion
 
@@ -190,16 +211,16 @@ class Caller:
             await self.client.ready()
         async with self._pacer.slot():
             reservation = await self._reserve(chat)
-            parameters, sent_at = self._dialect.parameters(chat), time.monotonic()
+            parameters, sent_at = self.dialect.parameters(chat), time.monotonic()
             try:
                 completion = await self._send(chat, parameters, attempts)
             except ProviderFault as fault:
                 self._book_fault(reservation, fault, attempts, sent_at)
-                if self._dialect.adapt(parameters, fault):
+                if self.dialect.adapt(parameters, fault):
                     raise _Adapted from fault
                 raise
             except BaseException:
-                self._gate().settle(reservation, "estimated", reservation.amount)
+                self.gate().settle(reservation, "estimated", reservation.amount)
                 raise
             self._book_answer(reservation, chat, completion, attempts)
             return completion
@@ -207,7 +228,7 @@ class Caller:
     async def _reserve(self, chat: Chat) -> Reservation:
         self._require_running()
         try:
-            return await self._gate().reserve(
+            return await self.gate().reserve(
                 self.purpose, self.settings.model, self.quote(chat).most, self.settings.timeout, self._require_running
             )
         except CallSkipped as skip:
@@ -222,7 +243,7 @@ class Caller:
         try:
             # A client's own timeout is between bytes, so a trickling answer would outlive it.
             async with asyncio.timeout(allowed):
-                completion = await self.client.send(chat.messages, parameters)
+                completion = await self.client.send(self.dialect.messages(chat), parameters)
         except TimeoutError as error:
             raise ProviderFault(
                 Kind.LOST, f"timed out after {allowed:.3g} s. If it is just slow, raise its timeout"
@@ -236,9 +257,9 @@ class Caller:
             self._pacer.throttled(sent_at, fault.retry_after)
         if fault.kind in MAY_BE_BILLED:
             attempts.billed += 1
-            self._gate().settle(reservation, "estimated", reservation.amount)
+            self.gate().settle(reservation, "estimated", reservation.amount)
         else:
-            self._gate().settle(reservation, "refused", Decimal(0))
+            self.gate().settle(reservation, "refused", Decimal(0))
 
     def _book_answer(self, reservation: Reservation, chat: Chat, completion: Completion, attempts: Attempts) -> None:
         attempts.billed += 1
@@ -248,9 +269,11 @@ class Caller:
         cost = self.price.cost(usage) if usage else reservation.amount
         self._quoted += self.quote(chat).likely
         self._charged += cost
-        self._gate().settle(reservation, "metered" if usage else "estimated", cost, usage)
+        self.cache_saved += self.price.full_cost(usage) - cost if usage else 0
+        self.gate().settle(reservation, "metered" if usage else "estimated", cost, usage)
 
-    async def _sleep(self, seconds: float) -> None:
+    async def sleep(self, seconds: float) -> None:
+        """Ends early when the model is stopped."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), seconds)
 

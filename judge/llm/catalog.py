@@ -1,23 +1,30 @@
 """What is known of a model: its provider, its key, and its price from budgets.toml or litellm's table."""
 
-import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+import orjson
+
 from judge.core.budgets import Budgets, PriceOverride
 from judge.core.errors import InputError, did_you_mean
 from judge.core.model_settings import ModelSettings
-from judge.llm.chat import Usage
+from judge.llm.chat import Traits, Usage
 
 _MILLION = 1_000_000
 _TIER = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 _RELEASE_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
+_FINE_TUNED = re.compile(r"((?:^|/)ft:[^:]+):.*")
+# OpenRouter passes these makers' prices on. An open model's depends on who serves it, and a `:variant` may cost more.
+_MAKERS = {"anthropic": "anthropic", "openai": "openai", "google": "gemini", "x-ai": "xai"}
+_ON_OPENROUTER = re.compile(rf"openrouter/({'|'.join(_MAKERS)})/(?!gemma|gpt-oss)([^:/]+)")
+_REASONS_WHEN_ASKED = re.compile(r"claude|flash-lite|mistral-")
 _COLUMNS = {
     "input": "input_cost_per_token",
     "output": "output_cost_per_token",
@@ -72,6 +79,7 @@ class Price:
     """In rising order of `above`. A long-context tier reprices the whole request."""
     per_request: Decimal = Decimal(0)
     max_input_tokens: int | None = None
+    batch: "Price | None" = None
 
     @classmethod
     def from_override(cls, price: PriceOverride) -> Self:
@@ -80,7 +88,10 @@ class Price:
         rates = Rates(
             price.input_per_million / _MILLION, price.output_per_million / _MILLION, cached, cache_write, reasoning
         )
-        return cls((rates,), max_input_tokens=price.max_input_tokens)
+        batch = None
+        if price.batch_input_per_million is not None and price.batch_output_per_million is not None:
+            batch = cls((Rates(price.batch_input_per_million / _MILLION, price.batch_output_per_million / _MILLION),))
+        return cls((rates,), max_input_tokens=price.max_input_tokens, batch=batch)
 
     @property
     def is_free(self) -> bool:
@@ -88,6 +99,10 @@ class Price:
 
     def cost(self, usage: Usage) -> Decimal:
         return self._reachable(usage.input_tokens)[-1].cost(usage) + self.per_request
+
+    def full_cost(self, usage: Usage) -> Decimal:
+        """With no prompt cache."""
+        return self.cost(replace(usage, cached_tokens=0, cache_write_tokens=0))
 
     def most(self, input_tokens: int, output_tokens: int) -> Decimal:
         """No usage within these two counts costs more."""
@@ -97,6 +112,20 @@ class Price:
 
     def _reachable(self, input_tokens: int) -> list[Rates]:
         return [self.tiers[0], *(rates for rates in self.tiers[1:] if input_tokens > rates.above)]
+
+
+def traits_of(model: str) -> Traits:
+    row = _row(model) or {}
+    effort, retires = row.get("default_reasoning_effort"), row.get("deprecation_date")
+    # Where the table is silent, a model that can reason does so, but for these.
+    is_implied = effort is None and row.get("supports_reasoning") and not _REASONS_WHEN_ASKED.search(model)
+    is_listed = row.get("thinking_always_on") or row.get("thinking_on_by_default") or effort not in (None, "none")
+    return Traits(
+        reasons_by_default=bool(is_implied or is_listed),
+        takes_breakpoints=bool(row.get("supports_prompt_cache_breakpoint")) and provider_of(model) == "openai",
+        least_cached_tokens=row.get("prompt_cache_min_tokens") or Traits().least_cached_tokens,
+        retired_on=retires if isinstance(retires, str) and retires <= f"{datetime.now(UTC):%Y-%m-%d}" else None,
+    )
 
 
 def provider_of(model: str) -> str:
@@ -166,13 +195,17 @@ def _table() -> dict[str, dict[str, Any]]:
     if spec is None or spec.origin is None:
         return {}
     path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    table: dict[str, dict[str, Any]] = json.loads(path.read_bytes())
+    table: dict[str, dict[str, Any]] = orjson.loads(path.read_bytes())
     return table
 
 
 def _row(model: str) -> dict[str, Any] | None:
     table = _table()
+    # A fine-tuned model costs the same whoever tuned it.
+    model = _FINE_TUNED.sub(r"\1", model)
     row = _follow_alias(table.get(model))
+    if row is None and (routed := _ON_OPENROUTER.fullmatch(model)):
+        return _row(f"{_MAKERS[routed[1]]}/{routed[2].replace('.', '-') if routed[1] == 'anthropic' else routed[2]}")
     if row is None and "/" in model:
         # Some providers' rows carry no prefix. Another provider's row for the same name has another price.
         route, _, name = model.partition("/")
@@ -195,11 +228,18 @@ def _listed_price(row: dict[str, Any]) -> Price | None:
         tiers = [(0, base), *((int(size) * 1000, _long_context(row, base, size)) for size in sizes)]
     if not tiers or not all({"input", "output"} <= columns.keys() for _, columns in tiers):
         return None
-    return Price(
-        tuple(Rates(**columns, above=above) for above, columns in sorted(tiers, key=lambda tier: tier[0])),
-        Decimal(str(row.get("input_cost_per_request") or 0)),
-        row.get("max_input_tokens"),
-    )
+    rates = tuple(Rates(**columns, above=above) for above, columns in sorted(tiers, key=lambda tier: tier[0]))
+    price = Price(rates, Decimal(str(row.get("input_cost_per_request") or 0)), row.get("max_input_tokens"))
+    return replace(price, batch=_batch_price(row, price))
+
+
+def _batch_price(row: dict[str, Any], price: Price) -> Price | None:
+    """A long-context tier that the table gives no batch rates for keeps its full ones."""
+    tiers = []
+    for rates in price.tiers:
+        found = _columns(row, f"_above_{rates.above // 1000}k_tokens_batches" if rates.above else "_batches")
+        tiers.append(Rates(**found, above=rates.above) if found.get("input") and found.get("output") else rates)
+    return None if tiers[0] == price.tiers[0] else replace(price, tiers=tuple(tiers))
 
 
 def _columns(row: dict[str, Any], suffix: str = "") -> dict[str, Decimal]:

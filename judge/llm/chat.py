@@ -2,18 +2,30 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from itertools import pairwise, repeat
+from typing import Any, Literal, NamedTuple, Protocol
 
+from judge.core.digests import digest, short
+from judge.core.errors import InputError
 from judge.core.model_settings import ModelSettings
 from judge.core.secrets import redact_data
-from judge.llm.faults import Kind, ProviderFault
+from judge.llm.faults import Kind, ProviderFault, fault_from_response
 
 Purpose = Literal["judge", "agent", "customer"]
 _TOKENS_PER_MESSAGE = 16
 _TOKENS_FOR_TOOL_PROMPT = 600
+_TOKENS_PER_VERDICT = 100
+_ROOM_PER_VERDICT = 256
+# What litellm makes of an effort for Claude. For other models it is a guess at what they use.
+_THINKING_TOKENS = {"none": 0, "minimal": 1024, "low": 1024, "medium": 2048, "high": 4096, "xhigh": 8192, "max": 16384}
+_MARKS: dict[str | None, dict[str, Any]] = {
+    "anthropic": {"cache_control": {"type": "ephemeral"}},
+    "openai": {"prompt_cache_breakpoint": {"mode": "explicit"}},
+}
 _COMPLAINTS = {
+    "prompt_cache_options": re.compile(r"prompt_cache"),
     "max_tokens": re.compile(r"max_completion_tokens"),
     "temperature": re.compile(r"temperature", re.I),
     "response_format": re.compile(
@@ -34,6 +46,29 @@ class Chat:
     tools: list[dict[str, Any]] = field(default_factory=list)
     schema: dict[str, Any] | None = None
     """The JSON Schema to ask for, where the model takes one. The answer must still be validated."""
+    answers: int = 1
+    """How many verdicts it asks for."""
+    cuts: tuple[tuple[int, ...], ...] = ()
+    """For each message, the lengths of its beginnings that other requests share. Default: the system message."""
+
+    def pieces(self) -> Iterator[list[tuple[Any, bool]]]:
+        """Each message's content in pieces, and whether to cache up to a piece's end. Providers allow four marks."""
+        for message, cuts in zip(self.messages, self.cuts or repeat(()), strict=False):
+            text: Any = message.get("content")
+            if not self.cuts and message["role"] == "system":
+                cuts = (len(text),)
+            pieces = [(text[start:end], end in cuts[-2:]) for start, end in pairwise((0, *cuts))]
+            rest = text[cuts[-1] :] if cuts else text
+            yield [*pieces, (rest, False)] if rest or not cuts else pieces
+
+
+class Traits(NamedTuple):
+    """What a model's provider asks of a request."""
+
+    reasons_by_default: bool = False
+    takes_breakpoints: bool = False
+    least_cached_tokens: int = 1024
+    retired_on: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,22 +140,65 @@ class Client(Protocol):
 
 @dataclass(slots=True)
 class Dialect:
-    """Learns, from a model's refusals, which optional parameters to leave out."""
+    """Words a request for one model, and learns from its refusals which optional parameters to leave out."""
 
     settings: ModelSettings
+    traits: Traits = field(default_factory=Traits)
+    marks: Literal["anthropic", "openai"] | None = None
+    """Whose way of marking the parts of a prompt to cache."""
     rejected: set[str] = field(default_factory=set)
     _suspected: set[str] = field(default_factory=set)
+
+    @property
+    def thinking_tokens(self) -> int:
+        effort = self.settings.reasoning_effort or ("medium" if self.traits.reasons_by_default else "none")
+        return _THINKING_TOKENS.get(effort, _THINKING_TOKENS["medium"])
+
+    @property
+    def _is_thinking_claude(self) -> bool:
+        return "claude" in self.settings.model and self.settings.reasoning_effort not in (None, "none")
+
+    def require_room(self) -> None:
+        if self._is_thinking_claude and self.cap(Chat([])) <= self.thinking_tokens:
+            raise InputError(
+                f"With reasoning_effort {self.settings.reasoning_effort}, {self.settings.model} may think for "
+                f"{self.thinking_tokens:,} tokens, and max_tokens must be above that. Raise it, or leave it out."
+            )
+
+    def cap(self, chat: Chat) -> int:
+        """The user's own cap is kept as it is."""
+        if "max_tokens" in self.settings.model_fields_set:
+            return self.settings.max_tokens
+        return max(self.settings.max_tokens, _ROOM_PER_VERDICT * chat.answers) + 2 * self.thinking_tokens
+
+    def likely_usage(self, chat: Chat) -> Usage:
+        tokens_out = min(self.cap(chat), _TOKENS_PER_VERDICT * chat.answers + self.thinking_tokens // 4)
+        return Usage(likely_usage(chat, 0).input_tokens, tokens_out)
+
+    def messages(self, chat: Chat) -> list[dict[str, Any]]:
+        """Copies, since litellm edits them."""
+        mark = None if "prompt_cache_options" in self.rejected else _MARKS.get(self.marks)
+        copies = [dict(message) for message in chat.messages]
+        for copy, pieces in zip(copies, chat.pieces(), strict=True):
+            if mark and any(ends for _, ends in pieces):
+                copy["content"] = [{"type": "text", "text": text, **(mark if ends else {})} for text, ends in pieces]
+        return copies
 
     def parameters(self, chat: Chat) -> dict[str, Any]:
         cap = "max_completion_tokens" if "max_tokens" in self.rejected else "max_tokens"
         schema = chat.schema and {"name": "answer", "strict": True, "schema": chat.schema}
-        wanted = {
-            cap: self.settings.max_tokens,
-            "temperature": self.settings.temperature,
+        wanted: dict[str, Any] = {
+            cap: self.cap(chat),
+            # Claude takes no temperature while it thinks.
+            "temperature": None if self._is_thinking_claude else self.settings.temperature,
             "reasoning_effort": self.settings.reasoning_effort,
             "response_format": schema and {"type": "json_schema", "json_schema": schema},
             "tools": chat.tools or None,
         }
+        if self.marks == "openai" and "prompt_cache_options" not in self.rejected:
+            # Left to itself, the provider writes each whole prompt to its cache, at a surcharge, and never reads it.
+            wanted["prompt_cache_options"] = {"mode": "explicit"}
+            wanted["prompt_cache_key"] = short(digest(next(chat.pieces())[0][0]))
         return {name: value for name, value in wanted.items() if value is not None and name not in self.rejected}
 
     def adapt(self, sent: dict[str, Any], fault: ProviderFault) -> bool:
@@ -129,7 +207,7 @@ class Dialect:
             return False
         blamed = {name for name, complaint in _COMPLAINTS.items() if name in sent and complaint.search(fault.body)}
         if not blamed and fault.kind is Kind.REJECTED and _UNNAMED_PARAMETER.search(fault.body):
-            blamed = sent.keys() & {"temperature", "response_format"}
+            blamed = sent.keys() & {"temperature", "response_format", "prompt_cache_options"}
         if fault.kind is Kind.SERVER:
             # A passing server error may mention a parameter by chance, so it has to say so twice.
             blamed, self._suspected = blamed & self._suspected, self._suspected | blamed
@@ -149,10 +227,19 @@ def most_input_tokens(chat: Chat) -> int:
 def likely_usage(chat: Chat, max_tokens: int) -> Usage:
     """About four bytes make a token, and a verdict with its reason takes about a hundred."""
     size = sum(_bytes(message.get("content")) for message in chat.messages)
-    return Usage(size // 4, min(max_tokens, 100))
+    return Usage(size // 4, min(max_tokens, _TOKENS_PER_VERDICT))
 
 
 def read_completion(body: Any, sent: dict[str, Any]) -> Completion:
+    if (
+        isinstance(body, dict)
+        and isinstance(body.get("error"), dict)
+        and not (body.get("choices") or body.get("usage"))
+    ):
+        # OpenRouter sends its 200 before the model has answered, and then the real status in the body.
+        status = body["error"].get("code")
+        if isinstance(status, int) and status >= 400:
+            raise fault_from_response(status, json.dumps(body), {})
     try:
         choice = body["choices"][0]
         message = redact_data(choice["message"])

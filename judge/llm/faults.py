@@ -19,6 +19,8 @@ _QUOTA = re.compile(
     r"|budget (has been )?exceeded|usage limits",
     re.I,
 )
+_DEPLETED = re.compile(r"credits are depleted", re.I)
+_PER_DAY = re.compile(r"PerDay|per_day")
 _PER_MINUTE = re.compile(r"per[_ ]?minute|retry in [\d.]+m?s", re.I)
 _TOO_LONG = re.compile(
     r"context[_ ](length|window|size)|prompt is too long|input (is )?too long|too many (input )?tokens"
@@ -37,6 +39,8 @@ BILLED_ATTEMPTS = 2
 LONGEST_WAIT = 300.0
 FIRST_WAIT = 0.5
 _ONE_CASE = 15
+# Bedrock names no time, and refills each minute. The waits between this many attempts come to 63 s at the least.
+_ATTEMPTS_OVER_A_MINUTE = 10
 
 
 class Kind(Enum):
@@ -54,6 +58,7 @@ class Kind(Enum):
     BAD_KEY = auto()
     UNKNOWN_MODEL = auto()
     QUOTA = auto()
+    DAILY_QUOTA = auto()
 
 
 MAY_BE_BILLED = frozenset({Kind.LOST, Kind.GATEWAY_TIMEOUT})
@@ -71,8 +76,8 @@ class ProviderFault(Exception):
 
 
 class ResponseTooLarge(ProviderFault):
-    def __init__(self) -> None:
-        super().__init__(Kind.LOST, f"the response is over the limit of {MAX_REPLY_BYTES // 2**20} MB")
+    def __init__(self, limit: int = MAX_REPLY_BYTES) -> None:
+        super().__init__(Kind.LOST, f"the response is over the limit of {limit // 2**20} MB")
 
 
 _ATTEMPTS = {Kind.RATE_LIMIT: 7, Kind.SERVER: 4, Kind.GATEWAY_TIMEOUT: 3, Kind.UNREACHABLE: 3}
@@ -80,6 +85,7 @@ _REMEDIES = {
     Kind.BAD_KEY: "refused the key ({}). Check the key",
     Kind.UNKNOWN_MODEL: "is not known to its provider ({}). Check the model's name and api_base",
     Kind.QUOTA: "has no quota or credit left ({}). Top the account up",
+    Kind.DAILY_QUOTA: "has used up its quota for the day ({}). Resume once that is reset, or have it raised",
     Kind.UNREACHABLE: "can't be reached ({}). Check api_base and the network",
 }
 
@@ -98,9 +104,11 @@ class Attempts:
         self.faults[fault.kind] += 1
         if fault.kind is Kind.LOST:
             allowed = self.billed < BILLED_ATTEMPTS
+        elif fault.kind is Kind.RATE_LIMIT and fault.retry_after is None:
+            allowed = self.faults[fault.kind] < _ATTEMPTS_OVER_A_MINUTE
         else:
             allowed = self.faults[fault.kind] < _ATTEMPTS.get(fault.kind, 1)
-        backoff = min(FIRST_WAIT * 2 ** (self.faults.total() - 1), 16) * random.uniform(0.5, 1)
+        backoff = min(FIRST_WAIT * 2 ** (self.faults.total() - 1), 64 * FIRST_WAIT) * random.uniform(0.5, 1)
         wait = max(backoff, (fault.retry_after or 0) + random.uniform(0, FIRST_WAIT / 2))
         if not allowed or wait >= min(self.deadline, LONGEST_WAIT):
             return None
@@ -148,8 +156,12 @@ def fault_from_response(status: int, body: str, headers: Mapping[str, str]) -> P
 def _kind(status: int, body: str) -> Kind:
     if status in (408, 504, 524):
         return Kind.GATEWAY_TIMEOUT
-    # Gemini words its per-minute limit like a spent quota.
-    if status == 402 or (status < 500 and _QUOTA.search(body) and not _PER_MINUTE.search(body)):
+    # Gemini words all its limits like a spent quota, and says "retry in 36s" even of a day's.
+    if status == 429 and _PER_DAY.search(body):
+        return Kind.DAILY_QUOTA
+    if status == 402 or (status < 500 and _DEPLETED.search(body)):
+        return Kind.QUOTA
+    if status < 500 and _QUOTA.search(body) and not _PER_MINUTE.search(body):
         return Kind.QUOTA
     if status == 429:
         return Kind.TOO_LONG if "request too large" in body.lower() else Kind.RATE_LIMIT

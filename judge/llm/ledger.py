@@ -20,6 +20,8 @@ FORMAT = 1
 Scope = Literal["run", "day", "month"]
 Basis = Literal["reserved", "metered", "estimated", "refused"]
 """`reserved` is a call that never came back. Like `estimated`, it is charged its whole reservation."""
+BatchRecord = tuple[str, str]
+"""Whose batch a call is, and what collecting it takes. It changes in one transaction with the call's charge."""
 _NANO = 10**9
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -34,6 +36,8 @@ CREATE TABLE IF NOT EXISTS totals (scope TEXT PRIMARY KEY, charged_nano INTEGER 
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Made with the first batch. A release that knows none still reads the ledger, and sees each as one call.
+_BATCHES = "CREATE TABLE IF NOT EXISTS batches (call INTEGER PRIMARY KEY, owner TEXT NOT NULL, record TEXT NOT NULL)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +63,10 @@ class Denial:
     scope: Scope
     limit: Decimal
     spent: Decimal
+
+    @property
+    def room(self) -> Decimal:
+        return self.limit - self.spent
 
 
 class Ledger:
@@ -89,17 +97,30 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
+    def tightest(self, limits: Limits, at: str | None = None) -> Denial | None:
+        """Of the day's and the month's limit, the one with the least room."""
+        scopes = _scopes("", at or datetime.now(UTC).isoformat())
+        calendar: dict[Scope, Decimal | None] = {"day": limits.day_usd, "month": limits.month_usd}
+        with self._explained():
+            found = [Denial(name, usd, self._total(scopes[name])) for name, usd in calendar.items() if usd is not None]
+        return min(found, key=lambda denial: denial.room, default=None)
+
     def reserve(
-        self, run: str, purpose: Purpose, model: str, amount: Decimal, limits: Limits, seconds: float
+        self,
+        run: str,
+        purpose: Purpose,
+        model: str,
+        amount: Decimal,
+        limits: Limits,
+        seconds: float,
+        batch: BatchRecord | None = None,
     ) -> int | Denial:
         """Book `amount` for a call that is over within `seconds`, if it fits under the day's and the month's limit."""
         at, nano = datetime.now(UTC).isoformat(timespec="milliseconds"), _to_nano(amount)
         scopes = _scopes(run, at)
-        calendar: dict[Scope, Decimal | None] = {"day": limits.day_usd, "month": limits.month_usd}
         with self._transaction(durable=True):
-            for name, limit in calendar.items():
-                if nano and limit is not None and (spent := self._total(scopes[name])) + _to_usd(nano) > limit:
-                    return Denial(name, limit, spent)
+            if nano and (tightest := self.tightest(limits, at)) and _to_usd(nano) > tightest.room:
+                return tightest
             self._add(scopes, nano)
             row = (at, run, purpose, model, nano, nano, socket.gethostname(), os.getpid(), time.time() + seconds)
             cursor = self._db.execute(
@@ -107,9 +128,12 @@ class Ledger:
                 " VALUES (?, ?, ?, ?, 'reserved', ?, ?, ?, ?, ?)",
                 row,
             )
+            self._put_batch(cursor.lastrowid or 0, batch)
             return cursor.lastrowid or 0
 
-    def settle(self, call: int, basis: Basis, amount: Decimal, usage: Usage | None = None) -> None:
+    def settle(
+        self, call: int, basis: Basis, amount: Decimal, usage: Usage | None = None, batch: BatchRecord | None = None
+    ) -> None:
         nano = _to_nano(amount)
         tokens = [getattr(usage, name, None) for name in Usage.__slots__]
         # A settlement lost to a power cut leaves the reservation standing, which is safe.
@@ -123,6 +147,24 @@ class Ledger:
                 " cache_write_tokens = ?, reasoning_tokens = ? WHERE id = ?",
                 (basis, nano, *tokens, call),
             )
+            self._put_batch(call, batch)
+
+    def save_batch(self, call: int, batch: BatchRecord) -> None:
+        with self._transaction(durable=True):
+            self._put_batch(call, batch)
+
+    def batches(self, owner: str) -> list[tuple[int, str, Decimal, str]]:
+        """Each one's call, run, reservation and record, oldest first."""
+        query = (
+            "SELECT call, run, reserved_nano, record FROM batches JOIN calls ON id = call WHERE owner = ? ORDER BY id"
+        )
+        with self._explained():
+            self._db.execute(_BATCHES)
+            return [(call, run, _to_usd(nano), text) for call, run, nano, text in self._db.execute(query, (owner,))]
+
+    def _put_batch(self, call: int, batch: BatchRecord | None) -> None:
+        if batch:
+            self._db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?)", (call, *batch))
 
     def others_in_flight(self, run: str) -> bool:
         """Whether a live call of another run may yet hand back part of its reservation."""

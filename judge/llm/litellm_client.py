@@ -74,9 +74,8 @@ def _limit_bodies(response_class: Any) -> None:
 
 
 class LiteLLMClient:
-    def __init__(self, settings: ModelSettings, marks_prompt_cache: bool) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._marks_prompt_cache = marks_prompt_cache
         # A local server wants no key, but litellm won't send a request without one.
         own = settings.api_key or os.environ.get(key_variables(settings.model)[0]) or ""
         self._key = "unused" if lacks_key(settings) else own.strip() or None
@@ -90,7 +89,7 @@ class LiteLLMClient:
         try:
             response = await self._litellm.acompletion(
                 model=self._settings.model,
-                messages=[self._marked(message) for message in messages],
+                messages=messages,
                 api_base=self._settings.api_base,
                 api_key=self._key,
                 timeout=self._settings.timeout,
@@ -116,12 +115,14 @@ class LiteLLMClient:
             await self._litellm.close_litellm_async_clients()
             self._litellm.in_memory_llm_clients_cache.flush_cache()
 
-    def _marked(self, message: dict[str, Any]) -> dict[str, Any]:
-        """A copy, since litellm edits messages. Anthropic caches a prompt's fixed part only when it is marked."""
-        if self._marks_prompt_cache and message["role"] == "system":
-            block = {"type": "text", "text": message["content"], "cache_control": {"type": "ephemeral"}}
-            return {"role": "system", "content": [block]}
-        return dict(message)
+
+def native_parameters(model: str, provider: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """Chat-completions parameters under the provider's own names, without those that the model is known to refuse."""
+    native = load_litellm().utils.get_optional_params(
+        model, custom_llm_provider=provider, drop_params=True, **parameters
+    )
+    native |= native.pop("extra_body", None) or {}
+    return {name: value for name, value in native.items() if name not in ("stream", "json_mode")}
 
 
 def _fault(error: BaseException) -> ProviderFault:

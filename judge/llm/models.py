@@ -13,8 +13,8 @@ from judge.core.secrets import remember
 from judge.llm.budget import Budget, BudgetGate
 from judge.llm.cache import AnswerCache, CachedModel
 from judge.llm.caller import Caller
-from judge.llm.catalog import Price, find_key, key_variables, lacks_key, price_of, provider_of
-from judge.llm.chat import Client, Purpose
+from judge.llm.catalog import Price, find_key, key_variables, lacks_key, price_of, provider_of, traits_of
+from judge.llm.chat import Client, Dialect, Purpose
 from judge.llm.direct_client import DirectClient
 from judge.llm.ledger import Ledger, booked_calls, ledger_path
 from judge.llm.litellm_client import LiteLLMClient
@@ -81,8 +81,15 @@ class Models:
         else:
             if not unavailable and self.requires_keys:
                 require_key(settings, purpose, price)
-            client = local_client(settings, price)
-        caller = Caller(settings, purpose, price, client, self._open_gate, self._concurrency)
+            client = local_client(settings)
+        dialect = _dialect(settings, purpose, price)
+        if not unavailable:
+            dialect.require_room()
+        if day := dialect.traits.retired_on:
+            self._warnings.append(
+                f"{settings.model} was due to be retired on {day}, and may fail. Choose a newer model."
+            )
+        caller = Caller(settings, purpose, price, client, self._open_gate, self._concurrency, dialect)
         if unavailable:
             caller.stop(unavailable)
         self.opened.append(CachedModel(caller, self.cache, access.endpoint))
@@ -156,12 +163,18 @@ def require_key(settings: ModelSettings, purpose: Purpose, price: Price) -> None
         raise InputError(f"{_ROLES[purpose]} {settings.model} has no key. Set {variable}{free_way}.")
 
 
-def local_client(settings: ModelSettings, price: Price) -> Client:
+def local_client(settings: ModelSettings) -> Client:
     key = find_key(settings) or ""
     remember(key)
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"The key for {settings.model} holds a line break or another stray character. Set it again.")
-    if settings.client == "direct":
-        return DirectClient(settings)
+    return DirectClient(settings) if settings.client == "direct" else LiteLLMClient(settings)
+
+
+def _dialect(settings: ModelSettings, purpose: Purpose, price: Price) -> Dialect:
+    traits = traits_of(settings.model)
     # Writing to the prompt cache costs extra, so ask for it only where that price is known.
-    return LiteLLMClient(settings, "claude" in settings.model and price.tiers[0].cache_write is not None)
+    if "claude" in settings.model and settings.client == "litellm" and price.tiers[0].cache_write is not None:
+        return Dialect(settings, traits, "anthropic")
+    # A conversation's next turn does read what the provider keeps by itself.
+    return Dialect(settings, traits, "openai" if traits.takes_breakpoints and purpose == "judge" else None)

@@ -183,6 +183,8 @@ def _finding(run: Run, case: str, grade: Grade, repeats: tuple[int, ...]) -> Gra
 def _properties(run: Run) -> Iterator[tuple[str, str]]:
     judge = run.record.manifest.judge
     yield from (("run", run.id), ("decision", run.decision), ("judge", judge.model if judge else "none"))
+    if sampled := run.record.manifest.sampled:
+        yield "sampled", f"{sampled.judged} of {sampled.total} cases were judged"
     yield from ((f"gate.{gate.name}", f"{gate.status}: {gate.detail}") for gate in run.gates)
     yield from ((f"gate.{name}", f"does not apply: {why}") for name, why in run.gates_not_applied.items())
     yield from ((f"caveat.{number}", text) for number, text in enumerate(phrases.judge_caveats(judge), 1))
@@ -233,7 +235,8 @@ def _counts(run: Run, gate: str, case: str, grade: Grade) -> bool:
 
 def _about_cases(run: Run, repository: Path) -> Iterator[tuple[str, str]]:
     severe, culprits = {event.case for event in run.severe}, cases_that_failed_it(run)
-    reports = [report for report in case_reports(run) if report.outcome in _ANNOTATED]
+    concerned = {result.case for result in run.concerns}
+    reports = [report for report in case_reports(run) if report.outcome in _ANNOTATED and report.case in concerned]
     for report in sorted(reports, key=lambda report: (report.case not in severe, _ANNOTATED.index(report.outcome))):
         path = Path(report.place.file).resolve()
         file = path.relative_to(repository) if path.is_relative_to(repository) else Path(report.place.file)

@@ -1,16 +1,15 @@
 """The names, figures and sentences that every report shares, so that they all say the same."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from judge.core.display import counted, some_of, usd
 from judge.core.estimate import Estimate
 from judge.core.expect import Expect
 from judge.core.grade import Grade, is_rule
-from judge.core.model_settings import EMBEDDED
 from judge.core.reply import Reply, TokenUsage
-from judge.judges.local_judge import EMBEDDED_NOTE
+from judge.judges.choice import judge_kind
 from judge.runs.metrics import Tally
 from judge.runs.summary import Run
 from judge.store.record import JudgeInfo
@@ -57,6 +56,12 @@ _GATES = {
     "baseline": "No new failures",
 }
 TAG_GATE = re.compile(r"tags\.(.*?)=(.*)\.(min_check_rate|min_pass_rate|grades\..*|metrics\..*)", re.S)
+_MODE_FLAGS = {
+    "per_dimension": "--calls per_dimension",
+    "per_dimension_batch": "--calls per_dimension --batch",
+    "combined": "--calls combined",
+    "combined_batch": "--calls combined --batch",
+}
 _FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:(?:[A-Za-z]:)?(?:[/\\]+[^\s/\\"':]+)+[/\\]+)(?=[^\s/\\])""")
 
 
@@ -99,13 +104,16 @@ def case_counts(run: Run) -> str:
     parts += [
         f"{count:,} {word}" for word, count in (("failed", cases.failed), ("incomplete", cases.incomplete)) if count
     ]
-    return ", ".join(parts) + (f" ({repeats} repeats each)" if repeats > 1 else "")
+    sampled = run.record.manifest.sampled
+    sample = f". Decided by a sample: {sampled.judged:,} of the cases were judged" if sampled else ""
+    return ", ".join(parts) + (f" ({repeats} repeats each)" if repeats > 1 else "") + sample
 
 
 def judge_line(judge: JudgeInfo | None) -> str:
     if judge is None:
         return "none: checks only. Add --budget USD to judge the replies"
-    family = "" if judge.model == EMBEDDED else f" ({judge.family or 'unknown'} family)"
+    family = f" ({judge.family or 'unknown'} family)" if judge_kind(judge.model).calls_provider else ""
+    family += " in combined calls" if judge.calls == "combined" else ""
     why = f", chosen by auto because {judge.why}" if judge.why else ""
     return f"{judge.model}{family}{why}. Calibration: {trust_line(judge)}"
 
@@ -126,8 +134,8 @@ def judge_caveats(judge: JudgeInfo | None) -> Iterator[str]:
         )
     if judge and judge.family_rule_overridden:
         yield FAMILY_RULE_OVERRIDDEN
-    if judge and judge.model == EMBEDDED:
-        yield EMBEDDED_NOTE
+    if judge and (caveat := judge_kind(judge.model).caveat):
+        yield caveat
 
 
 def regrade_lines(run: Run) -> Iterator[str]:
@@ -175,10 +183,36 @@ def cost_line(run: Run) -> str:
     if spend.budget_usd is not None:
         line += f", {counted(spend.calls, 'call')}, {counted(spend.cached, 'cached verdict')}"
     if spend.estimated_usd:
-        line += f". {usd(spend.estimated_usd)} of it is estimated, for calls whose cost is unknown"
+        batch = run.record.manifest.batch
+        why = "the most that the batch can cost" if batch and batch.pending else "for calls whose cost is unknown"
+        line += f". {usd(spend.estimated_usd)} of it is estimated, {why}"
+    for how, saved in (("The prompt cache", spend.cache_saved_usd), ("Batches", spend.batch_saved_usd)):
+        line += f". {how} saved {usd(saved)}" if saved > 0 else ""
     if run.agent_reported_usd is not None:
         line += f". Outside the budget, the agent's replies cost {usd(run.agent_reported_usd)}"
     return line
+
+
+def mode_costs(costs: Mapping[str, float]) -> Iterator[str]:
+    """The cheapest first."""
+    for number, mode in enumerate(sorted(costs, key=costs.__getitem__)):
+        yield f"{usd(costs[mode])} with {_MODE_FLAGS[mode]}{'' if number else ', the cheapest'}"
+
+
+def cheaper_mode(run: Run) -> Iterator[str]:
+    manifest, costs = run.record.manifest, run.record.manifest.cost_by_mode
+    used = f"{manifest.judge.calls if manifest.judge else ''}{'_batch' if manifest.batch else ''}"
+    if used in costs and min(costs.values()) < costs[used]:
+        cheapest = min(costs, key=costs.__getitem__)
+        share = percent(costs[cheapest] / costs[used])
+        yield f"The cheapest mode is {_MODE_FLAGS[cheapest]}: about {share} of this one's cost"
+
+
+def agreement_lines(run: Run) -> Iterator[str]:
+    if found := run.record.manifest.agreement:
+        other = f"{found['model']} in {found['calls']} calls (run {found['run'][-6:]})"
+        for name, rate in {f"With {other}": found["overall"], **found["dimensions"]}.items():
+            yield f"{name}: {percent(rate['value'])} ({percent(rate['low']).removesuffix('%')}–{percent(rate['high'])})"
 
 
 def unfinished_lines(run: Run) -> Iterator[str]:
@@ -195,6 +229,8 @@ def unfinished_lines(run: Run) -> Iterator[str]:
     enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"
     budget = "" if spend.budget_usd is None else f"{checks_only} --budget {enough} (the total for the whole run)"
     yield f"To finish it: {start} --resume{budget}"
+    if manifest.batch and manifest.batch.pending:
+        yield f"That collects {counted(manifest.batch.pending, 'verdict')}, within a day. --wait stays for them."
 
 
 def has_known_failures(run: Run) -> bool:

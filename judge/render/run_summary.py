@@ -137,8 +137,9 @@ def _facts(run: Run) -> dict[str, Sequence[Cell]]:
         "Votes": [f"The judge's flip rate on {name}: {_share(rate, 'case')}" for name, rate in run.flip_rates.items()],
         "Retrieval": list(filter(None, [phrases.retrieval_line(run)])),
         "Latency": [phrases.latency_line(run)],
-        "Cost": [phrases.cost_line(run)],
+        "Cost": [phrases.cost_line(run), *phrases.cheaper_mode(run)],
         "Judge": [phrases.judge_line(run.record.manifest.judge)],
+        "Agreement": list(phrases.agreement_lines(run)),
         "Regrade": list(phrases.regrade_lines(run)),
     }
 

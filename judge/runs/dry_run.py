@@ -1,6 +1,7 @@
 """What a run would cost, found without calling the agent or the judge."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -9,7 +10,7 @@ from judge.agents.replay import ReplayAgent
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.reply import Reply
-from judge.judges.base import Question
+from judge.judges.base import Question, Sample
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat
 from judge.llm.models import spend_of
@@ -20,6 +21,7 @@ from judge.store.record import JudgeInfo, RunRecord
 
 # About the length of a support reply, for a case that has never been answered.
 _TYPICAL_REPLY = "word " * 70
+_MOST_PRICED = 200
 
 
 @dataclass(slots=True)
@@ -34,6 +36,7 @@ class Forecast:
     replies_known: bool = True
     """False for a live agent, whose replies, and so the cache hits and prompt sizes, can only be guessed."""
     notes: list[str] = field(default_factory=list)
+    cost_by_mode: dict[str, float] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         spend = {
@@ -50,6 +53,7 @@ class Forecast:
             "verdicts": self.verdicts,
             "replies_known": self.replies_known,
             "spend": spend,
+            "cost_by_mode": self.cost_by_mode,
             "notes": self.notes,
         }
 
@@ -58,7 +62,7 @@ async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
     result = Forecast(len(plan.inputs.cases), plan.manifest.judge, plan.models.budget.limit, notes=list(plan.warnings))
     is_stored = isinstance(plan.agent, ReplayAgent) or plan.manifest.regrade_of is not None
     earlier = None if is_stored or not plan.judging else _latest_run(plan)
-    planned: set[str] = set()
+    conversations, missing = list[Conversation](), list[Sample]()
     async with plan.models:
         for case in plan.inputs.cases.values():
             for repeat in range(plan.manifest.repeats):
@@ -69,25 +73,47 @@ async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
                     conversation, result.replies_known = _likely_conversation(case, repeat, earlier), False
                     _add_agent_calls(result, plan, conversation)
                 if plan.judging and not plan.stale_reason(case):
-                    _add_verdicts(result, plan.judging, plan.questions(case, conversation), planned)
+                    conversations.append(conversation)
+                    missing += _missing_samples(result, plan.judging, plan.questions(case, conversation))
+        if plan.judging:
+            _add_judge_calls(result, plan.judging, missing)
+            result.cost_by_mode = cost_by_mode(plan, conversations)
+        if plan.judging and plan.manifest.until_decided:
+            result.notes.append(
+                "These figures are for every case. --until-decided stops sooner if the gates are clear."
+            )
         result.notes += plan.models.warnings()
     if not result.replies_known and any(not model.caller.price.is_free for model in plan.models.opened):
         _bound_by_budget(result, plan, earlier)
     return result
 
 
-def _add_verdicts(result: Forecast, judging: Judging, questions: Iterator[Question], planned: set[str]) -> None:
-    for question in (question for question in questions if not question.fault):
-        for number in range(judging.votes):
-            sample = judging.judge.sample(question, number)
-            result.verdicts += 1
-            if sample.key in planned or judging.known(sample):
-                result.cached += 1
-            elif judging.judge.calls_provider:
-                # Guessed replies may be alike where real ones will differ.
-                planned.update([sample.key] if result.replies_known else ())
-                result.planned_calls += 1
-                result.cost += judging.judge.quote(question)
+def cost_by_mode(plan: Plan, conversations: Sequence[Conversation]) -> dict[str, float]:
+    """Of judging them all with no verdict cached. A large run's is scaled up from some of its conversations."""
+    if not (plan.judging and plan.judging.judge.calls_provider and conversations):
+        return {}
+    some = conversations[:: math.ceil(len(conversations) / _MOST_PRICED)]
+    questions = [q for one in some for q in plan.questions(plan.inputs.cases[one.case], one) if not q.fault]
+    scale = plan.judging.votes * len(conversations) / len(some)
+    return {mode: float(usd) * scale for mode, usd in plan.judging.judge.cost_by_mode(questions).items()}
+
+
+def _missing_samples(result: Forecast, judging: Judging, questions: Iterator[Question]) -> list[Sample]:
+    samples = [judging.judge.sample(one, n) for one in questions if not one.fault for n in range(judging.votes)]
+    missing = [sample for sample in samples if not judging.known(sample)]
+    result.verdicts += len(samples)
+    result.cached += len(samples) - len(missing)
+    return missing
+
+
+def _add_judge_calls(result: Forecast, judging: Judging, missing: list[Sample]) -> None:
+    # Guessed replies may be alike where real ones will differ.
+    if result.replies_known and judging.judge.calls_provider:
+        unique = list({sample.key: sample for sample in missing}.values())
+        result.cached, missing = result.cached + len(missing) - len(unique), unique
+    quotes = judging.judge.quotes(missing)
+    result.planned_calls += len(quotes)
+    result.cost = sum(quotes, result.cost)
 
 
 def _add_agent_calls(result: Forecast, plan: Plan, conversation: Conversation) -> None:

@@ -36,6 +36,7 @@ def flags_to_repeat(run: Manifest, replies: Path | None) -> Iterator[str]:
     values: dict[str, Sequence[object]] = {
         "--replies": [replies or run.replies],
         "--judge": [run.judge_flag],
+        "--calls": [run.judge and run.judge.calls == "combined" and run.judge.calls],
         "--votes": [run.votes > 1 and run.votes],
         "--repeats": [run.repeats > 1 and run.repeats],
         "--case": run.selection.ids,
@@ -44,6 +45,8 @@ def flags_to_repeat(run: Manifest, replies: Path | None) -> Iterator[str]:
     for flag, given in values.items():
         for value in filter(None, given):
             yield from (flag, str(value))
+    if run.sampled:
+        yield from ("--until-decided", "--seed", str(run.seed))
     if run.selection.holdout:
         yield "--holdout"
     if run.judge and run.judge.family_rule_overridden:

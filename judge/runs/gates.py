@@ -1,7 +1,7 @@
 """Holds a run's results against the gates of its set and its baseline, and decides."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
@@ -16,10 +16,13 @@ from judge.core.grade import UNMEASURED, Decision, Grade, Result, combine, is_ru
 from judge.runs.baseline import BaselineOutcome
 from judge.runs.metrics import Metrics, is_unanswered, measure, pass_metrics, timings
 from judge.stats.intervals import quantile
+from judge.stats.sequential import is_surely_above
 from judge.store.record import RunRecord
 
 # A rate exactly on its threshold passes, whatever floating point makes of it.
 TOLERANCE = 1e-9
+RISK = 0.05
+"""The most that the chance can be of a sample deciding otherwise than the whole set would."""
 _NOT_JUDGED = "nothing is judged in this run"
 
 
@@ -60,6 +63,7 @@ class _Scope:
     def __init__(self, record: RunRecord, results: Sequence[Result], gates: Gates, prefix: str) -> None:
         self._record, self._results, self._gates, self._prefix = record, results, gates, prefix
         self._judge = record.manifest.judge
+        self._sample = record.sample()
         self._stopped = frozenset(self._judge.stopped if self._judge else ())
 
     def hold_baseline(self, baseline: BaselineOutcome) -> None:
@@ -86,6 +90,11 @@ class _Scope:
         for name, bounds in wanted.metrics.items():
             stopped = self._stopped_among(lambda grade: True) if name.startswith("pass") else []
             for gate in metric_gates(self._record, self._results, name, metrics().get(name), bounds):
+                # These count the judged results alone, so a sample that meets them says too little.
+                if self._record.manifest.sampled and (
+                    name == "coverage" or (name.startswith("pass") and gate.status == "pass")
+                ):
+                    gate = replace(gate, status="incomplete")
                 self._add(gate, stopped)
 
     def _hold_grade(self, name: str, threshold: float) -> None:
@@ -115,7 +124,7 @@ class _Scope:
             if is_lacking and _may_yield(inputs.cases[result.case], owed, inputs.rubric.dimensions):
                 yield Result(result.case, result.repeat, {name: owed})
 
-    def _hold_rate(self, key: str, least: float, results: Iterable[Result], counts: Callable[[Grade], bool]) -> None:
+    def _hold_rate(self, key: str, least: float, results: Sequence[Result], counts: Callable[[Grade], bool]) -> None:
         stopped = self._stopped
 
         def status_of(result: Result) -> Decision:
@@ -124,8 +133,33 @@ class _Scope:
             grades = (grade for grade in result.grades.values() if not grade.known and counts(grade))
             return combine("unsure" if grade.base_name in stopped else grade.status for grade in grades)
 
-        statuses = map(status_of, results)
-        self._add(rate_gate(key, least, statuses), self._stopped_among(lambda g: not g.known and counts(g)))
+        statuses = list(map(status_of, results))
+        gate = rate_gate(key, least, statuses)
+        if self._sample and "incomplete" in statuses:
+            gate = self._by_sample(gate, least, results, statuses)
+        self._add(gate, self._stopped_among(lambda g: not g.known and counts(g)))
+
+    def _by_sample(self, gate: Gate, least: float, results: Sequence[Result], statuses: Sequence[Decision]) -> Gate:
+        """A case's repeats are one draw. An undecided result counts against whichever outcome is being tested."""
+        cases: dict[str, list[Decision]] = defaultdict(list)
+        for result, status in zip(results, statuses, strict=True):
+            cases[result.case].append(status)
+        drawn, repeats = [cases[case] for case in self._sample if case in cases], self._record.manifest.repeats
+
+        def is_settled(outcome: Decision, share: float, risk: float) -> bool:
+            # Their mean is above `share` exactly when the share of results is, also where a case has fewer of them.
+            values = (share + (case.count(outcome) - share * len(case)) / repeats for case in drawn)
+            return is_surely_above(values, len(cases), share, risk)
+
+        status = gate.status
+        if status == "incomplete" and is_settled("pass", least, RISK):
+            status = "pass"
+        # A run passes only if all its gates do, but fails if any does, so those share the risk of a wrong fail.
+        elif status == "incomplete" and is_settled("fail", 1 - least, RISK / _rate_gates(self._record.inputs.gate)):
+            status = "fail"
+        passed, size = sum(case.count("pass") for case in drawn), sum(map(len, drawn))
+        detail = f"{passed:,} of {size:,} passed in a sample of the {len(results):,}; needs {least * 100:.4g}%"
+        return Gate(gate.name, status, passed / size, least, detail) if size else gate
 
     def _stopped_among(self, counts: Callable[[Grade], bool]) -> list[str]:
         """The stopped dimensions that a gate on these grades would rest on."""
@@ -210,6 +244,10 @@ def run_gates(
         scope.hold_rates(wanted.min_check_rate, wanted.min_pass_rate)
         scope.hold_grades_and_metrics(wanted, cache(partial(measure, record, tagged)))
     return gates
+
+
+def _rate_gates(settings: GateSettings) -> int:
+    return 1 + len(settings.grades) + sum(1 + len(tag.grades) for tag in settings.tags.values())
 
 
 def _at_best(record: RunRecord, results: Sequence[Result], name: str, seen: Estimate, is_high: bool) -> float:

@@ -22,7 +22,7 @@ from judge.runs.summary import Run
 from judge.runs.trust import refresh_trust
 from judge.sets.rubric import load_set_and_rubric
 from judge.store.folder import find_run, list_runs, read_run
-from judge.store.record import Manifest, RunRecord
+from judge.store.record import BatchInfo, Manifest, RunRecord
 
 _INPUT_NAMES = {
     "set": "the cases or knowledge",
@@ -70,6 +70,7 @@ class Runner:
         self.budget = Budget(options.budget, project)
         self.forecasts: list[Forecast] = []
         self.warnings: list[str] = []
+        self.batch = BatchInfo() if options.batch_order() else None
         self._stops: list[str] = []
 
     @property
@@ -91,6 +92,10 @@ class Runner:
             return None
         run, spend = job.run(self.observer), self.budget.spend
         spend.cached += run.spend.cached
+        spend.cache_saved_usd += run.spend.cache_saved_usd
+        spend.batch_saved_usd += run.spend.batch_saved_usd
+        if self.batch and (batch := run.record.manifest.batch):
+            self.batch = BatchInfo(ids=self.batch.ids + batch.ids, pending=self.batch.pending + batch.pending)
         if run.spend.to_finish_usd:
             spend.to_finish_usd = (spend.to_finish_usd or Decimal(0)) + run.spend.to_finish_usd
         self._stops += run.record.manifest.stops
@@ -168,6 +173,9 @@ def _resumed_options(options: RunOptions, manifest: Manifest, project: Project) 
         repeats=options.repeats or manifest.repeats,
         votes=options.votes or manifest.votes,
         seed=manifest.seed if options.seed is None else options.seed,
+        calls=options.calls or (manifest.judge.calls if manifest.judge else None),
+        batch=options.batch or manifest.batch is not None,
+        until_decided=options.until_decided or manifest.until_decided,
     )
 
 
@@ -187,6 +195,9 @@ def _adopt(plan: Plan, record: RunRecord) -> None:
         and record.inputs.cases.keys() != plan.inputs.cases.keys()
     ):
         changed.append("the selection of cases")
+    # Drawing again until a sample suits would void its confidence.
+    if now.until_decided and then.seed != now.seed:
+        changed.append("--seed")
     if record.inputs.baseline != plan.inputs.baseline:
         changed.append("--baseline")
     # A judge that never answered, say under a misspelt name, may be put right.
@@ -197,15 +208,21 @@ def _adopt(plan: Plan, record: RunRecord) -> None:
             f"Run {then.id} can't be resumed, because its inputs changed: {some_of(changed)}. "
             "Change them back, or run without --resume. Verdicts that the change leaves alone stay cached."
         )
-    spent = Spend.from_json(then.spend).total_usd
+    # A batch's reservation shrinks when it is collected, which another run may have done.
+    spend = Spend.from_json(then.spend)
+    spent = spend.total_usd - (spend.estimated_usd if then.batch else 0)
     if spent and spend_of(plan.project, then.id).total_usd < spent - Decimal("1e-6"):
         raise InputError(
             f"The ledger has lost what run {then.id} spent, so its budget could not be held. "
             "Restore the ledger, or run without --resume; its verdicts stay cached."
         )
     then.judge, then.judge_flag = now.judge, now.judge_flag
+    then.batch, then.until_decided = then.batch or now.batch, now.until_decided
 
 
 def _has_verdicts(record: RunRecord) -> bool:
+    """Or has paid for some, which a batch will bring."""
+    if record.manifest.batch and record.manifest.batch.pending:
+        return True
     grades = (grade for result in record.graded.values() for grade in result.grades.values())
     return any(grade.layer == "judge" and grade.status in ("pass", "fail", "unsure") for grade in grades)

@@ -1,9 +1,10 @@
 """Opens a judge and puts questions to it: recorded verdicts first, then the cache, and only then a call."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,13 @@ from judge.judges.choice import Lineage, choose_judge, judge_kind, with_model
 from judge.judges.recorded import RecordedVerdicts, verdict_line
 from judge.llm.chat import CallFailed, CallSkipped
 from judge.llm.models import Access, Models
-from judge.runs.lanes import run_lanes
+from judge.runs.lanes import side_by_side
 from judge.runs.options import RunOptions
 from judge.runs.trust import fill_trust
 from judge.sets.settings import has_reference
 from judge.store.record import JudgeInfo
 
-_CACHE_HITS_BETWEEN_PAUSES = 200
+_GROUPS_BETWEEN_PAUSES = 200
 _OPEN = CallSkipped("Not judged yet.")
 
 
@@ -39,6 +40,31 @@ class Judged:
     @property
     def grade(self) -> Grade:
         return grade_of(self.question, self.outcomes)
+
+
+class Backlog:
+    """The questions that wait for a judge, in its groups. More may be added until it is closed."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._group = judge.group
+        self._waiting: deque[Iterator[list[Question]]] = deque()
+        self._is_closed, self._changed = False, asyncio.Event()
+
+    def add(self, questions: Iterable[Question], is_last: bool = False) -> None:
+        self._waiting.append(list(group) for _, group in groupby(questions, self._group))
+        self._is_closed = is_last
+        self._changed.set()
+
+    async def take(self) -> list[Question] | None:
+        while self._waiting or not self._is_closed:
+            if not self._waiting:
+                self._changed.clear()
+                await self._changed.wait()
+            elif group := next(self._waiting[0], None):
+                return group
+            else:
+                self._waiting.popleft()
+        return None
 
 
 @dataclass(slots=True)
@@ -55,8 +81,12 @@ class Judging:
 
     async def run(self, questions: Iterable[Question], keep: Callable[[Judged], None]) -> None:
         """Questions are started in order, and `keep` gets each as soon as it is settled."""
-        queue = iter(questions)
-        await run_lanes(self.judge.lanes, lambda: self._lane(queue, keep))
+        backlog = Backlog(self.judge)
+        backlog.add(questions, is_last=True)
+        await self.serve(backlog, keep)
+
+    async def serve(self, backlog: Backlog, keep: Callable[[Judged], None]) -> None:
+        await side_by_side(self._lane(backlog, keep) for _ in range(self.judge.lanes))
 
     def known(self, sample: Sample) -> Verdict | None:
         return self.recorded.find(sample) or self.judge.cached(sample)
@@ -72,40 +102,38 @@ class Judging:
         pairs = zip(judged.samples, judged.outcomes, strict=True)
         return [verdict_line(sample, outcome, dimension) for sample, outcome in pairs if isinstance(outcome, Verdict)]
 
-    async def _lane(self, queue: Iterator[Question], keep: Callable[[Judged], None]) -> None:
-        is_over = False
-        while not is_over:
-            batch, is_over = self._next_batch(queue, keep)
+    async def _lane(self, backlog: Backlog, keep: Callable[[Judged], None]) -> None:
+        while batch := await self._next_batch(backlog, keep):
             wanted = [(item, index) for item in batch for index, found in enumerate(item.outcomes) if found is _OPEN]
-            if wanted:
-                outcomes = await self.judge.decide([item.samples[index] for item, index in wanted])
-                for (item, index), outcome in zip(wanted, outcomes, strict=True):
-                    item.outcomes[index] = self._explained(item.samples[index], outcome)
+            outcomes = await self.judge.decide([item.samples[index] for item, index in wanted])
+            for (item, index), outcome in zip(wanted, outcomes, strict=True):
+                item.outcomes[index] = self._explained(item.samples[index], outcome)
             for item in batch:
                 keep(item)
-            # A run of cache hits or skips never waits, and would leave no moment to notice Ctrl-C.
-            await asyncio.sleep(0)
 
-    def _next_batch(self, queue: Iterator[Question], keep: Callable[[Judged], None]) -> tuple[list[Judged], bool]:
-        """The next questions that need the judge, and whether the queue is empty. The others are kept at once."""
+    async def _next_batch(self, backlog: Backlog, keep: Callable[[Judged], None]) -> list[Judged]:
+        """The next questions that need the judge. Those on the way that don't are kept at once."""
         batch: list[Judged] = []
-        taken = 0
-        for question in islice(queue, _CACHE_HITS_BETWEEN_PAUSES):
-            taken += 1
-            samples = [self.judge.sample(question, number) for number in range(self.votes)]
-            if question.fault:
-                keep(Judged(question, samples, [CallFailed(question.fault)] * self.votes))
-                continue
-            item = Judged(question, samples, [self.known(sample) or _OPEN for sample in samples])
-            missing = sum(outcome is _OPEN for outcome in item.outcomes)
-            self.cached += self.votes - missing
-            if not missing:
-                keep(item)
-                continue
-            batch.append(item)
-            if len(batch) == self.judge.batch_size:
+        groups = 0
+        for taken in count():
+            if taken % _GROUPS_BETWEEN_PAUSES == 0:
+                # A run of cache hits or skips never waits, and would leave no moment to notice Ctrl-C.
+                await asyncio.sleep(0)
+            if groups == self.judge.batch_size or not (group := await backlog.take()):
                 break
-        return batch, not taken
+            size = len(batch)
+            for item in map(self._looked_up, group):
+                (batch.append if _OPEN in item.outcomes else keep)(item)
+            groups += len(batch) > size
+        return batch
+
+    def _looked_up(self, question: Question) -> Judged:
+        samples = [self.judge.sample(question, number) for number in range(self.votes)]
+        if question.fault:
+            return Judged(question, samples, [CallFailed(question.fault)] * self.votes)
+        item = Judged(question, samples, [self.known(sample) or _OPEN for sample in samples])
+        self.cached += self.votes - item.outcomes.count(_OPEN)
+        return item
 
     def _explained(self, sample: Sample, outcome: Outcome) -> Outcome:
         if not isinstance(outcome, CallSkipped):
@@ -164,13 +192,26 @@ def open_judge(
     settings = with_model(request.settings, options.judge)
     if options.allow_same_family:
         settings = settings.model_copy(update={"allow_same_family": True})
+    if options.calls:
+        settings = settings.model_copy(update={"calls": options.calls})
     if has_reference(settings.model) or has_reference(settings.family or ""):
         raise InputError(request.unset)
     choice = choose_judge(settings, request.agent, project.budgets, request.recorded, request.place)
-    access, asked = Access(request.endpoint, choice.unavailable), {**dimensions, **(criteria or {})}
-    judge = judge_kind(choice.settings.model)(
+    kind, batch = judge_kind(choice.settings.model), options.batch_order()
+    if batch and not kind.calls_provider:
+        raise InputError(f"The {choice.settings.model} judge has no batch API. Name a hosted one with --judge MODEL.")
+    judge = kind(
         JudgeSetup(
-            choice.settings, asked, models, request.folder, access, request.unset, options.concurrency, show_progress
+            settings=choice.settings,
+            dimensions={**dimensions, **(criteria or {})},
+            rubric=dimensions,
+            models=models,
+            folder=request.folder,
+            access=Access(request.endpoint, choice.unavailable),
+            unset=request.unset,
+            concurrency=options.concurrency,
+            show_progress=show_progress,
+            batch=batch,
         )
     )
     info = JudgeInfo(
@@ -179,6 +220,7 @@ def open_judge(
         digest=judge.identity,
         why=choice.why,
         family_rule_overridden=choice.family_rule_overridden,
+        calls=settings.calls if kind.calls_provider else "per_dimension",
     )
     fill_trust(info, dimensions, bool(criteria), request.folder, project)
     return ReadyJudge(judge, info)

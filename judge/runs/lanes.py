@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
 from decimal import Decimal
@@ -96,12 +96,12 @@ class Observer:
         """The stage is over, done or not."""
 
 
-async def run_lanes(count: int, lane: Callable[[], Coroutine[Any, Any, None]]) -> None:
+async def side_by_side(lanes: Iterable[Coroutine[Any, Any, None]]) -> None:
     """The first error stops every lane, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(count):
-                group.create_task(lane())
+            for lane in lanes:
+                group.create_task(lane)
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
 

@@ -192,6 +192,35 @@ def tag_breakdowns(cases: Iterable[Case], results: Sequence[Result]) -> dict[str
     return dict(breakdowns)
 
 
+def judges_agreement(record: RunRecord, earlier: RunRecord) -> dict[str, Any] | None:
+    """How often two judges gave the same grade for the same reply and dimension. None unless there are two."""
+    now, then = record.manifest, earlier.manifest
+    if not (now.judge and then.judge) or now.judge.digest == then.judge.digest:
+        return None
+    alike: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for key in record.graded.keys() & earlier.graded.keys():
+        for grade in record.graded[key].grades.values():
+            other, name = earlier.graded[key].grades.get(grade.name), grade.base_name
+            is_same_question = name in now.rubric.dimensions and now.rubric.dimensions[
+                name
+            ] == then.rubric.dimensions.get(name)
+            if (
+                other
+                and is_same_question
+                and other.subject == grade.subject
+                and UNMEASURED.isdisjoint((grade.status, other.status))
+            ):
+                for group in ("", name):
+                    alike[group][key[0]].append(grade.status == other.status)
+    rates = {
+        name: estimate_json(clustered_rate([(sum(same), len(same)) for _, same in sorted(cases.items())]))
+        for name, cases in sorted(alike.items())
+    }
+    overall = rates.pop("", None)
+    other_judge = {"run": then.id, "model": then.judge.model, "calls": then.judge.calls}
+    return other_judge | {"overall": overall, "dimensions": rates} if overall else None
+
+
 def unstable_cases(results: Iterable[Result]) -> list[UnstableCase]:
     """The least reliable first."""
     found = filter(None, map(_unstable, by_case(results).values()))

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from typing import get_args
 
 from judge.core.errors import InputError
+from judge.core.model_settings import Calls
+from judge.llm.batches import BatchOrder
 from judge.llm.models import DEFAULT_CONCURRENCY
 
 
@@ -27,11 +30,31 @@ class RunOptions:
     cluster: str | None = None
     baseline: str | None = None
     """A run, or a file that `judge baseline` wrote."""
+    calls: Calls | None = None
+    batch: bool = False
+    wait: bool = False
+    cancel_batch: bool = False
+    until_decided: bool = False
 
     def __post_init__(self) -> None:
         for name in ("repeats", "votes", "concurrency"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise InputError(f"--{name} must be at least 1, not {value}.")
+        if self.calls not in (None, *get_args(Calls)):
+            raise InputError(f'--calls is per_dimension or combined, not "{self.calls}".')
+
+    def batch_order(self) -> BatchOrder | None:
+        """Asked once a resumed run's own flags are filled in."""
+        if not (self.batch or self.cancel_batch):
+            if self.wait:
+                raise InputError("--wait is for a batch. Add --batch.")
+            return None
+        if not self.is_judged:
+            raise InputError("A batch is of the judge's calls. Give --budget, without --deterministic-only.")
+        if self.until_decided or self.cluster:
+            other = "--until-decided" if self.until_decided else "--cluster"
+            raise InputError(f"A batch is sent whole from this machine, so it can't go with {other}. Choose one.")
+        return BatchOrder(self.wait, self.cancel_batch)
 
     @property
     def is_judged(self) -> bool:

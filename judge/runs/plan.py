@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
-from random import Random
 from typing import TYPE_CHECKING
 
 from judge.agents.base import Agent
@@ -32,6 +31,7 @@ from judge.sets.selection import select_cases
 from judge.store.folder import new_run_id
 from judge.store.record import (
     AgentInfo,
+    BatchInfo,
     JudgeInfo,
     Manifest,
     Purpose,
@@ -40,6 +40,7 @@ from judge.store.record import (
     RunRecord,
     Selection,
     SetInfo,
+    seeded_order,
 )
 
 if TYPE_CHECKING:
@@ -62,6 +63,8 @@ class Source:
     preferred_judge: Lineage | None = None
     """What `auto` takes, ahead of the judge of verdicts.jsonl."""
     regrade_of: str | None = None
+    earlier: RunRecord | None = None
+    """A run of the same replies, whose judge this one's is held against."""
     purpose: Purpose = "run"
     warnings: tuple[str, ...] = ()
     wrap_agent: Callable[[Agent], Agent] | None = None
@@ -83,12 +86,10 @@ class Plan:
     register: Callable[[RunRecord], None]
     warnings: list[str] = field(default_factory=list)
     cluster: "Cluster | None" = None
+    earlier: RunRecord | None = None
 
     def shuffled_cases(self) -> list[Case]:
-        """In a seeded order, so that whatever a budget stops short of, the part that was done is a fair sample."""
-        cases = sorted(self.inputs.cases.values(), key=lambda case: case.id)
-        Random(self.manifest.seed).shuffle(cases)
-        return cases
+        return [self.inputs.cases[case] for case in seeded_order(self.inputs.cases, self.manifest.seed)]
 
     def stale_reason(self, case: Case) -> str | None:
         return stale_reason(case, self.golden_set, self.manifest.today)
@@ -151,6 +152,8 @@ def make_plan(
         judge_flag=options.judge,
         baseline=baseline_name,
         regrade_of=source.regrade_of,
+        until_decided=options.until_decided,
+        batch=BatchInfo() if options.batch_order() else None,
         purpose=source.purpose,
         fingerprints=_fingerprints(source, options),
         spend={"budget_usd": None if budget.limit is None else float(budget.limit)},
@@ -177,6 +180,7 @@ def make_plan(
         source.register,
         warnings,
         cluster,
+        source.earlier,
     )
 
 
@@ -259,8 +263,9 @@ def _warnings(
     yield from map(str, golden_set.warnings)
     yield from expiry_warnings(cases, golden_set, today)
     has_votes = (options.votes or 1) > 1
-    if judge_info is None and (options.judge or has_votes):
+    if judge_info is None and (options.judge or has_votes or options.calls or options.until_decided):
         cause = "--deterministic-only" if options.deterministic_only else "no --budget"
-        yield f"Nothing is judged in this run ({cause}), so --judge and --votes have no effect."
+        flags = "--judge and --votes" if options.judge or has_votes else "--calls and --until-decided"
+        yield f"Nothing is judged in this run ({cause}), so {flags} have no effect."
     elif judge_info and has_votes and not judge_kind(judge_info.model).takes_votes:
         yield f"The {judge_info.model} judge always gives the same verdict, so --votes has no effect."

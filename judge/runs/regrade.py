@@ -95,6 +95,7 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
         checker=checker,
         cases=select_cases(answered, options.cases, options.tags, holdout=True),
         regrade_of=manifest.id,
+        earlier=record,
         purpose=manifest.purpose,
         warnings=(*warnings, *_differences(record, golden_set)),
     )

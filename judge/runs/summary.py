@@ -30,6 +30,8 @@ from judge.runs.metrics import (
 )
 from judge.store.record import RunRecord
 
+OUTSIDE_SAMPLE = "Not judged, as a sample had decided the run (--until-decided)."
+
 
 @dataclass(frozen=True, slots=True)
 class CaseCounts:
@@ -70,7 +72,18 @@ class Run:
 
     @cached_property
     def decision(self) -> Decision:
-        return decide(self.gates, self.severe, self.not_passed)
+        return decide(self.gates, self.severe, self.concerns)
+
+    @cached_property
+    def concerns(self) -> list[Result]:
+        """`not_passed`, without the verdicts that a sample did without. Not part of the public API."""
+        if not self.record.manifest.sampled:
+            return self.not_passed
+        kept = (
+            Result(one.case, one.repeat, {name: g for name, g in one.grades.items() if g.reason != OUTSIDE_SAMPLE})
+            for one in self.not_passed
+        )
+        return [result for result in kept if result.status != "pass"]
 
     @property
     def gates(self) -> list[Gate]:
@@ -185,6 +198,10 @@ class Run:
             "gates_not_applied": self.gates_not_applied,
             "baseline": self.baseline.to_json() if self.baseline else None,
             "spend": self.spend.to_json() | {"agent_reported_usd": None if reported is None else float(reported)},
+            "cost_by_mode": manifest.cost_by_mode,
+            "batch": manifest.batch.model_dump() if manifest.batch else None,
+            "sampled": manifest.sampled.model_dump() if manifest.sampled else None,
+            "agreement": manifest.agreement,
             "metrics": {name: estimate_json(estimate) for name, estimate in self.metrics.items()},
             "layers": {name: tally.to_json() for name, tally in self.layers.items()},
             "grades": {name: tally.to_json() for name, tally in self.grades.items()},

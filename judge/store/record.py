@@ -1,11 +1,12 @@
 """A run in memory: its manifest, its own copy of the inputs and baseline, and what it has recorded."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import product
 from pathlib import Path
+from random import Random
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
@@ -15,6 +16,7 @@ from judge.core.conversation import Conversation
 from judge.core.errors import InputError, Place, require_readable
 from judge.core.golden_set import Document, GateSettings
 from judge.core.grade import Grade, Result
+from judge.core.model_settings import Calls
 from judge.core.rubric import Rubric
 
 _BASELINE_FORMAT = 1
@@ -69,6 +71,7 @@ class JudgeInfo(_Stored):
     why: str | None = None
     """How `auto` came to this judge. None when it was named."""
     family_rule_overridden: bool = False
+    calls: Calls = "per_dimension"
     trust: dict[str, Literal["trusted", "watch", "stop", "uncalibrated"]] = {}
     """By dimension: how far calibration against people backs this judge."""
 
@@ -90,6 +93,20 @@ class Selection(_Stored):
     ids: list[str] = []
     tags: list[str] = []
     holdout: bool = False
+
+
+class BatchInfo(_Stored):
+    ids: list[str] = []
+    """The provider's, of the batches that are still to be collected."""
+    pending: int = 0
+    """The verdicts in them."""
+
+
+class SampleInfo(_Stored):
+    """The first `judged` cases, in the seeded order, were enough to decide."""
+
+    judged: int
+    total: int
 
 
 class Manifest(_Stored):
@@ -116,6 +133,7 @@ class Manifest(_Stored):
     regrade_of: str | None = None
     purpose: Purpose = "run"
     """The command that it was made for. Only a `run` is of the set's own cases and agent."""
+    until_decided: bool = False
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""
 
@@ -124,6 +142,13 @@ class Manifest(_Stored):
     outcome: dict[str, Any] | None = None
     """The decision and counts, so that runs can be listed without being read."""
     spend: dict[str, Any] = {}
+    batch: BatchInfo | None = None
+    """None unless the run is judged in batches."""
+    sampled: SampleInfo | None = None
+    cost_by_mode: dict[str, float] = {}
+    """What each way of asking its judge would likely cost, with no verdict cached."""
+    agreement: dict[str, Any] | None = None
+    """Of a regrade by another judge: how often it agrees with the judge of the run that it is of."""
     stops: list[str] = []
     """Why work was left undone."""
     budget_stops: list[str] = []
@@ -172,10 +197,22 @@ class RunRecord:
     def planned(self) -> Iterator[Key]:
         return product(self.inputs.cases, range(self.manifest.repeats))
 
+    def sample(self) -> list[str]:
+        """The ids of the cases that stand for all, in the order drawn. Empty unless the run is a sample."""
+        sampled = self.manifest.sampled
+        return seeded_order(self.inputs.cases, self.manifest.seed)[: sampled.judged] if sampled else []
+
     def results(self) -> Iterator[Result]:
         """One for everything that was planned, in the set's order. What never happened is `skipped`, not missing."""
         for key in self.planned():
             yield self.graded.get(key) or Result(*key, {"answered": _NEVER_ANSWERED})
+
+
+def seeded_order(cases: Iterable[str], seed: int) -> list[str]:
+    """Whatever a run stops short of, the part that it did in this order is a fair sample."""
+    order = sorted(cases)
+    Random(seed).shuffle(order)
+    return order
 
 
 def read_baseline(path: Path) -> Baseline:

@@ -115,7 +115,7 @@ def error(message, **more):
         ("anthropic", 529, error("Overloaded", type="overloaded_error"), 4, "Overloaded"),
         ("anthropic", 400, error("prompt is too long: 210000 tokens > 200000 maximum"), 1, "Too long"),
         ("gemini", 400, error("API key not valid. Please pass a valid API key."), 1, "refused the key"),
-        ("gemini", 429, error("You exceeded your current quota: GenerateRequestsPerMinute."), 7, "keeps refusing"),
+        ("gemini", 429, error("You exceeded your current quota: GenerateRequestsPerMinute."), 10, "keeps refusing"),
     ],
 )
 def test_each_providers_refusal_is_understood(shop, provider, route, name, status, body, requests, words):

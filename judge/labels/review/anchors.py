@@ -8,9 +8,9 @@ from judge.core.budgets import Project
 from judge.core.case import Case
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
-from judge.core.model_settings import EMBEDDED
 from judge.core.rubric import Anchor, Dimension
 from judge.formats.files import display_path
+from judge.judges.choice import judge_kind
 from judge.judges.likeness import Wording
 from judge.labels.label import Value
 from judge.labels.review.desk import Disagreement, Origin, Task
@@ -67,8 +67,8 @@ class AnchorWriter:
         if today and self._reference(record) != today.settings.rubric:
             return "Judge again by repeating the command that made the run."
         command = f"Judge again with: judge regrade {manifest.id} --budget USD"
-        if manifest.judge and manifest.judge.model == EMBEDDED:
-            return f"The embedded judge does not read anchors. {command} --judge MODEL"
+        if manifest.judge and not judge_kind(manifest.judge.model).reads_rubric:
+            return f"The {manifest.judge.model} judge does not read anchors. {command} --judge MODEL"
         return command
 
     def _file_with(self, anchor: Anchor, name: str, record: RunRecord) -> str | None:

@@ -84,7 +84,7 @@ class Station:
         unset = [text for text in own.values() if has_reference(text)]
         if unset or (lacks_key(model) and not price.is_free):
             raise InputError(f"{model.model} needs {next(iter(unset), key_variables(model.model)[0])} to be set there.")
-        client = self._clients[name] = local_client(model, price)
+        client = self._clients[name] = local_client(model)
         self._cleanup.push_async_callback(client.close)
         await client.ready()
 
