@@ -51,7 +51,7 @@ class LabelTable:
 
 def read_label_file(path: Path, rater: str, decimal: str | None, has_scores: bool = False) -> LabelTable:
     """`rater` stands in where a row names none. With `has_scores`, 0 and 1 are never taken for fail and pass."""
-    table, rater = read_table(path, expected=(*REQUIRED, *OPTIONAL)), rater.strip()
+    table, rater = read_table(path, expected=(*REQUIRED, *OPTIONAL), by_row=True), rater.strip()
     table.require(*(name for name in REQUIRED if not (rater and name == "rater")))
     blank = len(table.rows)
     table.rows[:] = [row for row in table.rows if not means_no_value(row.cells.get("label"))]
