@@ -148,7 +148,8 @@ def _original_phases(protocol: Protocol, store: BenchStore) -> dict[Phase, Phase
     return {
         phase: rules
         for phase, rules in store.preregistered().items()
-        if phase in now and (rules.gates, rules.max_severe_events) != (now[phase].gates, now[phase].max_severe_events)
+        if phase not in now
+        or (rules.gates, rules.max_severe_events) != (now[phase].gates, now[phase].max_severe_events)
     }
 
 

@@ -92,7 +92,8 @@ def import_labels(
     saved = {_label_key(label): label for human in human_labels(history).values() for label in human.labels}
     given = {_label_key(row.label): replace(row.label, case=items[row.label.digest].case) for row in rows}
     fresh = {
-        key: label
+        # Without its time, a change is never taken for a slip on the review site.
+        key: replace(label, seconds=None) if key in saved else label
         for key, label in given.items()
         if key not in saved or (saved[key].value, saved[key].reason) != (label.value, label.reason)
     }

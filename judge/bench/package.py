@@ -256,7 +256,7 @@ def _compare(done: Verification, package: Package, found: Mapping[str, bytes]) -
         done.problems.append("protocol.json is not the protocol that the change log last froze.")
     if dataset.is_format_1:
         done.unchecked.append(
-            "It was signed under earlier rules, which checked neither changed labels nor eligibility."
+            "It was written under earlier rules, which checked neither changed labels nor eligibility."
         )
     done.problems += [f"{name} is not part of the package." for name in found if name not in package.files]
     for name, content in package.files.items():

@@ -255,7 +255,10 @@ def _of_changes(dataset: Dataset) -> Iterator[str]:
                 "The rates are of one collection, and the severe events of all."
             )
     for phase in dataset.about.original_phases:
-        yield f"The {phase} gates were changed after collection began. The results under both are shown."
+        if phase in protocol.phases.declared:
+            yield f"The {phase} gates were changed after collection began. The results under both are shown."
+        else:
+            yield f"The {phase} phase was taken out after collection began, with its gates and any results."
     if changes := _label_changes(dataset):
         yield f"Reviewers made {counted(len(changes), 'change')} to labels already given. corrections.csv says why."
     for run in dataset.about.deleted_runs:

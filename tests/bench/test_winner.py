@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from judge.bench.protocol import STRATA
-from tests.support.bench import Benchmark, honest, observation, reply
+from tests.support.bench import Benchmark, observation, reply
 
 SHADOW = {"shadow": {"sample": 2}}
 
@@ -78,13 +78,21 @@ def test_a_gate_changed_before_collection_is_the_original(shop):
     assert "original_gates" not in bench.results("--reason", "A typo.")["systems"]["good"]["phases"]["offline"]
 
 
+def test_a_phase_that_was_taken_out_is_a_limitation(shop):
+    bench = Benchmark(shop, size=1, phases=SHADOW)
+    bench.run()
+    bench.protocol["phases"] = {}
+    bench.save()
+    assert any("shadow phase was taken out" in line for line in bench.results("--reason", "No time.")["limitations"])
+
+
 def test_a_changed_label_is_a_correction_that_lapses_the_sign_off_and_keeps_the_first_agreement(shop):
     def differ(row, rater):
         return "fail" if (rater, row["case"], row["dimension"]) == ("two", "c0", "completeness") else "pass"
 
     bench = Benchmark(shop, size=2)
     before = bench.publish(differ).json["review"]["dimensions"]["completeness"]["agreement"]
-    row = relabelled(bench, "two", "pass")
+    row = relabelled(bench, "two", "pass") | {"seconds": 9}
     refused = bench.load("labels", [row])
     assert (refused.code, "fail → pass, in c0" in refused.err, bench.blockers()) == (2, True, ["adjudication"])
     assert len(bench.load("labels", [row], "--reason", "Misread.", "--json").json["corrections"]) == 1
@@ -199,7 +207,9 @@ def test_no_imported_text_reaches_the_package(shop):
     assert {"message", "actions", "approved_by", *(f"tag:{name}" for name in STRATA)} <= accepted.keys()
     known = {"actions": "Refunded 40 USD to zqmarker card 4242; refund", "tag:channel": "chat"}
     assert 'published as "unlisted"' in bench.load("observations", [plain | known]).err
-    bench.review(honest, raters=["zqmarker_rater"], flags=["--answered"], reason="zqmarker_reason")
+    for label, flags in (("pass", ()), ("fail", ("--reason", "Misread."))):
+        marked = dict.fromkeys(("case", "rater", "reason", "run"), "zqmarker") | {"label": label}
+        assert bench.load("labels", [bench.sheet("one")[0] | marked], *flags).code == 0
     sources = [event["source"] for event in bench.results()["severe"] if event["case"] == "t0"]
     assert sources == ["no_approval:unlisted_1", "no_approval:refund"]
     assert [one["tags"] for one in bench.lines("observations.jsonl") if one["case"] == "t0"] == [{"channel": "chat"}]
@@ -212,8 +222,16 @@ def test_an_id_that_looks_personal_is_warned_of(shop, case, warned):
     assert (outcome.code, "table.csv:2: case looks like personal data" in outcome.err) == (0, warned)
 
 
+def test_an_invoice_reference_that_looks_personal_is_warned_of(shop):
+    invoice = {"system": "good", "category": "support", "amount_usd": 2, "reference": "ann@example.com"}
+    assert "reference looks like personal data" in Benchmark(shop, size=1).load("invoices", [invoice]).err
+
+
 def test_an_error_names_the_row_that_a_spreadsheet_shows(shop):
     bench = Benchmark(shop, size=1, phases=SHADOW)
+    bench.run()
+    first, second, *_ = bench.sheet("one")
+    assert bench.load("labels", [first | {"label": "pass"}, second | {"label": "fine"}]).err.startswith("table.csv:3:")
     rows = [observation("good", 0, "shadow", reply="Hello,\n\nit is here."), observation("god", 1, "shadow")]
     assert bench.load("observations", rows).err.startswith("table.csv:3:")
 
