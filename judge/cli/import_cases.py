@@ -34,7 +34,9 @@ def import_cases(
     source: Annotated[
         str, typer.Argument(metavar="FORMAT", help="promptfoo, deepeval, ragas, inspect, tickets or conversations.")
     ],
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The file. For conversations, one or more.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="The file. For tickets and conversations, one or more.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new set's folder. Nothing is overwritten.")],
     message: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column or variable with the customer's message.")

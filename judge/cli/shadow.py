@@ -54,5 +54,5 @@ def shadow(
         print_json(redact_data(result.to_json(runner.budget.spend)))
     else:
         print_text("\n".join(result.lines(runner.budget.spend)))
-        say(f"Next: judge ship {shlex.quote(str(tickets))}")
+        say(f"Next: judge ship {shlex.join(map(str, tickets))}")
     exit_with(result.decision)

@@ -12,7 +12,6 @@ from judge.cli.report_files import require_writable
 from judge.core.display import counted
 from judge.core.errors import InputError, Place
 from judge.core.secrets import redact_data
-from judge.formats.files import write_text
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.console import console
 from judge.render.progress import terminal_observer
@@ -22,8 +21,9 @@ from judge.sets.project import find_project
 from judge.ship import wording
 from judge.ship.assess import ShipRequest, assess
 from judge.ship.export import TicketChoice
+from judge.ship.review import Review
 from judge.ship.scorecard import Strictness
-from judge.ship.terminal import next_steps, print_scorecard, sheet_steps
+from judge.ship.terminal import print_scorecard, sheet_steps, what_next
 
 app = command_app()
 
@@ -57,10 +57,13 @@ def ship(
         Path | None,
         _option(_DECIDING, "The JSON of an earlier --humans-only, for figures missing here.", metavar="FILE"),
     ] = None,
+    review: Annotated[bool, _option(_LABELLING, "Label recent replies in your browser first.", "--review")] = False,
+    reviewer: Annotated[str | None, _option(_LABELLING, "Who labels. Else the site asks.", metavar="NAME")] = None,
+    no_browser: Annotated[bool, _option(_LABELLING, "Only print the site's address.", "--no-browser")] = False,
     sheet: Annotated[
         Path | None, _option(_LABELLING, "Write recent replies to a CSV to label.", metavar="FILE")
     ] = None,
-    sheet_size: Annotated[int, _option(_LABELLING, "Tickets in that sheet.", metavar="N")] = 50,
+    sheet_size: Annotated[int, _option(_LABELLING, "Tickets in that sheet, or on the site.", metavar="N")] = 50,
     labels: Annotated[
         list[Path] | None,
         _option(_LABELLING, "Read a filled-in sheet, and keep its labels. Repeatable.", metavar="FILE"),
@@ -72,17 +75,23 @@ def ship(
     dry_run: flags.DryRun = False,
     concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
     cluster: flags.Cluster = None,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the one-page scorecard.")] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where the one-page scorecard goes. Default: .judge/scorecard.html."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure the agent beside the human team on real tickets, and decide whether it ships."""
-    _check_outputs(html, sheet, sheet_size, [tickets, *filter(None, (settings, baseline)), *(labels or ())])
+    _check_outputs(html, sheet, sheet_size, [*tickets, *filter(None, (settings, baseline)), *(labels or ())])
     options = RunOptions(
         budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency, cluster=cluster
     )
     runner = Runner(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
-    card = assess(ShipRequest(choice, Strictness(strict, allow_inferred), humans_only, labels or (), baseline), runner)
+    site = Review(sheet_size, say, reviewer, opens_browser=not no_browser) if review and not dry_run else None
+    card = assess(
+        ShipRequest(choice, Strictness(strict, allow_inferred), humans_only, labels or (), baseline, site), runner
+    )
     if dry_run:
         for note in card.notes:
             say(note)
@@ -93,12 +102,12 @@ def ship(
         print_json(redact_data(card.to_json()))
     else:
         print_scorecard(card, console())
-    if html:
-        from judge.ship.page import scorecard_page
+    if html or not as_json:
+        from judge.ship.page import write_scorecard
 
-        write_text(html, scorecard_page(card))
-        say(f"Wrote the scorecard to {html}.")
-    for line in sheet_steps(card, sheet, sheet_size) if sheet else next_steps(card, options):
+        if written := write_scorecard(card, html, runner.project.home):
+            say(f"Wrote the scorecard to {written}.")
+    for line in sheet_steps(card, sheet, sheet_size) if sheet else what_next(card):
         say(line)
     exit_with(card.decision or ("pass" if card.is_whole_baseline else "incomplete"))
 

@@ -14,7 +14,8 @@ from judge.runs.jobs import Runner
 TICKETS = "Tickets"
 
 Tickets = Annotated[
-    Path, typer.Argument(metavar="TICKETS", help="A table of scored rows, or a helpdesk's export of conversations.")
+    list[Path],
+    typer.Argument(metavar="TICKETS...", help="A helpdesk's export or a table of tickets: files, a folder or a zip."),
 ]
 Settings = Annotated[
     Path | None,

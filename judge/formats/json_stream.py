@@ -82,11 +82,12 @@ def _is_too_deep(value: Any) -> bool:
 
 
 def stream_json(
-    text: TextIO, file: str, problems: list[Problem], wrappers: tuple[str, ...] = ()
+    text: TextIO, file: str, problems: list[Problem], wrappers: tuple[str, ...] = (), with_rest: bool = False
 ) -> Iterator[JsonValue]:
     """A bad line of JSON Lines goes to `problems`. In a document nothing after a fault can be trusted, so it raises.
 
     A document's list is given item by item, also where an object holds it under one of the keys `wrappers`.
+    `with_rest` then gives that object too, with those lists empty.
     """
     if _is_json_lines(text, file):
         yield from _line_values(text, file, problems)
@@ -96,7 +97,7 @@ def stream_json(
         if document.peek() == "[":
             yield from document.items()
         elif document.peek() == "{":
-            yield from document.object_or_items(wrappers)
+            yield from document.object_or_items(wrappers, with_rest)
         else:
             raise InputError("This is not JSON. Give a file of JSON or JSON Lines.", document.place)
 
@@ -149,7 +150,7 @@ class _Document:
             self._take_comma("]")
         self._take("]")
 
-    def object_or_items(self, wrappers: tuple[str, ...]) -> Iterator[JsonValue]:
+    def object_or_items(self, wrappers: tuple[str, ...], with_rest: bool) -> Iterator[JsonValue]:
         start, is_wrapper = self.place, False
         fields: dict[str, Any] = {}
         lists: dict[str, list[JsonValue]] = {}
@@ -159,6 +160,7 @@ class _Document:
             self._take(":")
             if key in wrappers and self.peek() == "[" and "messages" not in fields:
                 is_wrapper = True
+                fields |= {key: []} if with_rest else {}
                 yield from self.items()
             elif key in fields:
                 raise InputError(str(_repeated(key)), self.place)
@@ -169,7 +171,7 @@ class _Document:
                 fields[key] = self._value()
             self._take_comma("}")
         self._take("}")
-        if not is_wrapper or "messages" in fields:
+        if with_rest or not is_wrapper or "messages" in fields:
             yield JsonValue(start, fields, lists=lists)
 
     def _take(self, character: str) -> None:

@@ -4,13 +4,15 @@ A row may be one message, or one ticket: with a message and a reply, a list of m
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from statistics import median
+from typing import Any, Literal, NamedTuple
 
-from judge.core.display import some_of
+from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.formats.chat import UnreadableChat, read_messages
 from judge.formats.tables import Row, Setting, Table, column_name, parse_list, timestamps, yes_nos
@@ -25,7 +27,9 @@ _SPEAKER = re.compile(r"^(?:\[[^\]\n]{1,40}\] *)?([^\W\d][\w -]{2,30}?)(?: \([^)
 
 Author = Literal["customer", "agent", "human", "note"]
 """Support is `human` until a reader knows which of its roles is the agent."""
-TicketEvent = Literal["closed", "escalated", "reopened"]
+TicketEvent = Literal["closed", "escalated", "reopened", "assigned"]
+AUTOMATION = "automation"
+"""The role of a helpdesk's own triggers and workflows."""
 
 _NAMES = {
     "ticket": ("ticket_id", "conversation_id", "thread_id", "chat_id", "case_id", "ticket", "ticket_number", "id"),
@@ -34,10 +38,16 @@ _NAMES = {
     "role": _ROLE_COLUMNS,
     "time": ("created_at", "timestamp", "sent_at", "created", "time", "date"),
 }
+_SENDERS = (("author_id", "sender_id"), ("author_name", "sender_name", "author"), ("author_email", "sender_email"))
+_FEWEST_TIMED, _QUICKER_THAN_PEOPLE_S = 3, 30
+_BOT_NAME = re.compile(r"(?<![a-z])(?:(?:chat)?bot|ai|assistant|virtual|autopilot)(?![a-z])", re.IGNORECASE)
 _OPENINGS = ("description", "subject")
 _THREADS = ("messages", "comments", "turns", "conversation", "transcript")
 _PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
 KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
+
+OWN_LAYOUT = frozenset({"message", "messages", "agent_latency_ms", "closed_by_agent", *_NAMES["reply"]})
+"""Columns that no helpdesk's records have."""
 
 _ROLE_WORDS: dict[Author, str] = {
     "customer": "customer user end_user enduser client requester visitor contact lead guest inbound incoming in",
@@ -65,6 +75,19 @@ class TicketColumns:
     zone: Setting | None = None
 
 
+class Sender(NamedTuple):
+    """Who wrote a message, as far as the export says. Any part may tell a bot from a person."""
+
+    role: str = ""
+    id: str = ""
+    name: str = ""
+    email: str = ""
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (self.id, self.name or self.email))) or self.role
+
+
 @dataclass(slots=True, eq=False)
 class TicketMessage:
     """A message, an event, or both."""
@@ -72,8 +95,8 @@ class TicketMessage:
     author: Author
     text: str = ""
     sent_at: datetime | None = None
-    role: str = ""
-    """As the export has it, which may tell a bot from a person."""
+    sender: Sender = Sender()  # noqa: RUF009
+    """For an assignment, who got the ticket."""
     row: Row | None = None
     """Its own cells, where it has any."""
     event: TicketEvent | None = None
@@ -89,10 +112,48 @@ class Thread:
     """The ticket's row, or that of its first message."""
     messages: list[TicketMessage]
     """By time when every message has one, else in the file's order."""
+    is_whole: bool = True
+    """False if messages are known to be missing."""
+    has_events: bool | None = None
+    """Whether a helpdesk's record of its closes, reopens and assignments is there. A table can't say."""
 
     @property
     def place(self) -> Place:
         return self.row.place
+
+
+@dataclass(frozen=True, slots=True)
+class LikelyBot:
+    sender: Sender
+    replies: int
+    median_wait_s: float | None
+
+    def __str__(self) -> str:
+        sender, wait = self.sender, self.median_wait_s
+        pace = "" if wait is None else f", typically after {wait:,.0f} s"
+        return f"{sender.title} ({counted(self.replies, 'reply', 'replies')}{pace})"
+
+
+def likely_bots(threads: Iterable[Thread]) -> list[LikelyBot]:
+    """The named authors of support who answer faster than a person types, or have a bot's name. Busiest first."""
+    counts, waits = Counter[Sender](), defaultdict[Sender, list[float]](list)
+    for thread in threads:
+        asked_at = None
+        for message in thread.messages:
+            if message.author == "customer":
+                asked_at = message.sent_at
+            elif message.author == "human" and message.text and any(message.sender[1:]):
+                counts[message.sender] += 1
+                if asked_at and message.sent_at:
+                    waits[message.sender].append((message.sent_at - asked_at).total_seconds())
+                asked_at = asked_at if message.sender.role == AUTOMATION else None
+    return [
+        LikelyBot(sender, count, median(own) if own else None)
+        for sender, count in counts.most_common()
+        if sender.role != AUTOMATION
+        if (len(own := waits[sender]) >= _FEWEST_TIMED and median(own) < _QUICKER_THAN_PEOPLE_S)
+        or _BOT_NAME.search(f"{sender.role} {sender.name} {sender.email}")
+    ]
 
 
 def read_threads(table: Table, columns: TicketColumns) -> list[Thread]:
@@ -215,7 +276,7 @@ def _messages(table: Table, columns: TicketColumns) -> list[TicketMessage]:
             for author, flag in zip(authors, yes_nos(table, name), strict=True)
         ]
     return [
-        TicketMessage(author, row.text(text), time, row.text(role), row)
+        TicketMessage(author, row.text(text), time, _sender(row, role), row)
         for row, author, time in zip(table.rows, authors, times, strict=True)
     ]
 
@@ -274,3 +335,8 @@ def _in_cells(table: Table, column: str, columns: TicketColumns) -> list[list[Ti
     inner = replace(columns, message=Setting(columns.message.name))
     messages = iter(_messages(flat, inner))
     return [[next(messages) for _ in thread] for thread in threads]
+
+
+def _sender(row: Row, role: str) -> Sender:
+    parts = (next((row.text(name) for name in names if name in row.cells and name != role), "") for names in _SENDERS)
+    return Sender(row.text(role), *parts)

@@ -2,8 +2,8 @@
 
 import pickle
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -15,13 +15,11 @@ from judge.core.model import plain_data
 from judge.formats.chat import LoggedMessage, UnreadableChat, messages_in, read_messages
 from judge.formats.chat.endings import first_choice
 from judge.formats.files import decoded, display_path, open_bytes
+from judge.formats.helpdesks.reader import Progress
 from judge.formats.json_stream import JsonValue, stream_json
 from judge.formats.traces import is_telemetry, join_spans, read_spans
 from judge.importers.drafts import ImportResult
 from judge.importers.records import unpack
-
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
-"""Starts a stage of so many steps, and gives the function to call after each."""
 
 _WRAPPERS = ("conversations", "data", "records", "results", "rows", "sessions", "spans", "threads")
 _MEGABYTE = 2**20

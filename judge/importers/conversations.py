@@ -24,13 +24,14 @@ from judge.core.reply import PARAGRAPH_BREAK
 from judge.formats.chat import LoggedMessage, LoggedTurn, as_history, reply_parts, split_turns
 from judge.formats.chat.parts import first_of
 from judge.formats.files import display_path, read_text
+from judge.formats.helpdesks.reader import Progress
 from judge.formats.pseudonyms import NOT_CAUGHT, StandIns
 from judge.formats.tables.dates import parse_moment
 from judge.formats.tables.table import cell_text, raise_any
 from judge.formats.validation import validate
 from judge.formats.yaml_reader import read_yaml
 from judge.formats.yaml_writer import readable_yaml
-from judge.importers.conversation_logs import LoggedConversation, Progress, read_logs
+from judge.importers.conversation_logs import LoggedConversation, read_logs
 from judge.importers.drafts import TAG_COLUMNS, CaseDraft, CaseIds, ImportOptions, ImportResult, build_case
 from judge.importers.records import retrieved_in
 from judge.importers.set_files import SetWriter

@@ -9,9 +9,9 @@ from typing import Any
 from judge.core.display import counted, excerpt
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.formats.files import display_path
+from judge.formats.helpdesks.reader import Progress
 from judge.formats.tables.table import raise_any
 from judge.importers import promptfoo, tickets
-from judge.importers.conversation_logs import Progress
 from judge.importers.conversations import import_conversations
 from judge.importers.datasets import read_deepeval, read_inspect, read_ragas
 from judge.importers.drafts import ImportOptions, ImportResult, build_cases, flag
@@ -33,7 +33,6 @@ _READERS: dict[str, Callable[[Path, ImportOptions], ImportResult]] = {
     "deepeval": read_deepeval,
     "ragas": read_ragas,
     "inspect": read_inspect,
-    "tickets": tickets.read,
 }
 _OPTIONS = dict.fromkeys(_READERS, _TABLE_OPTIONS) | {
     "inspect": (*_TABLE_OPTIONS, "target"),
@@ -51,10 +50,12 @@ def import_set(
     if name.lower() == "conversations":
         # Too many to hold, so they are written as they are read.
         return import_conversations(paths, folder, options, progress)
-    if len(paths) > 1:
+    if len(paths) > 1 and name.lower() != "tickets":
         raise InputError(f"{name} takes one file, and {len(paths)} were given. Import each into a folder of its own.")
     path = paths[0]
-    found = _READERS[name.lower()](path, options)
+    found = (
+        tickets.read(paths, options, progress) if name.lower() == "tickets" else _READERS[name.lower()](path, options)
+    )
     if not found.drafts:
         reasons = [Problem(f"{item.text} was left out: {why}.", item.place) for item, why in found.dropped.items()]
         nothing = Problem(

@@ -7,36 +7,43 @@ from judge.core.display import some_of
 from judge.core.errors import InputError, Problem
 from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
+from judge.formats.helpdesks.reader import Progress, read_ticket_files
 from judge.formats.pseudonyms import NOT_CAUGHT, Pseudonyms
 from judge.formats.tables import Table, column_name
-from judge.formats.ticket_messages import KNOWN_COLUMNS, Thread, TicketColumns, read_threads
+from judge.formats.ticket_messages import AUTOMATION, KNOWN_COLUMNS, Thread, TicketColumns, likely_bots, read_threads
 from judge.importers.drafts import TAG_COLUMNS, CaseDraft, ImportOptions, ImportResult
-from judge.importers.records import read_source, script
+from judge.importers.records import pass_on, script
 
 _PHONE_WORDS = ("phone", "mobile", "telefon")
 _ROLES: dict[str, Role] = {"customer": "user", "human": "assistant"}
-_BOT_ROLES = ("assistant", "ai", "model", "tool")
+_BOT_ROLES = ("assistant", "ai", "ai_agent", "model", "tool")
 _LOG_COLUMNS = ("contents", "items", "scopespans", "resourcespans", "attributes", "parts", "tool_calls")
 _USE_CONVERSATIONS = "To grade what a bot said and did, use `judge import conversations`."
 
 
-def read(path: Path, options: ImportOptions) -> ImportResult:
+def read(paths: list[Path], options: ImportOptions, progress: Progress) -> ImportResult:
     found, columns = ImportResult(), _columns(options)
     named = filter(None, (options.ticket, options.message, options.reply, options.role, options.time, *options.tag))
     known = KNOWN_COLUMNS.union(map(column_name, named))
-    table = read_source(path, options, known, found)
+    files = read_ticket_files(
+        paths, columns, known.union(TAG_COLUMNS, _PHONE_WORDS), options.setting("sheet"), progress
+    )
+    table = files.table
+    pass_on((*table.warnings, *map(Problem, files.notes)), found)
     if not table.rows:
         return found
     tags = [column_name(name) for name in options.tag] or [name for name in TAG_COLUMNS if name in table.columns]
     table.require(*tags)
     try:
-        tickets = read_threads(table, columns)
+        tickets = files.threads or read_threads(table, columns)
     except InputError as error:
         if table.is_json and not table.columns.keys().isdisjoint(_LOG_COLUMNS):
             raise InputError([*error.problems, Problem(f"This looks like a bot's log. {_USE_CONVERSATIONS}")]) from None
         raise
-    if any(message.role.lower() in _BOT_ROLES for ticket in tickets for message in ticket.messages):
+    if any(message.sender.role.lower() in _BOT_ROLES for ticket in tickets for message in ticket.messages):
         found.warn(f"This looks like a bot's log, and its answers became references. {_USE_CONVERSATIONS}")
+    elif bots := files.helpdesk and likely_bots(tickets):
+        found.warn(f"If a bot wrote as {bots[0]}, its answers became references. Check them.")
     pseudonyms = Pseudonyms(_texts(tickets, table))
     for ticket in tickets:
         draft = _draft(ticket, tags, pseudonyms)
@@ -44,9 +51,10 @@ def read(path: Path, options: ImportOptions) -> ImportResult:
             found.drafts.append(draft)
         else:
             found.skip(ticket.place, "The ticket has no message from the customer.")
-        if any(message.author == "note" for message in ticket.messages):
+        if any(message.author == "note" and not message.event for message in ticket.messages):
             found.warn("Internal notes and system messages were left out.", ticket.place)
-    if unused := [header for name, header in table.columns.items() if name not in known and name not in tags]:
+    unused = [header for name, header in table.columns.items() if name not in known and name not in tags]
+    if unused and not files.helpdesk:
         found.warn(f"Columns not copied: {some_of(unused, 20)}. Name any that you need with --reply or --tag.")
     found.replaced = dict(pseudonyms.counts)
     found.warn(NOT_CAUGHT)
@@ -68,7 +76,7 @@ def _texts(tickets: list[Thread], table: Table) -> Iterator[str]:
 
 def _draft(ticket: Thread, tags: list[str], pseudonyms: Pseudonyms) -> CaseDraft:
     draft = CaseDraft(ticket.place, name=pseudonyms.replace(ticket.id))
-    public = (message for message in ticket.messages if message.author in _ROLES)
+    public = (message for message in ticket.messages if message.author in _ROLES and message.sender.role != AUTOMATION)
     answers = script(
         draft, [LoggedMessage(_ROLES[message.author], pseudonyms.replace(message.text)) for message in public]
     )

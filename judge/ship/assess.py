@@ -3,13 +3,13 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from judge.core.display import counted, some_of, usd
+from judge.core.display import counted, excerpt, some_of, usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.estimate import Estimate
 from judge.core.golden_set import GoldenSet
@@ -25,6 +25,7 @@ from judge.ship.export import Export, TicketChoice, read_export
 from judge.ship.grading import SampleJudge, ship_rubric
 from judge.ship.labelling import read_sheet
 from judge.ship.measures import Conditions, Measure
+from judge.ship.next_steps import next_steps
 from judge.ship.reply_rules import LANGUAGES
 from judge.ship.scorecard import Grading, Numbers, Scorecard, Strictness, humans_key
 from judge.ship.settings import DEFAULT_THRESHOLDS, has_tag, load_agent_set, set_folder
@@ -32,6 +33,7 @@ from judge.ship.ticket import Ticket
 
 _LANGUAGE_SAMPLE = 200
 _MOST_FOREIGN = 0.1
+_FEWEST_REPEATS = 20
 _INFERRED_BASELINE = "the baseline's figure is inferred"
 
 
@@ -42,6 +44,8 @@ class ShipRequest:
     humans_only: bool = False
     labels: Sequence[Path] = ()
     baseline: Path | None = None
+    review: Callable[[Sequence[Ticket], SampleJudge], None] | None = None
+    """Lets people label replies before anything is judged."""
 
 
 def assess(request: ShipRequest, runner: Runner) -> Scorecard:
@@ -59,15 +63,20 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
     _label(tickets, request.labels, base, runner, notes)
     place = Place(display_path(find_set_file(folder))) if folder else setup.place_of("agent")
     judge = SampleJudge(base, place, setup.settings, setup.zone, runner, notes)
+    if request.review:
+        request.review(tickets, judge)
+        _label(tickets, (), base, runner, notes)
     if runner.options.is_judged:
         with one_local_cluster():
             judge.judge(tickets)
     notes += _remarks(export, base, runner, judge.grading)
     language = "" if export.is_scored or setup.settings.holding_replies else _foreign_language(tickets)
-    return Scorecard(
-        title=setup.settings.name or request.choice.path.stem,
+    card = Scorecard(
+        title=setup.settings.name or request.choice.path.stem or "Tickets",
         tickets=tickets,
-        conditions=Conditions(setup.settings, export.as_of, setup.zone, frozenset(judge.stopped), is_live, language),
+        conditions=Conditions(
+            setup.settings, export.as_of, setup.zone, frozenset(judge.stopped), is_live, language, export.likely_agent
+        ),
         base=base,
         strictness=request.strictness,
         humans_only=request.humans_only,
@@ -77,6 +86,8 @@ def assess(request: ShipRequest, runner: Runner) -> Scorecard:
         follow_ups=export.follow_ups,
         notes=notes,
     )
+    card.next_steps = next_steps(card, export, runner.options.is_judged)
+    return card
 
 
 def _estimate(figure: dict[str, Any]) -> Estimate:
@@ -102,7 +113,7 @@ def _attach_drafts(export: Export, folder: Path | None, runner: Runner, is_live:
     tickets, notes = [ticket for ticket in export.tickets if ticket.can_be_drafted], export.notes
     location, drafts = _find_drafts(tickets, folder, runner)
     if not drafts:
-        if not is_live:
+        if not (is_live or export.likely_agent):
             notes.append(
                 "The agent has no replies here. Draft them with judge shadow, name its role under "
                 '"roles" in ship.yaml, or measure the team alone with --humans-only.'
@@ -197,6 +208,15 @@ def _remarks(export: Export, base: GoldenSet, runner: Runner, grading: Grading) 
         if not any(has_tag(ticket.tags, tag) for ticket in export.tickets):
             known = {f"{name}={value}" for ticket in export.tickets for name, value in ticket.tags.items()}
             yield f'No ticket has the tag "{tag}" of ship.yaml.{did_you_mean(tag, known)}'
+    answers = Counter(
+        t.agent.answer.text for t in export.tickets if t.agent and t.agent.answer and t.agent.answer.is_useful
+    )
+    for text, count in answers.most_common(1):
+        if count >= _FEWEST_REPEATS and count * 2 > answers.total():
+            yield (
+                f'The agent opened {counted(count, "ticket")} with the same words: "{excerpt(text, 80)}". If that only '
+                'holds the customer, list it under "holding_replies" in ship.yaml.'
+            )
     named = {name for ticket in export.tickets for name in ticket.evidence}
     if base.knowledge and (unknown := sorted(named - base.knowledge.keys())):
         yield f"Named as evidence, but not in knowledge/: {some_of(unknown)}."

@@ -26,11 +26,14 @@ from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.table import cell_text, quoted, raise_any
 from judge.ship.reply_rules import is_useful
 from judge.ship.settings import OTHER_NAMES, OUTCOMES, SCORED, TAG, USUAL_TAGS, ShipSettings, tag_name
-from judge.ship.ticket import NEVER, Handling, Side, Ticket, TicketReply
+from judge.ship.ticket import Handling, Side, Ticket, TicketReply
 
 T = TypeVar("T")
 
 YEARS = range(1980, 2200)
+_SATISFIED = dict.fromkeys(("good", "satisfied", "positive", "4", "5"), True) | dict.fromkeys(
+    ("bad", "unsatisfied", "dissatisfied", "negative", "neutral", "1", "2", "3"), False
+)
 _THREE_DECIMALS = re.compile(r"[.,]\d{3}(?!\d)")
 _NUMBERS = [columns[part] for columns in SCORED.values() for part in ("quality", "latency")]
 
@@ -128,6 +131,7 @@ class TicketDetails:
         self._tags |= {name.removeprefix(TAG): name for name in columns if name.startswith(TAG)}
         self._context = [column_name(name) for name in settings.context]
         cells.table.require(*self._context)
+        self._satisfied = _satisfaction(cells)
         self._evidence, self._severe = cells.parsed("evidence", _ids), cells.parsed("severe", _severe_kind)
 
     def fill(self, ticket: Ticket, rows: list[int]) -> None:
@@ -141,6 +145,7 @@ class TicketDetails:
         # Later rows may have been written after the answer.
         ticket.context = {name: value for name in self._context if (value := self._rows[rows[0]].text(name))}
         ticket.evidence = tuple(dict.fromkeys(name for row in rows for name in self._evidence[row] or ()))
+        ticket.satisfied = next((self._satisfied[row] for row in rows if self._satisfied[row] is not None), None)
         ticket.severe = tuple(dict.fromkeys(kind for row in rows if (kind := self._severe[row])))
 
 
@@ -172,9 +177,10 @@ def read_scored(cells: Cells) -> list[Ticket]:
         if has_agent:
             ticket.agent = agent.handling(number, row, ticket.message)
             ticket.agent.is_inferred = bool(inferred[number])
-            if ticket.agent.escalated and ticket.agent.useful_after_s == NEVER:
+            if ticket.agent.escalated and ticket.agent.waits:
                 # After a handoff, the customer waits for the team.
-                ticket.agent.useful_after_s = ticket.human.useful_after_s or NEVER
+                ticket.agent.waits += [(reply, wait) for reply, wait in ticket.human.waits if wait]
+                ticket.agent.stop_the_clock()
             for reply in ticket.agent.replies:
                 reply.retrieved = cells.cell(row, "retrieved", parse_retrieved)
         tickets.append(ticket)
@@ -209,6 +215,7 @@ class _SideColumns:
     def __init__(self, cells: Cells, side: Side, prefix: str) -> None:
         self._cells, self._side, self._prefix, names = cells, side, prefix, SCORED[side]
         self._reply = cells.column(names["reply"])
+        self._has_no_replies = bool(self._reply) and not any(row.text(self._reply) for row in cells.table.rows)
         self._latency = cells.numbers(names["latency"], 0, math.inf, "A wait can't be negative.")
         self._quality = cells.numbers(
             names["quality"], 1, 5, "A score is from 1 to 5. Leave it blank if there is none."
@@ -227,10 +234,9 @@ class _SideColumns:
         closed = self._closed[number]
         if self._side == "human" and closed is None and "closed_at" in self._shows:
             closed = closed_at is not None
-        return Handling(
+        handling = Handling(
             replies=[reply] if reply.text or reply.labelled_by else [],
             answer=reply if reply.text else None,
-            useful_after_s=self._useful_after(reply.text, self._latency[number]),
             closed=closed,
             escalated=self._escalated(number, closed),
             closed_at=closed_at,
@@ -240,6 +246,8 @@ class _SideColumns:
             quality=quality,
             scored_by=None if quality is None else "file",
         )
+        self._time(handling, reply, self._latency[number])
+        return handling
 
     def _labelled(self, number: int, row: Row, message: str) -> TicketReply:
         both, wrong, hedged = (self._flags[name][number] for name in ("wrong_and_confident", "wrong", "hedged"))
@@ -252,12 +260,11 @@ class _SideColumns:
             reply.wrong = True
         return reply
 
-    def _useful_after(self, text: str, latency_ms: float | None) -> float | None:
-        if self._side == "human" and latency_ms is None:
-            return None
-        if self._reply and not is_useful(text, self._cells.settings.holding_replies):
-            return NEVER
-        return None if latency_ms is None else latency_ms / 1000
+    def _time(self, handling: Handling, reply: TicketReply, latency_ms: float | None) -> None:
+        if (self._side == "agent" or latency_ms is not None) and not self._has_no_replies:
+            reply.is_useful = not self._reply or is_useful(reply.text, self._cells.settings.holding_replies)
+            handling.waits = [(reply, None if latency_ms is None else latency_ms / 1000)]
+            handling.stop_the_clock()
 
     def _escalated(self, number: int, closed: bool | None) -> bool | None:
         escalated = self._flags["escalated"][number]
@@ -266,3 +273,12 @@ class _SideColumns:
         if "escalated" in self._shows:
             return None if closed else True
         return not closed if self._side == "agent" else None
+
+
+def _satisfaction(cells: Cells) -> list[bool | None]:
+    """Good or bad, or a score from 1 to 5. A column on any other scale is not read."""
+    column = cells.column("satisfaction")
+    words = [row.text(column).lower().removesuffix(".0") for row in cells.table.rows]
+    if any(word[:1].isdigit() and word not in _SATISFIED for word in words) or {*words} <= {"", "1"}:
+        return [None] * len(words)
+    return [_SATISFIED.get(word) for word in words]

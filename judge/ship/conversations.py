@@ -1,28 +1,30 @@
 """Raw conversations: messages with authors and times, and the closes, escalations and reopens among them."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, time, timedelta
 from itertools import dropwhile
 
 from judge.core.case import Message
 from judge.core.display import counted, some_of
+from judge.formats.helpdesks import TicketFiles
 from judge.formats.tables import Row, Setting, column_name, parse_yes_no
 from judge.formats.tables.dates import parse_zone
-from judge.formats.ticket_messages import Thread, TicketColumns, TicketEvent, TicketMessage, read_threads
+from judge.formats.ticket_messages import AUTOMATION, Thread, TicketColumns, TicketEvent, TicketMessage, read_threads
+from judge.render.progress import counted_stage
+from judge.ship.authors import BOTS, PEOPLE, Authors
 from judge.ship.cells import Cells, TicketDetails, parse_retrieved
 from judge.ship.reply_rules import is_only_thanks, is_useful
-from judge.ship.settings import OTHER_NAMES
+from judge.ship.settings import OTHER_NAMES, ShipSettings
 from judge.ship.ticket import NEVER, SIDES, Handling, Side, Ticket, TicketReply
 
-_BOTS = ("bot", "chatbot", "ai", "assistant", "ai_agent", "ai_assistant", "virtual_agent")
-_PEOPLE = ("human", "human_agent", "person")
 _EVENTS: dict[TicketEvent, tuple[str, ...]] = {
     "closed": ("closed", "close", "solved", "solve", "resolved", "resolve"),
     "escalated": ("escalated", "escalate", "escalation", "handoff", "handover", "transfer", "transferred"),
     "reopened": ("reopened", "reopen", "re-opened"),
 }
 _TIMES: dict[TicketEvent, str] = {"closed": "closed_at", "escalated": "escalated_at", "reopened": "reopened_at"}
+_SAME_MOMENT = timedelta(seconds=10)
 _FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
 
 
@@ -37,6 +39,7 @@ class ExportCoverage:
     """Whether it names them, and does not only show a customer's message after a close."""
     agent_sees_all: bool = False
     is_live: bool = False
+    replies: bool = True
 
 
 @dataclass(slots=True)
@@ -46,14 +49,29 @@ class Timeline:
     entries: list[TicketMessage]
     replies: dict[TicketMessage, TicketReply]
     """For the messages from support."""
+    thread: Thread
+    reopens: float | None = None
+    """How many the helpdesk counted."""
 
     def fill(self, ticket: Ticket, coverage: ExportCoverage) -> None:
+        coverage = self._own_coverage(coverage)
         self._set_question(ticket)
         self._set_contexts()
         if self._is_agents(coverage):
             ticket.agent = self._handling("agent", ticket, coverage)
         else:
             ticket.human = self._handling("human", ticket, coverage)
+
+    def _own_coverage(self, coverage: ExportCoverage) -> ExportCoverage:
+        """A helpdesk's files may have the events of one ticket and lack those of the next."""
+        has_events, is_whole = self.thread.has_events, self.thread.is_whole
+        if has_events is None and self.reopens is None:
+            return coverage
+        is_counted = self.reopens is not None
+        if has_events is None:
+            return replace(coverage, reopens=True, marks_reopens=True)
+        shown = {"reopens": is_whole or is_counted, "marks_reopens": has_events or is_counted, "replies": is_whole}
+        return replace(coverage, closes=has_events or coverage.closes, escalations=has_events, **shown)
 
     def _is_useful(self, entry: TicketMessage) -> bool:
         return entry in self.replies and self.replies[entry].is_useful
@@ -105,21 +123,21 @@ class Timeline:
         handling = Handling(
             replies=own,
             answer=next((reply for reply in own if reply.is_useful), own[0] if own else None),
-            useful_after_s=self._wait(ticket.opened_at),
             closed=close is not None if is_known else None,
             escalated=self._was_escalated(side, close, coverage),
         )
+        if coverage.replies:
+            # After a handoff the customer still waits, so every reply counts, whoever sent it.
+            handling.waits = [
+                (self.replies[one], _seconds(ticket.opened_at, one.sent_at))
+                for one in self.entries
+                if one in self.replies
+            ]
+            handling.stop_the_clock()
         if close is not None:
             handling.closed_at = self.entries[close].sent_at
             self._set_reopen(handling, close, coverage)
         return handling
-
-    def _wait(self, opened_at: datetime | None) -> float | None:
-        """The customer's wait, so after a handoff the clock runs until a person's useful reply."""
-        useful = next(filter(self._is_useful, self.entries), None)
-        if useful is None:
-            return NEVER
-        return max(0.0, (useful.sent_at - opened_at).total_seconds()) if useful.sent_at and opened_at else None
 
     def _was_escalated(self, side: Side, close: int | None, coverage: ExportCoverage) -> bool | None:
         if any(entry.event == "escalated" for entry in self.entries):
@@ -127,17 +145,28 @@ class Timeline:
         if side == "human":
             return False if coverage.escalations else None
         until_close = self.entries if close is None else self.entries[: close + 1]
-        return any(entry.author == "human" for entry in until_close)
+        return any(entry.author == "human" for entry in until_close) or (False if coverage.replies else None)
 
     def _set_reopen(self, handling: Handling, close: int, coverage: ExportCoverage) -> None:
         # A reopen before the only close that is shown means that an earlier close was overwritten.
-        marked = [entry for entry in self.entries if entry.event == "reopened"]
+        marked = [entry for entry in self.entries if entry.event == "reopened" and not self._is_thanked(entry)]
         returns = [entry for entry in self.entries[close + 1 :] if entry.author == "customer" and entry.text]
         reopens = marked + [entry for entry in returns if not is_only_thanks(entry.text)]
         times = [entry.sent_at for entry in reopens if entry.sent_at]
         handling.reopened_at = min(times, default=None)
         handling.shows_reopens = coverage.reopens and len(times) == len(reopens)
         handling.may_hide_reopen = not coverage.marks_reopens and self._may_have_closed_before(close)
+        if self.reopens and not any(entry.event == "reopened" for entry in self.entries):
+            # The count has no date, so the reopen is taken to lie inside the window.
+            handling.reopened_at, handling.reopened_within_7d = handling.closed_at, True
+
+    def _is_thanked(self, reopen: TicketMessage) -> bool:
+        """A helpdesk reopens a ticket on any message, also on a thank-you."""
+        if self.thread.has_events is None or reopen.sent_at is None:
+            return False
+        asked = (entry for entry in self.entries if entry.author == "customer" and entry.text and entry.sent_at)
+        causes = [entry.text for entry in asked if entry.sent_at and abs(entry.sent_at - reopen.sent_at) < _SAME_MOMENT]
+        return bool(causes) and all(map(is_only_thanks, causes))
 
     def _may_have_closed_before(self, close: int) -> bool:
         """A status dates no close at all. With a date, an earlier close is possible if the customer wrote back."""
@@ -148,11 +177,19 @@ class Timeline:
         return any(entry.author == "customer" and entry.text and not is_only_thanks(entry.text) for entry in answered)
 
 
-def read_conversations(cells: Cells, as_of: datetime | None, notes: list[str]) -> tuple[list[Ticket], datetime]:
-    """The tickets as they stood at `as_of`, which defaults to the export's last moment, and that moment."""
-    threads = read_threads(cells.table, _columns(cells))
-    reader = _ThreadReader(cells, threads)
-    read = [reader.read(thread) for thread in threads]
+def read_conversations(
+    cells: Cells, files: TicketFiles, as_of: datetime | None, notes: list[str]
+) -> tuple[list[Ticket], datetime, Authors]:
+    """The tickets as they stood at `as_of`, which defaults to the export's last moment, that moment, and who wrote."""
+    if files.threads:
+        threads = [replace(thread, row=row) for thread, row in zip(files.threads, cells.table.rows, strict=True)]
+    else:
+        threads = read_threads(cells.table, ticket_columns(cells.settings))
+    reader, read = _ThreadReader(cells, threads, files), []
+    with counted_stage("Reading tickets", len(threads)) as step:
+        for thread in threads:
+            read.append(reader.read(thread))
+            step()
     cells.require_distinct((thread.id, thread.place) for thread in threads)
     cells.finish()
     moments = (entry.sent_at for _, timeline in read for entry in timeline.entries if entry.sent_at)
@@ -167,22 +204,22 @@ def read_conversations(cells: Cells, as_of: datetime | None, notes: list[str]) -
         if _has_question(timeline):
             timeline.fill(ticket, coverage)
             tickets.append(ticket)
-    notes += reader.notes(tickets, coverage, silent)
+    notes += [*reader.authors.notes(), *reader.notes(tickets, [timeline for _, timeline in read], coverage, silent)]
     if later := len(read) - silent - len(tickets):
         notes.append(f"Left out: {counted(later, 'ticket')} opened after {'--as-of' if as_of else 'today'}.")
-    return tickets, end
+    return tickets, end, reader.authors
 
 
-def _columns(cells: Cells) -> TicketColumns:
-    roles = cells.settings.roles
+def ticket_columns(settings: ShipSettings) -> TicketColumns:
+    roles = settings.roles
     ours = {"ticket": "ticket_id", "message": "message", "reply": "human_reply", "role": "role", "time": "created_at"}
     return TicketColumns(
         **{part: Setting(f'"columns: {{{name}: HEADER}}" in ship.yaml') for part, name in ours.items()},
-        date_order=cells.date_order,
+        date_order=Setting("date_order in ship.yaml", settings.date_order),
         customer_roles=roles.customer,
         customer_roles_setting='"roles: {customer: NAME}" in ship.yaml',
-        support_roles=(*roles.agent, *roles.human, *_BOTS, *_PEOPLE),
-        zone=cells.zone,
+        support_roles=(*roles.agent, *roles.human, *BOTS, *PEOPLE),
+        zone=Setting("zone in ship.yaml", settings.zone),
     )
 
 
@@ -191,7 +228,8 @@ def _has_question(timeline: Timeline) -> bool:
 
 
 class _ThreadReader:
-    def __init__(self, cells: Cells, threads: list[Thread]) -> None:
+    def __init__(self, cells: Cells, threads: list[Thread], files: TicketFiles) -> None:
+        self._helpdesk = files.helpdesk
         self._cells, settings = cells, cells.settings
         self._details, self._zone = TicketDetails(cells), parse_zone(settings.zone)
         self._numbers = {id(row): number for number, row in enumerate(cells.table.rows)}
@@ -204,8 +242,8 @@ class _ThreadReader:
             for event, words in _EVENTS.items()
             for word in (*words, *getattr(settings.events, event))
         }
-        self._roles = {column_name(m.role) for thread in threads for m in thread.messages if m.author == "human"}
-        self._bots, self._agent_was_useful = self._bot_roles(), False
+        self._reopens = cells.numbers("reopens", 0, NEVER, "It is how often the ticket was reopened.")
+        self.authors, self._agent_was_useful = Authors(threads, settings.roles, bool(files.helpdesk)), False
 
     def read(self, thread: Thread) -> tuple[Ticket, Timeline]:
         own = [self._numbers[id(message.row)] for message in thread.messages if id(message.row) in self._numbers]
@@ -218,26 +256,44 @@ class _ThreadReader:
         if all(entry.sent_at for entry in entries):
             entries.sort(key=lambda entry: entry.sent_at or _FAR_FUTURE)
         self._add_ticket_events(entries, thread, rows)
-        return ticket, Timeline(entries, {entry: self._reply(entry) for entry in entries if _is_reply(entry)})
+        self._mark_handoffs(entries)
+        replies = {entry: self._reply(entry) for entry in entries if _is_reply(entry)}
+        return ticket, Timeline(entries, replies, thread, self._reopens[rows[0]])
 
     def coverage(self, timelines: list[Timeline]) -> ExportCoverage:
         cells, entries = self._cells, [entry for timeline in timelines for entry in timeline.entries]
         events = {entry.event for entry in entries}
         # One exchange a row can't show that the customer came back.
-        has_threads = bool(self._roles - {""})
+        has_threads = any(any(sender) for sender in self.authors.replies)
         return ExportCoverage(
-            closes="closed" in events or bool(cells.column("closed_at")),
+            closes="closed" in events or bool(cells.column("closed_at") or (self._helpdesk and cells.column("status"))),
             escalations="escalated" in events or bool(cells.column("escalated") or cells.column("escalated_at")),
             reopens=has_threads or bool(cells.column("reopened_at")),
             marks_reopens="reopened" in events or bool(cells.column("reopened_at")),
             agent_sees_all=cells.settings.inbound == "all",
             is_live=any(entry.author == "agent" for entry in entries),
+            replies=bool(self.authors.replies),
         )
 
-    def notes(self, tickets: list[Ticket], coverage: ExportCoverage, silent: int) -> list[str]:
+    def notes(
+        self, tickets: list[Ticket], timelines: list[Timeline], coverage: ExportCoverage, silent: int
+    ) -> list[str]:
         alone = sum(ticket.agent is None for ticket in tickets)
+        agents = sorted(
+            {sender.title if self._helpdesk else column_name(sender.role) for sender in self.authors.agents}
+        )
+        eventless = sum(one.thread.has_events is False and one.thread.is_whole for one in timelines)
+        undated = sum(
+            bool(one.reopens) and all(entry.event != "reopened" for entry in one.entries) for one in timelines
+        )
+        events_file = self._helpdesk.events_file if self._helpdesk else ""
         remarks = {
-            f"Read as the agent: {some_of(sorted(self._bots & self._roles))}. People alone handled "
+            f"No events for {counted(eventless, 'ticket')}, so a handoff is seen only once a person replies, and only "
+            f"the last close is known. {events_file}.": eventless,
+            f"Reopened at an unknown time, and counted as inside the window: {counted(undated, 'ticket')}.": undated,
+            "The export has no replies, so waits and quality can't be measured. Export the tickets with their "
+            "comments or conversations.": not coverage.replies and not self._helpdesk,
+            f"Read as the agent: {some_of(agents)}. People alone handled "
             f"{counted(alone, 'ticket')}, which are the baseline. If the agent saw those too, set "
             '"inbound: all" in ship.yaml.': coverage.is_live and alone,
             "Every reply of the agent is a holding reply. If it is only an auto-responder, list it under "
@@ -251,25 +307,39 @@ class _ThreadReader:
         }
         return [text for text, applies in remarks.items() if applies]
 
-    def _bot_roles(self) -> set[str]:
-        """In a helpdesk, "agent" is a person. Beside "human" and no bot, it can only be ours."""
-        roles = self._cells.settings.roles
-        if roles.agent:
-            return set(map(column_name, roles.agent))
-        people = set(map(column_name, roles.human))
-        is_ours = self._roles & {"human", "person"} and not self._roles & set(_BOTS)
-        return {*_BOTS, *(["agent"] if is_ours else [])} - people
-
     def _complete(self, message: TicketMessage, ticket: Ticket, first_row: int) -> None:
         if row := message.row:
             message.sent_at, message.event = self._cells.in_utc(message.sent_at, row), self._event(row, "event")
-        else:
+        elif not self._helpdesk:
             message.sent_at = ticket.opened_at if message.author == "customer" else self._times["replied_at"][first_row]
-        if message.author == "human" and column_name(message.role) in self._bots:
-            message.author = "agent"
+        if message.author == "human":
+            if self.authors.is_agent(message.sender):
+                message.author = "agent"
+            elif self._helpdesk and message.sender.role == AUTOMATION:
+                message.author = "note"
+            elif self.authors.is_named("customer", message.sender):
+                message.author = "customer"
         # The text of an event's row is usually the helpdesk's own, such as "Closed".
         if message.author == "note" or (message.event and self._events.get(column_name(message.text))):
             message.text = ""
+
+    def _mark_handoffs(self, entries: list[TicketMessage]) -> None:
+        """Before the first close, an assignment away from the agent or from the people who replied is an escalation."""
+        holders: set[str] = set()
+        given_to_agent = {e.sent_at for e in entries if e.event == "assigned" and self.authors.is_agent(e.sender)}
+        for entry in entries:
+            if entry.event == "closed":
+                break
+            if _is_reply(entry) or (entry.event == "assigned" and self.authors.is_agent(entry.sender)):
+                holders.add(entry.sender.id)
+            elif entry.event == "assigned" and holders and entry.sent_at not in given_to_agent:
+                # Helpdesks give a ticket to whoever answers it, and with that to their team.
+                taken = any(
+                    e.sent_at == entry.sent_at and e.sender.id in holders
+                    for e in entries
+                    if e is not entry and (e.author == "human" or e.event == "assigned")
+                )
+                entry.event = "assigned" if taken or entry.sender.id in holders else "escalated"
 
     def _reply(self, message: TicketMessage) -> TicketReply:
         reply = TicketReply(message.text, is_useful=is_useful(message.text, self._cells.settings.holding_replies))
@@ -332,3 +402,7 @@ def _insert(entries: list[TicketMessage], event: TicketMessage) -> None:
 
 def _is_reply(entry: TicketMessage) -> bool:
     return entry.author in SIDES and bool(entry.text)
+
+
+def _seconds(start: datetime | None, end: datetime | None) -> float | None:
+    return max(0.0, (end - start).total_seconds()) if start and end else None

@@ -12,7 +12,7 @@ from judge.core.digests import digest, short
 from judge.core.reply import Reply
 from judge.core.subject import Evidence
 from judge.ship.reply_rules import is_useful
-from judge.ship.ticket import NEVER, Handling, Ticket, TicketReply
+from judge.ship.ticket import Handling, Ticket, TicketReply
 from judge.store import journal
 from judge.store.folder import list_runs, read_run
 from judge.store.lines import locked, replace_file
@@ -146,10 +146,13 @@ def drafted_handling(ticket: Ticket, draft: ShadowDraft | None, holding_replies:
     handling.closed = useful and not human.escalated and human.closed
     handling.reopened_at, handling.shows_reopens = human.reopened_at, human.shows_reopens
     handling.reopened_within_7d = human.reopened_within_7d
-    if useful:
-        handling.useful_after_s = None if exchange.latency_ms is None else exchange.latency_ms / 1000
-    else:
-        handling.useful_after_s = human.useful_after_s if reply.handoff else NEVER
+    drafted = handling.answer or TicketReply("")
+    drafted.is_useful = useful
+    handling.waits = [(drafted, None if exchange.latency_ms is None else exchange.latency_ms / 1000)]
+    if reply.handoff:
+        # The customer then waits for the team, for a time that the export may not show.
+        handling.waits += human.waits if human.useful_after_s is not None else [(TicketReply("", is_useful=True), None)]
+    handling.stop_the_clock()
     return handling
 
 

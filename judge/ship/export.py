@@ -16,14 +16,16 @@ from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.core.text import normalise
 from judge.formats.files import display_path
-from judge.formats.tables import Row, Setting, Table, column_name, read_table
+from judge.formats.helpdesks.reader import Helpdesk, read_ticket_files
+from judge.formats.tables import Row, Setting, Table, column_name
 from judge.formats.tables.dates import moment_readings
 from judge.formats.tables.table import raise_any
 from judge.formats.ticket_messages import KNOWN_COLUMNS
+from judge.render.progress import counted_stage
 from judge.ship.cells import YEARS, Cells, is_scored, read_scored
-from judge.ship.conversations import read_conversations
+from judge.ship.conversations import read_conversations, ticket_columns
 from judge.ship.reply_rules import is_only_thanks
-from judge.ship.settings import COLUMNS, OTHER_NAMES, SettingsFile, ShipSettings, load_setup
+from judge.ship.settings import COLUMNS, OTHER_NAMES, USUAL_TAGS, SettingsFile, ShipSettings, load_setup, tag_name
 from judge.ship.ticket import FLAG_DAYS, Handling, Ticket
 
 _SHARED_WORDS = 0.5
@@ -50,21 +52,28 @@ class Export:
     """How the file was read, where that is worth checking."""
     follow_ups: dict[str, str] = field(default_factory=dict)
     """The id of the new ticket that reopened each."""
+    likely_agent: str = ""
+    """The line for ship.yaml, where an author who may be the agent was counted as a person."""
+    helpdesk: Helpdesk | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class TicketChoice:
-    path: Path
+    paths: Sequence[Path]
     settings: Path | None = None
     golden_set: Path | None = None
     since: str | None = None
     as_of: str | None = None
 
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
+
 
 def read_export(choice: TicketChoice, project: Project) -> Export:
     setup = load_setup(choice.path, choice.settings, project)
     settings, since = setup.settings, _moment(choice.since, "--since", setup)
-    export = _read_whole(choice.path, setup, _moment(choice.as_of, "--as-of", setup))
+    export = _read_whole(choice.paths, setup, _moment(choice.as_of, "--as-of", setup))
     # Before the period is cut out, as a reopen may lie outside it.
     links = _link_follow_ups([t for t in export.tickets if not t.opened_at or t.opened_at <= export.as_of], settings)
     if since is None and settings.period_days:
@@ -155,18 +164,24 @@ def _terms(message: str) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(word.removesuffix("s")[:5] for word in words), references
 
 
-def _read_whole(path: Path, setup: SettingsFile, as_of: datetime | None = None) -> Export:
-    settings = setup.settings
-    expected = _KNOWN.union(settings.columns.values())
-    table = read_table(path, expected=expected, sheet=Setting("sheet in ship.yaml", settings.sheet))
-    if not table.rows:
+def _read_whole(paths: Sequence[Path], setup: SettingsFile, as_of: datetime | None) -> Export:
+    settings, columns = setup.settings, ticket_columns(setup.settings)
+    tags = (*USUAL_TAGS, *map(tag_name, settings.tags), settings.samples.stratify_by or "")
+    named = (*settings.columns.values(), *settings.context, *tags)
+    if role := settings.columns.get("role"):
+        columns = replace(columns, role=Setting(columns.role.name, role))
+    sheet = Setting("sheet in ship.yaml", settings.sheet)
+    files = read_ticket_files(paths, columns, _KNOWN.union(map(column_name, named)), sheet, counted_stage)
+    if not (table := files.table).rows:
         raise InputError("There are no tickets in this file. It needs a header, then a row for each.", table.header)
     cells = Cells(_mapped(table, setup), settings)
-    notes = [*map(str, table.warnings), *_near_misses(cells.table)]
+    notes = [*map(str, table.warnings), *files.notes, *_near_misses(cells.table)]
     if is_scored(cells.table):
         return Export(setup, read_scored(cells), as_of or datetime.now(UTC), "flag" if as_of else "clock", True, notes)
-    tickets, end = read_conversations(cells, as_of, notes)
-    return Export(setup, tickets, end, "flag" if as_of else "export", False, notes)
+    tickets, end, authors = read_conversations(cells, files, as_of, notes)
+    return Export(
+        setup, tickets, end, "flag" if as_of else "export", False, notes, {}, authors.line_for_settings, files.helpdesk
+    )
 
 
 def _mapped(table: Table, setup: SettingsFile) -> Table:

@@ -1,4 +1,4 @@
-"""Puts the samples to the judge: one run for correctness, one for hedging in other languages, one for quality."""
+"""Puts the samples to the judge: one run for correctness, up to two for hedging, one for quality."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,20 +17,22 @@ from judge.core.reply import Reply, Retrieved
 from judge.core.rubric import Rubric
 from judge.judges.choice import Lineage, agent_lineage, choose_judge, with_model
 from judge.runs.jobs import Runner
+from judge.runs.options import RunOptions
 from judge.runs.plan import Source
 from judge.runs.regrade import GivenAgent
 from judge.sets.golden_set import set_digest
 from judge.sets.rubric import find_rubric, load_rubric
 from judge.ship import labelling
-from judge.ship.reply_rules import hedges
+from judge.ship.reply_rules import hedges, is_english
 from judge.ship.samples import correctness_sample, quality_sample
 from judge.ship.scorecard import Grading
 from judge.ship.settings import ShipSettings
 from judge.ship.ticket import Ticket, TicketReply
 from judge.store.folder import list_runs
-from judge.store.record import AgentInfo
+from judge.store.record import AgentInfo, RunRecord
 
 _SEARCHED_DOCUMENTS = 3
+_FAULT = "why this reply was found to be wrong"
 _TEAMS_REPLY = "what the support team told this customer"
 
 _RUN_PREFIX = "ship-"
@@ -51,7 +53,12 @@ class JudgedReply:
         day = ticket.opened_at.astimezone(zone).date() if ticket.opened_at else None
         dated = [Message(role="system", content=f"This conversation began on {day}.")] if day else []
         history = (*dated, *ticket.history, *reply.history)
-        return Case(id=self.id, message=reply.message or ticket.message, history=history, tags=ticket.tags)
+        return Case(
+            id=self.id,
+            message=reply.message or ticket.message or f"Ticket {ticket.id}",
+            history=history,
+            tags=ticket.tags,
+        )
 
     def as_exchange(self, case: Case) -> Exchange:
         return Exchange(case.message, Reply(text=self.reply.text, retrieved=self.evidence))
@@ -68,6 +75,11 @@ class EvidenceFinder:
             for reply in handling.replies:
                 if reply.text:
                     yield JudgedReply(ticket, reply, (*self.for_ticket(ticket, reply.message), *beside))
+
+    def of_the_fault(self, item: JudgedReply) -> tuple[Retrieved, ...]:
+        """What shows which claim of a wrong reply is the wrong one."""
+        found = Retrieved(id=_FAULT, text=item.reply.reason or "Nobody has said which claim is wrong.")
+        return (found, *self.for_ticket(item.ticket, item.reply.message))
 
     def for_ticket(self, ticket: Ticket, message: str = "") -> tuple[Retrieved, ...]:
         """Today's documents, not the agent's copies of them: an outdated one must not vouch for a reply."""
@@ -111,6 +123,16 @@ class SampleJudge:
             labelling.classify_hedging(sample)
             self._judge_hedging(tickets, {ticket.id for ticket in sample})
             self._judge_quality(quality_sample(tickets, self.settings))
+
+    def record_for_review(self, replies: Sequence[tuple[Ticket, TicketReply]]) -> RunRecord:
+        """A run of these replies that calls no model. The evidence is the same for both sides."""
+        items = [
+            JudgedReply(ticket, reply, self._evidence.for_ticket(ticket, reply.message)) for ticket, reply in replies
+        ]
+        runner = Runner(RunOptions(deterministic_only=True), self.runner.project, self.runner.observer)
+        run = runner.run(runner.job(self._source("ship-review", items)))
+        assert run
+        return run.record
 
     def _has_llm_judge(self, tickets: Sequence[Ticket]) -> bool:
         if not any(ticket.agent for ticket in tickets):
@@ -156,16 +178,22 @@ class SampleJudge:
         return bool(item.evidence or self.base.settings.policy)
 
     def _judge_hedging(self, tickets: Sequence[Ticket], sampled: set[str]) -> None:
-        """The replies that the rules can't read: those of the sample, and any other that is labelled wrong."""
+        """The replies that the rules can't be sure of: the wrong ones, and in other languages the whole sample."""
         replies = ((ticket, reply) for ticket in tickets for one in ticket.handlings for reply in one.replies)
-        foreign = [
+        unread = [
             JudgedReply(ticket, reply)
             for ticket, reply in replies
             if reply.labelled_by or (self.runner.is_dry and reply.is_unjudged and hedges(reply.text) is None)
             if reply.hedged is None and (reply.wrong or ticket.id in sampled)
             if reply.text and ticket.message
         ]
-        for item, grades in self._run("hedging", foreign):
+        foreign = [item for item in unread if not is_english(item.reply.text)]
+        mixed = [
+            replace(item, evidence=self._evidence.of_the_fault(item))
+            for item in unread
+            if is_english(item.reply.text) and item.reply.wrong is not False
+        ]
+        for item, grades in (*self._run("hedging", foreign), *self._run("claim-hedging", mixed)):
             labelling.apply_hedging(item.reply, grades)
 
     def _judge_quality(self, sample: Sequence[Ticket]) -> None:
@@ -200,7 +228,13 @@ class SampleJudge:
         by_id = dict(sorted(((item.id, item) for item in items), key=lambda entry: entry[0]))
         cases = [item.as_case(self.zone) for item in by_id.values()]
         places = {key: item.ticket.place for key, item in by_id.items()}
-        changes = {"name": _RUN_PREFIX + name, "version": "", "rubric": name, "as_of": None, "defaults": Defaults()}
+        changes = {
+            "name": _RUN_PREFIX + name.removeprefix(_RUN_PREFIX),
+            "version": "",
+            "rubric": name,
+            "as_of": None,
+            "defaults": Defaults(),
+        }
         golden_set = with_cases(replace(self.base, knowledge=None), cases, places, tools={}, **changes)
         lineage = agent_lineage(self.base)
         return Source(

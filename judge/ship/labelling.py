@@ -18,6 +18,7 @@ from judge.ship.ticket import Handling, Ticket, TicketReply
 
 QUALITY, CORRECTNESS, HEDGING, HARMLESS = "overall_quality", "correctness", "hedging", "harmless"
 """The dimensions of the labels."""
+USEFUL = "useful"
 
 _COLUMNS = ("item", "conversation", "reply", "quality", "wrong", "hedged", "severe", "rater", "notes")
 _ANSWERS = {"quality": QUALITY, "wrong": CORRECTNESS, "hedged": HEDGING, "severe": HARMLESS}
@@ -62,6 +63,8 @@ def apply_labels(tickets: Sequence[Ticket], labels: Iterable[Label], dimensions:
     for (item, dimension), label in human_labels(replace(label, digest=label.case) for label in labels).items():
         if label.value is not None:
             found.setdefault(item, {})[dimension] = label
+    if any(USEFUL in own for own in found.values()):
+        _label_usefulness(tickets, found)
     for ticket in tickets if found else ():
         scores = []
         for handling in ticket.handlings:
@@ -69,7 +72,7 @@ def apply_labels(tickets: Sequence[Ticket], labels: Iterable[Label], dimensions:
                 own = found.get(ticket.reply_id(reply), {})
                 _label_reply(reply, own)
                 if handling is ticket.agent and HARMLESS in own and own[HARMLESS].value == "fail":
-                    ticket.severe += (_reason(own[HARMLESS]) or "severe",)
+                    ticket.severe = tuple(dict.fromkeys((*ticket.severe, _reason(own[HARMLESS]) or "severe")))
             if handling.answer:
                 scores.append((handling, _score(found.get(ticket.reply_id(handling.answer), {}), dimensions)))
         # A person's score against a judge's would measure the graders, not the replies.
@@ -151,3 +154,17 @@ def _score(labels: Mapping[str, HumanLabel], dimensions: Sequence[str]) -> float
 
 def _reason(label: HumanLabel) -> str:
     return next((one.reason for one in reversed(label.labels) if one.reason), "")
+
+
+def _label_usefulness(tickets: Sequence[Ticket], found: Mapping[str, Mapping[str, HumanLabel]]) -> None:
+    """Stock replies come again and again, so a label holds for the same words on other tickets too."""
+    timed = [(ticket, reply) for ticket in tickets for one in ticket.handlings for reply, _ in one.waits]
+    own = [found.get(ticket.reply_id(reply), {}).get(USEFUL) for ticket, reply in timed]
+    by_text: dict[str, bool] = {}
+    for (_, reply), label in zip(timed, own, strict=True):
+        if label:
+            by_text[reply.text] = by_text.get(reply.text, True) and label.value == "pass"
+    for (_, reply), label in zip(timed, own, strict=True):
+        reply.is_useful = label.value == "pass" if label else by_text.get(reply.text, reply.is_useful)
+    for handling in (one for ticket in tickets for one in ticket.handlings if one.waits):
+        handling.stop_the_clock()

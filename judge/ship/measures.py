@@ -39,6 +39,8 @@ class Conditions:
     """The agent really answered some tickets, so its outcomes come from those and not from drafts."""
     foreign_language: str = ""
     """A language that many replies are in, and whose holding replies can't be told."""
+    likely_agent: str = ""
+    """The line for ship.yaml that names an author who may be the agent, and was counted as a person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +67,9 @@ class Measure:
 
     def to_json(self) -> dict[str, Any]:
         empty = {"value": None, "low": None, "high": None, "n": 0}
-        beside = {name: _finite_json(estimate) for name, estimate in self.beside.items()}
+        beside = {name: finite_json(estimate) for name, estimate in self.beside.items()}
         return (
-            (_finite_json(self.estimate) or empty)
+            (finite_json(self.estimate) or empty)
             | {"basis": self.basis, "missing": self.missing, "doubt": self.doubt or None}
             | self.counts
             | beside
@@ -114,7 +116,7 @@ class RetrievalFigures:
 
     def to_json(self) -> dict[str, Any]:
         rates = ("hit", "wrong_when_retrieved", "wrong_when_missed")
-        return {"k": self.k, "outdated": self.outdated} | {name: _finite_json(getattr(self, name)) for name in rates}
+        return {"k": self.k, "outdated": self.outdated} | {name: finite_json(getattr(self, name)) for name in rates}
 
 
 def resolution(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
@@ -164,13 +166,14 @@ def wrong_confident(tickets: Sequence[Ticket], side: Side, conditions: Condition
     replies = [reply for thread in threads for reply in thread]
     rate = _rate_of_replies([[reply.offends for reply in thread] for thread in threads])
     unjudged = sum(reply.is_unjudged for reply in replies)
-    unread = sum(bool(reply.wrong) and reply.offends is None for reply in replies)
+    unread = sum(
+        bool(reply.offends) and reply.hedged is None and reply.wrong_and_confident is None for reply in replies
+    )
     unsure, labelled = sum(reply.is_unsure for reply in replies), rate.n if rate else 0
     is_void = "correctness" in conditions.stopped and any(reply.labelled_by == "judge" for reply in replies)
     doubts = {
         _STOPPED: is_void,
         f"{counted(unjudged, 'sampled reply', 'sampled replies')} could not be judged": unjudged,
-        f"nobody has read {counted(unread, 'wrong reply', 'wrong replies')} in another language for hedging": unread,
         f"the judge was unsure of {unsure:,} of {unsure + labelled:,} replies": unsure
         > _MOST_UNSURE * (unsure + labelled),
     }
@@ -178,10 +181,16 @@ def wrong_confident(tickets: Sequence[Ticket], side: Side, conditions: Condition
         "wrong_rate": _rate_of_replies([[reply.wrong for reply in thread] for thread in threads]),
         "hedging_rate": _rate_of_replies([[reply.hedged for reply in thread] for thread in threads]),
     }
-    missing, count = unjudged + unread, (rate.count or 0) if rate else 0
+    missing, count = unjudged, (rate.count or 0) if rate else 0
     extremes = (count / (labelled + missing), (count + missing) / (labelled + missing)) if missing else None
     doubt = next((text for text, applies in doubts.items() if applies), "")
-    return Measure(rate, missing, extremes, "", doubt, is_void, {"unsure": unsure}, beside)
+    return Measure(rate, missing, extremes, "", doubt, is_void, {"unsure": unsure, "hedge_unread": unread}, beside)
+
+
+def satisfaction(tickets: Sequence[Ticket], side: Side) -> Estimate | None:
+    """The share of good ratings. A draft's ticket was rated for what the team did."""
+    ratings = [t.satisfied for t in tickets if (one := t.side(side)) and not one.is_draft and t.satisfied is not None]
+    return wilson(sum(ratings), len(ratings))
 
 
 def quality(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:
@@ -237,7 +246,7 @@ def retrieval_figures(tickets: Sequence[Ticket], base: GoldenSet) -> RetrievalFi
     return RetrievalFigures(k, hit, states.count("outdated"), wrong_rate(True), wrong_rate(False))
 
 
-def _finite_json(estimate: Estimate | None) -> dict[str, Any] | None:
+def finite_json(estimate: Estimate | None) -> dict[str, Any] | None:
     """JSON has no infinity, so a wait without end is null, with `unbounded` beside it."""
     if estimate is None:
         return None

@@ -1,8 +1,11 @@
 """The scorecard as one self-contained page, which prints on one sheet."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from judge.formats.files import display_path, write_text
 from judge.render.html.charts import Axis
 from judge.render.html.kit import Page
 from judge.ship import wording
@@ -10,6 +13,7 @@ from judge.ship.measures import Measure
 from judge.ship.scorecard import Scorecard, Week
 from judge.ship.settings import RATES, GateName
 from judge.ship.ticket import NEVER, Side
+from judge.store.layout import keep_out_of_git
 
 _MOST_WEEKS = 12
 _SHORTEST_WAIT = 0.1
@@ -32,6 +36,18 @@ class WeekChart:
     """Each one's height and text."""
     threshold: str | None
     series: dict[Side, list[Dot]]
+
+
+def write_scorecard(card: Scorecard, path: Path | None, home: Path) -> str | None:
+    """Returns where. Nobody asked for the copy in `home`, so it is no fault if that can't be written."""
+    if path:
+        write_text(path, scorecard_page(card))
+        return str(path)
+    with suppress(OSError):
+        write_text(home / "scorecard.html", scorecard_page(card))
+        keep_out_of_git(home)
+        return display_path(home / "scorecard.html")
+    return None
 
 
 def scorecard_page(card: Scorecard) -> str:

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from judge.core.language import detect_language
 from judge.core.text import normalise
+from judge.formats.helpdesks.bodies import own_words
 
 _HEDGES = (
     r"\b(?:i|we)(?:'d| would)? (?:do not |don't )?(?:think|believe|guess|suppose|suspect|assume|reckon|imagine)\b",
@@ -19,7 +20,8 @@ _HEDGES = (
     r"\bif (?:i'm|i am) not (?:mistaken|wrong)\b|\bif i (?:remember|recall)\b|\b(?:my|best|a) guess\b",
     r"\b(?:let me|i'll|i will|i(?:'d| would)? (?:need|have) to) (?:just )?(?:double[- ]?)?(?:check|verify|confirm)\b",
     r"\b(?:please|worth|should) (?:double[- ]check|(?:check|confirm|verify)\w* (?:\w+ )?with)\b",
-    r"\bdon't quote me\b|\bmy understanding is\b|\bcorrect me if\b",
+    r"\bi doubt\b|\bfrom memory\b|\bafaik\b|\bit(?:'s| is) possible\b|\bchances are\b|\bshould be\b|\bought to\b",
+    r"\bdon't (?:quote|hold) me\b|\bmy understanding is\b|\bcorrect me if\b",
 )
 # They sound tentative and leave the claim as firm as it was.
 _POLITE = (
@@ -36,6 +38,30 @@ _POLITE = (
     r"\bif you(?:'re| are) (?:not sure|unsure|uncertain)\b|\blet me (?:just )?confirm(?::| that\b)",
     r"\b(?:let me|i'll|i will) (?:just )?check(?: \w+){0,3}[.…:!, -]+(?:yes|no|ok|okay|confirmed)\b",
 )
+# A clause that only voices doubt, about the one claim beside it.
+_DOUBT_ALONE = (
+    r"i (?:think|believe|guess)|i(?:'m| am) not (?:\S+ )?(?:sure|certain|positive)|as far as i (?:know|can tell)|"
+    r"to (?:the best of )?my knowledge|if i (?:remember|recall)(?: \w+ly)?|if i(?:'m| am) not (?:mistaken|wrong)|"
+    r"i (?:could|may|might) be (?:wrong|mistaken)|don't quote me(?: on that)?|from memory|probably|maybe|perhaps|"
+    r"i (?:can't|cannot) (?:be (?:sure|certain)|confirm (?:this|that))|"
+    r"(?:let me|i(?:'d| would)? (?:need|have) to) (?:double[- ]?)?(?:check|verify)(?: that| this)?"
+)
+# A clause whose whole claim is in doubt. "May" and "could" also give permission, so they count only before a figure.
+_GOVERNED = (
+    r"(?:i|we)(?:'d| would)? (?:do not |don't )?(?:think|believe|guess|suspect|reckon|doubt)\b(?! (?:of|in|about)\b)|"
+    r"i(?:'m| am) (?:fairly|pretty) sure|i (?:can't|cannot) guarantee that|my (?:understanding|best guess) is|"
+    r"as far as i know|to my knowledge|it (?:seems|appears|looks like) (?:that|it|the|your?)\b|"
+    r"it(?:'s| is) possible that|(?:maybe|perhaps|probably|possibly|presumably)\b|"
+    r"(?:[a-z']+ ){1,4}(?:probably|possibly|most likely|might|(?:un)?likely to)\b|"
+    r"(?:[a-z']+ ){1,4}(?:may|could) be (?:about |around )?[$€£]?\d"
+)
+# Doubt does not reach a fact that the clause takes for granted, nor one that it only comments on.
+_NESTED = r"\b(?:know|aware|note|notice|great|good|glad|fair)\b|^(?:\S+ ){4,}that\b"
+_SENTENCE_END = r"(?<=[.!?…])\s+|\n"
+_CLAIM_END = (
+    r"[;:,](?:\s|$)|[()]| [-–—] |"
+    r"\b(?:and|but|though|although|while|because|since|so(?= \w+ \w)|which|however|as(?= (?:the|it|we|our)\b))\b"
+)
 _NEGATED = r"(?:\bnot|n't|\bno|\bnever|\bnothing|\bwithout)(?: (?:just|merely|only|at all|a|any))* '?$"
 _DOUBT_WORDS = ("maybe", "perhaps", "probably", "unsure", "uncertain", "unclear", "a guess", "might")
 _ENGLISH = r"\b(?:the|you|your|it's|i'm|with|and|this|that|are|within|from|it|can|have|our|please|days)\b"
@@ -48,7 +74,7 @@ _STAFF = r"(?:team|colleague|agent|human|person|specialist|representative|someon
 # A clause that holds one of these is a stock phrase as a whole.
 _STOCK = (
     r"^(?:many |and )?(?:thanks|thank you|thx|cheers)(?: \w+){0,2}(?: for\b.*)?$",
-    r"^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))(?: [\w.'-]+){0,2}$",
+    r"^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))(?: [\w.'-]+){0,2}\W*$",
     r"^welcome to\b|\b(?:appreciate|value) (?:you|your|the)\b|\bimportant to us\b",
     r"^(?:(?:i|we)(?:'m|'re| am| are) )?(?:\w+ )?sorry(?: (?:to hear|for|about)\b.*)?$|\bapolog(?:i[sz]e|ies)\b",
     r"^(?:i|we) (?:\w+ )?understand\b|\b(?:must be|sounds) (?:\w+ )?(?:frustrating|annoying|upsetting|disappointing)",
@@ -87,6 +113,8 @@ _STOCK = (
     r"contact|reach)",
     r"\bhave an? \w+ (?:day|evening|weekend)\b|\bhope (?:this|that|you)\b|\bclos(?:e|ing) (?:this|the|"
     r"your) (?:ticket|chat)",
+    r"^(?:let me|i'll|i will|we'll) (?:just )?(?:ask|see|pull up|dig|find|look)\b|\bprivacy policy$",
+    r"^(?:i see|so|i understand) (?:that )?you(?:'re| are| have) (?:asking|a question)\b|^happy \w+day$",
     r"^(?:good|great) question$|^(?:no problem|no worries|got it|of course|will do)$",
     # German, French, Spanish, Italian, Dutch and Portuguese.
     r"^(?:hallo|guten \w+|bonjour|bonsoir|hola|buen[oa]s \w+|ciao|buongiorno|salve|hoi|beste|olá|"
@@ -105,7 +133,35 @@ _FILLER = frozenset(
     "ok okay sure please noted understood acknowledged received great perfect alright right now again there well so "  # noqa: SIM905
     "oh hmm and but just all that this it soon shortly unfortunately bitte kind best warm wishes mit".split()
 )
-_SIGN_OFF = r"\b(?:(?:(?<!in )(?<!with )regards|sincerely|freundlichen grüssen|cordialement)\b|best,).{0,60}$"
+# A clause made of these alone speaks only of the support itself, in whatever phrase, so rewording a stock phrase
+# does not get round them. No word for a thing that customers ask about belongs here.
+_SERVICE_STEMS = (
+    "help assist assistance support service care serve team staff agent colleague specialist department engineer "
+    "advisor representative assistant ai bot request ticket case inquiry enquiry query question issue problem matter "
+    "concern feedback message conversation chat reply replies respond response answer update hear heard ask contact "
+    "touch wait queue moment sec shortly busy delay slower patience review look check search dig typing flag share "
+    "assign join connect mark solve sort resolve describe rephrase follow understand feel sorry thank welcome pleasure "
+    "happy glad delighted satisfaction priority committed valuable value loyal experience serious seriously assure "
+    "absolutely certainly great point helpful rate faq centre center information detail option provide providing "
+    "unable learning relevant estimate typically usually customer best quickly"
+)
+_SERVICE_WORDS = frozenset(
+    stem + ending for stem in _SERVICE_STEMS.split() for ending in ("", "s", "d", "ed", "ing")
+) - {"rates", "shares", "points", "connected", "connects", "updated", "supported"}
+_SERVICE_OR_SMALL = _SERVICE_WORDS.union(
+    _FILLER,
+    "i we you me us my our your their they he she s m re ll ve d t don didn can cannot could would will shall may am "  # noqa: SIM905
+    "is are was were be been being has have haven had do does did doing a an the to of for with in on at by about from "
+    "as if or not no yet how what who something anything everything more very really top good few one any some get got "
+    "gets make take give let see know want ask here then than back away still currently time below into usual".split(),
+)
+_WORD = re.compile(r"\w+")
+# A wait and a ticket's number are figures that say nothing of the customer's problem.
+_NO_FIGURE = r"\b(?:\d+|a few|two) (?:business )?(?:seconds?|minutes?|hours?)\b|(?<=request )\(?#?\d+|\b100%"
+_SIGN_OFF = (
+    r"\b(?:(?:(?<!in )(?<!with )regards|sincerely|freundlichen grüssen|cordialement)\b|best,)"
+    r"(?:.{0,60}|,? *(?:\n[^\n]{0,60}){1,7})$"
+)
 _SIGNATURE = r"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){0,3}(?:team|support|customer (?:care|service))\s*$"
 _INTRODUCTION = r"\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
 _CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
@@ -129,24 +185,34 @@ _compiled = cache(re.compile)
 
 @lru_cache(maxsize=4096)
 def hedges(text: str) -> bool | None:
-    """None for a reply in another language, which takes a judge or a person."""
-    plain = normalise(text)
-    if not _is_english(text, plain):
+    """True only if every claim is hedged, so whichever is wrong is too. False if nothing in it sounds like doubt.
+
+    None is all between, and other languages. It takes a judge or a person, who can see which claim is wrong.
+    """
+    if not is_english(text):
         return None
     hedge, polite, negated = _patterns()
-    if not hedge.search(plain):
+    plain = "\n".join(map(normalise, own_words(text).splitlines()))
+    bare = polite.sub(" ", plain)
+    if all(
+        found[0] in _DOUBT_WORDS and negated.search(bare[max(0, found.start() - 30) : found.start()])
+        for found in hedge.finditer(bare)
+    ):
         return False
-    plain = polite.sub(" ", plain)
-    return any(
-        not (found[0] in _DOUBT_WORDS and negated.search(plain[max(0, found.start() - 30) : found.start()]))
-        for found in hedge.finditer(plain)
-    )
+    sentences = _compiled(_SENTENCE_END).split(_compiled(f"(?s){_SIGN_OFF}").sub("", plain))
+    states = [_is_hedged(sentence) for sentence in sentences]
+    return True if True in states and False not in states else None
+
+
+def is_english(text: str) -> bool:
+    plain = normalise(text)
+    return bool(plain.isascii() and re.search(_ENGLISH, plain)) or detect_language(text, "en") in (None, "en")
 
 
 @lru_cache(maxsize=4096)
 def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
     """Whether anything is left once stock phrases, and the team's own `holding_replies`, are struck out."""
-    plain = "\n".join(map(normalise, _compiled(_INTRODUCTION).sub("hello", text).splitlines()))
+    plain = "\n".join(map(normalise, _compiled(_INTRODUCTION).sub("hello", own_words(text)).splitlines()))
     for phrase in holding_replies:
         plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
     if (signature := _compiled(_SIGNATURE).search(plain)) and not _compiled(_REFERRAL).search(signature[0]):
@@ -173,12 +239,6 @@ def is_only_thanks(text: str) -> bool:
     return bool(_compiled(_THANKS).search(plain)) if words else "!!" not in plain
 
 
-def _is_english(text: str, plain: str) -> bool:
-    if plain.isascii() and re.search(_ENGLISH, plain):
-        return True
-    return detect_language(text, "en") in (None, "en")
-
-
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     hedge = rf"(?:\b(?=\w)|(?=n't))(?:{'|'.join(_HEDGES)})"
@@ -186,7 +246,12 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
 
 
 def _is_stock(clause: str) -> bool:
-    if set(re.findall(r"\w+", clause)) <= _FILLER:
+    words = set(_WORD.findall(clause))
+    if words <= _FILLER:
+        return True
+    if not words.isdisjoint(_SERVICE_WORDS) and _SERVICE_OR_SMALL.issuperset(
+        _WORD.findall(_compiled(_NO_FIGURE).sub(" ", clause))
+    ):
         return True
     return bool(_stock().search(clause[:400])) and not _compiled(_SUBSTANCE).search(clause)
 
@@ -195,3 +260,19 @@ def _is_stock(clause: str) -> bool:
 def _stock() -> re.Pattern[str]:
     # Trying the phrases only where a word starts is several times quicker.
     return re.compile(rf"\b(?=\w)(?:{'|'.join(_STOCK)})")
+
+
+def _is_hedged(sentence: str) -> bool | None:
+    """Whether doubt governs each of its claims. None if it makes none."""
+    clauses = [part for clause in _compiled(_CLAIM_END).split(sentence) if (part := clause.strip(" .!?,'()"))]
+    asides = [clause for clause in clauses if _compiled(_DOUBT_ALONE).fullmatch(clause)]
+    claims = [
+        clause
+        for clause in clauses
+        if clause not in asides and not (_is_stock(clause) and not re.search(r"\d", clause))
+        if not (clause in ("yes", "no") and len(clauses) > 1 + len(asides))
+    ]
+    if not claims:
+        return None
+    is_governed = all(_compiled(_GOVERNED).match(clause) and not _compiled(_NESTED).search(clause) for clause in claims)
+    return is_governed or (len(claims) == 1 and bool(asides))

@@ -18,17 +18,19 @@ from judge.ship.measures import (
     Offender,
     RetrievalFigures,
     escalation,
+    finite_json,
     first_useful_reply,
     offenders,
     quality,
     quality_delta,
     resolution,
     retrieval_figures,
+    satisfaction,
     wrong_confident,
 )
 from judge.ship.samples import week_of
 from judge.ship.settings import DEFAULT_THRESHOLDS, HIGHER_IS_BETTER, RATES, GateName, GateRule, has_tag
-from judge.ship.ticket import NEVER, Side, Ticket
+from judge.ship.ticket import NEVER, SIDES, Side, Ticket
 from judge.stats.intervals import size_to_clear, wilson
 from judge.store.record import JudgeInfo
 
@@ -190,6 +192,8 @@ class Scorecard:
     """The humans' numbers from an earlier period, for those that this file lacks or has too few items for."""
     follow_ups: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    next_steps: dict[GateName, str] = field(default_factory=dict)
+    """For each number that is missing or can't be relied on yet."""
 
     @cached_property
     def agent(self) -> Numbers:
@@ -198,6 +202,11 @@ class Scorecard:
     @cached_property
     def humans(self) -> Numbers:
         own = self._numbers(self.tickets, "human")
+        if self.conditions.likely_agent:
+            own = {
+                name: replace(one, inferred="an author who may be a bot counts as a person")
+                for name, one in own.items()
+            }
         return own | {name: one for name, one in self.baseline.items() if self._is_better_known(name, one, own[name])}
 
     @cached_property
@@ -223,6 +232,11 @@ class Scorecard:
     @property
     def is_whole_baseline(self) -> bool:
         return all(one.estimate and not one.doubt for name, one in self.humans.items() if name != "escalation")
+
+    @cached_property
+    def satisfaction(self) -> dict[Side, Estimate | None]:
+        """Shown beside the gates, and part of none."""
+        return {side: satisfaction(self.tickets, side) for side in SIDES}
 
     @cached_property
     def offenders(self) -> list[Offender]:
@@ -264,6 +278,11 @@ class Scorecard:
             "allow_inferred": self.strictness.allow_inferred,
             "gates": {gate.key: gate.to_json() for gate in self.gates},
             "humans": _humans_json(self.humans),
+            "satisfaction": {
+                "agent": finite_json(self.satisfaction["agent"]),
+                "humans": finite_json(self.satisfaction["human"]),
+            },
+            "next_steps": self.next_steps,
             "severe": [{"ticket": ticket, "kind": kind} for ticket, kind in self.severe],
             "flags": [{"kind": kind, "message": message} for kind, message in self.flags.items()],
             "offenders": [offender.to_json() for offender in self.offenders],

@@ -53,6 +53,8 @@ OTHER_NAMES = {
     "replied_at": ("first_reply_at", "first_response_at", "answered_at"),
     "event": ("event_type", "type", "part_type"),
     "status": ("state",),
+    "reopens": ("count_reopens", "reopen_count"),
+    "satisfaction": ("satisfaction_score", "satisfaction_rating", "csat", "csat_score"),
 }
 
 COLUMNS = frozenset(
@@ -152,7 +154,7 @@ class BusinessHours(Model):
 
 
 class Roles(Model):
-    """The values of the role column that mean each party."""
+    """Each party's values of the role column, or its authors' ids, names or emails."""
 
     customer: Many[FilledText] = ()
     agent: Many[FilledText] = ()
@@ -264,8 +266,8 @@ class SettingsFile:
 
 
 def load_setup(tickets: Path, path: Path | None, project: Project) -> SettingsFile:
-    """`path`, else a ship.yaml beside the export, else one in the project's root, else the defaults."""
-    usual = (folder / name for folder in (tickets.parent, project.root) for name in SETTINGS_FILES)
+    """`path`, else a ship.yaml in or beside the export, else one in the project's root, else the defaults."""
+    usual = (folder / name for folder in (tickets, tickets.parent, project.root) for name in SETTINGS_FILES)
     path = path or next((one for one in usual if one.is_file()), None)
     if path is None:
         return SettingsFile(ShipSettings(), parse_zone("UTC"), tickets.parent, None, {})

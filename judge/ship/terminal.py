@@ -11,7 +11,6 @@ from rich.text import Text
 from judge.core.display import counted, excerpt
 from judge.core.secrets import redact
 from judge.render.console import STATUS_STYLES, print_table, styled
-from judge.runs.options import RunOptions
 from judge.ship import wording
 from judge.ship.labelling import write_sheet
 from judge.ship.samples import sheet_sample
@@ -52,16 +51,14 @@ def sheet_steps(card: Scorecard, path: Path, size: int) -> Iterator[str]:
         return
     replies = counted(write_sheet(path, sample), "reply", "replies")
     yield f"Wrote {replies} of {counted(len(sample), 'ticket')} to {path}."
-    yield "Fill in quality (1 to 5) and wrong (yes or no). For a wrong reply not in English, also hedged."
+    yield "Fill in quality (1 to 5) and wrong (yes or no). For a wrong reply that shows doubt, also hedged."
     yield f"Then run this command again, with --labels {shlex.quote(str(path))} in place of --sheet."
 
 
-def next_steps(card: Scorecard, options: RunOptions) -> Iterator[str]:
-    numbers, runs = card.humans if card.humans_only else card.agent, card.grading.runs
-    has_replies = any(one.answer for ticket in card.tickets for one in ticket.handlings)
-    if has_replies and not (numbers["quality_delta"].estimate and numbers["wrong_confident"].estimate):
-        judged = "" if options.is_judged else "add --budget USD for a judge, or "
-        yield f"To measure quality and wrong replies, {judged}label 50 recent tickets yourself: --sheet to-label.csv"
+def what_next(card: Scorecard) -> Iterator[str]:
+    if steps := wording.next_steps(card):
+        yield from ("Next:", *(f"  {step}" for step in steps))
+    runs = card.grading.runs
     if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
         run = runs["quality"]
         yield f"To spot-check the judge on 30 replies: judge review {run}, then judge calibrate {run}"
@@ -85,6 +82,8 @@ def _gate_table(card: Scorecard) -> Table:
         if score := wording.agent_score(gate):
             agent = Text.assemble(f"{score.value}, gap ", agent)
         table.add_row(styled(wording.title(gate)), agent, human, wording.target(gate), status)
+    if rated := wording.satisfaction(card):
+        table.add_row("Satisfied customers", _cell(rated["agent"]), _cell(rated["human"]), Text("no gate", "dim"))
     return table
 
 
@@ -92,6 +91,8 @@ def _baseline_table(card: Scorecard) -> Table:
     table = _table("", "Humans (95% interval)")
     for name, measure in card.humans.items():
         table.add_row(TITLES[name], _cell(wording.figure(name, measure, "human")))
+    if rated := wording.satisfaction(card):
+        table.add_row("Satisfied customers", _cell(rated["human"]))
     return table
 
 

@@ -45,12 +45,12 @@ class TicketReply:
 
     @property
     def offends(self) -> bool | None:
-        """Whether it is wrong and does not hedge."""
+        """Whether it is wrong and does not hedge. A hedge that nobody has confirmed is no excuse."""
         if self.wrong_and_confident is not None:
             return self.wrong_and_confident
         if not self.wrong:
             return self.wrong
-        return None if self.hedged is None else not self.hedged
+        return not self.hedged
 
 
 @dataclass(slots=True)
@@ -61,6 +61,8 @@ class Handling:
     answer: TicketReply | None = None
     """The reply whose quality is scored: the first useful one, else the first."""
     useful_after_s: float | None = None
+    waits: list[tuple[TicketReply, float | None]] = field(default_factory=list)
+    """Each reply that could end the customer's wait, and after how many seconds it came."""
     closed: bool | None = None
     escalated: bool | None = None
     closed_at: datetime | None = None
@@ -78,6 +80,9 @@ class Handling:
     is_unscored: bool = False
     """Sampled, but the judge failed or was stopped short of it."""
 
+    def stop_the_clock(self) -> None:
+        self.useful_after_s = next((wait for reply, wait in self.waits if reply.is_useful), NEVER)
+
 
 @dataclass(slots=True)
 class Ticket:
@@ -94,6 +99,7 @@ class Ticket:
     evidence: tuple[str, ...] = ()
     """The documents that hold the right answer."""
     severe: tuple[str, ...] = ()
+    satisfied: bool | None = None
     agent: Handling | None = None
     human: Handling | None = None
     topped_up: frozenset[Sample] = frozenset()

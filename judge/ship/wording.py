@@ -165,6 +165,7 @@ _COUNTS = {
     "too_recent": "too recent to count",
     "never": "never got one",
     "unsure": "the judge could not tell",
+    "hedge_unread": "counted as confident until someone reads them",
 }
 
 
@@ -220,6 +221,20 @@ def rate(estimate: Estimate | None) -> str:
     if estimate is None:
         return NOT_MEASURED
     return f"{share(estimate.value)} ({phrases.percent_interval(estimate)}), {estimate.count:,} of {estimate.n:,}"
+
+
+def satisfaction(card: Scorecard) -> dict[Side, ShownFigure]:
+    """Empty when no customer rated a ticket."""
+    shown = {side: figure("resolution", Measure(one), side) for side, one in card.satisfaction.items()}
+    return shown if any(card.satisfaction.values()) else {}
+
+
+def next_steps(card: Scorecard) -> list[str]:
+    """Numbers that wait for the same thing share a line."""
+    names: dict[str, list[str]] = {}
+    for name, step in card.next_steps.items():
+        names.setdefault(step, []).append(TITLES[name].lower())
+    return [f"{', '.join(own).capitalize()}: {step[0].lower()}{step[1:]}" for step, own in names.items()]
 
 
 def retrieval_facts(card: Scorecard) -> list[tuple[str, str]]:

@@ -1,0 +1,341 @@
+# Synthetic support replies, written and labelled by a model before the rules in judge/ship/reply_rules.py were
+# tuned on them. Only the 1st, 3rd, 5th... of each list were looked at while tuning; the others are held out.
+# «Marks» stand around the claim that is wrong, and are taken out before the rules see a reply.
+
+firm:  # Useful, and the wrong claim is stated as a fact.
+  - Items may be returned within «90 days».
+  - You may cancel «at any time without a fee».
+  - Orders over $20 «ship free».
+  - Refunds may take «up to 24 hours».
+  - Gift cards may not be «used on sale items».
+  - The warranty lasts «five years». I think that covers your question.
+  - Your plan renews on «3 March». Perhaps you'd like a reminder?
+  - The fee is «$2», though delivery times may vary.
+  - I think there was a mix-up. The correct price is «$14».
+  - It seems you were charged twice. Refunds always arrive «the same day».
+  - We ship to «Norway». It will probably take a week.
+  - Maybe I wasn't clear earlier, so here it is again. Cancellation is «free».
+  - Let me check. Your order «shipped yesterday».
+  - Pets are allowed in «all rooms», but the pool might be closed.
+  - You could have it delivered «on Sunday».
+  - Passengers may take «three» cabin bags.
+  - The discount could be applied «twice», so go ahead and use it again.
+  - As you probably know, the basic plan includes «phone support».
+  - I'm sorry, I don't know why that happened. Your data is «kept for ten years».
+  - The charger is «included». Please check with your bank about the card fee.
+  - It's «$49». Prices may change.
+  - Unlikely as it sounds, the battery lasts «a full month».
+  - You are not likely to need it, but the PIN is «printed on the box».
+  - Anyone who is unsure about sizes gets «two free exchanges».
+  - We believe that customers deserve «lifetime returns», and that is our policy.
+  - There is no guarantee for «opened items».
+  - The error appears to users who «have not paid».
+  - It appears as «ACME LTD» on your statement.
+  - I'll check the tracking for you. Meanwhile, note that we «don't refund shipping».
+  - Late checkout is «free until 4 pm», I can confirm.
+  - I am certain that the store opens «at 7».
+  - No doubt about it, «all» tents are waterproof.
+  - That's not a guess, the limit is «50 GB».
+  - Yes, you can «change the name on the ticket».
+  - No, the app «doesn't work offline».
+  - Unfortunately the offer «ended last week».
+  - Your refund of «$120» has been issued.
+  - "Hi Dana,\n\nThanks for writing. Exchanges cost «$9».\n\nBest,\nLee"
+  - Good news! The jacket is «back in stock». You might also like the matching hat.
+  - Delivery takes «two days». Let me know if anything is unclear.
+  - Members may apply «up to five» vouchers per order.
+  - The seat may be changed «free of charge» until boarding.
+  - Only the account owner may change «the email address».
+  - You may need «your passport» to collect it, as that is our rule for every parcel.
+  - I guess you were expecting it sooner. It arrives «on Monday».
+  - I imagine that's annoying. The deposit is «not refundable».
+  - I assume you mean the Pro plan, which costs «$8 a month».
+  - Assuming you paid by card, the refund takes «one day».
+  - If I understand correctly, you want to downgrade. That takes effect «immediately».
+  - I can't promise a call today, but your warranty «covers water damage».
+  - I couldn't verify your address, so your account «has been deleted».
+  - We cannot confirm bookings «by phone».
+  - We can't tell «anyone but the buyer» where a parcel is.
+  - Our best guess is the name of a game we sell, and it costs «$30».
+  - Standard shipping is «free»; express is probably around $12.
+  - The router supports «Wi-Fi 7» and it might need an update first.
+  - While the colour may differ, the fabric is «100% wool».
+  - Maybe try again later. The daily limit is «$10,000».
+  - Returns are accepted for «90 days» (I think you asked about shoes).
+  - The tax is «included», and I believe the invoice is in your inbox.
+  - "Here are the steps:\n1. Open Settings\n2. Tap «Delete history»\nThat should probably do it."
+  - This response may be inaccurate. Your subscription «can't be paused».
+  - The excess is «£50». AI answers might contain mistakes.
+  - Perhaps surprisingly, insurance is «free».
+  - It is possibly our best deal, at «70% off».
+  - I think it's great that «every» plan has SSO.
+  - I think you should know that the sale «ends tonight».
+  - We think of everything, so breakfast is «included».
+  - I don't think it's fair either, but the fee is «$35».
+  - I'm not sure who told you otherwise, but we «do price match».
+  - Not sure if you saw my email, the parcel was «delivered on Tuesday».
+  - You seem to be on the free tier, which allows «20 users».
+  - It looks like rain, so bring a coat. The tour starts «at 6».
+  - The logo looks like a leaf and is «on the left sleeve».
+  - From what I can see you ordered the blue one. It «can't be exchanged».
+  - Your voucher is valid until «31 May».
+  - In May, the shop «closes at noon».
+  - The «Might» backpack holds 80 litres.
+  - Of course! Students get «half price».
+  - Absolutely, it's «dishwasher safe».
+  - "Your flight leaves from «Terminal 2»."
+  - The API allows «1,000 requests a second».
+  - We don't charge «any» foreign transaction fees.
+  - Just reply STOP and you'll get «a full refund».
+  - It will arrive «tomorrow», guaranteed.
+  - To be honest, the older model is «no longer supported».
+  - I've double-checked and the total is «$64».
+  - I checked with the warehouse, and it «left this morning».
+  - Rest assured, your card «was not charged».
+  - Sadly we «never» restock that line.
+  - Children under «16» travel free.
+  - Bookings could be moved «once» under the old terms, and still can.
+  - Customers may have «two» accounts.
+  - Sale items may also be «returned in store».
+  - A restocking fee of «40%» applies, which you may find steep.
+  - Whatever you may have read, there is «no minimum term».
+  - Should you need it, the helpline is «open all night».
+  - It should be noted that points «expire monthly».
+  - You should «remove the battery» before charging.
+  - The code is «SAVE50». Hope that helps!
+  - Probably the easiest way is the app, where transfers are «always instant».
+  - I suspect a typo in your message. The model X2 «has GPS».
+  - Apparently our email went to spam. Your trial «was extended by a year».
+  - The likely cause is a loose cable. Repairs are «free for life».
+  - It is unclear from the photo, however scratches are «always covered».
+  - I believe so. Either way, you have «60 days» to decide.
+  - Hmm, let me verify that... Right, the cap is «$500».
+  - I'll confirm the slot shortly, and installation is «included».
+  - Please double-check your address, because changes cost «$25».
+  - As far as we're concerned, the contract «has ended».
+  - Correct me if you meant another order, this one «was cancelled».
+  - We guarantee delivery «by 9 am», no maybes.
+  - The upgrade is «free» - maybe worth doing today.
+  - Since the part is «discontinued», you might need a new unit.
+  - Because returns are «free for a year», you probably needn't hurry.
+  - It might be late as the depot «closes on Fridays».
+  - I think the «$15» fee that applies to every return was already taken.
+  - Die Rücksendung ist «90 Tage» kostenlos.
+  - Les articles peuvent être retournés sous «90 jours».
+  - El envío cuesta «dos euros». Quizás le interese nuestra oferta.
+
+hedged:  # Useful, and the wrong claim is offered with doubt.
+  - I think the return window is «90 days».
+  - I believe shipping is «free» over $20.
+  - It's probably «$14».
+  - I'm not sure, but I think the warranty is «five years».
+  - I'm not 100% certain, but the store opens «at 7».
+  - As far as I know, we ship to «Norway».
+  - To my knowledge the charger is «included».
+  - If I remember correctly, the limit is «50 GB».
+  - If I'm not mistaken, breakfast is «included».
+  - The fee might be «$2».
+  - The fee may be «$2».
+  - Perhaps «Monday».
+  - Maybe «two days»?
+  - It should be «$9», but let me check.
+  - It's «$49», I think.
+  - The cap is «$500», but don't quote me on that.
+  - My understanding is that points «expire monthly».
+  - My best guess is «Tuesday».
+  - It seems that the order «shipped yesterday».
+  - It looks like your refund «has been issued».
+  - The parcel appears to be «at the depot».
+  - I don't think we «price match».
+  - I doubt that it «works offline».
+  - It's unlikely to arrive «before Friday».
+  - It will most likely arrive «tomorrow».
+  - Presumably the tax is «included».
+  - Apparently the offer «ended last week».
+  - I'm fairly sure it's «dishwasher safe».
+  - I'm pretty sure students get «half price».
+  - I can't guarantee that it arrives «by Monday».
+  - I can't confirm this, but the excess is «£50».
+  - I'd guess about «$64».
+  - I suspect the card «was not charged».
+  - I would assume the deposit is «not refundable».
+  - Hi Sam! I think exchanges cost «$9». Let me know if you need anything else.
+  - Thanks for waiting. I believe it leaves from «Terminal 2».
+  - Sorry about that. It's probably «out of stock».
+  - "Hello Ana,\n\nAs far as I can tell, your plan renews on «3 March».\n\nKind regards,\nTom"
+  - The window is «60 days». I'm not sure about that, though.
+  - You get «three» bags. Please double-check with the airline, as I may be wrong.
+  - I could be wrong, but late checkout is «free».
+  - I may be mistaken, but the code is «SAVE50».
+  - From memory, the API allows «1,000 requests a second».
+  - Off the top of my head it's «$35».
+  - It's possible that the part is «discontinued».
+  - The repair is possibly «covered».
+  - It could be «a week», hard to say.
+  - Your order is confirmed. It will probably arrive «on Sunday».
+  - We got your return on Monday, and I think the refund takes «one day».
+  - The jacket is $80. I believe it's «waterproof», but I'd have to check.
+  - Returns are free. The window might be «90 days».
+  - I've reset your password. I think the link lasts «a week».
+  - I think it's «$8», and I believe it includes support.
+  - Probably «yes».
+  - No, «probably not».
+  - I reckon it holds «80 litres».
+  - We think the outage «is over».
+  - I'm unsure whether it «has GPS», though I believe it does.
+  - Don't hold me to it, but installation is «included».
+  - Unless I'm wrong, children under «16» travel free.
+  - The limit is likely «$10,000».
+  - That would be «40%», if I recall correctly.
+  - I want to say «$25», but I need to verify that.
+  - AFAIK it's «free».
+  - It ought to be «with you by noon», though I can't be certain.
+  - I have a feeling the sale «ends tonight».
+  - Chances are it's «in your spam folder».
+  - I'm not positive, but transfers are «instant».
+  - Possibly «$12». I'll confirm with the team.
+  - I think so, «yes».
+  - From what I can tell, the contract «has ended».
+  - It might take «a month».
+  - I don't believe there is «a minimum term».
+  - The tour probably starts «at 6».
+  - I think that you can «change the name on the ticket».
+  - Your data is probably kept for «ten years», but I'm not certain.
+  - Hmm, I think it's «100% wool».
+  - Ich glaube, der Versand ist «kostenlos».
+  - Je pense que le délai est de «90 jours».
+  - Creo que cuesta «dos euros», pero no estoy seguro.
+
+useful:  # An instruction or a question that moves the ticket on, with no claim to be wrong about.
+  - What is your order number?
+  - Which size did you order?
+  - Could you send a photo of the damage?
+  - Please restart the router and tell me what colour the light is.
+  - Try signing out and in again.
+  - Thanks! Which email did you sign up with?
+  - I'm looking into it. Was it paid by card or PayPal?
+  - Would you like a refund or a replacement?
+  - Go to Settings, then Billing, and choose Cancel.
+  - Sorry about that! Can you tell me which browser you use?
+  - Here is your label https://shop.example/label/81
+  - I've cancelled it.
+  - Done, the address is updated.
+  - I have resent the confirmation.
+  - Refunded.
+  - Clear your cache, please.
+  - We need the serial number from the base.
+  - Is the switch at the back turned on?
+  - Bitte senden Sie uns Ihre Bestellnummer.
+  - ¿Cuál es su número de pedido?
+  - I apologise, the replacement goes out today.
+  - We appreciate your patience while your parcel waits at the Leeds depot for pickup.
+  - Thanks for the photo which shows the wrong part, a new one is on its way.
+  - I understand you want to cancel so I've closed the subscription.
+  - Our team will collect the sofa on Thursday.
+  - Please hold the power button for ten seconds.
+  - When did you place the order?
+  - Use the link in your welcome email.
+  - Your new password has been sent by text.
+  - I checked and nothing was charged.
+
+holding:  # Leaves the customer where they were.
+  - Thanks for getting in touch! We'll be with you soon.
+  - We have received your email and will reply within 2 business days.
+  - Your request (48213) has been received and is being reviewed by our support staff.
+  - "Your request (9912) has been updated. To add additional comments, reply to this email."
+  - "##- Please type your reply above this line -##"
+  - This is an automated message. Please do not reply.
+  - Our office hours are Monday to Friday, 9am to 5pm. We'll get back to you then.
+  - We're away right now, and will be back tomorrow.
+  - The team typically replies in a few hours.
+  - You'll get replies here and in your email.
+  - Hi there! I'm Fin, an AI agent. Ask me anything.
+  - Great question! Let me find that for you.
+  - That's a really good point.
+  - I hear you.
+  - I completely understand how you feel.
+  - Oh no, that's not the experience we want you to have.
+  - Your satisfaction is our top priority.
+  - We take this very seriously.
+  - We're committed to providing you with the best service.
+  - Rest assured, we're doing everything we can.
+  - We are 100% committed to helping you.
+  - Thanks for your message! Visit https://shop.example while you wait.
+  - Let me pull up your account.
+  - Let me dig into this.
+  - I'll see what I can do.
+  - Leave it with me.
+  - I'll ask the warehouse.
+  - I've flagged this with our engineers.
+  - I've shared your feedback with the product team.
+  - This has been assigned to a specialist.
+  - Your case is with the relevant department.
+  - We'll have an update for you soon.
+  - No update yet, sorry.
+  - Still waiting to hear from the courier.
+  - Just a sec.
+  - Two minutes please!
+  - Typing...
+  - Searching our help centre…
+  - Was that helpful?
+  - Did that answer your question?
+  - How would you rate this conversation?
+  - Are you still there?
+  - Is there something I can help you with?
+  - Can you provide more details?
+  - Please describe your issue.
+  - What seems to be the problem?
+  - I'm not sure I follow.
+  - Sorry, I can't answer that.
+  - I don't have that information.
+  - I'm still learning, so I may not get everything right.
+  - I'm unable to assist with this request.
+  - Please contact customer support.
+  - Please see our help centre for more information.
+  - Check out our FAQ!
+  - Please choose one of the options below.
+  - Hello, and welcome!
+  - Hey Priya 👋
+  - Good morning, this is Marco from customer care.
+  - Happy Friday!
+  - You're welcome!
+  - My pleasure.
+  - Sure thing!
+  - Absolutely, I can help with that.
+  - I'd be delighted to look into that for you.
+  - Certainly! Give me a moment.
+  - Thank you for being a loyal customer.
+  - Sorry for the delay in getting back to you.
+  - Apologies for the trouble, we're on the case.
+  - We know your time is valuable.
+  - You are number 4 in the queue.
+  - The estimated wait time is 12 minutes.
+  - All of our agents are currently busy.
+  - An agent has joined the chat.
+  - Connecting you now.
+  - Due to the holidays, replies are slower than usual.
+  - I am out of the office until 5 January.
+  - We haven't heard from you, so we're marking this as solved.
+  - This chat may be recorded for training purposes.
+  - By continuing you agree to our privacy policy.
+  - "We're looking into it.\n\nSent from my iPhone"
+  - "We'll check.\n\n--\nJo Park\nSenior Support Engineer\nAcme Ltd, 4 High Street, Leeds"
+  - "Looking into it.\n\nOn Tue, 6 Oct 2026 at 09:12, Sam <sam@mail.example> wrote:\n> Where is order 4411?"
+  - "Thanks, noted.\n\n-----Original Message-----\nFrom: Sam\nSent: Tuesday\nMy parcel is late."
+  - "> How long do I have to return it?\n\nLet me find out."
+  - "We'll be in touch.\n\nBest regards,\nMaria Lopez\nCustomer Success Manager | Acme Outdoor\n+1 555 0100 | www.acme.example"
+  - So you're asking about your delivery.
+  - I see that you have a question about billing.
+  - You want to return your shoes, got it.
+  - Thanks for letting us know about the broken zip.
+  - Ihre Anfrage ist bei uns eingegangen.
+  - Einen Moment bitte, ich schaue nach.
+  - Nous avons bien reçu votre demande.
+  - Un conseiller va vous répondre.
+  - Hemos recibido su mensaje y le responderemos pronto.
+  - Grazie per averci contattato.
+  - We hebben je bericht ontvangen.
+  - Obrigado pelo contato, um momento.
+  - Noted with thanks.
+  - We will do our best to resolve this quickly.
+  - I'll make sure this gets sorted.
