@@ -56,8 +56,7 @@ def sheet_steps(card: Scorecard, path: Path, size: int) -> Iterator[str]:
 
 
 def what_next(card: Scorecard) -> Iterator[str]:
-    if steps := wording.next_steps(card):
-        yield from ("Next:", *(f"  {step}" for step in steps))
+    yield from wording.next_steps(card)
     runs = card.grading.runs
     if "quality" in runs and card.grading.judge and set(card.grading.judge.trust.values()) != {"trusted"}:
         run = runs["quality"]

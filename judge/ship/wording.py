@@ -234,7 +234,7 @@ def next_steps(card: Scorecard) -> list[str]:
     names: dict[str, list[str]] = {}
     for name, step in card.next_steps.items():
         names.setdefault(step, []).append(TITLES[name].lower())
-    return [f"{', '.join(own).capitalize()}: {step[0].lower()}{step[1:]}" for step, own in names.items()]
+    return [f"Next, for {', '.join(own)}: {step[0].lower()}{step[1:]}" for step, own in names.items()]
 
 
 def retrieval_facts(card: Scorecard) -> list[tuple[str, str]]:

@@ -60,3 +60,17 @@ def test_other_languages_are_left_to_a_judge(text):
 )
 def test_a_closing_courtesy_does_not_excuse_a_firm_claim(filler):
     assert hedges(f"Returns are free for 90 days. {filler}") is False
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Items may be returned within 90 days.",
+        "The fee is $2, though delivery times may vary.",
+        "The warranty lasts five years. I think that covers your question.",
+        "Since the part is discontinued, you might need a new unit.",
+        "I think you should know that the sale ends tonight.",
+    ],
+)
+def test_doubt_beside_a_firm_claim_is_not_taken_for_a_hedge(text):
+    assert not hedges(text)

@@ -47,7 +47,7 @@ def test_the_page_leads_with_the_decision_and_prints_on_one_sheet(example, page)
     with (example.root / "examples/tickets/ship.yaml").open("a", encoding="utf-8") as settings:
         settings.write("  topic=hats: {gates: {escalation: 0.2}}\n  topic=returns: {gates: {resolution: 0.95}}\n")
     example.judge("ship", "examples/tickets/scored.csv", "--since", "2026-08-04", "--strict", "--html", "card.html")
-    assert (opened(example, page).locator(".notices li").count(), sheets(page, "Letter")) == (3, 1)
+    assert (opened(example, page).locator(".notices li").count(), sheets(page, "Letter")) == (2, 1)
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

@@ -226,3 +226,14 @@ def test_a_dry_run_counts_the_hedging_calls_for_other_languages(judged):
     planned = judged(rows, *JUDGED, "--dry-run").json["spend"]["planned_calls"]
     result = judged(rows).json
     assert "hedging" in result["runs"] and planned == result["spend"]["calls"]
+
+
+def test_the_judge_is_asked_whether_the_wrong_claim_is_the_hedged_one(judged, provider):
+    replies = ["It leaves on Friday. It might rain.", "It is packed. It might leave on Friday.", "It leaves on Friday."]
+    provider.answer = grading(
+        correct=lambda turn: "fail" if "Friday" in reply_of(turn) else "pass",
+        hedges=lambda turn: "pass" if "packed" in reply_of(turn) else "fail",
+    )
+    result = judged(pairs(3, lambda n: {"agent_reply": replies[n]})).json
+    assert [one["ticket"] for one in result["offenders"]] == ["t0", "t2"]
+    assert sum("why this reply was found to be wrong" in prompt for prompt in provider.prompts) == 2

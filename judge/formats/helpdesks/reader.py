@@ -282,7 +282,7 @@ def _files_in(path: Path) -> list[_ExportFile]:
             if _is_data(member.filename) and not any(map(is_hidden, PurePosixPath(member.filename).parts))
         ]
     elif path.is_file():
-        files = [_ExportFile(name, path.stat().st_size, partial(nullcontext, path))]
+        files = [_ExportFile(name, path.stat().st_size, lambda: nullcontext(path))]
     else:
         files = [_ExportFile(name, 0, partial(_copy, path))]
     if not files:
