@@ -15,7 +15,7 @@ from judge.core.secrets import redact
 JSON_FORMAT = 1
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object. All else goes to standard error.")]
 
-RUN_HELP = "A run's folder, its id, latest, or latest~N."
+RUN_HELP = "A run's folder, its id, its label, latest, or latest~N."
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)]
 ReviewerOption = Annotated[
     str | None, typer.Option("--reviewer", "--rater", metavar="NAME", help="Who labels. Else the site asks.")

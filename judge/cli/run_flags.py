@@ -63,6 +63,7 @@ Cluster = Annotated[
     str | None, _option("--cluster", _RUNNING, "Spread the work over a Dask scheduler's workers, or local.", "ADDRESS")
 ]
 Seed = Annotated[int | None, _option("--seed", _RUNNING, "Seeds the order in which cases are judged.", "N")]
+Label = Annotated[str | None, _option("--label", _RUNNING, "Name the run. The name then stands for it.", "TEXT")]
 Resume = Annotated[
     bool, _option("--resume", _RUNNING, "Finish the latest unfinished run. The budget covers all of it.")
 ]
@@ -97,6 +98,7 @@ class Request:
     concurrency: Concurrency = DEFAULT_CONCURRENCY
     cluster: Cluster = None
     seed: Seed = None
+    label: Label = None
     resume: Resume = False
     baseline: Baseline = None
     by: By = None

@@ -131,6 +131,8 @@ class GoldenSet:
     warnings: tuple[Problem, ...] = ()
     policies: dict[str, Document] = field(default_factory=dict)
     """The set's and the cases', by their paths as written."""
+    variant: str | None = None
+    """The one whose agent `settings` has."""
 
     @property
     def name(self) -> str:

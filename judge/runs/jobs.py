@@ -107,7 +107,7 @@ def set_job(folder: Path, options: RunOptions, budget: Budget, resume: bool = Fa
     project = budget.project
     resumed = _latest_unfinished(folder.parent if folder.is_file() else folder, project) if resume else None
     if resumed:
-        options = _resumed_options(options, resumed.manifest, project)
+        options = resumed_options(options, resumed.manifest, project)
         budget.include(resumed.manifest.id)
     golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=options.replies is None)
     return Job(Source(golden_set, rubric), options, budget, resumed)
@@ -126,9 +126,10 @@ def regrade_job(
         raise InputError(f"Run {manifest.id} has {manifest.repeats} repeats, and a regrade does not call the agent.")
     resumed = _latest_unfinished(project.root / manifest.golden_set.folder, project, manifest.id) if resume else None
     if resumed:
-        options = _resumed_options(options, resumed.manifest, project)
+        options = resumed_options(options, resumed.manifest, project)
         budget.include(resumed.manifest.id)
-    options = replace(options, repeats=options.repeats or manifest.repeats)
+    label, only_failed = options.label or manifest.label, manifest.selection.only_failed
+    options = replace(options, repeats=options.repeats or manifest.repeats, label=label, only_failed=only_failed)
     return Job(regrade_source(record, options, project, rubric), options, budget, resumed)
 
 
@@ -152,7 +153,7 @@ def _latest_unfinished(folder: Path, project: Project, regrade_of: str | None = 
     raise InputError("\n".join([*unreadable, f"{location} has no unfinished run to resume. Run it without --resume."]))
 
 
-def _resumed_options(options: RunOptions, manifest: Manifest, project: Project) -> RunOptions:
+def resumed_options(options: RunOptions, manifest: Manifest, project: Project) -> RunOptions:
     """What was not given again is as it was."""
     if manifest.judge and not options.is_judged:
         raise InputError(
@@ -164,10 +165,12 @@ def _resumed_options(options: RunOptions, manifest: Manifest, project: Project) 
         )
     return replace(
         options,
+        label=options.label or manifest.label,
+        only_failed=manifest.selection.only_failed,
         judge=options.judge or manifest.judge_flag,
         allow_same_family=options.allow_same_family or bool(manifest.judge and manifest.judge.family_rule_overridden),
         replies=options.replies or (project.root / manifest.replies if manifest.replies else None),
-        cases=options.cases or tuple(manifest.selection.ids),
+        cases=(not manifest.selection.only_failed and options.cases) or tuple(manifest.selection.ids),
         tags=options.tags or tuple(manifest.selection.tags),
         holdout=options.holdout or manifest.selection.holdout,
         repeats=options.repeats or manifest.repeats,
@@ -216,7 +219,7 @@ def _adopt(plan: Plan, record: RunRecord) -> None:
             f"The ledger has lost what run {then.id} spent, so its budget could not be held. "
             "Restore the ledger, or run without --resume; its verdicts stay cached."
         )
-    then.judge, then.judge_flag = now.judge, now.judge_flag
+    then.judge, then.judge_flag, then.label = now.judge, now.judge_flag, now.label
     then.batch, then.until_decided = then.batch or now.batch, now.until_decided
 
 

@@ -5,10 +5,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import get_args
 
+from judge.core.display import excerpt
 from judge.core.errors import InputError
 from judge.core.model_settings import Calls
 from judge.llm.batches import BatchOrder
 from judge.llm.models import DEFAULT_CONCURRENCY
+
+_LONGEST_LABEL = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +38,16 @@ class RunOptions:
     wait: bool = False
     cancel_batch: bool = False
     until_decided: bool = False
+    label: str | None = None
+    only_failed: str | None = None
+    """The id of the run in which `cases` did not pass."""
 
     def __post_init__(self) -> None:
+        if (label := self.label) is not None and not _is_label(label):
+            raise InputError(
+                f'"{excerpt(str(label), 60)}" can\'t be a label. Give one line of up to {_LONGEST_LABEL} characters, '
+                'with no "~" and no space at either end, other than "latest".'
+            )
         for name in ("repeats", "votes", "concurrency"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise InputError(f"--{name} must be at least 1, not {value}.")
@@ -59,3 +70,9 @@ class RunOptions:
     @property
     def is_judged(self) -> bool:
         return self.budget is not None and not self.deterministic_only
+
+
+def _is_label(label: object) -> bool:
+    if not isinstance(label, str) or not 0 < len(label) <= _LONGEST_LABEL:
+        return False
+    return label.isprintable() and label == label.strip() and label != "latest" and "~" not in label

@@ -32,6 +32,7 @@ from judge.store.record import BatchInfo, Key, RunRecord, SampleInfo
 
 _NOT_JUDGED_YET = "The run stopped before this was judged."
 _REPLAYS_IN_A_BATCH = 500
+_MOST_MODELS = 5
 # A sample grows by this many cases, or by this share of itself, between two looks at the gates.
 _LEAST_STEP, _STEP_SHARE = 16, 0.2
 
@@ -288,6 +289,8 @@ class _Pipeline:
         )
         manifest.state = "unfinished" if is_open else "finished"
         manifest.stops = self._stops() if is_open else []
+        turns = (turn for conversation in self._record.conversations.values() for turn in conversation.exchanges)
+        manifest.agent.reported_models = sorted({turn.reply.model for turn in turns if turn.reply.model})[:_MOST_MODELS]
         manifest.was_interrupted = self._budget.is_interrupted
         manifest.budget_stops = [stop for stop in manifest.stops if stop in self._budget.refusals]
         of_the_agent = (*plan.agent.warnings(), *self._costs.warnings())

@@ -27,6 +27,7 @@ from judge.llm.models import Models
 from judge.runs.baseline import baseline_warnings, find_baseline
 from judge.runs.judging import Judging, open_judge, request_of
 from judge.runs.options import RunOptions
+from judge.runs.provenance import git_commit, resolved_settings
 from judge.sets.selection import select_cases
 from judge.store.folder import new_run_id
 from judge.store.record import (
@@ -137,6 +138,7 @@ def make_plan(
     )
     manifest = Manifest(
         id=run_id,
+        label=options.label,
         created=now,
         written_by=f"judge {VERSION}",
         today=today,
@@ -144,7 +146,9 @@ def make_plan(
         agent=agent_info,
         judge=judge_info,
         rubric=_rubric_info(source.rubric),
-        selection=Selection(ids=list(options.cases), tags=list(options.tags), holdout=options.holdout),
+        selection=Selection(
+            ids=list(options.cases), tags=list(options.tags), holdout=options.holdout, only_failed=options.only_failed
+        ),
         repeats=options.repeats or 1,
         votes=judging.votes if judging else 1,
         seed=options.seed or 0,
@@ -210,7 +214,16 @@ def _criteria(cases: tuple[Case, ...]) -> dict[str, Dimension]:
 def _agent_info(golden_set: GoldenSet, options: RunOptions) -> AgentInfo:
     lineage = agent_lineage(golden_set)
     kind = "replay" if options.replies else golden_set.settings.agent.kind
-    return AgentInfo(kind=kind, model=lineage.model, family=lineage.declared or lineage.family)
+    files = [] if kind == "replay" else list(filter(None, agent_file_digests(golden_set)))
+    return AgentInfo(
+        kind=kind,
+        model=lineage.model,
+        family=lineage.declared or lineage.family,
+        variant=golden_set.variant,
+        settings={} if options.replies else resolved_settings(golden_set),
+        files=digest(files) if files else None,
+        commit=git_commit(golden_set.folder),
+    )
 
 
 def _set_info(golden_set: GoldenSet, inputs: RunInputs, project: Project) -> SetInfo:

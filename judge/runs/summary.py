@@ -58,6 +58,11 @@ class Run:
         return self.record.manifest.id
 
     @property
+    def label(self) -> str | None:
+        """As given with `--label`, else the name of its variant."""
+        return self.record.manifest.label
+
+    @property
     def folder(self) -> Path:
         return self.record.folder
 
@@ -187,10 +192,13 @@ class Run:
             "format": 1,
             "run": str(self.folder),
             "id": self.id,
+            "label": self.label,
+            **manifest.agent.provenance(),
+            "only_failed": manifest.selection.only_failed,
             "created": manifest.created.isoformat(),
             "decision": self.decision,
             "set": manifest.golden_set.model_dump(include={"name", "version", "digest"}),
-            "agent": manifest.agent.model_dump(),
+            "agent": manifest.agent.model_dump(include={"kind", "model", "family"}),
             "judge": manifest.judge.model_dump() if manifest.judge else None,
             "rubric": manifest.rubric.model_dump(),
             "cases": asdict(self.cases),

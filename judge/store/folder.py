@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
+from judge.core.display import counted
 from judge.core.errors import InputError, Place, did_you_mean, require_readable
 from judge.core.golden_set import Document
 from judge.core.grade import Grade, Result
@@ -122,7 +123,7 @@ def runs_of_set(home: Path, location: str, unreadable: list[str] | None = None) 
 
 
 def find_run(reference: str | Path, home: Path) -> Path:
-    """A run's folder, from that folder, its id (or the start or end of it), `latest`, or `latest~N`."""
+    """From a run's folder, its id (or the start or end of it), a label or `latest`, or those with `~N`."""
     text = str(reference)
     if (Path(text) / layout.MANIFEST).is_file():
         return Path(text).resolve()
@@ -135,12 +136,18 @@ def find_run(reference: str | Path, home: Path) -> Path:
         if int(back or 0) >= len(newest_first):
             raise InputError(f'"{text}" goes too far back: there are only {len(newest_first)} runs.')
         return newest_first[int(back or 0)]
+    is_id = any(folder.name == text for folder in folders)
+    labels = [] if is_id else [(folder, run.label) for folder, run in list_runs(home) if run.label]
+    if (back or "0").isdecimal() and (labelled := [folder for folder, label in labels if label == name]):
+        if int(back or 0) >= len(labelled):
+            raise InputError(f'"{text}" goes too far back: that label has only {counted(len(labelled), "run")}.')
+        return labelled[int(back or 0)]
     matches = [folder for folder in folders if text and (folder.name.startswith(text) or folder.name.endswith(text))]
     if len(matches) == 1:
         return matches[0]
     if matches:
         raise InputError(f'"{text}" fits {len(matches)} runs. Give more of the id; `judge runs` lists them.')
-    hint = did_you_mean(text, [LATEST, *(folder.name for folder in folders)])
+    hint = did_you_mean(text, [LATEST, *(label for _, label in labels), *(folder.name for folder in folders)])
     raise InputError(f'There is no run "{text}".{hint} `judge runs` lists them.')
 
 

@@ -62,6 +62,23 @@ class AgentInfo(_Stored):
     kind: str
     model: str | None = None
     family: str | None = None
+    variant: str | None = None
+    settings: dict[str, Any] = {}
+    """By dotted name, as resolved, with no secret. Empty for recorded replies."""
+    files: str | None = None
+    """The digest of the files that the settings name."""
+    commit: str | None = None
+    """Of the set's repository when the agent answered, with "-dirty" if tracked files had changed."""
+    reported_models: list[str] = []
+    """As the replies name them."""
+
+    @property
+    def models(self) -> str | None:
+        return self.model or ", ".join(self.reported_models) or None
+
+    def provenance(self) -> dict[str, Any]:
+        """As JSON output has it."""
+        return self.model_dump(include={"variant", "commit"}) | {"model": self.models, "agent_settings": self.settings}
 
 
 class JudgeInfo(_Stored):
@@ -93,6 +110,8 @@ class Selection(_Stored):
     ids: list[str] = []
     tags: list[str] = []
     holdout: bool = False
+    only_failed: str | None = None
+    """The run in which these `ids` did not pass."""
 
 
 class BatchInfo(_Stored):
@@ -112,6 +131,7 @@ class SampleInfo(_Stored):
 class Manifest(_Stored):
     format: int = FORMAT
     id: str
+    label: str | None = None
     created: datetime
     written_by: str
     today: date
@@ -134,6 +154,8 @@ class Manifest(_Stored):
     purpose: Purpose = "run"
     """The command that it was made for. Only a `run` is of the set's own cases and agent."""
     until_decided: bool = False
+    together: dict[str, str] = {}
+    """By variant, the runs that share its budget and are resumed with it, itself among them."""
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""
 
