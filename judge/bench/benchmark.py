@@ -24,6 +24,7 @@ from judge.core.digests import digest
 from judge.core.display import usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.formats.files import display_path
+from judge.formats.tables import Table
 from judge.labels.label import LabelStore, human_labels
 from judge.labels.review.desk import Batch, mix
 from judge.labels.sheet import disputed_rows, sample_rows, write_sheet
@@ -77,7 +78,7 @@ class Benchmark:
         return package, gathered
 
     def import_observations(
-        self, paths: Sequence[Path], settings: TableSettings, as_of: str | None, reason: str, by: str
+        self, paths: Sequence[Path | Table], settings: TableSettings, as_of: str | None, reason: str, by: str
     ) -> ImportCounts:
         tables = [read_observations(path, self.loaded, settings, as_of) for path in paths]
         rows = [row for own, _ in tables for row in own]

@@ -52,8 +52,14 @@ class TableSettings:
 class _ColumnReader:
     """Reads a table column by column, and keeps the problems of all of them for the end."""
 
-    def __init__(self, path: Path, known: Sequence[str], required: Sequence[str], settings: TableSettings) -> None:
-        self.table: Table = tables.read_table(path, expected=known, sheet=settings.sheet, by_row=True)
+    def __init__(
+        self, path: Path | Table, known: Sequence[str], required: Sequence[str], settings: TableSettings
+    ) -> None:
+        self.table = (
+            path
+            if isinstance(path, Table)
+            else tables.read_table(path, expected=known, sheet=settings.sheet, by_row=True)
+        )
         self.table.require(*required)
         if not self.table.rows:
             raise InputError("The table has no rows.", self.table.header)
@@ -137,7 +143,7 @@ def read_costs(
 
 
 def read_observations(
-    path: Path, loaded: LoadedProtocol, settings: TableSettings, as_of: str | None
+    path: Path | Table, loaded: LoadedProtocol, settings: TableSettings, as_of: str | None
 ) -> tuple[list[ImportedConversation], list[Problem]]:
     """The rows, and warnings. Reopens count as followed up to `as_of`, else up to the table's latest time."""
     exported = None if as_of is None else _moment(as_of)

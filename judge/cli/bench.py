@@ -20,7 +20,7 @@ from judge.core.digests import short
 from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.formats.files import display_path
-from judge.formats.tables import Setting
+from judge.formats.tables import Setting, Table
 from judge.labels.tables import read_label_file
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render.console import console
@@ -270,6 +270,9 @@ def import_(
     as_of: Annotated[
         str | None, typer.Option(metavar="TIME", help="When the export was made. Default: its latest timestamp.")
     ] = None,
+    system: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The files are a helpdesk's export, of this system when live.")
+    ] = None,
     reason: Annotated[str | None, _written("--reason", "WHY", "Why this corrects what is on record.")] = None,
     by: _OptionalBy = None,
     date_order: Annotated[str | None, _reading("ORDER", "dmy or mdy, where dates could be either.")] = None,
@@ -281,7 +284,12 @@ def import_(
     """Add shadow or live observations, stated costs, their invoices, or a sheet of labels."""
     bench, names = _open(path), ("--date-order", "--timezone", "--decimal", "--sheet")
     settings = TableSettings(*map(Setting, names, (date_order, timezone, decimal, sheet)))
-    if table == "observations":
+    if system and table != "observations":
+        raise InputError("--system is only for observations. Leave it out.")
+    if system:
+        tables, exported = _tickets_of(system, bench, files, as_of)
+        done = bench.import_observations(tables, settings, exported, reason or "", by or "")
+    elif table == "observations":
         done = bench.import_observations(files, settings, as_of, reason or "", by or "")
     elif table == "labels":
         done = bench.import_labels([read_label_file(file, by or "", decimal) for file in files], reason or "", by or "")
@@ -290,6 +298,21 @@ def import_(
     else:
         done = bench.import_costs(files[0], settings, table == "invoices", reason or "", by or "")
     _confirm(f"{table.capitalize()}: {done}.", bench.next_step(), as_json, **asdict(done))
+
+
+def _tickets_of(system: str, bench: Benchmark, files: list[Path], as_of: str | None) -> tuple[list[Table], str]:
+    """An export as `judge ship` reads it, and when it was made. The two features meet only here."""
+    from judge.ship.export import TicketChoice, read_export
+    from judge.ship.observations import observation_tables
+
+    systems = bench.loaded.protocol.systems
+    if system not in systems:
+        raise InputError(f'The protocol has no system "{system}". Name one of: {", ".join(systems)}.')
+    export = read_export(TicketChoice(files, as_of=as_of), bench.project)
+    tables = observation_tables(export, "human" if systems[system].human else "agent", system)
+    for note in export.notes:
+        say(note)
+    return tables, export.as_of.isoformat()
 
 
 def _command(*words: object) -> str:

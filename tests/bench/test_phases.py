@@ -1,8 +1,11 @@
 """Shadow and live observations, and costs."""
 
+import json
+
 import pytest
 
 from tests.support.bench import Benchmark, observation
+from tests.support.helpdesks import intercom_conversation
 
 PHASES = {"offline": {"gates": {"durable_resolution": {"min": 0.5}}}, "shadow": {"sample": 2}, "live": {"sample": 2}}
 AS_OF = ("--as-of", "2025-04-01")
@@ -186,3 +189,12 @@ def test_an_observation_cannot_borrow_the_packet_of_a_holdout_case(shop):
     bench.save()
     refused = bench.load("observations", [observation("good", 0, "shadow", packet="c1")])
     assert (refused.code, "table.csv:2" in refused.err, "holdout" in refused.err) == (2, True, True)
+
+
+def test_a_helpdesks_export_gives_the_live_conversations(bench):
+    bench.shop.write("export/page.json", json.dumps({"conversations": list(map(intercom_conversation, range(1, 11)))}))
+    imported = bench.do("import", "observations", "export", "--system", "good", "--as-of", "2026-06-01", "--json")
+    assert imported.json["added"] == 10
+    bench.review()
+    assert bench.results()["systems"]["good"]["phases"]["live"]["resolution"]["confirmed"] == 7
+    assert "Name one of: good" in bench.do("import", "observations", "export", "--system", "god").err
