@@ -45,6 +45,10 @@ def import_cases(
     target: Annotated[
         str | None, typer.Option(metavar="answer|text", help="For inspect: a reference answer, or text to find.")
     ] = None,
+    tool_arguments: Annotated[
+        bool,
+        typer.Option("--tool-arguments", help="For deepeval: expect the tools' arguments too, not only their names."),
+    ] = False,
     ticket: Annotated[str | None, _for_tickets("The ticket's id.")] = None,
     reply: Annotated[str | None, _for_tickets("The team's reply, when a row is a ticket.")] = None,
     role: Annotated[str | None, _for_tickets("Who wrote it, when a row is a message.")] = None,
@@ -74,7 +78,7 @@ def import_cases(
     """Make a golden set from another tool's tests, past tickets or logged conversations."""
     roles, tags = tuple(customer_role or ()), tuple(tag or ())
     for_tables = (message, sheet, target, ticket, reply, role, roles, time, date_order, tags)
-    options = ImportOptions(*for_tables, policy, keep_personal_data, sample, seed, since, model, expect)
+    options = ImportOptions(*for_tables, policy, keep_personal_data, sample, seed, since, model, expect, tool_arguments)
     found, files = import_set(source, paths, out, options, counted_stage)
     report = import_report(found) | {"set": display_path(out), "files": list(map(display_path, files))}
     if as_json:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from statistics import median
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from judge.comparisons.pairing import CasePair, Changes, GradeFlip, changes_between, pair_up
 from judge.core.estimate import Estimate, estimate_json
@@ -12,6 +12,7 @@ from judge.core.grade import Grade, Result, is_rule
 from judge.runs.gates import SevereEvent
 from judge.runs.metrics import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of, timings
 from judge.runs.summary import Run
+from judge.runs.themes import find_themes, shareable_cases
 from judge.stats.intervals import ALPHA, clustered_quantile, quantile
 from judge.stats.paired import cases_needed, holm, paired_test
 
@@ -112,6 +113,12 @@ class RunCost:
         return {name: None if amount is None else float(amount) for name, amount in amounts.items()}
 
 
+class GrownTheme(NamedTuple):
+    title: str
+    before: int
+    after: int
+
+
 @dataclass(frozen=True, slots=True)
 class Comparison:
     a: Run
@@ -129,6 +136,8 @@ class Comparison:
     """Cases that pass no less often, mostly because they failed already, but that fail a grade which they did not."""
     new_failures: dict[str, list[str]]
     """By grade, commonest first: the cases that fail it in B and never did in A, regressed ones too."""
+    grown_themes: list[GrownTheme]
+    """Causes of failure that more cases have in B, the most grown first. Holdout cases are in none."""
     new_severe: list[SevereEvent]
     flips: list[GradeFlip]
     """Grades that changed on an identical reply. They count as no change."""
@@ -187,6 +196,7 @@ class Comparison:
             "newly_failing": [change.case for change in self.newly_failing],
             "new_failures": self.new_failures,
             "cases": {change.case: change.to_json() for change in (*self.newly_failing, *self.regressed, *self.fixed)},
+            "grown_themes": [theme._asdict() for theme in self.grown_themes],
             "new_severe": [event.to_json() for event in self.new_severe],
             "flips": [flip.to_json() for flip in self.flips],
             "layers": {name: change.to_json() for name, change in self.layers.items()},
@@ -230,6 +240,7 @@ def compare(a: Run, b: Run) -> Comparison:
             if pair.case in gained and shifts[pair.case] >= 0
         ],
         new_failures=_by_grade(gained),
+        grown_themes=_grown_themes(a, b, {pair.case for pair in pairing.pairs}, pairing.grades_left_out),
         new_severe=new_severe,
         flips=pairing.flips,
         changes=changes,
@@ -242,6 +253,12 @@ def compare(a: Run, b: Run) -> Comparison:
         latency=_latency_change(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
         cost=(_cost(a), _cost(b)),
     )
+
+
+def _grown_themes(a: Run, b: Run, compared: set[str], left_out: Mapping[str, str]) -> list[GrownTheme]:
+    themes = find_themes(a.record, b.record, only=compared & shareable_cases(a.record) & shareable_cases(b.record))
+    sizes = (GrownTheme(one.title, one.count_in(0), one.count_in(1)) for one in themes if one.grades[0] not in left_out)
+    return sorted((size for size in sizes if size.after > size.before), key=lambda size: size.before - size.after)
 
 
 def _latency_change(then: Mapping[str, list[float]], now: Mapping[str, list[float]]) -> LatencyChange | None:

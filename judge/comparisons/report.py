@@ -151,6 +151,8 @@ def _blocks(comparison: Comparison, is_shared: bool, length: int = 200) -> Itera
     )
     by_grade = [(name, counted(len(ids), "case"), some_of(ids)) for name, ids in comparison.new_failures.items()]
     yield Listing("New failures by grade", ("Grade", "Newly fails in", "Cases"), by_grade)
+    grown = [(f"{theme.before:,} → {theme.after:,}", theme.title) for theme in comparison.grown_themes]
+    yield Listing("Themes that grew", ("Cases", "Theme"), grown)
     kinds = {
         "regressed case": comparison.regressed,
         "newly failing case": comparison.newly_failing,

@@ -76,7 +76,7 @@ _TARGET_UNSAID = (
 
 _NAMES_ONLY = (
     "Only the names of expected_tools are checked, as DeepEval does unless its metric is told otherwise. "
-    "Their arguments are in the notes: put any that matter under expect.actions."
+    "To check their arguments too, import with --tool-arguments."
 )
 _SPLIT_PASSAGES = (
     'retrieval_context was split into passages at each "|", also at one inside a passage. '
@@ -85,7 +85,8 @@ _SPLIT_PASSAGES = (
 
 
 def read_deepeval(path: Path, options: ImportOptions) -> ImportResult:
-    return import_records(path, options, _DEEPEVAL_FIELDS, _fill_deepeval, openers=("turns", "scenario"))
+    fill = partial(_fill_deepeval, options.tool_arguments)
+    return import_records(path, options, _DEEPEVAL_FIELDS, fill, openers=("turns", "scenario"))
 
 
 def read_ragas(path: Path, options: ImportOptions) -> ImportResult:
@@ -124,7 +125,7 @@ def _epochs_as_repeats(found: ImportResult) -> ImportResult:
     return found
 
 
-def _fill_deepeval(record: Record, draft: CaseDraft) -> None:
+def _fill_deepeval(with_arguments: bool, record: Record, draft: CaseDraft) -> None:
     draft.title = record.text("name")
     draft.notes += filter(None, [record.text("comments")])
     if record.text("message"):
@@ -136,8 +137,9 @@ def _fill_deepeval(record: Record, draft: CaseDraft) -> None:
     if outcome := record.text("outcome"):
         draft.expect("expected_outcome", criteria=[outcome])
     if actions := record.read("expected_tools", expected_actions):
-        draft.expect("expected_tools", actions=[{"name": action["name"]} for action in actions])
-        if any("arguments" in action for action in actions):
+        names = [{"name": action["name"]} for action in actions]
+        draft.expect("expected_tools", actions=actions if with_arguments else names)
+        if not with_arguments and names != actions:
             draft.note("expected_tools", actions)
             record.found.warn(_NAMES_ONLY, draft.place)
     for field in ("metadata", "custom"):

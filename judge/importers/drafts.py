@@ -44,6 +44,7 @@ class ImportOptions:
     since: str | None = None
     model: str | None = None
     expect: Path | None = None
+    tool_arguments: bool = False
 
     def setting(self, name: str) -> Setting:
         return Setting(flag(name), getattr(self, name))

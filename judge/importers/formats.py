@@ -35,6 +35,7 @@ _READERS: dict[str, Callable[[Path, ImportOptions], ImportResult]] = {
     "inspect": read_inspect,
 }
 _OPTIONS = dict.fromkeys(_READERS, _TABLE_OPTIONS) | {
+    "deepeval": (*_TABLE_OPTIONS, "tool_arguments"),
     "inspect": (*_TABLE_OPTIONS, "target"),
     "tickets": (*_TABLE_OPTIONS, "ticket", "reply", "role", "customer_role", *_LOG_OPTIONS),
     "conversations": ("policy", "expect", "keep_personal_data", "sample", "seed", "since", "model", *_LOG_OPTIONS),

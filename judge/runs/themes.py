@@ -127,6 +127,11 @@ def find_themes(*records: RunRecord, only: set[str] | None = None) -> list[Theme
     return themes
 
 
+def shareable_cases(record: RunRecord) -> set[str]:
+    """A theme's title tells of its cases, so one in a report leaves the holdout out."""
+    return {name for name, case in record.inputs.cases.items() if not case.holdout}
+
+
 def _causes(number: int, record: RunRecord, result: Result) -> Iterator[Failure]:
     """An empty reply explains every other failure, and the wrong document explains the judge's."""
     failed = [grade for grade in result.grades.values() if grade.status == "fail"]

@@ -173,6 +173,8 @@ def test_deepeval_calls_are_unknown_unless_recorded_and_compared_by_name(shop):
     report, _ = imported(shop, "deepeval", shop.write("g.json", json.dumps(rows)))
     assert shop.run().grade("actions") == {"null": "error", "none": "fail", "other": "pass"}
     assert any("Only the names" in warning for warning in report["warnings"])
+    shop.judge("import", "deepeval", "g.json", "--out", "strict", "--tool-arguments")
+    assert shop.judge("run", "strict", "--json").grade("actions")["other"] == "fail"
 
 
 def test_a_deepeval_passage_keeps_its_source_and_a_split_is_warned_of(shop):
