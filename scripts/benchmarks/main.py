@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
+from costs import DISCOUNTED_PRICES, costs
 from workloads import PRICES, busy_agent_set, recorded_set
 
 HERE = Path(__file__).resolve().parent
@@ -37,6 +38,7 @@ class Bench:
     work: Path
     peer: Path
     rounds: int
+    judge: Path = JUDGE
 
     def time(self, *command: object) -> Sample:
         dropped = ("_API_KEY", "_AUTH_TOKEN", "_BASE_URL", "_API_BASE", "JUDGE_HOME", "GITHUB_STEP_SUMMARY")
@@ -46,7 +48,7 @@ class Bench:
             process = subprocess.Popen(
                 list(map(str, command)),
                 cwd=self.work,
-                env=env | {"OPENAI_API_KEY": "made-up"},
+                env=env | {"OPENAI_API_KEY": "sk-made-up"},
                 stdout=output,
                 stderr=output,
             )
@@ -176,7 +178,7 @@ def cluster(bench: Bench) -> Iterator[Row]:
     yield work, f"{spread.seconds:.1f} s", f"one process {one.seconds:.1f} s", f"{speed_up:.2f}× faster", None
 
 
-PARTS = {part.__name__: part for part in (checks, large, judge, embedded, cluster)}
+PARTS = {part.__name__: part for part in (checks, large, judge, costs, embedded, cluster)}
 
 
 def main() -> None:
@@ -187,7 +189,7 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| Work | judge | Against | Result (target) | Met |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as work:
-        Path(work, "budgets.toml").write_text(PRICES, encoding="utf-8")
+        Path(work, "budgets.toml").write_text(PRICES + DISCOUNTED_PRICES, encoding="utf-8")
         for name in arguments.parts or PARTS:
             for *cells, is_met in PARTS[name](Bench(Path(work), arguments.peer, arguments.rounds)):
                 print("|", " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[is_met]]), "|", flush=True)

@@ -116,6 +116,8 @@ def error(message, **more):
         ("anthropic", 400, error("prompt is too long: 210000 tokens > 200000 maximum"), 1, "Too long"),
         ("gemini", 400, error("API key not valid. Please pass a valid API key."), 1, "refused the key"),
         ("gemini", 429, error("You exceeded your current quota: GenerateRequestsPerMinute."), 10, "keeps refusing"),
+        ("gemini", 429, error("Quota: GenerateRequestsPerDayPerProject. Please retry in 36s."), 1, "quota for the day"),
+        ("gemini", 429, error("Your prepayment credits are depleted."), 1, "Top the account up"),
     ],
 )
 def test_each_providers_refusal_is_understood(shop, provider, route, name, status, body, requests, words):
@@ -145,3 +147,62 @@ def test_a_temperature_that_litellm_refuses_is_left_out(shop, provider, route):
     route.respond(json=OPENAI)
     assert shop.run("--budget", 1).grade("kind") == {"c0": "fail"}
     assert "temperature" not in json.loads(route.calls.last.request.content)
+
+
+def with_own_cap(shop, provider, model, **judge):
+    """The cap is left unset."""
+    shop.judged_set(provider, 1)
+    shop.golden_set(rubric="../rubric.yaml", judge={"model": model, "api_base": provider.url, **judge})
+    shop.env |= {"ANTHROPIC_API_KEY": "made-up-key-1", "OPENROUTER_API_KEY": "made-up-key-2"}
+
+
+@pytest.mark.parametrize("effort", ["low", "high"])
+def test_claude_gets_room_to_think_and_no_temperature(shop, provider, route, effort):
+    with_own_cap(shop, provider, "claude-haiku-4-5", reasoning_effort=effort)
+    route.respond(json=ANTHROPIC)
+    assert shop.run("--budget", 1).grade("kind") == {"c0": "fail"}
+    body = json.loads(route.calls.last.request.content)
+    assert body["max_tokens"] >= body["thinking"]["budget_tokens"] + 1024 and "temperature" not in body
+
+
+def test_a_cap_under_claudes_thinking_is_refused(shop, provider):
+    with_own_cap(shop, provider, "claude-haiku-4-5", reasoning_effort="low", max_tokens=1024)
+    outcome = shop.run("--budget", 1)
+    assert outcome.code == 2 and "max_tokens must be above" in outcome.err
+
+
+def test_a_model_that_reasons_by_default_gets_room_under_its_old_cache_key(shop, provider, route):
+    with_own_cap(shop, provider, "gpt-5.5")
+    route.respond(json=OPENAI)
+    shop.run("--budget", 1)
+    assert json.loads(route.calls.last.request.content)["max_completion_tokens"] > 4096
+    with_own_cap(shop, provider, "gpt-5.5", max_tokens=1024)
+    assert shop.run("--budget", 0).json["spend"]["cached"] == 1
+
+
+def test_gpt_5_6_writes_only_the_fixed_part_to_its_cache(shop, provider, route):
+    with_own_cap(shop, provider, "gpt-5.6")
+    route.respond(json=OPENAI)
+    shop.run("--budget", 1)
+    body = json.loads(route.calls.last.request.content)
+    assert (body["prompt_cache_options"], bool(body["prompt_cache_key"])) == ({"mode": "explicit"}, True)
+    assert body["messages"][0]["content"][0]["prompt_cache_breakpoint"] == {"mode": "explicit"}
+    assert isinstance(body["messages"][1]["content"], str)
+
+
+@pytest.mark.parametrize("client", ["litellm", "direct"])
+@pytest.mark.parametrize(("code", "words"), [(502, "Upstream is down"), (402, "no quota")])
+def test_openrouters_error_inside_a_200_costs_nothing(shop, provider, monkeypatch, client, code, words):
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.01)
+    with_own_cap(shop, provider, "openrouter/anthropic/claude-haiku-4.5", client=client)
+    provider.answer = lambda seen: (
+        lambda to: to.send_json(200, {"error": {"code": code, "message": "Upstream is down"}})
+    )
+    outcome = shop.run("--budget", 1)
+    assert outcome.json["spend"]["judge_usd"] == 0 and words in outcome.grade("kind", "reason")["c0"]
+
+
+def test_a_rate_limit_with_no_time_is_waited_out_for_a_minute(monkeypatch):
+    monkeypatch.setattr(retries.random, "uniform", lambda low, high: low)
+    attempts, fault = retries.Attempts(600), retries.fault_from_response(429, "Too many requests.", {})
+    assert 60 < sum(iter(lambda: attempts.wait_after(fault), None)) < 120
