@@ -87,10 +87,10 @@ class _Combined(_PerDimension):
 
     @cached_property
     def _by_scope(self) -> dict[str, CombinedPrompt]:
+        caller, rubric = self._model.caller, self._rubric.items()
+        least = 0 if caller.price.tiers[0].cached is None else caller.dialect.traits.least_cached_tokens
         return {
-            scope: CombinedPrompt(
-                scope, {n: self._prompt(one) for n, one in self._rubric.items() if one.scope == scope}
-            )
+            scope: CombinedPrompt(scope, {name: self._prompt(one) for name, one in rubric if one.scope == scope}, least)
             for scope in _SCOPES
         }
 

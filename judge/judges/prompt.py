@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, cycle
 from typing import Any
 
 from judge.core.conversation import Step, numbered, step_of
@@ -77,6 +77,7 @@ The request ends with the names of the questions to answer. Answer those alone, 
 Use "pass" when the answer to the question is yes, and "fail" when it is no. Use "unsure" only when the material can't
 settle it. A claim with no evidence behind it is unsupported, not unsure.
 A question that asks for a score has "score" in place of "verdict": a whole number from 1, the worst, to 5, the best."""
+_MOST_BYTES_PER_TOKEN = 4.25
 _SHARED_PARTS = ("date", "history", "evidence")
 _NO_EVIDENCE = "There is no evidence for this reply."
 _PLAIN_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
@@ -167,11 +168,19 @@ def transcript_text(subject: Subject) -> str:
 class CombinedPrompt:
     """The prompt of all a rubric's dimensions of one scope. It begins alike whichever of them are asked."""
 
-    def __init__(self, scope: str, rubric: Mapping[str, Prompt]) -> None:
+    def __init__(self, scope: str, rubric: Mapping[str, Prompt], least_cached_tokens: int = 0) -> None:
         self._rubric, self._is_whole = rubric, scope == "conversation"
         blocks = (_CONVERSATION_ROLE if self._is_whole else _ROLE).partition("\n")[2]
         role = f"{_COMBINED_TASK[scope]}\n{_APART}\n{blocks}"
-        self.fixed_part = "\n\n".join([role, *_questions(rubric), _COMBINED_ANSWER])
+        parts, least = [role, *_questions(rubric)], least_cached_tokens * _MOST_BYTES_PER_TOKEN
+        size = len("".join([*parts, _COMBINED_ANSWER]).encode(errors="replace"))
+        # A rubric that is a little too short for the provider's cache costs far less with some of it said twice.
+        for again in cycle(_questions(rubric, "Once more: question")) if 2 * size >= least else ():
+            if size >= least:
+                break
+            parts.append(again)
+            size += len(again.encode(errors="replace"))
+        self.fixed_part = "\n\n".join([*parts, _COMBINED_ANSWER])
 
     def chat(self, asked: Mapping[str, Prompt], subject: Subject, turns: Sequence[Subject]) -> Chat:
         """`turns` are the subjects of all the conversation's turns. Each one's prompt begins with that of the last."""
@@ -245,8 +254,8 @@ def _has_evidence(subject: Subject) -> bool:
     return bool(subject.documents or any(action.result is not None for action in subject.actions))
 
 
-def _questions(prompts: Mapping[str, Prompt]) -> Iterator[str]:
-    return (f"# Question {_json(name)}\n\n{prompt.among_others}" for name, prompt in prompts.items())
+def _questions(prompts: Mapping[str, Prompt], heading: str = "Question") -> Iterator[str]:
+    return (f"# {heading} {_json(name)}\n\n{prompt.among_others}" for name, prompt in prompts.items())
 
 
 def _combined_schema(asked: Mapping[str, Prompt]) -> dict[str, Any] | None:

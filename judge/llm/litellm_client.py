@@ -136,6 +136,10 @@ def _fault(error: BaseException) -> ProviderFault:
         if is_from_the_wire and response is not None and getattr(response, "status_code", 0) >= 300:
             return fault_from_response(response.status_code, _body(response, error), response.headers)
     for cause in chain:
+        # An error inside a 200, as OpenRouter sends them. litellm says 422 for one that names no status.
+        status = getattr(cause, "status_code", None)
+        if type(cause) is Exception and isinstance(status, int) and status >= 400 and status != 422:
+            return fault_from_response(status, str(getattr(cause, "message", "")), {})
         if _NEVER_CONNECTED & {kind.__name__ for kind in type(cause).__mro__}:
             return ProviderFault(Kind.UNREACHABLE, str(cause))
     kind = _FOUND_BEFORE_SENDING.get(type(error).__name__, Kind.LOST)

@@ -1,20 +1,30 @@
 """What a run would cost, found without calling the agent or the judge."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from judge.agents.replay import ReplayAgent
+from judge.core.budgets import Budgets, Project
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
+from judge.core.model_settings import JudgeSettings
 from judge.core.reply import Reply
+from judge.core.rubric import Rubric
+from judge.core.subject import Evidence, Subject
 from judge.judges.base import Question, Sample
+from judge.judges.choice import NO_LLM, Lineage
+from judge.llm.budget import Budget
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat
-from judge.llm.models import spend_of
-from judge.runs.judging import Judging
+from judge.llm.models import Models, spend_of
+from judge.runs.judging import JudgeRequest, Judging, open_judge
+from judge.runs.options import RunOptions
 from judge.runs.plan import Plan
 from judge.store.folder import read_run, runs_of_set
 from judge.store.record import JudgeInfo, RunRecord
@@ -96,6 +106,19 @@ def cost_by_mode(plan: Plan, conversations: Sequence[Conversation]) -> dict[str,
     questions = [q for one in some for q in plan.questions(plan.inputs.cases[one.case], one) if not q.fault]
     scale = plan.judging.votes * len(conversations) / len(some)
     return {mode: float(usd) * scale for mode, usd in plan.judging.judge.cost_by_mode(questions).items()}
+
+
+def typical_cost_by_mode(model: str, rubric: Rubric, cases: int) -> dict[str, Decimal]:
+    """For a project that has no replies yet: each has a typical length, a document, a reference and a card."""
+    project = Project(Path(), Path(os.devnull), Budgets())
+    request = JudgeRequest(JudgeSettings(model=model), Lineage(None, NO_LLM), project.home)
+    judge = open_judge(request, rubric.dimensions, project, Models(Budget(0, project), ""), RunOptions()).judge
+    evidence, cards = (Evidence("", _TYPICAL_REPLY),), ({"title": "card"},)
+    subjects = [Subject("?", _TYPICAL_REPLY, (), evidence, "answer", cards) for _ in range(cases)]
+    asked = product(subjects, rubric.dimensions.items())
+    return judge.cost_by_mode(
+        [Question(name, one, subject) for subject, (name, one) in asked if one.applies_to(subject)]
+    )
 
 
 def _missing_samples(result: Forecast, judging: Judging, questions: Iterator[Question]) -> list[Sample]:

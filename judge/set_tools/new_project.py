@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from judge.core.display import counted, some_of
+from judge.core.budgets import Budgets
+from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.model_settings import EMBEDDED
 from judge.formats.files import write_text
 from judge.llm.catalog import key_variables
+from judge.runs.dry_run import typical_cost_by_mode
 from judge.set_tools.starter import agent_place, starter_files
 from judge.set_tools.workflow import nightly_judge, workflow_text
 from judge.sets.project import bundled, find_project
+from judge.sets.rubric import load_rubric
 
 _EXAMPLE = "goldensets/ecommerce-v3"
 DEFAULT_NAME = "my-agent"
@@ -30,7 +33,7 @@ class NewProject(NamedTuple):
     """The one that a new workflow names."""
 
     def lines(self) -> list[str]:
-        return [*_outcome(self), *_next(self.folder, self.golden_set, self.started)]
+        return [*_outcome(self), *_saving(self), *_next(self.folder, self.golden_set, self.started)]
 
 
 def start_project(folder: Path, agent: str | None, name: str | None, workflow: bool) -> NewProject:
@@ -105,6 +108,16 @@ def _outcome(project: NewProject) -> Iterator[str]:
         yield f"It needs the repository variable JUDGE_GIT_URL{secret}: see its comments."
     elif _WORKFLOW in kept:
         yield f"{_WORKFLOW} was not changed. Delete it to have it written again."
+
+
+def _saving(project: NewProject) -> Iterator[str]:
+    if f"{project.golden_set}/set.yaml" in project.written:
+        model = Budgets().auto.judges[0]
+        costs = typical_cost_by_mode(model, load_rubric(bundled("rubrics/support.yaml")), cases=100)
+        yield (
+            f"Judging 100 replies with {model} costs about {usd(costs['per_dimension'])}, "
+            f'or {usd(costs["combined"])} with "judge: {{calls: combined}}" in set.yaml.'
+        )
 
 
 def _next(folder: Path, golden_set: str, started: str | None) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """calls: combined"""
 
 import json
+import re
 
 import pytest
 
@@ -115,7 +116,7 @@ def test_a_regrade_says_how_often_the_two_modes_agree(combined, discounts):
 
 def test_the_dry_run_and_the_summary_name_the_cheapest_mode(combined, discounts):
     flags = ("run", "shop", "--budget", 5, "--calls", "per_dimension")
-    assert "with --calls combined, the cheapest" in combined.judge(*flags, "--dry-run").out
+    assert "with --calls combined --batch, the cheapest" in combined.judge(*flags, "--dry-run").out
     forecast = combined.run("--budget", 5, "--dry-run").json
     costs = forecast["cost_by_mode"]
     assert (forecast["spend"]["planned_calls"], forecast["spend"]["likely_usd"]) == (
@@ -123,7 +124,16 @@ def test_the_dry_run_and_the_summary_name_the_cheapest_mode(combined, discounts)
         pytest.approx(costs["combined"]),
     )
     assert costs["per_dimension_batch"] == pytest.approx(costs["per_dimension"] / 2)
-    assert "The cheapest mode is --calls combined:" in combined.judge(*flags).out
+    assert "The cheapest mode is --calls combined --batch:" in combined.judge(*flags).out
+
+
+def test_the_built_in_rubric_is_long_enough_for_the_default_judges_cache(shop, provider):
+    shop.judged_set(provider, 50, rubric="support", judge={"model": "claude-haiku-4-5"})
+    costs = shop.run("--budget", 5, "--dry-run").json["cost_by_mode"]
+    assert costs["combined"] < costs["combined_batch"] < costs["per_dimension"]
+    assert re.search(
+        r'costs about \$[\d.]+, or \$[\d.]+ with "judge: {calls: combined}"', shop.judge("init", "new").out
+    )
 
 
 def labels(text, shown=""):
