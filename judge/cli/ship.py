@@ -73,6 +73,10 @@ def ship(
     votes: flags.Votes = None,
     allow_same_family: flags.AllowSameFamily = False,
     dry_run: flags.DryRun = False,
+    calls: flags.CallsFlag = None,
+    batch: flags.Batch = False,
+    wait: flags.Wait = False,
+    cancel_batch: flags.CancelBatch = False,
     concurrency: flags.Concurrency = DEFAULT_CONCURRENCY,
     cluster: flags.Cluster = None,
     html: Annotated[
@@ -84,7 +88,16 @@ def ship(
     """Measure the agent beside the human team on real tickets, and decide whether it ships."""
     _check_outputs(html, sheet, sheet_size, [*tickets, *filter(None, (settings, baseline)), *(labels or ())])
     options = RunOptions(
-        budget, judge, allow_same_family=allow_same_family, votes=votes, concurrency=concurrency, cluster=cluster
+        budget,
+        judge,
+        allow_same_family=allow_same_family,
+        votes=votes,
+        concurrency=concurrency,
+        cluster=cluster,
+        calls=calls,
+        batch=batch,
+        wait=wait,
+        cancel_batch=cancel_batch,
     )
     runner = Runner(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
@@ -99,7 +112,7 @@ def ship(
     if as_json:
         for line in wording.caveats(card):
             say(line)
-        print_json(redact_data(card.to_json()))
+        print_json(redact_data(card.to_json()) | {"batch": runner.batch and runner.batch.model_dump()})
     else:
         print_scorecard(card, console())
     if html or not as_json:
@@ -109,6 +122,8 @@ def ship(
             say(f"Wrote the scorecard to {written}.")
     for line in sheet_steps(card, sheet, sheet_size) if sheet else what_next(card):
         say(line)
+    if runner.batch and runner.batch.pending:
+        say(f"Repeat this command to collect {counted(runner.batch.pending, 'verdict')}, or add --wait.")
     exit_with(card.decision or ("pass" if card.is_whole_baseline else "incomplete"))
 
 

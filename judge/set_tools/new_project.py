@@ -10,6 +10,7 @@ from judge.core.display import counted, some_of, usd
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.model_settings import EMBEDDED
 from judge.formats.files import write_text
+from judge.judges.choice import judge_kind
 from judge.llm.catalog import key_variables
 from judge.runs.dry_run import typical_cost_by_mode
 from judge.set_tools.starter import agent_place, starter_files
@@ -104,7 +105,7 @@ def _outcome(project: NewProject) -> Iterator[str]:
         yield f"In {golden_set}, put your {agent_place(started)} and your own cases in cases.yaml."
     if _WORKFLOW in written:
         yield f'{_WORKFLOW} runs {golden_set}, at night within the profile "nightly" of budgets.toml.'
-        secret = "" if judge == EMBEDDED else f" and the secret {key_variables(judge)[0]}, for {judge}"
+        secret = f" and the secret {key_variables(judge)[0]}, for {judge}" if judge_kind(judge).calls_provider else ""
         yield f"It needs the repository variable JUDGE_GIT_URL{secret}: see its comments."
     elif _WORKFLOW in kept:
         yield f"{_WORKFLOW} was not changed. Delete it to have it written again."

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from judge.core.budgets import Budgets
 from judge.core.errors import InputError
-from judge.core.model_settings import AUTO, EMBEDDED
-from judge.judges.choice import Lineage, agent_lineage, family_conflict
+from judge.core.model_settings import AUTO
+from judge.judges.choice import Lineage, agent_lineage, family_conflict, judge_kind
 from judge.llm.catalog import key_variables
 from judge.sets.golden_set import load_set
 from judge.sets.settings import has_reference
@@ -117,7 +117,7 @@ jobs:
 
 def nightly_judge(folder: Path, budgets: Budgets) -> str:
     """The set's own judge, else the first of `auto`'s that is of another family than the agent."""
-    listed = [model for model in budgets.auto.judges if model != EMBEDDED] or Budgets().auto.judges
+    listed = [model for model in budgets.auto.judges if judge_kind(model).calls_provider] or Budgets().auto.judges
     try:
         golden_set = load_set(folder, needs_agent=False)
     except InputError:
@@ -133,6 +133,8 @@ def nightly_judge(folder: Path, budgets: Budgets) -> str:
 def workflow_text(set_path: str, judge: str) -> str:
     """`set_path` is the golden set's folder, from the root of the repository."""
     steps = _WORKFLOW.replace("<install>\n", _INSTALL).replace("<reports>\n", _REPORTS)
-    steps = steps.replace("<secret>\n", "" if judge == EMBEDDED else _SECRET.replace("<key>", key_variables(judge)[0]))
+    steps = steps.replace(
+        "<secret>\n", _SECRET.replace("<key>", key_variables(judge)[0]) if judge_kind(judge).calls_provider else ""
+    )
     steps = steps.replace("<judge>", json.dumps(judge, ensure_ascii=False))
     return steps.replace("<set>", json.dumps(set_path, ensure_ascii=False))

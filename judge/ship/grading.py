@@ -12,10 +12,10 @@ from judge.core.conversation import Exchange
 from judge.core.display import counted
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, Document, GateSettings, GoldenSet
-from judge.core.model_settings import AUTO, EMBEDDED
+from judge.core.model_settings import AUTO
 from judge.core.reply import Reply, Retrieved
 from judge.core.rubric import Rubric
-from judge.judges.choice import Lineage, agent_lineage, choose_judge, with_model
+from judge.judges.choice import Lineage, agent_lineage, choose_judge, judge_kind, with_model
 from judge.runs.jobs import Runner
 from judge.runs.options import RunOptions
 from judge.runs.plan import Source
@@ -142,11 +142,14 @@ class SampleJudge:
         if self.runner.options.allow_same_family:
             settings = settings.model_copy(update={"allow_same_family": True})
         choice = choose_judge(settings, agent_lineage(self.base), self.runner.project.budgets, place=self.agent_place)
-        if choice.settings.model != EMBEDDED or (settings.model == AUTO and self._earlier_judge):
-            self._needs_earlier = choice.settings.model == EMBEDDED
+        reads_rubric = judge_kind(choice.settings.model).reads_rubric
+        if reads_rubric or (settings.model == AUTO and self._earlier_judge):
+            self._needs_earlier = not reads_rubric
             return True
         why = f"{choice.why.capitalize()}, and the" if choice.why else "The"
-        self.notes.append(f"{why} embedded judge can't score from 1 to 5 or tell a wrong reply. Nothing was judged.")
+        self.notes.append(
+            f"{why} {choice.settings.model} judge can't score from 1 to 5 or tell a wrong reply. Nothing was judged."
+        )
         return False
 
     @cached_property

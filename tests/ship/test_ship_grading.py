@@ -7,7 +7,8 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.provider import Refuse
+from tests.support.discounts import prices
+from tests.support.provider import MODEL, Refuse
 from tests.support.tickets import LATER, START, answered, grading, judge_settings, ship, statuses, turn_of
 
 JUDGED = ("--budget", "5", *LATER)
@@ -62,6 +63,19 @@ def test_nothing_is_paid_without_a_budget_or_twice(judged, provider):
     again = judged(pairs(4), "--budget", "0", *LATER)
     assert (len(provider.seen), again.json["gates"]) == (40, first.json["gates"])
     assert first.json["spend"]["judge_usd"] == pytest.approx(float(provider.bill))
+
+
+def test_batches_are_collected_by_repeating_the_command(shop, discounts):
+    discounts.answer = grading()
+    shop.write("budgets.toml", prices(MODEL))
+    shop.write("knowledge/parcels.md", "A parcel will leave on Thursday.")
+    settings = {"judge": judge_settings(discounts), "agent": {"family": "none"}, "min_items": 4}
+    sent = ship(shop, pairs(4), "--batch", *JUDGED, settings=settings)
+    assert (sent.code, sent.json["batch"]["pending"], statuses(sent)["quality_delta"]) == (3, 40, "incomplete")
+    discounts.finish()
+    done = ship(shop, pairs(4), "--batch", *JUDGED, settings=settings)
+    assert (done.json["batch"]["pending"], done.json["gates"]["quality_delta"]["n"], len(discounts.seen)) == (0, 4, 40)
+    assert shop.judge("spend", "--json").json["total"]["usd"] == pytest.approx(float(discounts.bill))
 
 
 def test_one_budget_caps_every_run_of_the_command(judged, provider):
