@@ -1,6 +1,5 @@
 """What a run would cost, found without calling the agent or the judge."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +30,7 @@ from judge.store.record import JudgeInfo, RunRecord
 
 # About the length of a support reply, for a case that has never been answered.
 _TYPICAL_REPLY = "word " * 70
-_MOST_PRICED = 200
+_PRICED_TURNS = 300
 
 
 @dataclass(slots=True)
@@ -102,7 +101,8 @@ def cost_by_mode(plan: Plan, conversations: Sequence[Conversation]) -> dict[str,
     """Of judging them all with no verdict cached. A large run's is scaled up from some of its conversations."""
     if not (plan.judging and plan.judging.judge.calls_provider and conversations):
         return {}
-    some = conversations[:: math.ceil(len(conversations) / _MOST_PRICED)]
+    turns = sum(len(one.exchanges) for one in conversations)
+    some = conversations[:: turns // _PRICED_TURNS + 1]
     questions = [q for one in some for q in plan.questions(plan.inputs.cases[one.case], one) if not q.fault]
     scale = plan.judging.votes * len(conversations) / len(some)
     return {mode: float(usd) * scale for mode, usd in plan.judging.judge.cost_by_mode(questions).items()}
