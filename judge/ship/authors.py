@@ -15,7 +15,7 @@ PEOPLE = ("human", "human_agent", "person")
 
 class Authors:
     def __init__(self, threads: Sequence[Thread], roles: Roles, is_helpdesk: bool) -> None:
-        self._roles = roles
+        self._roles, self._is_helpdesk = roles, is_helpdesk
         self.replies = Counter(m.sender for thread in threads for m in thread.messages if m.author == "human")
         self._others = {
             m.sender for thread in threads for m in thread.messages if m.author == "customer" and roles.customer
@@ -35,6 +35,10 @@ class Authors:
             return self.is_named("agent", sender) and not is_trigger
         return column_name(sender.role) in self._bots and not self.is_named("human", sender)
 
+    def is_automatic(self, sender: Sender) -> bool:
+        """Of a sender that is not the agent: a helpdesk's trigger, or another of its bots."""
+        return self._is_helpdesk and (sender.role == AUTOMATION or (sender.role == "bot" and bool(self.agents)))
+
     def is_named(self, party: str, sender: Sender) -> bool:
         return not self._named[party].isdisjoint(_names(sender))
 
@@ -49,8 +53,8 @@ class Authors:
         if self.suspects:
             yield (
                 f"The export doesn't say which author is your agent, so all count as people. Likely: "
-                f"{'; '.join(map(str, self.suspects[:5]))}. If so, write in ship.yaml: {self.line_for_settings} "
-                'If they are people or auto-responders, list them under "human" instead.'
+                f"{'; '.join(map(str, self.suspects[:5]))}. List people and auto-responders under "
+                f'"human". For the agent, write in ship.yaml: {self.line_for_settings}'
             )
 
     @property

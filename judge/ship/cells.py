@@ -58,6 +58,8 @@ class Cells:
         return self._read(name, lambda column: yes_nos(self.table, column))
 
     def times(self, name: str) -> list[datetime | None]:
+        if not self.column(name):
+            return [None] * len(self.table.rows)
         read = partial(timestamps, self.table, order=self.date_order, zone=self.zone, related=self._dated)
         return [self.in_utc(moment, row) for moment, row in zip(self._read(name, read), self.table.rows, strict=True)]
 
@@ -72,7 +74,9 @@ class Cells:
     def numbers(self, name: str, low: float, high: float, remedy: str) -> list[float | None]:
         decimal = Setting("decimal in ship.yaml", self.settings.decimal)
         # Reading the other columns is slow, and settles nothing unless a cell is like 1,250.
-        is_ambiguous = any(_THREE_DECIMALS.search(row.text(name)) for row in self.table.rows)
+        is_ambiguous = name in self.table.columns and any(
+            _THREE_DECIMALS.search(row.text(name)) for row in self.table.rows
+        )
         related = _NUMBERS if is_ambiguous else ()
         values = self._read(name, lambda column: numbers(self.table, column, decimal, related=related))
         for row, value in zip(self.table.rows, values, strict=True):

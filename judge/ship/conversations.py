@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
+from functools import lru_cache
 from itertools import dropwhile
 
 from judge.core.case import Message
@@ -10,7 +11,7 @@ from judge.core.display import counted, some_of
 from judge.formats.helpdesks import TicketFiles
 from judge.formats.tables import Row, Setting, column_name, parse_yes_no
 from judge.formats.tables.dates import parse_zone
-from judge.formats.ticket_messages import AUTOMATION, Thread, TicketColumns, TicketEvent, TicketMessage, read_threads
+from judge.formats.ticket_messages import Thread, TicketColumns, TicketEvent, TicketMessage, read_threads
 from judge.render.progress import counted_stage
 from judge.ship.authors import BOTS, PEOPLE, Authors
 from judge.ship.cells import Cells, TicketDetails, parse_retrieved
@@ -54,24 +55,13 @@ class Timeline:
     """How many the helpdesk counted."""
 
     def fill(self, ticket: Ticket, coverage: ExportCoverage) -> None:
-        coverage = self._own_coverage(coverage)
+        coverage = _coverage_of_one(coverage, self.thread.has_events, self.thread.is_whole, self.reopens is not None)
         self._set_question(ticket)
         self._set_contexts()
         if self._is_agents(coverage):
             ticket.agent = self._handling("agent", ticket, coverage)
         else:
             ticket.human = self._handling("human", ticket, coverage)
-
-    def _own_coverage(self, coverage: ExportCoverage) -> ExportCoverage:
-        """A helpdesk's files may have the events of one ticket and lack those of the next."""
-        has_events, is_whole = self.thread.has_events, self.thread.is_whole
-        if has_events is None and self.reopens is None:
-            return coverage
-        is_counted = self.reopens is not None
-        if has_events is None:
-            return replace(coverage, reopens=True, marks_reopens=True)
-        shown = {"reopens": is_whole or is_counted, "marks_reopens": has_events or is_counted, "replies": is_whole}
-        return replace(coverage, closes=has_events or coverage.closes, escalations=has_events, **shown)
 
     def _is_useful(self, entry: TicketMessage) -> bool:
         return entry in self.replies and self.replies[entry].is_useful
@@ -315,7 +305,7 @@ class _ThreadReader:
         if message.author == "human":
             if self.authors.is_agent(message.sender):
                 message.author = "agent"
-            elif self._helpdesk and message.sender.role == AUTOMATION:
+            elif self.authors.is_automatic(message.sender):
                 message.author = "note"
             elif self.authors.is_named("customer", message.sender):
                 message.author = "customer"
@@ -406,3 +396,20 @@ def _is_reply(entry: TicketMessage) -> bool:
 
 def _seconds(start: datetime | None, end: datetime | None) -> float | None:
     return max(0.0, (end - start).total_seconds()) if start and end else None
+
+
+@lru_cache
+def _coverage_of_one(
+    whole: ExportCoverage, has_events: bool | None, is_whole: bool, counts_reopens: bool
+) -> ExportCoverage:
+    """A helpdesk's files may have the events of one ticket and lack those of the next."""
+    if has_events is None:
+        return replace(whole, reopens=True, marks_reopens=True) if counts_reopens else whole
+    return replace(
+        whole,
+        closes=has_events or whole.closes,
+        escalations=has_events,
+        reopens=is_whole or counts_reopens,
+        marks_reopens=has_events or counts_reopens,
+        replies=is_whole,
+    )

@@ -158,11 +158,14 @@ _SERVICE_OR_SMALL = _SERVICE_WORDS.union(
 _WORD = re.compile(r"\w+")
 # A wait and a ticket's number are figures that say nothing of the customer's problem.
 _NO_FIGURE = r"\b(?:\d+|a few|two) (?:business )?(?:seconds?|minutes?|hours?)\b|(?<=request )\(?#?\d+|\b100%"
+_SIGN_OFF_WORDS = ("regards", "sincerely", "freundlichen", "cordialement", "best,")
 _SIGN_OFF = (
     r"\b(?:(?:(?<!in )(?<!with )regards|sincerely|freundlichen grüssen|cordialement)\b|best,)"
     r"(?:.{0,60}|,? *(?:\n[^\n]{0,60}){1,7})$"
 )
+_LONGEST_SIGNATURE = 100
 _SIGNATURE = r"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){0,3}(?:team|support|customer (?:care|service))\s*$"
+_LONGEST_OPENING = 120
 _INTRODUCTION = r"\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
 _CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
 _REFERRAL = r"\b(?:call|contact|e-?mail|ask|try|write|ring|phone|visit|see|use|please|not?|we|don't)\b"
@@ -173,6 +176,7 @@ _CLOSING_WORDS = frozenset(
     "appreciate appreciated danke vielen dank super merci beaucoup gracias muchas grazie mille bedankt obrigado "
     "obrigada i and again have nice day evening weekend no really wonderful excellent best regards kind".split()
 )
+_LONGEST_THANKS = 200
 _THANKS = (
     r"\b(?:thank|thx|cheers|great|perfect|ok|got it|work(?:s|ed)|help(?:s|ed)|sorted|fixed|solved|good|bye|nice|"
     r"brilliant|lovely|awesome|wonderful|excellent|will do|appreciate|dank|super|merci|gra[cz]i|bedankt|obrigad)"
@@ -192,14 +196,16 @@ def hedges(text: str) -> bool | None:
     if not is_english(text):
         return None
     hedge, polite, negated = _patterns()
-    plain = "\n".join(map(normalise, own_words(text).splitlines()))
+    plain = "\n".join(map(normalise, text.splitlines()))
     bare = polite.sub(" ", plain)
     if all(
         found[0] in _DOUBT_WORDS and negated.search(bare[max(0, found.start() - 30) : found.start()])
         for found in hedge.finditer(bare)
     ):
         return False
-    sentences = _compiled(_SENTENCE_END).split(_compiled(f"(?s){_SIGN_OFF}").sub("", plain))
+    # Only a name is dropped with the sign-off, so that no claim can hide behind one.
+    body = _without_sign_off(plain)
+    sentences = _compiled(_SENTENCE_END).split(body if re.fullmatch(r"\D{0,30}", plain[len(body) :]) else plain)
     states = [_is_hedged(sentence) for sentence in sentences]
     return True if True in states and False not in states else None
 
@@ -212,12 +218,16 @@ def is_english(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
     """Whether anything is left once stock phrases, and the team's own `holding_replies`, are struck out."""
-    plain = "\n".join(map(normalise, _compiled(_INTRODUCTION).sub("hello", own_words(text)).splitlines()))
+    own = own_words(text)
+    opening = _compiled(_INTRODUCTION).sub("hello", own[:_LONGEST_OPENING])
+    plain = "\n".join(map(normalise, filter(None, (opening + own[_LONGEST_OPENING:]).splitlines())))
     for phrase in holding_replies:
         plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
-    if (signature := _compiled(_SIGNATURE).search(plain)) and not _compiled(_REFERRAL).search(signature[0]):
+    if (signature := _compiled(_SIGNATURE).search(plain, len(plain) - _LONGEST_SIGNATURE)) and not _compiled(
+        _REFERRAL
+    ).search(signature[0]):
         plain = plain[: signature.start()]
-    clauses = _compiled(_CLAUSE_END).split(_compiled(f"(?s){_SIGN_OFF}").sub("", plain))
+    clauses = _compiled(_CLAUSE_END).split(_without_sign_off(plain))
     follows_greeting = False
     for clause in filter(None, (clause.strip(" .!?,'()") for clause in clauses)):
         # "Thanks, Sam" has a name where an answer might be.
@@ -232,6 +242,8 @@ def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
 
 def is_only_thanks(text: str) -> bool:
     """A customer's last word, which does not reopen a ticket."""
+    if len(text) > _LONGEST_THANKS:
+        return False
     plain = normalise(_compiled(_NAME_AFTER_THANKS).sub(r"\1", text))
     words = set(re.findall(r"[\w']+", plain))
     if "?" in plain or _compiled(_COMPLAINT).search(plain) or not words <= _CLOSING_WORDS:
@@ -245,6 +257,7 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     return re.compile(hedge), re.compile("|".join(_POLITE)), re.compile(_NEGATED)
 
 
+@lru_cache(maxsize=16_384)
 def _is_stock(clause: str) -> bool:
     words = set(_WORD.findall(clause))
     if words <= _FILLER:
@@ -276,3 +289,9 @@ def _is_hedged(sentence: str) -> bool | None:
         return None
     is_governed = all(_compiled(_GOVERNED).match(clause) and not _compiled(_NESTED).search(clause) for clause in claims)
     return is_governed or (len(claims) == 1 and bool(asides))
+
+
+def _without_sign_off(plain: str) -> str:
+    starts = [at for word in _SIGN_OFF_WORDS if (at := plain.find(word)) >= 0]
+    found = _compiled(f"(?s){_SIGN_OFF}").search(plain, min(starts)) if starts else None
+    return plain[: found.start()] if found else plain

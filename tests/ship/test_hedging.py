@@ -69,6 +69,7 @@ def test_a_closing_courtesy_does_not_excuse_a_firm_claim(filler):
         "The fee is $2, though delivery times may vary.",
         "The warranty lasts five years. I think that covers your question.",
         "Since the part is discontinued, you might need a new unit.",
+        "I think it shipped.\nRegards\nKim\nPS Returns are free for 90 days.",
         "I think you should know that the sale ends tonight.",
     ],
 )

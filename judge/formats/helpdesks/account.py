@@ -1,5 +1,6 @@
 """One helpdesk account, put together from records that come in any order and may overlap."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ Fields = dict[str, Any]
 """One record, as a helpdesk's API gives it or as a row of a table."""
 
 CUSTOMER, STAFF, TEAM = "customer", "staff", "team"
+_UTC_TIME = re.compile(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 # Within one second, a message comes before what it caused.
 _ORDER = {None: 0, "assigned": 1, "reopened": 2, "closed": 3, "escalated": 1}
@@ -165,7 +167,8 @@ def dig(record: Any, *keys: str) -> Any:
     value = record
     for key in keys:
         if not isinstance(value, dict) or key not in value:
-            return record.get(".".join(keys), record.get("_".join(keys))) if isinstance(record, dict) else None
+            is_flat = value is record and isinstance(record, dict)
+            return record.get(".".join(keys), record.get("_".join(keys))) if is_flat else None
         value = value[key]
     return value
 
@@ -176,7 +179,7 @@ def id_of(value: Any) -> str:
 
 
 def is_set(value: Any) -> bool:
-    return not means_no_value(value) and parse_yes_no(value)
+    return value if isinstance(value, bool) else not means_no_value(value) and parse_yes_no(value)
 
 
 def count_of(value: Any) -> int | None:
@@ -184,12 +187,20 @@ def count_of(value: Any) -> int | None:
 
 
 def text_of(record: Fields, *keys: str) -> str:
-    return next((cell_text(record[key]) for key in keys if record.get(key)), "")
+    for key in keys:
+        if value := record.get(key):
+            return cell_text(value)
+    return ""
 
 
 def moment(value: Any) -> datetime | None:
     if isinstance(value, datetime):
         return value
+    # As the APIs write them, which leaves no convention to settle.
+    if isinstance(value, str) and len(value) == 10 and value.isdecimal():
+        return datetime.fromtimestamp(int(value), UTC)
+    if isinstance(value, str) and _UTC_TIME.fullmatch(value):
+        return datetime.fromisoformat(value)
     return None if means_no_value(value) else parse_moment(value).astimezone(UTC)
 
 

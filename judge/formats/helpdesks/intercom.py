@@ -50,8 +50,8 @@ class Intercom:
         self._describe(ticket, record)
         source = record.get("source") or record.get("conversation_message") or {}
         text = message_text("", text_of(source, "body") or text_of(source, "subject"))
-        author = self._sender(source.get("author"))
-        self._account.add_message(ticket, "source", record.get("created_at"), author, text)
+        if text:
+            self._account.add_message(ticket, "source", record.get("created_at"), self._sender(source["author"]), text)
         if (listed := record.get("conversation_parts")) is None:
             return
         parts = listed if isinstance(listed, list) else listed["conversation_parts"]
@@ -91,9 +91,10 @@ class Intercom:
         account, kind, at = self._account, text_of(part, "part_type"), part.get("created_at")
         if body := text_of(part, "body"):
             text = message_text("", body) if kind in _PUBLIC_PARTS else None
-            account.add_message(ticket, part.get("id"), at, self._sender(part.get("author")), text)
+            sender = account.sender() if text is None else self._sender(part.get("author"))
+            account.add_message(ticket, part.get("id"), at, sender, text)
         if isinstance(to := part.get("assigned_to"), dict):
-            role = {"admin": "", "bot": "bot"}.get(text_of(to, "type"), TEAM)
+            role = "" if to.get("type") in ("admin", "bot") else TEAM
             account.add_event(ticket, at, "assigned", account.sender(role, id_of(to.get("id"))))
         if kind == "close" or kind in _REOPENING_PARTS:
             account.add_event(ticket, at, "closed" if kind == "close" else "reopened")

@@ -232,8 +232,9 @@ def _records(value: Any) -> Iterator[tuple[Any, bool]]:
     if isinstance(value, list):
         yield from ((item, False) for item in value)
         return
-    keys = [key for key in (*_LONG_LISTS, "comments", *_SINGLE) if key in value] if isinstance(value, dict) else []
-    if not keys or "id" in value or not all(isinstance(value[key], list | dict) for key in keys):
+    is_page = isinstance(value, dict) and "id" not in value
+    keys = [key for key in (*_LONG_LISTS, "comments", *_SINGLE) if key in value] if is_page else []
+    if not keys or not all(isinstance(value[key], list | dict) for key in keys):
         yield value, False
         return
     for key in keys:

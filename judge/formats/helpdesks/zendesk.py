@@ -156,11 +156,12 @@ class Zendesk:
         is_row = "field_name" in audit
         for event in [audit | {"id": None}] if is_row else _objects(audit.get("events") or audit.get("child_events")):
             kind = event.get("type") or event.get("event_type")
-            name = event.get("field_name") or next((key for key in _CHANGED_FIELDS if key in event), None)
-            value, previous = id_of(event.get("value", event.get(name or ""))), event.get("previous_value")
             if kind in ("Comment", "VoiceComment", "FacebookComment") and not event.keys().isdisjoint(_BODIES):
                 self._comment(ticket, event, audit)
-            elif kind == "CommentPrivacyChange" and not is_set(event.get("public")):
+                continue
+            name = event.get("field_name") or next((key for key in _CHANGED_FIELDS if key in event), None)
+            value, previous = id_of(event.get("value", event.get(name or ""))), event.get("previous_value")
+            if kind == "CommentPrivacyChange" and not is_set(event.get("public")):
                 account.private.add(id_of(event.get("comment_id")) or _SYSTEM)
             elif kind == "SatisfactionRating" and "satisfaction" not in ticket.cells:
                 _rating(ticket, event)
