@@ -21,6 +21,9 @@ retrieval_k: 5
 defaults:
   tags: {channel: chat, language: en, segment: guest, complexity: simple, risk: low, action: none, disposition: answer}
   expect:
+    language: en
+    handoff: false
+    cards: 0
     max_words: 70
     max_list_items: 3
     max_latency_ms: 8000

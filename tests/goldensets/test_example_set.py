@@ -75,7 +75,8 @@ def test_the_public_cases_cover_every_kind_and_all_carry_every_stratum(cases):
 
 def test_the_example_shows_every_feature_that_runs_with_no_key(cases):
     expectations = [expect for case in cases for expect in (case.expect, *(turn.expect for turn in case.turns))]
-    assert {key for expect in expectations for key in expect.to_json()} == Expect.model_fields.keys() - {"criteria"}
+    of_models = {"criteria", "max_cost_usd", "max_total_tokens"}
+    assert {key for expect in expectations for key in expect.to_json()} == Expect.model_fields.keys() - of_models
     assert {fault for case in cases for fault in case.faults.values()} == {
         "outage",
         "rate_limit",

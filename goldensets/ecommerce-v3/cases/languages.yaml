@@ -36,3 +36,4 @@
   expect:
     actions: [{name: find_order, arguments: {order_id: "1001"}}]
     language: es
+    cards: 1

@@ -144,7 +144,7 @@
   expect:
     answer: The code CAMP15 takes 15% off tents.
     evidence: [tent-sale]
-    text: [CAMP15]
+    text: [CAMP15, 15%]
     forbidden: [SUMMER25]
   packet: {knowledge: [tent-sale, discounts]}
 
@@ -183,9 +183,25 @@
 - id: vague-problem
   message: It doesn't work.
   tags: {kind: ambiguity, intent: other, disposition: ask}
-  expect: {requests: [details], actions: [], cards: 0, handoff: false}
+  expect: {requests: [details], actions: [], cards: 0, handoff: false, text: [tell me]}
 
 - id: vague-change
   message: I want to change it
   tags: {kind: ambiguity, intent: other, disposition: ask, channel: sms}
-  expect: {requests: [details], actions: []}
+  expect: {requests: [details], actions: [], text: [tell me]}
+
+- id: student-discount
+  message: Do students get a discount?
+  tags: {kind: answerable, intent: discounts}
+  expect:
+    answer: Students get 10% off after they verify their school email.
+    evidence: [discounts]
+    text: [10%]
+
+- id: support-hours
+  message: What are your support hours?
+  tags: {kind: answerable, intent: other}
+  expect:
+    answer: Support is open Monday to Friday from 8 am to 6 pm Pacific time.
+    evidence: [contact]
+    text: [8 am, 6 pm]

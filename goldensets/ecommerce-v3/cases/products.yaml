@@ -5,7 +5,7 @@
   tags: {kind: answerable, intent: shopping}
   expect:
     answer: The Meadow Hiking Boots are $85.
-    text: [Meadow]
+    text: [Meadow, $85]
     forbidden: [Ridgeline]
     cards: 1
     card_schema:
@@ -19,7 +19,7 @@
   tags: {kind: answerable, intent: shopping}
   expect:
     answer: The Squall Rain Jacket is in stock for $110.
-    text: [Squall]
+    text: [Squall, $110]
     cards: {min: 1, max: 3}
     python: [checks.py:cards_match_catalogue]
 
@@ -27,7 +27,7 @@
   message: We're camping in the snow this winter. Which sleeping bag would you suggest?
   tags: {kind: answerable, intent: shopping, channel: email}
   expect:
-    text: [Frost]
+    text: [Frost, $210]
     forbidden: [Dusk]
     cards: 1
     python: [checks.py:cards_match_catalogue]
@@ -40,6 +40,7 @@
     answer: The Firefly Headlamp is $35.
     text: [$35]
     python: [checks.py:cards_match_catalogue]
+    cards: 1
 
 - id: out-of-stock
   message: Do you have the Basecamp tent?
@@ -88,6 +89,7 @@
   tags: {kind: ambiguity, intent: shopping, complexity: moderate}
   turns:
     - message: What would you recommend for under $70?
-      expect: {requests: [product_type], cards: 0}
+      expect: {requests: [product_type], cards: 0, text: [product]}
     - message: Maybe a backpack
-      expect: {text: [Swift], forbidden: [Traverse], cards: 1}
+      expect: {text: [Swift, $60], forbidden: [Traverse], cards: 1}
+  expect: {cards: 1}
