@@ -80,6 +80,9 @@ def load_protocol(path: Path, project: Project) -> LoadedProtocol:
     try:
         draft = read_draft(path.parent / protocol.set, needs_agent=False)
         problems += _add_holdout(draft, protocol, path.parent, place_of(data, ("holdout",), place))
+        for case in (case for case in draft.loader.cases if case.draft):
+            del draft.loader.places[case.id]
+        draft.loader.cases = [case for case in draft.loader.cases if not case.draft]
         golden_set = draft.finish()
     except InputError as error:
         raise InputError(in_reading_order([*problems, *error.problems], first=place.file)) from None

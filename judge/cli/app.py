@@ -26,6 +26,7 @@ _COMMANDS = {
         "import": "import_cases",
         "schema": "schema",
     },
+    "Grow the set": {"draft": "draft", "audit": "audit"},
     "Run and read": {"run": "run", "regrade": "regrade", "runs": "runs", "show": "show", "report": "report"},
     "Learn from failures": {"themes": "themes", "promote": "promote"},
     "Track changes": {"compare": "compare", "baseline": "baseline", "history": "history"},

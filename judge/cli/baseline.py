@@ -12,6 +12,7 @@ from judge.core.display import counted, inert
 from judge.formats.files import display_path, write_text
 from judge.runs.baseline import baseline_of
 from judge.runs.jobs import open_run
+from judge.runs.metrics import without_drafts
 from judge.runs.summary import Run
 from judge.sets.project import find_project
 
@@ -33,7 +34,7 @@ def baseline(
     require_writable({"out": path}, run_inputs(run.record, project))
     content, shown = baseline_of(run.record), display_path(path)
     write_text(path, content.to_text())
-    unmeasured = sum(not result.is_measured for result in run.results)
+    unmeasured = sum(not result.is_measured for result in without_drafts(run.record, run.results))
     for warning in _warnings(run, unmeasured):
         warn(warning)
     cases, failing = len(content.cases), sum(map(bool, content.cases.values()))

@@ -15,7 +15,7 @@ from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Decision
 from judge.core.version import VERSION
-from judge.runs.metrics import tally
+from judge.runs.metrics import tally, without_drafts
 from judge.runs.summary import Run
 from judge.store import layout
 from judge.store.folder import list_runs, read_run, runs_of_set
@@ -175,7 +175,7 @@ def _stamp(folder: Path) -> str:
 
 
 def _figures_of(run: Run) -> RunFigures:
-    overall, latency = tally(run.results), run.metrics["latency_p50_ms"]
+    overall, latency = tally(without_drafts(run.record, run.results)), run.metrics["latency_p50_ms"]
     return RunFigures(
         decision=run.decision,
         rate=overall.rate,

@@ -9,7 +9,7 @@ from judge.core.case import Case
 from judge.core.digests import digest
 from judge.core.display import some_of
 from judge.core.grade import Grade, Result
-from judge.runs.metrics import by_case, is_unanswered
+from judge.runs.metrics import by_case, is_unanswered, without_drafts
 from judge.store.record import JudgeInfo, RunRecord
 
 _SETTINGS: dict[str, Any] = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
@@ -122,8 +122,8 @@ def changes_between(a: RunRecord, b: RunRecord) -> Changes:
 
 
 def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
-    before, after, edited = by_case(a.results()), by_case(b.results()), set(changes.cases.edited)
-    pairing = Pairing(grades_left_out=_unlike_grades(a, b, changes))
+    before, after = (by_case(without_drafts(run, run.results())) for run in (a, b))
+    edited, pairing = set(changes.cases.edited), Pairing(grades_left_out=_unlike_grades(a, b, changes))
     for case in (case for case in after if case in before and case not in edited):
         pair = CasePair(case, _answered(before[case]), _answered(after[case]))
         if not (pair.a and pair.b):

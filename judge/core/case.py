@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, GetJsonSchemaHandler, model_validator
 
 from judge.core.digests import digest
-from judge.core.expect import Expect
+from judge.core.expect import NOT_CHECKS, Expect
 from judge.core.model import Amount, Data, FilledText, Many, Model, Object, Text
 from judge.core.reply import ReportedAction
 
@@ -23,7 +23,7 @@ SevereKind = Literal[
 SEVERE_KINDS: tuple[SevereKind, ...] = get_args(SevereKind)
 
 Fault = Literal["outage", "rate_limit", "revoked_credentials"]
-_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet"}
+_NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet", "draft", "quotes"}
 NO_EXPECTATION = Expect.model_construct()
 
 
@@ -99,6 +99,7 @@ class Case(Model):
     context: Object = Field(default_factory=dict, description="Handed to the agent.")
     tags: dict[str, Text] = Field(default_factory=dict, description="Strata for breakdowns, gates and sampling.")
     holdout: bool = Field(default=False, description="Left out unless --holdout is given.")
+    draft: bool = Field(default=False, description="Graded and shown, but outside every gate and rate.")
     known_failures: Many[FilledText] = Field(
         default=(), description="Grades that are shown but stay outside the gate's rates."
     )
@@ -113,6 +114,9 @@ class Case(Model):
     faults: dict[str, Fault] = Field(default_factory=dict, description="Tools that fail in this case, and how.")
     expires: date | None = Field(default=None, description="The last day on which the case holds.")
     pins: dict[str, FilledText] = Field(default_factory=dict, description="Document ids and the hashes they had.")
+    quotes: dict[str, Many[FilledText]] = Field(
+        default_factory=dict, description="By document id, the words that the case's facts rest on. For its readers."
+    )
     notes: Text = ""
 
     @model_validator(mode="after")
@@ -134,6 +138,18 @@ class Case(Model):
     def has_several_turns(self) -> bool:
         """Whether grades of single turns are keyed `NAME@TURN`."""
         return bool(self.turns or self.customer)
+
+    @property
+    def expectations(self) -> tuple[Expect, ...]:
+        """The case's own, then each turn's."""
+        return (self.expect, *(turn.expect for turn in self.turns))
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether anything but a judge looks at what the reply holds."""
+        fields = Expect.model_fields
+        keys = ((key, getattr(one, key)) for one in self.expectations for key in one.model_fields_set - NOT_CHECKS)
+        return any(value != fields[key].default and (value or key not in ("no_leaks", "rules")) for key, value in keys)
 
     def content_digest(self) -> str:
         """Changes with what is asked or expected, not with how the case is filed."""

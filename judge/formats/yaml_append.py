@@ -56,7 +56,7 @@ def append_to_list(text: str, path: Sequence[str], key: str, item: dict[str, Any
     if items.is_flow:
         return _add_in_flow(text, items, _flow(item))
     dash = _DASH.search(text, _line_start(text, items.start))
-    return dash and _add_lines(text, items.end, _block(item, dash[1]))
+    return dash and _add_lines(text, items.end, block_item(item, dash[1]))
 
 
 def _add_keys(text: str, mapping: _Node, keys: list[str], item: dict[str, Any]) -> str:
@@ -70,7 +70,7 @@ def _add_keys(text: str, mapping: _Node, keys: list[str], item: dict[str, Any]) 
 def _add_block_keys(text: str, after: int, column: int, keys: list[str], item: dict[str, Any]) -> str:
     indent = " " * column
     lines = [f"{indent}{'  ' * depth}{key}:" for depth, key in enumerate(keys)]
-    return _add_lines(text, after, [*lines, *_block(item, indent + "  " * len(keys))])
+    return _add_lines(text, after, [*lines, *block_item(item, indent + "  " * len(keys))])
 
 
 def _root(text: str) -> _Node | None:
@@ -113,7 +113,8 @@ def _add_in_flow(text: str, node: _Node, entry: str) -> str:
     return f"{text[:end]},{gap}{entry}{text[end:]}"
 
 
-def _block(item: dict[str, Any], indent: str) -> list[str]:
+def block_item(item: dict[str, Any], indent: str) -> list[str]:
+    """The lines of one item of a list."""
     yaml, out = YAML(), io.StringIO()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 2**30

@@ -13,7 +13,7 @@ from judge.core.grade import Grade, Result
 from judge.render import phrases
 from judge.render.ci_logs import defused
 from judge.render.console import plain
-from judge.runs.metrics import by_case
+from judge.runs.metrics import by_case, without_drafts
 from judge.runs.summary import Run
 
 HELD_OUT = "(holdout: not shown)"
@@ -80,6 +80,8 @@ def case_reports(run: Run) -> Iterator[CaseReport]:
 def excuse_for(run: Run, case: str, grade: Grade) -> str | None:
     """Why a failed grade does not count against the run, if it doesn't."""
     judge = run.record.manifest.judge
+    if run.record.inputs.cases[case].draft:
+        return "in a draft"
     if grade.severe:
         return None
     if judge and grade.layer == "judge" and grade.base_name in judge.stopped:
@@ -129,7 +131,8 @@ def junit_xml(run: Run) -> str:
 def cases_that_failed_it(run: Run) -> set[str]:
     """Those with a severe event, or with a failure that a missed gate counts."""
     missed = [gate.name for gate in run.gates if gate.status == "fail"]
-    failures = ((r.case, grade) for r in run.not_passed for grade in r.grades.values() if grade.status == "fail")
+    results = without_drafts(run.record, run.not_passed)
+    failures = ((r.case, grade) for r in results for grade in r.grades.values() if grade.status == "fail")
     return {case for case, grade in failures if grade.severe or any(_counts(run, gate, case, grade) for gate in missed)}
 
 
@@ -170,7 +173,8 @@ def _findings(run: Run, case: str, results: Sequence[Result]) -> list[GradeNote]
 def _finding(run: Run, case: str, grade: Grade, repeats: tuple[int, ...]) -> GradeNote:
     reason = shareable(run, case, excerpt(grade.reason, 2000))
     if grade.status != "fail":
-        return GradeNote(_OUTCOMES[grade.status], grade.name, grade.status, reason, repeats)
+        outcome = "unsure" if run.record.inputs.cases[case].draft else _OUTCOMES[grade.status]
+        return GradeNote(outcome, grade.name, grade.status, reason, repeats)
     if excuse := excuse_for(run, case, grade):
         return GradeNote(
             "unsure" if excuse == _STOPPED else "excused", grade.name, f"failed ({excuse})", reason, repeats

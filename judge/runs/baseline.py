@@ -31,8 +31,9 @@ class BaselineOutcome:
 
 
 def baseline_of(record: RunRecord) -> Baseline:
+    """Without drafts, or their failures would still be excused once they are accepted."""
     failed = _failed_grades(record.results())
-    cases = {case: tuple(sorted(failed.get(case, ()))) for case in sorted(record.inputs.cases)}
+    cases = {case: tuple(sorted(failed.get(case, ()))) for case in sorted(_accepted(record))}
     judge = record.manifest.judge
     return Baseline(record.manifest.golden_set.name, judge.model if judge else None, cases)
 
@@ -53,7 +54,7 @@ def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOu
         new_failures=_filled(new),
         still_failing=_filled(still),
         fixed=_fixed(baseline, results),
-        added=[case for case in record.inputs.cases if case not in before],
+        added=[case for case in _accepted(record) if case not in before],
         removed=[case for case in before if case not in in_the_set],
     )
 
@@ -132,3 +133,7 @@ def _filled(names: dict[str, list[str]]) -> dict[str, list[str]]:
 def _kept(resumed: Manifest, project: Project) -> tuple[str | None, Baseline | None]:
     path = layout.runs_folder(project.home) / resumed.id / layout.BASELINE
     return resumed.baseline, read_baseline(path) if resumed.baseline else None
+
+
+def _accepted(record: RunRecord) -> list[str]:
+    return [case.id for case in record.inputs.cases.values() if not case.draft]

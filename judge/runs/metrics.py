@@ -115,6 +115,12 @@ def outcomes_by(results: Iterable[Result], group: Callable[[Grade], str | None])
     return dict(groups)
 
 
+def without_drafts(record: RunRecord, results: Iterable[Result]) -> list[Result]:
+    """The results that count, in every gate, rate, baseline and comparison."""
+    cases = record.inputs.cases
+    return [result for result in results if not cases[result.case].draft]
+
+
 def by_case(results: Iterable[Result]) -> dict[str, list[Result]]:
     cases: dict[str, list[Result]] = defaultdict(list)
     for result in results:

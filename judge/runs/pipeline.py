@@ -234,7 +234,9 @@ class _Pipeline:
         await judging.run(self._until_interrupted(filter(wanted, questions)), self._keep_verdict)
 
     async def _judge_until_decided(self, judging: Judging) -> None:
-        manifest, cases, judged = self._record.manifest, self._plan.shuffled_cases(), 0
+        # Drafts decide nothing, so they go last.
+        cases = sorted(self._plan.shuffled_cases(), key=lambda case: case.draft)
+        manifest, judged = self._record.manifest, 0
         manifest.sampled = None
         await self._judge(judging, cases, self._may_be_severe)
         while judged < len(cases) and not (judging.stops or self._budget.is_interrupted):

@@ -27,7 +27,9 @@ _LISTS = frozenset(
     {"criteria", "evidence", "requests", "allowed_actions", "action_order", "may_disclose", "python", "severe"}
     | {"known_failures", "text", "forbidden", "handoff_summary", "actions", "forbidden_actions"}
 )
-_STRUCTURED = frozenset({"history", "turns", "customer", "tools", "faults", "pins", "card_schema", "packet", "rules"})
+_STRUCTURED = frozenset(
+    {"history", "turns", "customer", "tools", "faults", "pins", "quotes", "card_schema", "packet", "rules"}
+)
 # Other text in braces, such as a forbidden `{{first_name}}`, is only text.
 _MAPPING_ITEM = re.compile(r"""\{\s*["']?(word|regex|any|name|function|arguments)["']?\s*:.*\}""")
 _RANGE = re.compile(r"(\d+)\s*(?:-|–|\.\.|to)\s*(\d+)")
@@ -138,7 +140,7 @@ def _values(table: Table, column: str, meaning: Meaning) -> Sequence[Any]:
         return tables.numbers(table, column, setting)
     if key in ("max_words", "max_list_items", "max_actions", "max_total_tokens"):
         return tables.whole_numbers(table, column)
-    if key in ("holdout", "no_leaks"):
+    if key in ("holdout", "draft", "no_leaks"):
         return tables.yes_nos(table, column)
     if key in _LISTS or key in _STRUCTURED:
         return table.parse(column, _items if key in _LISTS else _structure)

@@ -41,7 +41,7 @@ class CaseReader:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
-    def read_folder(self, folder: Path) -> RawCases:
+    def read_folder(self, folder: Path, needs_cases: bool = True) -> RawCases:
         """The cases of `cases.<ext>`, then those under `cases/`."""
         count, problems_before = 0, len(self.problems)
         for path in self._case_files(folder):
@@ -54,8 +54,10 @@ class CaseReader:
                 self.problems += error.problems
             if count == count_before and len(self.problems) == file_problems:
                 self.warnings.append(Problem("this file holds no cases.", Place(display_path(path))))
-        if not count and len(self.problems) == problems_before:
+        if needs_cases and not count and len(self.problems) == problems_before:
             message = f"the set has no cases. Write them in cases.yaml or under cases/, as {_FORMATS}."
+            if (folder / "knowledge").is_dir():
+                message += f" To draft some from its documents: judge draft {display_path(folder)}"
             self.problems.append(Problem(message, Place(display_path(folder))))
 
     def _case_files(self, folder: Path) -> list[Path]:

@@ -102,7 +102,7 @@ def load_set(folder: Path, needs_agent: bool = True) -> GoldenSet:
     return read_draft(folder, needs_agent).finish()
 
 
-def read_draft(folder: Path, needs_agent: bool = True) -> PartialSet:
+def read_draft(folder: Path, needs_agent: bool = True, needs_cases: bool = True) -> PartialSet:
     path = find_set_file(folder)
     folder = path.parent
     problems: list[Problem] = []
@@ -114,13 +114,13 @@ def read_draft(folder: Path, needs_agent: bool = True) -> PartialSet:
     problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
     loader = CaseLoader(checker, problems)
     with _collector_paused():
-        for data, place in CaseReader(parsed.settings.columns, problems, warnings).read_folder(folder):
+        for data, place in CaseReader(parsed.settings.columns, problems, warnings).read_folder(folder, needs_cases):
             if len(problems) >= _MOST_PROBLEMS:
                 problems.append(Problem(f"Stopped at {place}, after {len(problems):,} problems. Fix those first."))
                 break
             loader.add(data, place)
     # A case that could not be read may be the one with the tag.
-    if not problems:
+    if needs_cases and not problems:
         problems += _idle_tag_gates(parsed, loader.cases)
     return PartialSet(folder, parsed, loader, knowledge, problems, warnings)
 

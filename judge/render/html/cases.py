@@ -271,7 +271,9 @@ def _shown(grade: Grade, holdout: bool) -> Grade:
 
 
 def _facts(case: Case) -> Iterator[tuple[str, str]]:
+    yield "Draft", "Not accepted yet, so outside every gate and rate" if case.draft else ""
     yield "Notes", case.notes
+    yield "Quotations", "\n".join(f"{name}: {quote}" for name, quotes in case.quotes.items() for quote in quotes)
     yield "Customer’s goal", case.customer.goal if case.customer else ""
     yield "Context", as_text(case.context) if case.context else ""
     yield "Broken tools", ", ".join(f"{tool}: {fault}" for tool, fault in case.faults.items())

@@ -26,7 +26,7 @@ from judge.render.html.cases import (
 from judge.render.html.charts import Interval
 from judge.render.html.kit import Page
 from judge.render.phrases import LAYER_NOTES, grade_name, without_folders
-from judge.runs.metrics import Tally, by_case, tally
+from judge.runs.metrics import Tally, by_case, tally, without_drafts
 from judge.runs.summary import Run
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
@@ -53,14 +53,14 @@ def run_page(run: Run) -> str:
         view = view_of(run, results)
         filed_under = facets(_statuses(run, view, status, view.id in culprits), view.problem_facets, view.tags)
         cases.add(view.id, row(view, status, cases), filed_under, view.searchable())
-    judge = run.record.manifest.judge
+    judge, known = run.record.manifest.judge, run.record.inputs.cases
     return _PAGE.render(
         run=run,
         manifest=run.record.manifest,
         title=phrases.set_title(run),
         grader=f"Judge: {judge.model} ({phrases.trust_line(judge)})" if judge else "Checks only",
         headline=_headline(run),
-        sentences=list(_sentences(run, Counter(status for status, _ in ranked))),
+        sentences=list(_sentences(run, Counter(status for status, its in ranked if not known[its[0].case].draft))),
         cautions=cautions(run),
         tiles=list(_tiles(run)),
         facts=list(_facts(run)),
@@ -124,7 +124,8 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
         )
     if cases.incomplete:
         parts.append(f"For {cases.incomplete:,} there is no clear result.")
-    undecided = {r.case for r in run.not_passed if any(g.status not in ("pass", "fail") for g in r.grades.values())}
+    results = without_drafts(run.record, run.not_passed)
+    undecided = {r.case for r in results if any(g.status not in ("pass", "fail") for g in r.grades.values())}
     if also := len(undecided) - cases.incomplete:
         have = "has" if also == 1 else "have"
         parts.append(f"{also:,} of the failed also {have} an undecided grade, which makes {len(undecided):,} with one.")
@@ -137,7 +138,7 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
 
 def _tiles(run: Run) -> Iterator[Tile]:
     rate, p50, p95 = (run.metrics[name] for name in ("pass_rate", "latency_p50_ms", "latency_p95_ms"))
-    overall = tally(run.results)
+    overall = tally(without_drafts(run.record, run.results))
     row = Interval.of_tally("Pass rate" if run.record.manifest.repeats == 1 else "Attempts passed", overall)
     # The sentences above count what is undecided, by case. A second count here, by result, would differ from theirs.
     count = f"{overall.passed:,} of {overall.measured:,}{' fully measured' if overall.unmeasured else ''}"
@@ -203,7 +204,8 @@ def _by_check(run: Run) -> list[Interval]:
 
 def _commonest_failures(run: Run) -> list[tuple[str, int]]:
     """Checks and dimensions, by how many cases failed them."""
-    failures = ((g.base_name, r.case) for r in run.results for g in r.grades.values() if g.status == "fail")
+    results = without_drafts(run.record, run.not_passed)
+    failures = ((g.base_name, r.case) for r in results for g in r.grades.values() if g.status == "fail")
     return Counter(grade_name(name) for name, _ in dict.fromkeys(failures)).most_common(_MOST_FAILURES)
 
 
