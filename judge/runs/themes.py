@@ -25,10 +25,10 @@ _KEPT_OR_VARYING = re.compile(
 """What the case wanted is kept. A call's arguments and other numbers differ from reply to reply."""
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER = frozenset(
-    """about after agent all also and any are because been but can case could customer did does doesn for from get had has
-    have hello help her his how into its just like need not off only our out please reply said says she should that the
-    their them then there they this turn want was were what when where which while who why will with would you
-    your""".split()  # noqa: SIM905
+    """about after agent all also and any are because been but can case could customer did does doesn for from get
+    had has have hello help her his how into its just like need not off only our out please reply said says
+    she should that the their them then there they this turn want was were what when where which while who
+    why will with would you your""".split()  # noqa: SIM905
 )
 
 
@@ -178,7 +178,7 @@ def _themes_of_grade(name: str, failures: list[Failure], topics: _Topics, passes
 
 
 def _best(scores: dict[str, float]) -> str | None:
-    """Two words say more than one, so a pair wins unless it is much rarer. The name breaks ties, for a stable result."""
+    """Two words say more than one, so a pair wins unless it is much rarer. The name breaks a tie."""
     return min(scores, key=lambda sign: (-scores[sign] * (1.3 if " " in sign else 1), sign), default=None)
 
 
