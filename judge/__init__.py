@@ -6,10 +6,21 @@ from typing import TYPE_CHECKING, Any
 from judge.core.version import VERSION
 
 __version__ = VERSION
-__all__ = ["Estimate", "Grade", "InputError", "JudgeError", "Result", "Run", "load_run", "run"]
+__all__ = [
+    "Estimate",
+    "Grade",
+    "InputError",
+    "JudgeError",
+    "Result",
+    "Run",
+    "RunComparison",
+    "compare",
+    "load_run",
+    "run",
+]
 
 if TYPE_CHECKING:
-    from judge.api import load_run, run
+    from judge.api import RunComparison, compare, load_run, run
     from judge.core.errors import InputError, JudgeError
     from judge.core.estimate import Estimate
     from judge.core.grade import Grade, Result
@@ -21,7 +32,9 @@ _HOMES = {
     "InputError": "core.errors",
     "JudgeError": "core.errors",
     "Result": "core.grade",
-    "Run": "analysis.summary",
+    "Run": "runs.summary",
+    "RunComparison": "api",
+    "compare": "api",
     "load_run": "api",
     "run": "api",
 }

@@ -14,7 +14,7 @@ from judge.core.agent_settings import AgentSettings
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
 from judge.core.display import excerpt
-from judge.core.errors import InputError, Problem
+from judge.core.errors import InputError, Place, Problem
 from judge.core.model import Bare, plain_data
 from judge.core.reply import REPORTABLE, Reply
 from judge.formats.chat import LoggedMessage, read_messages, split_turns
@@ -38,7 +38,7 @@ _TIMEOUT = re.compile(r"^(?!.*connect).*timed?[ _-]?out", re.IGNORECASE)
 class _Recording:
     """One row of the file: a reply, or why there was none."""
 
-    line: int | None
+    place: Place
     reply: Reply
     unreported: frozenset[str] = _ALL_REPORTED
     customer_message: str | None = None
@@ -121,7 +121,7 @@ class ReplayAgent(RecordedAgent):
             shared = {
                 key: part for key, part in (whole.beside or {}).items() if key in ("model", "trace_id", "metadata")
             }
-            whole = _Recording(whole.line, Reply(), REPORTABLE - {"actions"}, beside=shared)
+            whole = _Recording(whole.place, Reply(), REPORTABLE - {"actions"}, beside=shared)
         for index, turn in enumerate(turns):
             part = self._reread(whole, turn.messages if index else opening + turn.messages)
             yield replace(part, customer_message=None if index < len(case.script) else storable(turn.message))
@@ -144,7 +144,7 @@ class ReplayAgent(RecordedAgent):
         return scripted
 
     def _place(self, found: _Recording) -> str:
-        return f"the recording at {self._replies.file}:{found.line}"
+        return f"the recording at {found.place}"
 
     def warnings(self) -> list[str]:
         replies = self._replies
@@ -158,9 +158,18 @@ class ReplayAgent(RecordedAgent):
 def load_replies(path: Path, agent_settings: AgentSettings) -> Replies:
     """Raises `InputError` with every bad row of the file."""
     replies = Replies(display_path(path), ReplyReader(agent_settings))
+    return _filled(replies, _rows(path, replies))
+
+
+def read_replies(name: str, rows: Iterable[Row], agent_settings: AgentSettings) -> Replies:
+    """The same for rows that come from no file."""
+    return _filled(Replies(name, ReplyReader(agent_settings)), rows)
+
+
+def _filled(replies: Replies, rows: Iterable[Row]) -> Replies:
     problems: list[Problem] = []
     try:
-        for row in _rows(path, replies):
+        for row in rows:
             try:
                 _add(row, replies)
             except ValueError as error:
@@ -216,7 +225,7 @@ def _add(row: Row, replies: Replies) -> None:
     key = (case, _position(cells, "repeat", 0), _position(cells, "turn", 1))
     if earlier := replies.recordings.get(key):
         raise ValueError(
-            f"case {quoted(case)} already has this reply at {replies.file}:{earlier.line}. "
+            f"case {quoted(case)} already has this reply at {earlier.place}. "
             'Remove one, or number them with "repeat" (from 0) or "turn" (from 1)'
         )
     replies.recordings[key] = _recording(row, replies.reader)
@@ -237,7 +246,7 @@ def _recording(row: Row, reader: ReplyReader) -> _Recording:
         unreported = unreported.difference(cells)
     message, reply = cells.get("customer_message"), reader.read(parts, transcript)
     return _Recording(
-        row.place.line,
+        row.place,
         reply,
         reader.unreported(reply, unreported),
         None if is_blank(message) else storable(str(message)),

@@ -224,6 +224,9 @@ def unfinished_lines(run: Run) -> Iterator[str]:
     if spend.to_finish_usd:
         total = usd(spend.total_usd + spend.to_finish_usd)
         yield f"Finishing would cost about {usd(spend.to_finish_usd)} more, {total} in all."
+    if manifest.in_code and not manifest.regrade_of:
+        yield f"To finish it, call judge.run again, or judge the replies it has: judge regrade {run.id} --budget USD"
+        return
     start = f"judge regrade {manifest.regrade_of}" if manifest.regrade_of else f"judge run {manifest.golden_set.folder}"
     checks_only = "" if manifest.judge else " --deterministic-only"
     enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"

@@ -67,6 +67,7 @@ class Source:
     earlier: RunRecord | None = None
     """A run of the same replies, whose judge this one's is held against."""
     purpose: Purpose = "run"
+    in_code: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     wrap_agent: Callable[[Agent], Agent] | None = None
     register: Callable[[RunRecord], None] = lambda record: None
@@ -159,6 +160,7 @@ def make_plan(
         until_decided=options.until_decided,
         batch=BatchInfo() if options.batch_order() else None,
         purpose=source.purpose,
+        in_code=list(source.in_code),
         fingerprints=_fingerprints(source, options),
         spend={"budget_usd": None if budget.limit is None else float(budget.limit)},
     )

@@ -76,13 +76,14 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
     manifest = record.manifest
     folder = project.root / manifest.golden_set.folder
     warnings, checker = [], None
-    is_of_tickets = manifest.purpose in ("shadow", "ship")
-    if not is_of_tickets and any((folder / name).is_file() for name in SET_FILES):
+    # Cases made of tickets, and what a program gave, are in no set's folder.
+    has_no_folder = manifest.purpose in ("shadow", "ship") or bool({"cases", "checks", "rubric"} & {*manifest.in_code})
+    if not has_no_folder and any((folder / name).is_file() for name in SET_FILES):
         golden_set, own_rubric = load_set_and_rubric(folder, project, needs_agent=False)
     else:
         golden_set = _stored_set(record, project)
         own_rubric, checker = _rubric_of_lost_set(golden_set, record, project), _CheckerOfLostSet(golden_set, record)
-        if not is_of_tickets:
+        if not has_no_folder:
             warnings.append(f"{manifest.golden_set.folder} is gone, so the run's own copy of the set is used.")
     answered = [case for case in golden_set.cases if case.id in record.inputs.cases]
     if not answered:
@@ -97,6 +98,7 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
         regrade_of=manifest.id,
         earlier=record,
         purpose=manifest.purpose,
+        in_code=tuple(manifest.in_code),
         warnings=(*warnings, *_differences(record, golden_set)),
     )
 

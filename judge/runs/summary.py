@@ -181,6 +181,12 @@ class Run:
     def warnings(self) -> list[str]:
         return [*self.record.manifest.warnings, *self.record.damage]
 
+    def rows(self) -> list[dict[str, Any]]:
+        """A dict for each result, all with the same keys, for `pandas.DataFrame` or `polars.DataFrame`."""
+        rows = [_row(result, self.record.inputs.cases[result.case].tags) for result in self.results]
+        blank = dict.fromkeys(key for row in rows for key in row)
+        return [blank | row for row in rows]
+
     def to_json(self) -> dict[str, Any]:
         """The object that `judge run --json` prints."""
         return self.summary_json() | {"results": [result.to_json() for result in self.results]}
@@ -225,3 +231,28 @@ class Run:
             "stops": manifest.stops,
             "warnings": self.warnings,
         }
+
+
+def _row(result: Result, tags: dict[str, str]) -> dict[str, Any]:
+    grades, turns = result.grades.values(), result.turns
+    scores: dict[str, float | None] = {grade.name: grade.score for grade in grades}
+    for grade in grades:
+        scores |= {one.name + (f"@{grade.turn}" if grade.turn else ""): one.score for one in grade.functions}
+    return {
+        "case": result.case,
+        "repeat": result.repeat,
+        "status": result.status,
+        "message": result.message,
+        "reply": result.reply.text if result.reply else None,
+        "reasons": "\n".join(f"{grade.name}: {grade.reason}" for grade in grades if grade.status != "pass"),
+        "latency_ms": _total([turn.latency_ms for turn in turns]),
+        "cost_usd": _total([turn.reply.cost_usd for turn in turns]),
+        **{f"grade:{grade.name}": grade.status for grade in grades},
+        **{f"score:{name}": score for name, score in scores.items() if score is not None},
+        **{f"tag:{name}": value for name, value in tags.items()},
+    }
+
+
+def _total(amounts: list[float | None]) -> float | None:
+    """None unless every turn was measured."""
+    return float(sum(filter(None, amounts))) if amounts and None not in amounts else None

@@ -156,6 +156,8 @@ class Manifest(_Stored):
     until_decided: bool = False
     together: dict[str, str] = {}
     """By variant, the runs that share its budget and are resumed with it, itself among them."""
+    in_code: list[str] = []
+    """The arguments of `judge.run` that stood for parts of the set, such as `cases` and `agent`."""
     fingerprints: dict[str, str]
     """Digests of the inputs, which must be the same for the run to be resumed."""
 
@@ -227,7 +229,10 @@ class RunRecord:
     def results(self) -> Iterator[Result]:
         """One for everything that was planned, in the set's order. What never happened is `skipped`, not missing."""
         for key in self.planned():
-            yield self.graded.get(key) or Result(*key, {"answered": _NEVER_ANSWERED})
+            result = self.graded.get(key) or Result(*key, {"answered": _NEVER_ANSWERED})
+            result.turns = conversation.exchanges if (conversation := self.conversations.get(key)) else ()
+            result.message = result.turns[-1].message if result.turns else "".join(self.inputs.cases[key[0]].script[:1])
+            yield result
 
 
 def seeded_order(cases: Iterable[str], seed: int) -> list[str]:
