@@ -24,6 +24,8 @@ SEVERE_KINDS: tuple[SevereKind, ...] = get_args(SevereKind)
 
 Fault = Literal["outage", "rate_limit", "revoked_credentials"]
 _NOT_CONTENT = {"id", "tags", "notes", "holdout", "known_failures", "packet", "draft", "quotes"}
+_FORBID_WHEN_EMPTY = {key for key, one in Expect.model_fields.items() if one.default is None} - {"no_leaks", "rules"}
+"""Such as `cards: 0` and `actions: []`."""
 NO_EXPECTATION = Expect.model_construct()
 
 
@@ -147,9 +149,11 @@ class Case(Model):
     @property
     def has_checks(self) -> bool:
         """Whether anything but a judge looks at what the reply holds."""
-        fields = Expect.model_fields
-        keys = ((key, getattr(one, key)) for one in self.expectations for key in one.model_fields_set - NOT_CHECKS)
-        return any(value != fields[key].default and (value or key not in ("no_leaks", "rules")) for key, value in keys)
+        for expect in self.expectations:
+            for key in expect.model_fields_set - NOT_CHECKS:
+                if (value := getattr(expect, key)) or (value is not None and key in _FORBID_WHEN_EMPTY):
+                    return True
+        return False
 
     def content_digest(self) -> str:
         """Changes with what is asked or expected, not with how the case is filed."""

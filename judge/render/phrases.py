@@ -109,6 +109,23 @@ def case_counts(run: Run) -> str:
     return ", ".join(parts) + (f" ({repeats} repeats each)" if repeats > 1 else "") + sample
 
 
+def drafts_line(run: Run) -> str | None:
+    drafts = run.drafts
+    if not drafts.total:
+        return None
+    remedy = "" if run.cases.total else ". Nothing is decided until a case is accepted: judge draft SET --review"
+    return f"{drafts.passed:,} of {counted(drafts.total, 'draft')} passed, outside every gate and rate{remedy}"
+
+
+def ungraded_line(run: Run) -> str | None:
+    """So that a checks-only pass is not taken for more than it is."""
+    left = run.ungraded
+    if left is None or not (left.answers or left.criteria or left.cases):
+        return None
+    unread = f"{counted(left.answers, 'reference answer')} and {counted(left.criteria, 'criterion', 'criteria')}"
+    return f"{unread} went unread, and {counted(left.cases, 'case')} had no check at all"
+
+
 def judge_line(judge: JudgeInfo | None) -> str:
     if judge is None:
         return "none: checks only. Add --budget USD to judge the replies"

@@ -67,6 +67,8 @@ class Source:
     earlier: RunRecord | None = None
     """A run of the same replies, whose judge this one's is held against."""
     purpose: Purpose = "run"
+    id_prefix: str = ""
+    """Names its calls in the ledger, where the plan is for no stored run."""
     in_code: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     wrap_agent: Callable[[Agent], Agent] | None = None
@@ -109,7 +111,7 @@ def make_plan(
     show_progress: bool = False,
 ) -> Plan:
     golden_set, project, now = source.golden_set, budget.project, datetime.now(UTC)
-    run_id, today = (resumed.id, resumed.today) if resumed else (new_run_id(now), now.date())
+    run_id, today = (resumed.id, resumed.today) if resumed else (source.id_prefix + new_run_id(now), now.date())
     cases = source.cases or select_cases(golden_set.cases, options.cases, options.tags, options.holdout)
     baseline_name, baseline = find_baseline(options.baseline, project, resumed)
     models = Models(budget, run_id, options.concurrency)

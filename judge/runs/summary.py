@@ -27,6 +27,7 @@ from judge.runs.metrics import (
     tag_breakdowns,
     tally_by,
     unstable_cases,
+    without_drafts,
 )
 from judge.store.record import RunRecord
 
@@ -41,6 +42,14 @@ class CaseCounts:
     passed: int
     failed: int
     incomplete: int
+
+
+@dataclass(frozen=True, slots=True)
+class UngradedCounts:
+    answers: int
+    criteria: int
+    cases: int
+    """Those with no check, which any reply passes."""
 
 
 class Run:
@@ -71,13 +80,18 @@ class Run:
         return list(self.record.results())
 
     @cached_property
+    def counted(self) -> list[Result]:
+        """The results that gates and rates rest on: all but the drafts'. Not part of the public API."""
+        return without_drafts(self.record, self.results)
+
+    @cached_property
     def not_passed(self) -> list[Result]:
         """Usually few, and all that a search for trouble has to look at. Not part of the public API."""
         return [result for result in self.results if result.status != "pass"]
 
     @cached_property
     def decision(self) -> Decision:
-        return decide(self.gates, self.severe, self.concerns)
+        return decide(self.gates, self.severe, without_drafts(self.record, self.concerns))
 
     @cached_property
     def concerns(self) -> list[Result]:
@@ -101,68 +115,87 @@ class Run:
 
     @cached_property
     def _gates(self) -> Gates:
-        return run_gates(self.record, self.results, self.baseline, lambda: self.metrics)
+        return run_gates(self.record, self.counted, self.baseline, lambda: self.metrics)
 
     @cached_property
     def severe(self) -> list[SevereEvent]:
-        return severe_events(self.not_passed)
+        return severe_events(without_drafts(self.record, self.not_passed))
 
     @cached_property
     def cases(self) -> CaseCounts:
-        statuses: dict[str, list[str]] = defaultdict(list)
+        """Without the drafts."""
+        return self._count(drafts=False)
+
+    @cached_property
+    def drafts(self) -> CaseCounts:
+        return self._count(drafts=True)
+
+    def _count(self, drafts: bool) -> CaseCounts:
+        cases, statuses = self.record.inputs.cases, defaultdict[str, list[str]](list)
         for result in self.not_passed:
-            statuses[result.case].append(result.status)
-        counts, total = Counter(map(combine, statuses.values())), len(self.record.inputs.cases)
+            if cases[result.case].draft == drafts:
+                statuses[result.case].append(result.status)
+        counts, total = Counter(map(combine, statuses.values())), sum(case.draft == drafts for case in cases.values())
         return CaseCounts(total, total - len(statuses), counts["fail"], counts["incomplete"])
 
     @cached_property
+    def ungraded(self) -> UngradedCounts | None:
+        """What a checks-only run did not look at. None in a judged run."""
+        if self.record.manifest.judge:
+            return None
+        cases = self.record.inputs.cases.values()
+        expects = [expect for case in cases for expect in case.expectations]
+        answers, criteria = sum(bool(one.answer) for one in expects), sum(len(one.criteria) for one in expects)
+        return UngradedCounts(answers, criteria, sum(not case.has_checks for case in cases))
+
+    @cached_property
     def metrics(self) -> Metrics:
-        return pass_metrics(self.record, self.results) | self.retrieval | self.latency
+        return pass_metrics(self.record, self.counted) | self.retrieval | self.latency
 
     @cached_property
     def retrieval(self) -> Metrics:
         """A part of `metrics`, for a report that needs no more. Not part of the public API."""
-        return retrieval_metrics(self.record, self.results if "retrieval" in self.layers else ())
+        return retrieval_metrics(self.record, self.counted if "retrieval" in self.layers else ())
 
     @cached_property
     def latency(self) -> Metrics:
         """A part of `metrics`, for a report that needs no more. Not part of the public API."""
-        return latency_metrics(self.record, self.results)
+        return latency_metrics(self.record, self.counted)
 
     @cached_property
     def layers(self) -> dict[str, Tally]:
-        found = tally_by(self.results, attrgetter("layer"))
+        found = tally_by(self.counted, attrgetter("layer"))
         return {layer: found[layer] for layer in LAYERS if layer in found}
 
     @cached_property
     def grades(self) -> dict[str, Tally]:
         """By check or dimension, all turns together."""
-        return tally_by(self.results, lambda grade: grade.base_name)
+        return tally_by(self.counted, lambda grade: grade.base_name)
 
     @cached_property
     def tags(self) -> dict[str, dict[str, TagGroup]]:
         """By a tag's name, then its value."""
-        return tag_breakdowns(self.record.inputs.cases.values(), self.results)
+        return tag_breakdowns((case for case in self.record.inputs.cases.values() if not case.draft), self.counted)
 
     @cached_property
     def unstable(self) -> list[UnstableCase]:
         """The cases whose repeats disagree."""
-        return unstable_cases(self.results) if self.record.manifest.repeats > 1 else []
+        return unstable_cases(self.counted) if self.record.manifest.repeats > 1 else []
 
     @cached_property
     def agent_flip_rate(self) -> Estimate | None:
         """The share of cases that the agent passes only sometimes. None without repeats."""
-        return agent_flip_rate(self.results, self.unstable) if self.record.manifest.repeats > 1 else None
+        return agent_flip_rate(self.counted, self.unstable) if self.record.manifest.repeats > 1 else None
 
     @cached_property
     def flip_rates(self) -> dict[str, Estimate]:
         """By dimension, the share of replies on which the judge's votes disagree. Empty without votes."""
-        return flip_rates(self.results, self.record.inputs.rubric) if self.record.manifest.votes > 1 else {}
+        return flip_rates(self.counted, self.record.inputs.rubric) if self.record.manifest.votes > 1 else {}
 
     @cached_property
     def baseline(self) -> BaselineOutcome | None:
         """None unless the run was given a baseline."""
-        return against_baseline(self.record, self.results)
+        return against_baseline(self.record, self.counted)
 
     @property
     def spend(self) -> Spend:
@@ -208,6 +241,8 @@ class Run:
             "judge": manifest.judge.model_dump() if manifest.judge else None,
             "rubric": manifest.rubric.model_dump(),
             "cases": asdict(self.cases),
+            "drafts": asdict(self.drafts),
+            "ungraded": asdict(self.ungraded) if self.ungraded else None,
             "gates": {gate.name: gate.to_json() for gate in self.gates},
             "gates_not_applied": self.gates_not_applied,
             "baseline": self.baseline.to_json() if self.baseline else None,

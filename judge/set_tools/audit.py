@@ -165,7 +165,7 @@ def audit_set(
     if not accepted:
         raise InputError(f"Every case is a draft. Accept some first: judge draft {folder} --review")
     cases = select_cases(accepted, options.cases, options.tags, options.holdout)
-    source, origin = _replies_source(Source(golden_set, rubric, cases=cases), run, options, budget)
+    source, origin = _replies_source(Source(golden_set, rubric, cases=cases, id_prefix="audit-"), run, options, budget)
     plan = make_plan(source, options, budget, show_progress=observer.shows_progress)
     cited, (clashes, duplicates) = citations(accepted), find_repeats(accepted)
     audit = Audit(

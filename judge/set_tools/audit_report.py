@@ -85,8 +85,9 @@ def _print_remedies(audit: Audit, out: Console, limit: int | None) -> None:
     if not by_place:
         return
     out.print(styled(f"\nTo catch {counted(len(audit.survivors), 'survivor')}, put these under expect", "bold"))
-    for line in _for_the_defaults(audit):
-        out.print(styled(line), soft_wrap=True)
+    if shared := list(_for_the_defaults(audit)):
+        out.print(styled("\n  # defaults in set.yaml, which a case that differs can override", "bold"))
+        out.print(styled("\n".join(shared)), soft_wrap=True)
     for (case, turn), trials in sorted(by_place.items(), key=lambda item: -len(item[1]))[:limit]:
         title = f"{case}, turn {turn}" if turn else case
         out.print(styled(f"\n  # {title} ({audit.golden_set.places[case]})", "bold"), soft_wrap=True)
@@ -98,13 +99,16 @@ def _print_remedies(audit: Audit, out: Console, limit: int | None) -> None:
 
 def _for_the_defaults(audit: Audit) -> Iterator[str]:
     """One line in set.yaml beats the same line in most cases."""
-    remedies = ((trial.good.case.id, *trial.remedy) for trial in audit.survivors if trial.remedy)
-    wanted = dict.fromkeys(one for one in remedies if not isinstance(one[2], list))
-    cases = len({trial.good.case.id for trial in audit.trials})
-    common = Counter(one[1:] for one in wanted).most_common()
-    if shared := [(yaml_line(*remedy), count) for remedy, count in common if count > max(2, cases / 3)]:
-        yield "\n  # defaults in set.yaml, where a case that differs can override them"
-        yield from (f"    {line}  # wanted by {count:,} cases" for line, count in shared)
+    wanted: dict[str, dict[str, Any]] = defaultdict(dict)
+    for trial in audit.survivors:
+        if trial.remedy and not isinstance(trial.remedy[1], list):
+            wanted[trial.remedy[0]][trial.good.case.id] = trial.remedy[1]
+    least = max(2, len({trial.good.case.id for trial in audit.trials}) / 3)
+    for key, by_case in wanted.items():
+        values = list(by_case.values())
+        value, count = (max(values), len(values)) if key == "max_words" else Counter(values).most_common(1)[0]
+        if count > least:
+            yield f"    {yaml_line(key, value)}  # wanted by {count:,} cases"
 
 
 def _remedy_lines(trials: list[MutantTrial]) -> Iterator[str]:
