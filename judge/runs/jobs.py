@@ -45,6 +45,8 @@ class Job(NamedTuple):
         plan = self.plan(show_progress=observer.shows_progress)
         if (judge := plan.manifest.judge) and judge.why:
             observer.note(f"The judge is {judge.model}: auto took it because {judge.why}.")
+        if self.options.wait:
+            observer.note("A batch may take a day. Ctrl-C leaves it running, to be collected later.")
         return execute(plan, observer, self.resumed)
 
     def dry_run(self) -> Forecast:
