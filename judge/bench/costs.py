@@ -82,7 +82,7 @@ def _category(lines: Sequence[CostLine], conversations: int, tolerance: Decimal)
 
 
 def _share(line: CostLine, conversations: int) -> Decimal:
-    return line.amount_usd * (min(1, Decimal(conversations) / line.amortize_over) if line.amortize_over else 1)
+    return line.amount_usd * (min(Decimal(1), Decimal(conversations) / line.amortize_over) if line.amortize_over else 1)
 
 
 def _sum(lines: Sequence[CostLine], source: str) -> Decimal | None:
