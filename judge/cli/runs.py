@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.table import Table
 
 from judge.cli.output import JsonFlag, command_app, example, print_json, say, warn
 from judge.core.budgets import Spend
 from judge.core.display import usd
 from judge.llm.models import spend_of
-from judge.render.console import STATUS_STYLES, console, print_table, styled
+from judge.render.blocks import Cell, FigureTable, print_blocks
+from judge.render.console import STATUS_STYLES, console, styled
+from judge.render.phrases import short_commit
 from judge.sets.project import find_project
 from judge.store.folder import list_runs
 from judge.store.record import Manifest
@@ -38,7 +39,7 @@ def runs(
     if as_json:
         print_json({"runs": rows})
     elif rows:
-        print_table(console(), _table(rows))
+        print_blocks([_table(rows)], console())
     else:
         say("There are no runs yet. Make one with: judge run SET")
 
@@ -46,6 +47,9 @@ def runs(
 def _row(folder: Path, manifest: Manifest, spend: Spend) -> dict[str, Any]:
     return {
         "id": manifest.id,
+        "label": manifest.label,
+        **manifest.agent.provenance(),
+        "only_failed": manifest.selection.only_failed,
         "run": str(folder),
         "created": manifest.created.isoformat(),
         "set": manifest.golden_set.name,
@@ -57,21 +61,30 @@ def _row(folder: Path, manifest: Manifest, spend: Spend) -> dict[str, Any]:
     }
 
 
-def _table(rows: list[dict[str, Any]]) -> Table:
-    table = Table("Run (UTC)", "Set", "Decision", "Passed", "Judge", "Cost", "", box=None, pad_edge=False)
-    table.columns[0].no_wrap = True
-    for row in rows:
-        notes = [
-            row["state"] != "finished" and "unfinished",
-            row["regrade_of"] and f"regrade of {row['regrade_of'][-6:]}",
-        ]
-        table.add_row(
-            styled(row["id"]),
-            styled(row["set"]),
-            styled(row["decision"], STATUS_STYLES[row["decision"]]),
-            f"{row['cases']['passed']:,}/{row['cases']['total']:,}" if row["cases"] else "-",
-            styled(row["judge"] or "-"),
-            usd(row["total_usd"]),
-            styled(", ".join(filter(None, notes)), "dim"),
-        )
-    return table
+def _table(rows: list[dict[str, Any]]) -> FigureTable:
+    """Without the columns that no run has."""
+    cells = list(map(_cells, rows))
+    headers = [name for name in cells[0] if any(row[name] for row in cells)]
+    return FigureTable(
+        headers, [[row[name] for name in headers] for row in cells], left=set(headers) - {"Passed", "Cost"}
+    )
+
+
+def _cells(row: dict[str, Any]) -> dict[str, Cell]:
+    notes = [
+        row["state"] != "finished" and "unfinished",
+        row["regrade_of"] and f"regrade of {row['regrade_of'][-6:]}",
+        row["only_failed"] and f"only what failed in {row['only_failed'][-6:]}",
+    ]
+    return {
+        "Run (UTC)": row["id"],
+        "Label": styled(row["label"] or "", "bold"),
+        "Set": row["set"],
+        "Decision": styled(row["decision"], STATUS_STYLES[row["decision"]]),
+        "Passed": f"{row['cases']['passed']:,}/{row['cases']['total']:,}" if row["cases"] else "-",
+        "Model": row["model"] or "",
+        "Commit": short_commit(row["commit"]),
+        "Judge": row["judge"] or "-",
+        "Cost": usd(row["total_usd"]),
+        "": styled(", ".join(filter(None, notes)), "dim"),
+    }

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from judge.comparisons.pairing import CasePair, Changes, GradeFlip, changes_between, pair_up
 from judge.core.estimate import Estimate, estimate_json
 from judge.core.grade import Grade, Result, is_rule
+from judge.runs.baseline import new_failures
 from judge.runs.gates import SevereEvent
 from judge.runs.metrics import Outcomes, Tally, dimension_of, outcomes, outcomes_by, tally_of, timings
 from judge.runs.summary import Run
@@ -48,7 +49,7 @@ class RateChange:
     fixed: int
     p_value: float
     adjusted_p_value: float
-    """With Holm's correction over all layers, dimensions and rules. For the overall rate it is `p_value`."""
+    """With Holm's correction over all layers, dimensions and rules. For the overall rate, over the runs compared."""
 
     @property
     def verdict(self) -> Verdict:
@@ -181,10 +182,11 @@ class Comparison:
         overall = self.overall
         return {
             "format": 1,
-            "a": _run_json(self.a),
-            "b": _run_json(self.b),
+            "a": run_json(self.a),
+            "b": run_json(self.b),
             "verdict": self.verdict,
             "p_value": self.p_value,
+            "adjusted_p_value": overall.adjusted_p_value if overall else None,
             "test": "sign_flip" if self.has_repeats else "mcnemar",
             "compared": self.compared,
             "pass_rate": {"a": overall.a.to_json(), "b": overall.b.to_json()} if overall else None,
@@ -218,13 +220,18 @@ def compare(a: Run, b: Run) -> Comparison:
     after = [result for pair in pairing.pairs for result in pair.b]
     then, now = outcomes(before), outcomes(after)
     shifts, overall = _shifts(then, now), _rate_change(then, now)
+    if overall and is_picked_by(a, b):
+        overall = replace(overall, adjusted_p_value=1)
     families = (_changes_by(before, after, group) for group in (_free_layer, dimension_of, _rule_of))
     layers, dimensions, rules = _corrected(*families)
+    if is_picked_by(a, b):
+        for family in (layers, dimensions, rules):
+            family.update({name: replace(change, adjusted_p_value=1) for name, change in family.items()})
     known = {(event.case, event.kind) for event in a.severe}
     new_severe = [event for event in b.severe if (event.case, event.kind) not in known]
-    is_open = overall is not None and overall.verdict == "cannot_tell" and not new_severe
+    is_open = overall is not None and overall.verdict == "cannot_tell" and not (new_severe or is_picked_by(a, b))
     needed, size = _cases_needed(list(shifts.values())) if is_open else (None, None)
-    gained = {pair.case: names for pair in pairing.pairs if (names := _new_failures(pair))}
+    gained = new_failures(before, after)
     return Comparison(
         a=a,
         b=b,
@@ -253,6 +260,16 @@ def compare(a: Run, b: Run) -> Comparison:
         latency=_latency_change(timings(a.record, before, "latency_ms"), timings(b.record, after, "latency_ms")),
         cost=(_cost(a), _cost(b)),
     )
+
+
+def is_picked_by(a: Run, b: Run) -> bool:
+    """One has only the cases that the other failed. By chance alone some then pass, and none can get worse."""
+    return any(one.record.manifest.selection.only_failed == other.id for one, other in ((a, b), (b, a)))
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    named = {"run": str(run.folder), "id": run.id, "label": run.label, **run.record.manifest.agent.provenance()}
+    return named | {"set": run.record.manifest.golden_set.name, "decision": run.decision}
 
 
 def _grown_themes(a: Run, b: Run, compared: set[str], left_out: Mapping[str, str]) -> list[GrownTheme]:
@@ -321,14 +338,6 @@ def _cases_needed(shifts: Sequence[float]) -> tuple[int | None, float]:
     ), SMALL_CHANGE
 
 
-def _new_failures(pair: CasePair) -> list[str]:
-    before, after = (
-        [name for result in side for name, grade in result.grades.items() if grade.status == "fail"]
-        for side in (pair.a, pair.b)
-    )
-    return [name for name in dict.fromkeys(after) if name not in before]
-
-
 def _by_grade(gained: Mapping[str, list[str]]) -> dict[str, list[str]]:
     cases: dict[str, list[str]] = {}
     for case, names in gained.items():
@@ -338,6 +347,8 @@ def _by_grade(gained: Mapping[str, list[str]]) -> dict[str, list[str]]:
 
 
 def _newly_failing(a: Run, b: Run, pair: CasePair, names: list[str]) -> CaseChange:
+    # A Python check is named "python[FUNCTION]".
+    names = list(dict.fromkeys(name.partition("[")[0] if name.startswith("python") else name for name in names))
     failures = [(r, g) for r in pair.b for g in r.grades.values() if g.status == "fail" and g.name in names]
     before, after = _side(a, pair.a, _first(pair.a, "fail")), _side(b, pair.b, failures[0][0])
     grades = tuple({grade.name: grade for _, grade in reversed(failures)}[name] for name in names)
@@ -367,9 +378,5 @@ def _side(run: Run, results: Sequence[Result], shown: Result) -> CaseSide:
 def _cost(run: Run) -> RunCost:
     spend, reported = run.spend, run.agent_reported_usd
     agent = spend.agent_usd + (reported or 0) if spend.agent_usd or reported is not None else None
-    answered = len(run.record.conversations)
+    answered = sum(bool(conversation.exchanges) for conversation in run.record.conversations.values())
     return RunCost(agent, agent / answered if agent is not None and answered else None, spend.judge_usd)
-
-
-def _run_json(run: Run) -> dict[str, Any]:
-    return {"run": str(run.folder), "id": run.id, "set": run.record.manifest.golden_set.name, "decision": run.decision}

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from judge.comparisons.pairing import agent_differences
 from judge.core.budgets import Project
 from judge.core.errors import InputError, Place, did_you_mean
 from judge.core.estimate import Estimate, estimate_json
@@ -26,7 +27,7 @@ MOST_RUNS = 20
 """Of a series, in the terminal."""
 Runs = list[tuple[Path, Manifest]]
 _FILE = "figures.json"
-SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool]
+SeriesKey = tuple[bool, tuple[str, ...], tuple[str, ...], bool, str | None]
 
 
 class RunFigures(BaseModel):
@@ -95,6 +96,8 @@ class PastRun:
     figures: RunFigures
     changes: list[SetUpChange]
     """Since the series' previous run."""
+    agent_changes: dict[str, tuple[Any, Any]]
+    """Likewise. They are what the series is there to show, and so don't break it."""
 
     @property
     def is_partial(self) -> bool:
@@ -105,6 +108,9 @@ class PastRun:
         manifest, figures = self.manifest, self.figures
         return {
             "id": manifest.id,
+            "label": manifest.label,
+            **manifest.agent.provenance(),
+            "agent_changes": {name: {"a": a, "b": b} for name, (a, b) in self.agent_changes.items()},
             "created": manifest.created.isoformat(),
             "decision": figures.decision,
             "pass_rate": estimate_json(figures.rate),
@@ -118,12 +124,13 @@ class PastRun:
 
 @dataclass(frozen=True, slots=True)
 class RunSeries:
-    """Runs that were graded as deeply, on the same choice of cases."""
+    """Runs that were graded as deeply, on the same choice of cases, of the same variant."""
 
     is_judged: bool
     cases: tuple[str, ...]
     tags: tuple[str, ...]
     holdout: bool
+    variant: str | None
     entries: list[PastRun]
     """Oldest first."""
 
@@ -133,7 +140,12 @@ class RunSeries:
 
     def to_json(self) -> dict[str, Any]:
         selection = {"ids": list(self.cases), "tags": list(self.tags), "holdout": self.holdout}
-        return {"judged": self.is_judged, "selection": selection, "runs": [entry.to_json() for entry in self.entries]}
+        return {
+            "judged": self.is_judged,
+            "variant": self.variant,
+            "selection": selection,
+            "runs": [entry.to_json() for entry in self.entries],
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +201,13 @@ def _figures_of(run: Run) -> RunFigures:
 
 def _series_key(manifest: Manifest) -> SeriesKey:
     chosen = manifest.selection
-    return manifest.judge is not None, tuple(sorted(set(chosen.ids))), tuple(sorted(set(chosen.tags))), chosen.holdout
+    return (
+        manifest.judge is not None,
+        tuple(sorted(set(chosen.ids))),
+        tuple(sorted(set(chosen.tags))),
+        chosen.holdout,
+        manifest.agent.variant,
+    )
 
 
 def _split_into_series(runs: Iterable[tuple[Manifest, RunFigures]]) -> list[RunSeries]:
@@ -205,8 +223,11 @@ def _rank(series: RunSeries) -> tuple[bool, float, bool, bool]:
 
 
 def _entries(runs: list[tuple[Manifest, RunFigures]]) -> list[PastRun]:
-    later = [PastRun(*now, list(_changes(then[0], now[0]))) for then, now in pairwise(runs)]
-    return [PastRun(*runs[0], []), *later]
+    later = [
+        PastRun(*now, list(_changes(then[0], now[0])), agent_differences(then[0].agent, now[0].agent))
+        for then, now in pairwise(runs)
+    ]
+    return [PastRun(*runs[0], [], {}), *later]
 
 
 def _changes(then: Manifest, now: Manifest) -> Iterator[SetUpChange]:

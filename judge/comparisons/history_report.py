@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from judge.comparisons.history import MOST_RUNS, PastRun, RunSeries, SetHistory, SetUpChange
+from judge.comparisons.pairing import difference
 from judge.core.display import counted, some_of
 from judge.render import phrases
 from judge.render.console import STATUS_STYLES, styled
@@ -58,6 +59,7 @@ def history_page(history: SetHistory) -> str:
 
 def _title(series: RunSeries) -> str:
     chosen = f"filtered to {some_of([*series.cases, *series.tags], 3)}" if series.is_filtered else "whole set"
+    chosen += f", variant {series.variant}" if series.variant else ""
     return f"{'Judged' if series.is_judged else 'Checks only'}, {chosen}{', with holdout' if series.holdout else ''}"
 
 
@@ -75,7 +77,13 @@ def _rate_in_words(entry: PastRun) -> str:
 
 def _notes(entry: PastRun) -> str:
     figures, manifest = entry.figures, entry.manifest
+    changed = (f"{name} {difference(name, *pair)}" for name, pair in entry.agent_changes.items() if name != "commit")
     said = [
+        manifest.label != manifest.agent.variant and manifest.label,
+        not entry.agent_changes.keys() & {"llm", "model", "reported_models"} and manifest.agent.models,
+        phrases.short_commit(manifest.agent.commit),
+        without_folders(some_of(changed, 3)),
+        manifest.selection.only_failed and f"only what failed in {manifest.selection.only_failed[-6:]}",
         entry.is_partial and f"partial: {figures.unmeasured:,} not measured",
         figures.severe and counted(figures.severe, "severe event"),
         manifest.judge and manifest.judge.family_rule_overridden and "family rule overridden",

@@ -35,11 +35,12 @@ def comparison_page(comparison: Comparison) -> str:
     rows = list(_rows(comparison))
     return _PAGE.render(
         comparison=comparison,
-        title=" → ".join(dict.fromkeys(map(phrases.set_title, (a, b)))),
+        title=" → ".join(dict.fromkeys(map(phrases.run_title, (a, b)))),
         headline=_headline(comparison),
         sentences=list(_sentences(comparison)),
         cautions=_cautions(comparison),
         tiles=list(_tiles(comparison)),
+        others=[(name, phrases.without_folders(phrase)) for name, phrase in comparison.changes.lines()],
         left_out=list(_left_out(comparison)),
         sides=list(_sides(comparison)),
         severe=severe_views(comparison.new_severe, a, b),
@@ -198,6 +199,7 @@ def _sides(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
     yield "Run", [run.id for run in runs]
     yield "Started", [when(run.record.manifest.created) for run in runs]
     yield "Outcome", [f"{label(run.decision)}: {phrases.case_counts(run)}" for run in runs]
+    yield "Agent", [phrases.agent_line(run.record.manifest.agent) for run in runs]
     yield "Judge", [phrases.judge_line(run.record.manifest.judge) for run in runs]
     yield "Latency", [phrases.latency_line(run) for run in runs]
     yield "Agent’s cost", [_agent_cost(cost) for cost in comparison.cost]

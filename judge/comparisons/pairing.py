@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from judge.core.case import Case
 from judge.core.digests import digest
-from judge.core.display import some_of
+from judge.core.display import excerpt, some_of
 from judge.core.grade import Grade, Result
+from judge.render.phrases import short_commit
 from judge.runs.metrics import by_case, is_unanswered, without_drafts
-from judge.store.record import JudgeInfo, RunRecord
+from judge.store.record import AgentInfo, JudgeInfo, RunRecord
 
 _SETTINGS: dict[str, Any] = {"as_of": None, "retrieval_k": 5, "tools": {}, "customer": None}
 Cause = Literal["judge", "inputs", "check"]
@@ -44,15 +45,20 @@ class Changes:
     agent: tuple[str, str] | None
     settings: dict[str, tuple[Any, Any]]
     """`as_of`, `retrieval_k`, `tools`, `customer`, `policy`, `repeats` and `votes`, where they differ."""
+    agent_settings: dict[str, tuple[Any, Any]]
+    """As `agent_differences` gives them."""
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """A label and a phrase for each kind of change."""
         for label, edits in (("Cases", self.cases), ("Knowledge", self.knowledge), ("Rubric", self.rubric)):
             if phrase := edits.describe():
                 yield label, phrase
-        for label, pair in (("Judge", self.judge), ("Agent", self.agent)):
+        # Where its settings tell what changed of the agent, its name would say so again.
+        is_told = not self.agent_settings.keys().isdisjoint(("llm", "model", "python"))
+        for label, pair in (("Judge", self.judge), ("Agent", None if is_told else self.agent)):
             if pair:
                 yield label, " → ".join(pair) if pair[0] != pair[1] else f"{pair[0]}, with other settings"
+        yield from ((name, difference(name, *pair)) for name, pair in self.agent_settings.items())
         for name, (before, after) in self.settings.items():
             is_long = isinstance(before, dict) or isinstance(after, dict)
             yield name, "edited" if is_long else f"{before or 'none'} → {after or 'none'}"
@@ -65,6 +71,7 @@ class Changes:
             "judge": _pair_json(self.judge),
             "agent": _pair_json(self.agent),
             "settings": {name: _pair_json(pair) for name, pair in self.settings.items()},
+            "agent_settings": {name: _pair_json(pair) for name, pair in self.agent_settings.items()},
         }
 
 
@@ -118,7 +125,29 @@ def changes_between(a: RunRecord, b: RunRecord) -> Changes:
         judge=(_judge_name(before.judge), _judge_name(after.judge)) if judges[0] != judges[1] else None,
         agent=agents if agents[0] != agents[1] else None,
         settings={name: (then[name], now[name]) for name in then if then[name] != now[name]},
+        agent_settings=agent_differences(before.agent, after.agent),
     )
+
+
+def agent_differences(before: AgentInfo, after: AgentInfo) -> dict[str, tuple[Any, Any]]:
+    """Its settings by dotted name, `files`, `reported_models` and `commit`. What a run did not record is left out."""
+    then, now = (before.settings, after.settings) if before.settings and after.settings else ({}, {})
+    pairs = {name: (then.get(name), now.get(name)) for name in then | now}
+    for name in ("files", "reported_models", "commit"):
+        if getattr(before, name) and getattr(after, name):
+            pairs[name] = getattr(before, name), getattr(after, name)
+    return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def difference(name: str, before: object, after: object) -> str:
+    """One of `agent_differences`, in words."""
+    if name == "commit":
+        return f"{short_commit(str(before))} → {short_commit(str(after))}"
+    texts = [
+        " ".join(map(str, v)) if isinstance(v, list) else "unset" if v is None else str(v) for v in (before, after)
+    ]
+    shown = [excerpt(text, 60) for text in texts]
+    return "edited" if name == "files" or shown[0] == shown[1] else " → ".join(shown)
 
 
 def pair_up(a: RunRecord, b: RunRecord, changes: Changes) -> Pairing:
@@ -167,7 +196,7 @@ def _judge_name(judge: JudgeInfo | None) -> str:
 
 def _agent_name(record: RunRecord) -> str:
     agent = record.manifest.agent
-    function = record.inputs.settings["agent"].get("python") if agent.kind == "python" else None
+    function = (agent.settings or record.inputs.settings["agent"]).get("python") if agent.kind == "python" else None
     return " ".join(filter(None, (agent.kind, function, agent.model and f"({agent.model})")))
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from rich.console import Console
 
-from judge.comparisons.compare import CaseChange, CaseSide, Comparison, RateChange
+from judge.comparisons.compare import CaseChange, CaseSide, Comparison, RateChange, is_picked_by
 from judge.core.display import counted, excerpt, some_of, usd
 from judge.core.estimate import Estimate
 from judge.render import blocks, phrases
@@ -14,6 +14,7 @@ from judge.render.ci_reports import HELD_OUT
 from judge.render.console import STATUS_STYLES, styled
 from judge.render.phrases import fraction
 from judge.render.run_summary import severe_listing
+from judge.runs.summary import Run
 
 _CAUSES = {"judge": "the judge", "inputs": "a change of knowledge or date", "check": "the check's own code"}
 
@@ -25,11 +26,15 @@ def decision_change(comparison: Comparison) -> Iterator[str]:
         yield f"The run turned from {comparison.a.decision} to fail{f', on {some_of(missed)}' if missed else ''}."
 
 
-def caveats(comparison: Comparison) -> list[str]:
+def caveats(comparison: Comparison, a: str = "A", b: str = "B") -> list[str]:
     runs = (comparison.a, comparison.b)
     lines = [caveat for run in runs for caveat in phrases.judge_caveats(run.record.manifest.judge)]
     if lost := comparison.lost:
-        lines.append(f"Incomplete: B has no reply to {counted(len(lost), 'case')} that A answered ({some_of(lost)}).")
+        lines.append(
+            f"Incomplete: {b} has no reply to {counted(len(lost), 'case')} that {a} answered ({some_of(lost)})."
+        )
+    if is_picked_by(*runs):
+        lines.append("One run has only what the other failed. Some of that passes by chance, so no test applies.")
     sets = [run.record.manifest.golden_set.name for run in runs]
     if sets[0] != sets[1]:
         lines.append(f'These are runs of different sets, "{sets[0]}" and "{sets[1]}". Cases are paired by id.')
@@ -78,6 +83,8 @@ def _explanation(comparison: Comparison) -> Iterator[str]:
         more = len(comparison.newly_failing)
         but = f", but {more:,} that already failed gained a new failure" if more else ""
         yield f"None of the {counted(comparison.compared, 'case')} compared changed its result{but}."
+    elif is_picked_by(comparison.a, comparison.b):
+        return
     elif overall.verdict == "cannot_tell":
         yield f"Chance alone could well give this difference ({evidence})."
     else:
@@ -171,7 +178,7 @@ def _blocks(comparison: Comparison, is_shared: bool, length: int = 200) -> Itera
     ]
     title = f"{counted(len(flips), 'flip')} on an identical reply, not counted as the agent's"
     yield Listing(title, ("Case", "Grade", "Cause"), flips, folded=True)
-    yield Footnote(f"A is run `{a.id}`, and B is run `{b.id}`.")
+    yield Footnote(f"A is {_named(a)}, and B is {_named(b)}.")
 
 
 def _rates(comparison: Comparison) -> FigureTable:
@@ -205,3 +212,7 @@ def _shared_row(change: CaseChange) -> list[str]:
 
 def _reasons(change: CaseChange) -> str:
     return "; ".join(f"{grade.name}: {grade.reason}" for grade in change.grades)
+
+
+def _named(run: Run) -> str:
+    return f"run `{run.id}`" + (f" ({run.label})" if run.label else "")

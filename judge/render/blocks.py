@@ -4,7 +4,7 @@ Blocks hold plain text. Both writers keep other people's text as text: no markup
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -60,17 +60,19 @@ class Headline:
     title: str
     summary: str
     sentences: Sequence[str] = ()
+    word: str = ""
+    """In place of the status's own."""
 
     def print(self, out: Console, limit: int | None) -> None:
-        word, style = self.status.replace("_", " ").upper(), f"bold reverse {STATUS_STYLES[self.status]}"
+        word, style = (self.word or self.status).replace("_", " ").upper(), f"bold reverse {STATUS_STYLES[self.status]}"
         badge = styled(f" {word} ", style) if out.is_terminal else word
         out.print(Text.assemble(badge, "  ", styled(self.title, "bold"), styled(f": {self.summary}")))
         for sentence in self.sentences:
             out.print(styled(sentence))
 
     def markdown(self) -> str:
-        said = " ".join([f"{self.summary}.", *self.sentences])
-        word = self.status.replace("_", " ").upper()
+        said = " ".join([f"{self.summary[:1].upper()}{self.summary[1:]}.", *self.sentences])
+        word = (self.word or self.status).replace("_", " ").upper()
         return f"## {MARKS[self.status]} {word}: {_escaped(self.title)}\n\n{_escaped(said, 1000)}"
 
 
@@ -99,11 +101,15 @@ class FigureTable:
     rows: Sequence[Sequence[Cell]]
     """One whose first cell begins with spaces is a part of the row above."""
     note: str = ""
+    left: Collection[str] = ()
+    """The headers of further columns of words."""
 
     def print(self, out: Console, limit: int | None) -> None:
         table = Table(box=None, pad_edge=False, header_style="dim")
         for number, header in enumerate(self.headers):
-            table.add_column(styled(header), justify="right" if number and header else "left")
+            table.add_column(styled(header), justify="right" if self._is_figure(number) else "left", overflow="fold")
+        # Such as an id, which is there to be copied.
+        table.columns[0].no_wrap = self.headers[0] in self.left
         for row in self.rows:
             table.add_row(*map(_shown, row))
         if self.rows:
@@ -112,10 +118,13 @@ class FigureTable:
             out.print(styled(self.note, "dim"))
 
     def markdown(self) -> str:
-        rule = ["--:" if number and header else "---" for number, header in enumerate(self.headers)]
+        rule = ["--:" if self._is_figure(number) else "---" for number in range(len(self.headers))]
         rows = ([_row_name(row[0]), *map(_escaped, row[1:])] for row in self.rows)
         table = _table([list(map(_escaped, self.headers)), rule, *rows])
         return f"{table}\n\n{_escaped(self.note)}".rstrip() if self.rows else ""
+
+    def _is_figure(self, column: int) -> bool:
+        return column > 0 and self.headers[column] not in ("", *self.left)
 
 
 @dataclass(frozen=True)

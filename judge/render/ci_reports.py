@@ -189,6 +189,8 @@ def _properties(run: Run) -> Iterator[tuple[str, str]]:
     yield from (("run", run.id), ("decision", run.decision), ("judge", judge.model if judge else "none"))
     if sampled := run.record.manifest.sampled:
         yield "sampled", f"{sampled.judged} of {sampled.total} cases were judged"
+    yield from [("label", run.label)] if run.label else ()
+    yield from (("selection", line) for line in phrases.selection_lines(run))
     yield from ((f"gate.{gate.name}", f"{gate.status}: {gate.detail}") for gate in run.gates)
     yield from ((f"gate.{name}", f"does not apply: {why}") for name, why in run.gates_not_applied.items())
     yield from ((f"caveat.{number}", text) for number, text in enumerate(phrases.judge_caveats(judge), 1))
@@ -251,7 +253,7 @@ def _about_cases(run: Run, repository: Path) -> Iterator[tuple[str, str]]:
 
 
 def _titled(run: Run, title: str) -> str:
-    return title
+    return f"[{run.label}] {title}" if run.label else title
 
 
 def _command(level: str, message: str, **properties: object) -> str:

@@ -12,7 +12,7 @@ from judge.core.reply import Reply, TokenUsage
 from judge.judges.choice import judge_kind
 from judge.runs.metrics import Tally
 from judge.runs.summary import Run
-from judge.store.record import JudgeInfo
+from judge.store.record import AgentInfo, JudgeInfo
 
 NOT_MEASURED = "not measured"
 FAMILY_RULE_OVERRIDDEN = "Family rule overridden: the judge may be of the same family as the agent, and favour it."
@@ -124,6 +124,31 @@ def ungraded_line(run: Run) -> str | None:
         return None
     unread = f"{counted(left.answers, 'reference answer')} and {counted(left.criteria, 'criterion', 'criteria')}"
     return f"{unread} went unread, and {counted(left.cases, 'case')} had no check at all"
+
+
+def run_title(run: Run) -> str:
+    return set_title(run) + (f" [{run.label}]" if run.label else "")
+
+
+def agent_line(agent: AgentInfo) -> str:
+    model = agent.models and f"model {agent.models}"
+    parts = (
+        agent.kind,
+        agent.variant and f"variant {agent.variant}",
+        model,
+        agent.commit and f"commit {short_commit(agent.commit)}",
+    )
+    return ", ".join(filter(None, parts))
+
+
+def short_commit(commit: str | None) -> str:
+    sha, dash, dirty = (commit or "").partition("-")
+    return sha[:7] + dash + dirty
+
+
+def selection_lines(run: Run) -> Iterator[str]:
+    if earlier := run.record.manifest.selection.only_failed:
+        yield f"These are only the cases that did not pass in run {earlier[-6:]}, so their rate is not the set's."
 
 
 def judge_line(judge: JudgeInfo | None) -> str:

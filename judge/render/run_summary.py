@@ -36,7 +36,7 @@ def print_run(run: Run, out: Console, everything: bool = False, by: Sequence[str
         severe_listing(run, run.severe, "severe event", is_shared=False),
         _rates(run),
         *(_breakdown(run, tag) for tag in by),
-        Facts({"Gates": gates, **_facts(run), "": caveats}),
+        Facts({"Gates": gates, **_facts(run), "": caveats, "Settings": _settings(run)}),
         # On a screen each failure gets one line, so that the decision stays in sight.
         _failed_grades(run, out.width if out.is_terminal and not everything else None),
         _unstable(run),
@@ -76,7 +76,7 @@ def severe_listing(run: Run, events: Sequence[SevereEvent], noun: str, is_shared
 
 
 def _headline(run: Run) -> Headline:
-    return Headline(run.decision, phrases.set_title(run), phrases.case_counts(run))
+    return Headline(run.decision, phrases.run_title(run), phrases.case_counts(run), list(phrases.selection_lines(run)))
 
 
 def _footnote(run: Run) -> Footnote:
@@ -138,10 +138,18 @@ def _facts(run: Run) -> dict[str, Sequence[Cell]]:
         "Retrieval": list(filter(None, [phrases.retrieval_line(run)])),
         "Latency": [phrases.latency_line(run)],
         "Cost": [phrases.cost_line(run), *phrases.cheaper_mode(run)],
+        "Agent": [phrases.agent_line(run.record.manifest.agent)],
         "Judge": [phrases.judge_line(run.record.manifest.judge)],
         "Agreement": list(phrases.agreement_lines(run)),
         "Regrade": list(phrases.regrade_lines(run)),
     }
+
+
+def _settings(run: Run) -> list[str]:
+    """Not for what is shared: they may name internal hosts."""
+    agent = run.record.manifest.agent
+    pairs = (f"{name}={excerpt(str(value), 40)}" for name, value in agent.settings.items())
+    return [some_of(pairs, 8)] if agent.settings else []
 
 
 def _baseline_lines(baseline: BaselineOutcome) -> Iterator[str]:

@@ -59,6 +59,12 @@ def against_baseline(record: RunRecord, results: Sequence[Result]) -> BaselineOu
     )
 
 
+def new_failures(before: Iterable[Result], after: Iterable[Result]) -> dict[str, list[str]]:
+    """By case: what a run with the results `before` as its baseline would count as new."""
+    then = _failed_grades(before)
+    return _filled({case: _new_among(names, [*then.get(case, ())]) for case, names in _failed_grades(after).items()})
+
+
 def find_baseline(
     reference: str | None, project: Project, resumed: Manifest | None
 ) -> tuple[str | None, Baseline | None]:

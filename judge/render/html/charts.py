@@ -1,6 +1,7 @@
 """What the macros of charts.html draw. Positions are percentages, so a chart fits any width."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -105,3 +106,35 @@ class Trend:
         """The few points whose labels fit on a phone."""
         last = len(self.points) - 1
         return sorted({0, last} | ({last // 2} if last > 5 else set()))
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    label: str
+    x: float | None
+    """None where it was not measured."""
+    rate: Estimate | None
+
+
+@dataclass(frozen=True, slots=True)
+class Scatter:
+    """Rates against an amount, such as a cost."""
+
+    spots: Sequence[Spot]
+    figure: Callable[[float], str]
+    """An amount in words."""
+    across: Axis
+    up: Axis
+
+    @classmethod
+    def of(cls, spots: Sequence[Spot], figure: Callable[[float], str]) -> Self:
+        """Amounts start from nothing. Rates start from the highest quarter that leaves every interval whole."""
+        most = max((spot.x or 0 for spot in spots), default=0) or 1
+        unit = 10 ** math.floor(math.log10(most))
+        end = next(unit * step for step in (1.2, 2, 3, 4, 6, 8, 10, 12) if unit * step > most)
+        low = min(math.floor(min((spot.rate.low or 0 for spot in spots if spot.rate), default=0) * 4) / 4, 0.75)
+        shares = tuple((share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1) if share >= low)
+        return cls(spots, figure, Axis(0, end, tuple((x, figure(x)) for x in (0, end / 2, end))), Axis(low, 1, shares))
+
+    def drawn(self) -> list[tuple[int, Spot]]:
+        return [(number, spot) for number, spot in enumerate(self.spots, 1) if spot.rate and spot.x is not None]

@@ -57,7 +57,7 @@ def run_page(run: Run) -> str:
     return _PAGE.render(
         run=run,
         manifest=run.record.manifest,
-        title=phrases.set_title(run),
+        title=phrases.run_title(run),
         grader=f"Judge: {judge.model} ({phrases.trust_line(judge)})" if judge else "Checks only",
         headline=_headline(run),
         sentences=list(_sentences(run, Counter(status for status, its in ranked if not known[its[0].case].draft))),
@@ -130,7 +130,9 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
         have = "has" if also == 1 else "have"
         parts.append(f"{also:,} of the failed also {have} an undecided grade, which makes {len(undecided):,} with one.")
     yield " ".join(parts)
-    if manifest.selection.ids or manifest.selection.tags:
+    if manifest.selection.only_failed:
+        yield from phrases.selection_lines(run)
+    elif manifest.selection.ids or manifest.selection.tags:
         yield f"This is only a part of the set: {some_of([*manifest.selection.ids, *manifest.selection.tags])}."
     if manifest.judge is None:
         yield "Only fixed rules were checked. No judge read the replies for accuracy or quality."
@@ -157,7 +159,7 @@ def _facts(run: Run) -> Iterator[tuple[str, str | None]]:
     yield "Set", f"{phrases.set_title(run)} ({short(manifest.golden_set.digest)})"
     yield "Left out", counted(len(left_out), "case") if left_out else None
     yield "Date in the cases", str(run.record.inputs.as_of or "")
-    yield "Agent", f"{agent.kind} ({agent.model})" if agent.model else agent.kind
+    yield "Agent", phrases.agent_line(agent)
     yield "Judge", phrases.judge_line(manifest.judge)
     if manifest.judge:
         yield "Rubric", f"{rubric.name}{rubric.version and ' v' + rubric.version} ({short(rubric.digest)})"
