@@ -47,4 +47,4 @@ def report(
     elif not (files or annotations):
         print(render_run(run, "markdown"), end="")
     if annotations:
-        print_annotations(run, as_json)
+        print_annotations([run], as_json)

@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -77,9 +77,9 @@ def add_to_step_summary(render: Callable[[], str]) -> None:
         warn(f"GITHUB_STEP_SUMMARY ({name}) can't be written: {error.strerror or error}.")
 
 
-def print_annotations(run: Run, as_json: bool) -> None:
+def print_annotations(runs: Sequence[Run], as_json: bool) -> None:
     # GitHub reads commands from both streams.
-    for line in annotations([run], Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
+    for line in annotations(runs, Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()):
         print_command(line, sys.stderr if as_json else sys.stdout)
 
 

@@ -21,6 +21,8 @@ from judge.cli.report_files import (
 from judge.core.case import Case
 from judge.core.display import counted, some_of, usd
 from judge.core.errors import ExitCode, InputError, Problem, did_you_mean
+from judge.core.grade import Decision
+from judge.llm.budget import Budget
 from judge.render import phrases
 from judge.render.console import console
 from judge.render.progress import terminal_observer
@@ -39,22 +41,33 @@ class Output(NamedTuple):
     as_json: bool
     debug: bool
 
+    @property
+    def wants_annotations(self) -> bool:
+        return os.environ.get("GITHUB_ACTIONS") == "true" if self.annotations is None else self.annotations
 
-def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
+
+def check_output(job: Job, output: Output) -> None:
     golden_set, options = job.source.golden_set, job.options
     require_tags(output.by, golden_set.cases)
     if output.files:
         inputs = set_inputs(golden_set.folder, golden_set.written, golden_set.places.values())
         require_writable(output.files, [*inputs, *(Path(file) for file in (options.replies, options.baseline) if file)])
+
+
+def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
+    check_output(job, output)
     if dry_run:
-        _print_forecast(job.dry_run(), output.as_json)
+        print_forecast(job.dry_run(), output.as_json)
         raise typer.Exit(ExitCode.PASS)
     run = job.run(terminal_observer())
-    is_reported = _present(run, output)
-    if job.budget.is_interrupted:
+    leave(run.decision, _present(run, output), job.budget)
+
+
+def leave(decision: Decision, is_reported: bool, budget: Budget) -> NoReturn:
+    if budget.is_interrupted:
         # An import or a model may still be busy in a thread, which an orderly exit would wait for or trip over.
-        exit_now(ExitCode.FAIL if run.decision == "fail" else ExitCode.INCOMPLETE)
-    exit_with(run.decision if is_reported or run.decision == "fail" else "incomplete")
+        exit_now(ExitCode.FAIL if decision == "fail" else ExitCode.INCOMPLETE)
+    exit_with(decision if is_reported or decision == "fail" else "incomplete")
 
 
 def require_tags(names: Sequence[str], cases: Iterable[Case]) -> None:
@@ -84,20 +97,20 @@ def _present(run: Run, output: Output) -> bool:
     is_reported = write_reports(output.files, partial(render_run, run), f"judge report {run.id}")
     add_to_step_summary(partial(render_run, run, "markdown"))
     if output.debug:
-        _print_traces(run)
+        print_traces(run)
     print_result(run, output.as_json, by=output.by)
-    if output.annotations or (output.annotations is None and os.environ.get("GITHUB_ACTIONS") == "true"):
-        print_annotations(run, output.as_json)
+    if output.wants_annotations:
+        print_annotations([run], output.as_json)
     return is_reported
 
 
-def _print_traces(run: Run) -> None:
+def print_traces(run: Run) -> None:
     for conversation in run.record.conversations.values():
         if conversation.trace:
             say(f"The agent failed on {conversation.case}:\n{conversation.trace}")
 
 
-def _print_forecast(forecast: Forecast, as_json: bool) -> None:
+def print_forecast(forecast: Forecast, as_json: bool) -> None:
     for note in (*phrases.judge_caveats(forecast.judge), *forecast.notes):
         say(note)
     if as_json:

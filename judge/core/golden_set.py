@@ -96,6 +96,9 @@ class SetSettings(Model):
         default=None, description="A text file of the agent's rules, by its path from this folder. Judges see it."
     )
     agent: AnyAgentSettings
+    variants: dict[str, Object | None] = Field(
+        default_factory=dict, exclude=True, repr=False, description="Other set-ups of the agent, each merged over it."
+    )
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     customer: ModelSettings | None = Field(default=None, description="The model that plays simulated customers.")
     gate: GateSettings = Field(default_factory=GateSettings)
@@ -109,6 +112,14 @@ class Document(NamedTuple):
     id: str
     text: str
     digest: str
+
+
+class VariantSettings(NamedTuple):
+    """The fields of `GoldenSet` that a variant replaces."""
+
+    settings: SetSettings
+    written: dict[str, Any]
+    unset: dict[str, tuple[Problem, ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +142,7 @@ class GoldenSet:
     warnings: tuple[Problem, ...] = ()
     policies: dict[str, Document] = field(default_factory=dict)
     """The set's and the cases', by their paths as written."""
+    variants: dict[str, VariantSettings] = field(default_factory=dict)
     variant: str | None = None
     """The one whose agent `settings` has."""
 

@@ -1,6 +1,7 @@
 """Which judge a run gets. A model is kind to its own relatives, so they may not judge each other."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -121,8 +122,9 @@ def choose_judge(
     budgets: Budgets,
     recorded: Lineage | None = None,
     place: Place | None = None,
+    rivals: Sequence[Lineage] = (),
 ) -> Choice:
-    """`recorded` is the judge of the set's verdicts.jsonl, or of the run being resumed."""
+    """`recorded` is the judge of the set's verdicts.jsonl, or of the run being resumed. `auto` suits `rivals` too."""
     why = unavailable = None
     if settings.model == AUTO and recorded and recorded.model:
         settings = settings.model_copy(update={"model": recorded.model, "family": recorded.declared})
@@ -130,7 +132,7 @@ def choose_judge(
         if judge_kind(settings.model).calls_provider and lacks_key(settings):
             unavailable = f"{settings.model} has no key. Set {key_variables(settings.model)[0]} to judge what is new."
     elif settings.model == AUTO:
-        model, why = _first_usable(settings, agent, budgets, place)
+        model, why = _first_usable(settings, (agent, *rivals), budgets, place)
         settings = settings.model_copy(update={"model": model, "family": None})
     if not judge_kind(settings.model).calls_provider:
         return Choice(settings, settings.model, why)
@@ -154,7 +156,9 @@ def with_model(settings: JudgeSettings, model: str | None) -> JudgeSettings:
     return settings.model_copy(update=change)
 
 
-def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, place: Place | None) -> tuple[str, str]:
+def _first_usable(
+    settings: JudgeSettings, agents: Sequence[Lineage], budgets: Budgets, place: Place | None
+) -> tuple[str, str]:
     if settings.api_key:
         raise InputError('"api_key" belongs to one provider, so "judge" needs a "model" other than auto.', place)
     with_key, retired = False, []
@@ -166,8 +170,9 @@ def _first_usable(settings: JudgeSettings, agent: Lineage, budgets: Budgets, pla
                 continue
             with_key = True
             # An agent of unknown family is refused by the caller: falling back would hide the missing setting.
-            if is_local or not agent.families or not family_conflict(agent, Lineage(model, None)):
+            if is_local or not any(one.families and family_conflict(one, Lineage(model, None)) for one in agents):
                 return model, "it is the first listed judge with a key and another family"
     if with_key:
-        return EMBEDDED, f"no listed judge with a key is of another family than the agent's ({agent.family})"
+        families = ", ".join(sorted({str(agent.family) for agent in agents}))
+        return EMBEDDED, f"no listed judge with a key is of another family than the agent's ({families})"
     return EMBEDDED, f"{some_of(retired)} is past its retirement date" if retired else "no listed judge has a key"

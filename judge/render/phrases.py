@@ -271,6 +271,10 @@ def unfinished_lines(run: Run) -> Iterator[str]:
         return
     start = f"judge regrade {manifest.regrade_of}" if manifest.regrade_of else f"judge run {manifest.golden_set.folder}"
     checks_only = "" if manifest.judge else " --deterministic-only"
+    if len(manifest.together) > 1:
+        budget = "" if spend.budget_usd is None else f"{checks_only} --budget USD (the total for all the variants)"
+        yield f"To finish it: {start} {' '.join(f'--variant {name}' for name in manifest.together)} --resume{budget}"
+        return
     enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"
     budget = "" if spend.budget_usd is None else f"{checks_only} --budget {enough} (the total for the whole run)"
     yield f"To finish it: {start} --resume{budget}"

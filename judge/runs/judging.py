@@ -21,7 +21,7 @@ from judge.judges.choice import Lineage, choose_judge, judge_kind, with_model
 from judge.judges.recorded import RecordedVerdicts, verdict_line
 from judge.llm.chat import CallFailed, CallSkipped
 from judge.llm.models import Access, Models
-from judge.runs.lanes import side_by_side
+from judge.runs.lanes import Pace, Stage, side_by_side
 from judge.runs.options import RunOptions
 from judge.runs.trust import fill_trust
 from judge.sets.settings import has_reference
@@ -74,6 +74,7 @@ class Judging:
     recorded: RecordedVerdicts = field(default_factory=RecordedVerdicts)
     explains_misses: bool = False
     """Whether a skipped verdict says why it was not recorded, which is the question when nothing may be spent."""
+    pace: Pace = field(default_factory=Pace)
     cached: int = 0
     stops: dict[str, None] = field(default_factory=dict)
     """Why verdicts were skipped, each reason once."""
@@ -105,11 +106,23 @@ class Judging:
     async def _lane(self, backlog: Backlog, keep: Callable[[Judged], None]) -> None:
         while batch := await self._next_batch(backlog, keep):
             wanted = [(item, index) for item in batch for index, found in enumerate(item.outcomes) if found is _OPEN]
-            outcomes = await self.judge.decide([item.samples[index] for item, index in wanted])
+            samples = [item.samples[index] for item, index in wanted]
+            async with self.pace.step(Stage.JUDGING, batch[0].question.case, [sample.key for sample in samples]):
+                outcomes = await self._decide(samples)
             for (item, index), outcome in zip(wanted, outcomes, strict=True):
                 item.outcomes[index] = self._explained(item.samples[index], outcome)
             for item in batch:
                 keep(item)
+
+    async def _decide(self, samples: list[Sample]) -> list[Outcome]:
+        if self.pace.is_alone:
+            return await self.judge.decide(samples)
+        # Another variant may have paid for the same verdicts meanwhile.
+        known = list(map(self.known, samples))
+        missing = [sample for sample, verdict in zip(samples, known, strict=True) if verdict is None]
+        self.cached += len(samples) - len(missing)
+        fresh = iter(await self.judge.decide(missing) if missing else ())
+        return [verdict or next(fresh) for verdict in known]
 
     async def _next_batch(self, backlog: Backlog, keep: Callable[[Judged], None]) -> list[Judged]:
         """The next questions that need the judge. Those on the way that don't are kept at once."""
@@ -159,6 +172,8 @@ class JudgeRequest:
     place: Place | None = None
     recorded: Lineage | None = None
     """The judge that `auto` prefers."""
+    rivals: tuple[Lineage, ...] = ()
+    """The other variants that it is to judge."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +211,7 @@ def open_judge(
         settings = settings.model_copy(update={"calls": options.calls})
     if has_reference(settings.model) or has_reference(settings.family or ""):
         raise InputError(request.unset)
-    choice = choose_judge(settings, request.agent, project.budgets, request.recorded, request.place)
+    choice = choose_judge(settings, request.agent, project.budgets, request.recorded, request.place, request.rivals)
     kind, batch = judge_kind(choice.settings.model), options.batch_order()
     if batch and not kind.calls_provider:
         raise InputError(f"The {choice.settings.model} judge has no batch API. Name a hosted one with --judge MODEL.")

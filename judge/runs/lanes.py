@@ -3,10 +3,11 @@
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Collection, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from decimal import Decimal
+from enum import IntEnum
 from typing import Any, TypeVar
 
 from judge.agents.base import Progress
@@ -78,6 +79,28 @@ class Admission:
                     other.stop(caller.stopped)
 
 
+class Stage(IntEnum):
+    STARTING = 0
+    ANSWERING = 1
+    JUDGING = 2
+
+
+class Pace:
+    """Holds nothing up. Variants that run together have a subclass, which keeps them in step."""
+
+    is_alone = True
+
+    async def started(self) -> None:
+        """The agent is ready, and nothing has been called or written yet."""
+
+    async def ended(self) -> None:
+        """The run is saved, and its models are still open."""
+
+    def step(self, stage: Stage, case: str, keys: Collection[str] = ()) -> AbstractAsyncContextManager[None]:
+        """Around the work on a case. `keys` are those of the verdicts that it asks for."""
+        return nullcontext()
+
+
 class Observer:
     """Says nothing. The terminal has a subclass."""
 
@@ -113,14 +136,14 @@ def run_blocking(work: Coroutine[Any, Any, T], budget: Budget) -> T:
     except RuntimeError:
         pass
     else:
-        with _interrupted_by_signals(budget), ThreadPoolExecutor(1) as thread:
+        with interrupted_by_signals(budget), ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
     return asyncio.run(work)
 
 
 async def until_interrupted(work: Coroutine[Any, Any, None], models: Models) -> None:
     """Ctrl-C and SIGTERM interrupt the budget. `work` must start nothing new once that has happened."""
-    with _interrupted_by_signals(models.budget):
+    with interrupted_by_signals(models.budget):
         task = asyncio.create_task(work)
         try:
             while not (task.done() or models.budget.is_interrupted):
@@ -135,7 +158,7 @@ async def until_interrupted(work: Coroutine[Any, Any, None], models: Models) -> 
 
 
 @contextmanager
-def _interrupted_by_signals(budget: Budget) -> Iterator[None]:
+def interrupted_by_signals(budget: Budget) -> Iterator[None]:
     """Only the main thread gets signals, so in any other this does nothing."""
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     before = {number: signal.signal(number, lambda *_: budget.interrupt()) for number in numbers}

@@ -23,7 +23,7 @@ from judge.llm.threads import in_background
 from judge.runs.dry_run import cost_by_mode
 from judge.runs.gates import decide
 from judge.runs.judging import Backlog, Judged, Judging
-from judge.runs.lanes import Admission, Observer, run_blocking, side_by_side, until_interrupted
+from judge.runs.lanes import Admission, Observer, Stage, run_blocking, side_by_side, until_interrupted
 from judge.runs.metrics import judges_agreement
 from judge.runs.plan import Plan
 from judge.runs.summary import OUTSIDE_SAMPLE, Run
@@ -38,16 +38,19 @@ _LEAST_STEP, _STEP_SHARE = 16, 0.2
 
 
 def execute(plan: Plan, observer: Observer, resumed: RunRecord | None = None) -> Run:
-    return run_blocking(_execute(plan, observer, resumed), plan.models.budget)
+    return run_blocking(executed(plan, observer, resumed), plan.models.budget)
 
 
-async def _execute(plan: Plan, observer: Observer, resumed: RunRecord | None) -> Run:
+async def executed(plan: Plan, observer: Observer, resumed: RunRecord | None) -> Run:
     async with plan.models, plan.cluster or nullcontext():
         try:
             with _disk_faults_explained(plan):
                 if resumed is None or any(_needs_answer(resumed, key) for key in resumed.planned()):
                     await plan.agent.start()
-                return await _Pipeline(plan, resumed, observer).run()
+                await plan.pace.started()
+                run = await _Pipeline(plan, resumed, observer).run()
+                await plan.pace.ended()
+                return run
         finally:
             await plan.agent.close()
 
@@ -101,7 +104,7 @@ class _Pipeline:
     async def _stages(self) -> None:
         judging = self._plan.judging
         self._check_saved()
-        if judging and self._can_overlap(judging):
+        if judging and self._plan.pace.is_alone and self._can_overlap(judging):
             backlog = self._backlog = Backlog(judging.judge)
             await side_by_side([self._answer_into(backlog, judging), judging.serve(backlog, self._keep_verdict)])
             return
@@ -193,7 +196,7 @@ class _Pipeline:
     async def _converse(self, queue: Iterator[tuple[Case, int, list[AnsweredTurn]]], admission: Admission) -> None:
         for case, repeat, turns in queue:
             progress = Progress(turns, partial(self._keep_turn, case, repeat, admission))
-            async with admission.admitted(case, progress):
+            async with admission.admitted(case, progress), self._plan.pace.step(Stage.ANSWERING, case.id):
                 if self._budget.is_interrupted:
                     return
                 conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat, progress))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ from judge.llm.budget import Budget
 from judge.llm.models import Models
 from judge.runs.baseline import baseline_warnings, find_baseline
 from judge.runs.judging import Judging, open_judge, request_of
+from judge.runs.lanes import Pace
 from judge.runs.options import RunOptions
 from judge.runs.provenance import git_commit, resolved_settings
 from judge.sets.selection import select_cases
@@ -66,6 +67,8 @@ class Source:
     regrade_of: str | None = None
     earlier: RunRecord | None = None
     """A run of the same replies, whose judge this one's is held against."""
+    rivals: tuple[Lineage, ...] = ()
+    """The variants that run with it. One judge serves them all."""
     purpose: Purpose = "run"
     id_prefix: str = ""
     """Names its calls in the ledger, where the plan is for no stored run."""
@@ -91,6 +94,7 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     cluster: "Cluster | None" = None
     earlier: RunRecord | None = None
+    pace: Pace = field(default_factory=Pace)
 
     def shuffled_cases(self) -> list[Case]:
         return [self.inputs.cases[case] for case in seeded_order(self.inputs.cases, self.manifest.seed)]
@@ -199,6 +203,7 @@ def _judging(
     request = request_of(
         source.golden_set, Lineage(agent.model, agent.family), source.preferred_judge or recorded.judge
     )
+    request = replace(request, rivals=source.rivals)
     ready = open_judge(
         request, source.rubric.dimensions, budget.project, models, options, show_progress, _criteria(cases)
     )

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from judge.core.case import Case
 from judge.core.digests import digest
 from judge.core.errors import InputError, Place, Problem
 from judge.core.expect import Expect
-from judge.core.golden_set import Document, GoldenSet, SetSettings
+from judge.core.golden_set import Document, GoldenSet, SetSettings, VariantSettings
 from judge.formats.files import display_path
 from judge.formats.yaml_reader import read_yaml
 from judge.sets.cases import CaseLoader, CaseReader
@@ -20,6 +20,7 @@ from judge.sets.consistency import SetChecker
 from judge.sets.knowledge import load_knowledge
 from judge.sets.selection import has_tag, tag_hint
 from judge.sets.settings import ParsedSettings, parse_settings, unreadable_settings
+from judge.sets.variants import parse_variants
 
 _SETTINGS = {"as_of", "retrieval_k", "tools"}
 _RARE_KEYS = Case.model_fields.keys() - {"id", "message", "tags", "expect", "notes", "policy"}
@@ -78,6 +79,7 @@ class PartialSet:
     knowledge: dict[str, Document] | None
     problems: list[Problem]
     warnings: list[Problem]
+    variants: dict[str, ParsedSettings] = field(default_factory=dict)
 
     def finish(self) -> GoldenSet:
         if self.problems:
@@ -94,6 +96,7 @@ class PartialSet:
             unset=self.parsed.unset,
             warnings=tuple(self.warnings),
             policies=self.loader.policies,
+            variants={name: VariantSettings(v.settings, v.written(), v.unset) for name, v in self.variants.items()},
         )
 
 
@@ -112,6 +115,12 @@ def read_draft(folder: Path, needs_agent: bool = True, needs_cases: bool = True)
     checker = SetChecker(folder, parsed, knowledge)
     findings = [*checker.check_settings(), *(checker.check_agent_files() if needs_agent else ())]
     problems += [Problem(message, parsed.place_of(at)) for at, message in findings]
+    variants = parse_variants(parsed, problems)
+    for name, variant in variants.items() if needs_agent else ():
+        own = (found for found in SetChecker(folder, variant, knowledge).check_agent_files() if found not in findings)
+        problems += [
+            Problem(f'in the variant "{name}", {text}', parsed.place_of(("variants", name))) for _, text in own
+        ]
     loader = CaseLoader(checker, problems)
     with _collector_paused():
         for data, place in CaseReader(parsed.settings.columns, problems, warnings).read_folder(folder, needs_cases):
@@ -122,7 +131,7 @@ def read_draft(folder: Path, needs_agent: bool = True, needs_cases: bool = True)
     # A case that could not be read may be the one with the tag.
     if needs_cases and not problems:
         problems += _idle_tag_gates(parsed, loader.cases)
-    return PartialSet(folder, parsed, loader, knowledge, problems, warnings)
+    return PartialSet(folder, parsed, loader, knowledge, problems, warnings, variants)
 
 
 def _idle_tag_gates(parsed: ParsedSettings, cases: Sequence[Case]) -> Iterator[Problem]:
