@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Awaitable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -27,16 +28,21 @@ class FunctionTransport(Transport):
         return nullcontext(self._send)
 
     async def _send(self, request: Request) -> Answer:
-        loop, awaited = asyncio.get_running_loop(), list[Future[Any]]()
+        loop, awaited, queued = asyncio.get_running_loop(), list[Future[Any]](), list[float]()
 
         def wait(work: Awaitable[Any]) -> Any:
-            awaited.append(asyncio.run_coroutine_threadsafe(_without_exit(work), loop))
-            return awaited[-1].result()
+            began = time.perf_counter()
+            awaited.append(asyncio.run_coroutine_threadsafe(_with_seconds(work), loop))
+            done, seconds = awaited[-1].result()
+            queued.append(time.perf_counter() - began - seconds)
+            return done
 
         def call() -> dict[str, Any]:
             # A copy, so that the agent can't change the case.
             own = json.loads(json.dumps(request))
-            return python_worker.answer(self._settings.function, own, self._is_mapped, lambda: wait)
+            answer = python_worker.answer(self._settings.function, own, self._is_mapped, lambda: wait)
+            # Waiting for our event loop is not the agent's time.
+            return answer | {"ms": round(answer["ms"] - 1000 * sum(queued), 3)}
 
         try:
             async with timed(self._settings.timeout):
@@ -46,9 +52,10 @@ class FunctionTransport(Transport):
                 future.cancel()
 
 
-async def _without_exit(work: Awaitable[Any]) -> Any:
-    """`sys.exit()` in a task would end the whole loop."""
+async def _with_seconds(work: Awaitable[Any]) -> tuple[Any, float]:
+    began = time.perf_counter()
     try:
-        return await work
+        return await work, time.perf_counter() - began
     except SystemExit as error:
+        # In a task, it would end the whole loop.
         raise RuntimeError(f"it called sys.exit({error.code!r})") from error

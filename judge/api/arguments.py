@@ -94,7 +94,7 @@ def records(name: str, given: Any, functions: Functions | None = None) -> Record
         # `set_index("id")` takes that column out of a pandas frame's rows.
         indexed = [key for key in getattr(getattr(given, "index", None), "names", ()) if key in ("id", "case")]
         given = given.reset_index(indexed) if set(indexed) - set(given.columns) else given
-        given = given.to_dicts() if hasattr(given, "to_dicts") else given.to_dict("records")
+        given = map(_without_nulls, given.to_dicts()) if hasattr(given, "to_dicts") else given.to_dict("records")
     if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes):
         raise wrong(name, given, "a path, a list of dicts or a DataFrame")
     found, problems = [], list[Problem]()
@@ -130,9 +130,17 @@ def as_data(value: Any, place: Place, functions: Functions | None = None) -> Any
 def _without_blanks(row: Any) -> Any:
     """pandas fills what a row lacks with NaN, and makes floats of the whole numbers in such a column."""
     if not isinstance(row, Mapping):
-        return row
-    return {
-        key: int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-        for key, cell in row.items()
-        if not (cell is None or (isinstance(cell, float) and math.isnan(cell)) or type(cell).__name__ in _BLANKS)
-    }
+        return None if _is_blank(row) else row
+    filled = ((key, cell) for key, cell in row.items() if not _is_blank(cell))
+    return {key: int(cell) if isinstance(cell, float) and cell.is_integer() else cell for key, cell in filled}
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell)) or type(cell).__name__ in _BLANKS
+
+
+def _without_nulls(value: Any) -> Any:
+    """polars gives every dict in a column all the keys that any of them has."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from judge.agents.replay import ReplayAgent, read_replies
-from judge.api.arguments import Functions, as_data, name_of, records, wrong
+from judge.api.arguments import Functions, Records, as_data, is_frame, name_of, records, wrong
 from judge.checks.checker import Checker
 from judge.core.agent_settings import AgentSettings, FunctionSettings, ReplaySettings
 from judge.core.budgets import Project
@@ -20,14 +20,15 @@ from judge.core.errors import InputError, Place, Problem
 from judge.core.expect import IN_CODE
 from judge.core.golden_set import GoldenSet
 from judge.core.rubric import Rubric
-from judge.formats.tables import Row, column_name
+from judge.formats.tables import Row, Table, column_name
 from judge.llm.budget import Budget
 from judge.runs.jobs import Job, set_job
 from judge.runs.options import RunOptions
 from judge.runs.plan import Source
+from judge.sets.case_tables import cases_of_table
 from judge.sets.cases import CaseLoader
 from judge.sets.consistency import SetChecker
-from judge.sets.golden_set import PartialSet, read_draft
+from judge.sets.golden_set import PartialSet, idle_tag_gates, read_draft
 from judge.sets.rubric import RubricReader, draft_rubric
 from judge.sets.settings import parse_settings
 
@@ -60,17 +61,16 @@ def code_job(folder: Path | None, given: GivenParts, options: RunOptions, budget
     if folder and not given.names():
         return set_job(folder, options, budget, resume)
     project, functions = budget.project, Functions()
+    checks = _checks(given.checks, functions)
     if folder:
         draft = read_draft(folder, needs_agent=given.agent is None and given.replies is None and not options.replies)
     else:
         draft = _draft(given, functions, has_replies=given.replies is not None or options.replies is not None)
-    checks = _checks(given.checks, functions)
     draft.loader.cases[:] = [_with_checks(case, checks) for case in draft.loader.cases]
     reference, rubric = _rubric(given.rubric, project)
     rubric = draft_rubric(draft, project, rubric)
     if draft.problems and not folder:
-        # In the order of the list, where cases[10] comes after cases[9].
-        raise InputError(dict.fromkeys(draft.problems))
+        raise _in_codes_terms(draft.problems)
     golden_set = _with_agent(draft.finish(), given)
     assert rubric is not None, "a missing rubric is one of the draft's problems"
     golden_set = replace(golden_set, written=golden_set.written | ({"rubric": reference} if reference else {}))
@@ -120,11 +120,38 @@ def _draft(given: GivenParts, functions: Functions, has_replies: bool) -> Partia
     checker = SetChecker(Path.cwd(), parsed, None)
     problems += [Problem(message, place) for _, message in checker.check_settings()]
     loader, cases = CaseLoader(checker, problems), records("cases", given.cases, functions)
-    for case, at in cases:
+    for case, at in _from_columns(cases, parsed.settings.columns, problems) if is_frame(given.cases) else cases:
         if isinstance(case, dict) and type(case.get("id")) in (int, float):
             case["id"] = str(case["id"])
         loader.add(case, at)
+    problems += [] if problems else idle_tag_gates(parsed, loader.cases)
     return PartialSet(Path.cwd(), parsed, loader, None, problems, [])
+
+
+def _from_columns(rows: Records, meanings: Mapping[str, str], problems: list[Problem]) -> Records:
+    """A DataFrame is read as a spreadsheet is, but that a column `expect` may hold whole dicts."""
+    expects = [row.pop("expect", {}) for row, _ in rows]
+    headers = {column_name(header): header for row, _ in rows for header in row}
+    cells = [{column_name(key): _as_cell(cell) for key, cell in row.items() if cell != ""} for row, _ in rows]
+    table = Table(Place("cases"), headers, [Row(place, row) for row, (_, place) in zip(cells, rows, strict=True)])
+    try:
+        cases = list(cases_of_table(table, meanings, problems))
+    except InputError as error:
+        raise _in_codes_terms([*problems, *error.problems]) from None
+    for (case, _), expect in zip(cases, expects, strict=False):
+        if expect:
+            case["expect"] = expect | case.get("expect", {}) if isinstance(expect, dict) else expect
+    return cases
+
+
+def _in_codes_terms(problems: Iterable[Problem]) -> InputError:
+    """Unsorted, since cases[10] comes after cases[9]."""
+    reworded = (replace(problem, message=problem.message.replace("set.yaml", "settings")) for problem in problems)
+    return InputError(dict.fromkeys(reworded))
+
+
+def _as_cell(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _checks(given: Any, functions: Functions) -> tuple[str, ...]:
@@ -199,12 +226,14 @@ def _checked(agent: Any) -> Callable[[Any], Any]:
 
 def _replay(given: GivenParts, golden_set: GoldenSet) -> ReplayAgent:
     found = records("replies", given.replies)
-    if all(isinstance(reply, str) for reply, _ in found) and given.cases is not None:
+    if all(isinstance(reply, str | None) for reply, _ in found) and given.cases is not None:
         if len(found) != len(golden_set.cases):
             counts = f"{len(found):,} for {len(golden_set.cases):,} cases"
             raise InputError(f"replies that are plain texts go in the order of the cases, but there are {counts}.")
         found = [
-            ({"case": case.id, "reply": text}, at) for (text, at), case in zip(found, golden_set.cases, strict=True)
+            ({"case": case.id, "reply": text}, at)
+            for (text, at), case in zip(found, golden_set.cases, strict=True)
+            if text is not None
         ]
     remedy = 'a reply must be a dict, such as {"case": "a", "text": "Hello"}.'
     if problems := [Problem(remedy, place) for reply, place in found if not isinstance(reply, dict)]:

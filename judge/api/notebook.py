@@ -7,6 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from rich.console import Console
+from rich.terminal_theme import TerminalTheme
 
 from judge.core.display import inert, usd
 from judge.runs.lanes import Observer
@@ -14,7 +15,9 @@ from judge.runs.lanes import Observer
 _COLUMNS = 110
 _SECONDS_BETWEEN_UPDATES = 0.5
 _BAR = 24
-# With no colours of its own, it follows the notebook's theme.
+# Black, red, green, yellow, blue, magenta and cyan, in tones that show on a light and on a dark page.
+_COLOURS = [(0, 0, 0), (232, 80, 72), (40, 160, 70), (190, 135, 0), (70, 130, 230), (190, 90, 210), (20, 150, 160)]
+_THEME = TerminalTheme((255, 255, 255), (0, 0, 0), [*_COLOURS, (160, 160, 160)])
 _FRAME = '<pre style="font-family:monospace;line-height:1.35;white-space:pre;overflow-x:auto">{code}</pre>'
 
 
@@ -31,7 +34,7 @@ def as_html(show: Callable[[Console], None]) -> str:
         emoji=False,
     )
     show(out)
-    return out.export_html(inline_styles=True, code_format=_FRAME)
+    return out.export_html(theme=_THEME, inline_styles=True, code_format=_FRAME)
 
 
 def notebook_observer() -> Observer:

@@ -84,9 +84,13 @@ def _columns_line(header: str, meaning: str) -> str:
 def read_case_table(
     path: Path, columns: Mapping[str, str], problems: list[Problem], warnings: list[Problem]
 ) -> Iterator[tuple[Any, Place]]:
-    mapped = {column_name(header): text for header, text in columns.items()}
-    table = tables.read_table(path, expected=(*_KEYS, *_NOTE_COLUMNS, *mapped))
+    table = tables.read_table(path, expected=(*_KEYS, *_NOTE_COLUMNS, *map(column_name, columns)))
     warnings += table.warnings
+    return cases_of_table(table, columns, problems)
+
+
+def cases_of_table(table: Table, columns: Mapping[str, str], problems: list[Problem]) -> Iterator[tuple[Any, Place]]:
+    mapped = {column_name(header): text for header, text in columns.items()}
     if not table.columns:
         return
     meanings = _meanings(table, mapped, problems)

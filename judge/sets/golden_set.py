@@ -130,11 +130,11 @@ def read_draft(folder: Path, needs_agent: bool = True, needs_cases: bool = True)
             loader.add(data, place)
     # A case that could not be read may be the one with the tag.
     if needs_cases and not problems:
-        problems += _idle_tag_gates(parsed, loader.cases)
+        problems += idle_tag_gates(parsed, loader.cases)
     return PartialSet(folder, parsed, loader, knowledge, problems, warnings, variants)
 
 
-def _idle_tag_gates(parsed: ParsedSettings, cases: Sequence[Case]) -> Iterator[Problem]:
+def idle_tag_gates(parsed: ParsedSettings, cases: Sequence[Case]) -> Iterator[Problem]:
     """A gate on a tag that no case has would never fail."""
     for tag in parsed.settings.gate.tags:
         if not any(has_tag(case, tag) for case in cases):

@@ -4,9 +4,11 @@ import asyncio
 import json
 import sys
 import time
+from datetime import date
 from functools import partial
 from pathlib import Path
 
+import pandas
 import pytest
 
 import judge
@@ -81,6 +83,28 @@ def test_an_agents_faults_are_results():
     assert (run.decision, run.results[0].message, run.record.inputs.cases["c0"].context) == ("incomplete", "Q0", {})
 
 
+def test_a_frame_is_read_as_a_spreadsheet_and_rows_make_one():
+    frame = pandas.DataFrame(
+        [
+            {"id": 1, "message": "Hi", "max_words": 1, "tag:risk": "high", "expires": date(2999, 1, 1)},
+            {"id": 2, "message": "Ho", "text": "Hello\nthere", "expect": {"python": [lambda r, c: True]}},
+            {"id": 3, "message": "Ha", "forbidden": ["x", {"word": "hello"}], "context": {"n": "007"}},
+        ]
+    )
+    replies = pandas.DataFrame({"case": [1, 2, 3], "text": "Hello there", "latency_ms": [1.5, None, 3]})
+    run = judge.run(frame.set_index("id"), replies=replies, checks=[lambda r, c: {"pass": True, "score": 0.5}])
+    table = pandas.DataFrame(run.rows()).set_index("case")
+    assert list(table["status"]) == ["fail", "pass", "fail"]
+    assert list(table.loc["1", ["grade:max_words", "tag:risk", "reply", "latency_ms"]]) == [
+        "fail",
+        "high",
+        "Hello there",
+        1.5,
+    ]
+    assert set(table["score:lambda"]) == {0.5} and len({tuple(row) for row in run.rows()}) == 1
+    assert run.record.inputs.cases["3"].context == {"n": "007"}
+
+
 def test_a_folder_takes_a_function_replies_and_checks(shop):
     shop.golden_set(CASES[:2], None, agent={"python": "gone.py:answer", "family": "none", "handoff_action": "transfer"})
     run = judge.run("shop", agent=lambda request: {"text": "A voucher.", "actions": ["transfer"]})
@@ -132,6 +156,9 @@ def test_a_rubric_in_code_is_judged_under_the_budget_and_cached(shop, provider):
         (CASES, {"rubric": {"dimension": {}}}, 'mean "dimensions"'),
         (CASES, {"rubric": 3}, "a name, a path or a dict"),
         (CASES, {"settings": {"gaet": {}}}, 'mean "gate"'),
+        (CASES, {"settings": {"gate": {"tags": {"odd=2": {"min_pass_rate": 1}}}}}, "no case has the tag"),
+        (pandas.DataFrame({"id": [1], "question": ["Hi"]}), {}, 'no column is "message".* in settings'),
+        (pandas.DataFrame({"id": [1, 2], "message": ["Hi", None]}), {}, r'cases\[1\]: .*"message"'),
         (CASES, {"bugdet": 1}, 'mean "budget"'),
         (CASES, {"budget": [1]}, "budget"),
         (CASES, {"repeats": "2"}, "repeats must be a whole number"),
