@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from judge.core.case import Message
 from judge.core.display import counted
 from judge.core.errors import InputError
 from judge.labels.items import run_items
@@ -34,7 +35,7 @@ class Review:
         }
         if not asked:
             raise InputError("These tickets have no replies to label. Leave out --review to see what is missing.")
-        record = judge.record_for_review([(ticket, reply) for ticket, reply, _ in asked.values()])
+        record = judge.record_for_review([(_numbered(ticket), reply) for ticket, reply, _ in asked.values()])
         items = [
             replace(
                 item, dimensions={name: one for name, one in item.dimensions.items() if name in asked[item.case][2]}
@@ -55,3 +56,8 @@ def _questions(reply: TicketReply, handling: Handling, is_sampled: bool) -> set[
     if is_sampled:
         names |= {CORRECTNESS, QUALITY, USEFUL} if reply is handling.answer else {CORRECTNESS}
     return names
+
+
+def _numbered(ticket: Ticket) -> Ticket:
+    """The site shows equal conversations once, but each ticket needs a label of its own."""
+    return replace(ticket, history=(Message(role="system", content=f"This is ticket {ticket.id}."), *ticket.history))

@@ -19,9 +19,11 @@ def test_a_hedge_that_nobody_has_read_is_no_excuse(shop):
 def test_labels_from_the_site_count_at_once(shop):
     rows = answered(3, by="bot", after=2)
     rows[1]["body"], rows[4]["body"], rows[7]["body"] = MIXED, "Adventure awaits!", "Adventure awaits!"
+    rows[6]["body"] = rows[3]["body"]
     process = shop.start("ship", shop.write("t.jsonl", rows).name, "--review", "--no-browser", "--json", *LATER)
     try:
         visitor = Visitor(next(line for line in process.stderr if line.startswith("http")).strip()).sign_in("Kim")
+        assert len(visitor.items()) == 3
         mixed, stock = visitor.key_of("There might be a queue"), visitor.key_of("Adventure awaits")
         answers = [(mixed, "correctness", "fail"), (mixed, "hedging", "pass"), (mixed, "overall_quality", 2)]
         for key, dimension, value in (*answers, (stock, "useful", "fail")):
