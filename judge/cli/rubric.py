@@ -13,7 +13,7 @@ from judge.cli.output import RUN_HELP, JsonFlag, example, exit_with, group_app, 
 from judge.core.budgets import Project
 from judge.core.errors import ExitCode, InputError, Problem, problems_json
 from judge.judges.base import Question
-from judge.labels.label import LabelStore
+from judge.labels.label import Label, LabelStore
 from judge.llm.models import DEFAULT_CONCURRENCY
 from judge.render import phrases
 from judge.render.console import console
@@ -36,10 +36,13 @@ from judge.rubric_tools.inquiry import (
 from judge.rubric_tools.preview import case_questions, placeholder_questions, preview, preview_json, preview_lines
 from judge.rubric_tools.revisions import load_earlier
 from judge.rubric_tools.trials import TrialResult, decide, print_trials, trials_json, trials_of
+from judge.rubric_tools.tune import Tuning
+from judge.rubric_tools.tune_report import search_outlook, tuning_json, tuning_lines
 from judge.runs.options import RunOptions
 from judge.sets.project import find_project
 from judge.sets.rubric import only_dimensions, open_rubric
 from judge.store.folder import find_run, read_run
+from judge.store.record import RunRecord
 
 
 def _judging(name: str, metavar: str, help: str) -> object:
@@ -97,7 +100,8 @@ def _print(data: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
 
 
 app = group_app(
-    "Check a rubric, read its prompts, test its anchors, and compare two versions of it.", "judge rubric check support"
+    "Check a rubric, read its prompts, test and tune its anchors, and compare two versions of it.",
+    "judge rubric check support",
 )
 
 
@@ -150,7 +154,7 @@ def show(
         questions, source = list(placeholder_questions(chosen)), judge_for_rubric(file.path, judge_flags, project)
     else:
         raise InputError("--run needs --case ID, to say whose prompts to show.")
-    shown = preview(questions, source.request, project)
+    shown = preview(questions, source, project)
     _print({"rubric": rubric_json(file.rubric), **preview_json(shown)}, preview_lines(shown, case is None), as_json)
     if shown.unpriced:
         say(shown.unpriced)
@@ -179,7 +183,9 @@ def try_anchors(
         raise InputError(bare)
     trials = [trial for name, dimension in chosen.items() for trial in trials_of(name, dimension)]
     source = judge_for_rubric(file.path, asking.judge_flags, project)
-    answers = _ask("rubric-test", [trial.question for trial in trials], source, options, project, asking)
+    questions = [trial.question for trial in trials]
+    inquiry = _open("rubric-test", questions, source, options, project, asking)
+    answers = inquiry.conduct(inquiry.ask(questions, terminal_observer()))
     results = list(map(TrialResult, trials, answers.grades))
     decision = decide(results, min_agreement)
     if not asking.as_json:
@@ -206,13 +212,11 @@ def diff(
     file = open_rubric(new, project)
     earlier, record = load_earlier(old, file.path, project), answered_run(run, project, warn)
     options = asking.options(default_votes=record.manifest.votes)
-    damaged: list[str] = []
-    labels = LabelStore.of_run(record.manifest, project).read(damaged)
-    for damage in (*record.damage, *damaged):
-        warn(damage)
+    labels = _saved_labels(record, project)
     comparison = RubricDiff(record, earlier, file.rubric)
     source = judge_for_run(record, asking.judge_flags, project)
-    answers = _ask("rubric-diff", comparison.questions, source, options, project, asking)
+    inquiry = _open("rubric-diff", comparison.questions, source, options, project, asking)
+    answers = inquiry.conduct(inquiry.ask(comparison.questions, terminal_observer()))
     dimensions = comparison.settle(answers.grades, labels)
     decision = diff_decision(dimensions)
     if not asking.as_json:
@@ -221,23 +225,60 @@ def diff(
     exit_with(decision)
 
 
-def _ask(
-    name: str,
-    questions: Sequence[Question],
-    source: JudgeSource,
-    options: RunOptions,
-    project: Project,
+@app.command(epilog=example("judge rubric tune support --run latest --budget 2.00"))
+@with_asking
+def tune(
+    rubric: RubricArgument,
+    run: Annotated[str, typer.Option("--run", metavar="RUN", help=f"{RUN_HELP} People have labelled it.")] = "latest",
+    dimensions: Annotated[
+        list[str] | None,
+        typer.Option("--dimension", metavar="NAME", help="Default: the one on which the judge differs most."),
+    ] = None,
+    most: Annotated[int, typer.Option("--max-changes", min=1, metavar="N", help="Anchors to add or drop.")] = 3,
+    apply: Annotated[bool, typer.Option("--apply", help="Write the change, if its gain is more than noise.")] = False,
+    *,
     asking: Asking,
-) -> Answers:
-    """A dry run ends here."""
-    inquiry = Inquiry(name, source.request, options, project, asking.dry_run)
+) -> None:
+    """Find the few anchors to add or drop that raise agreement with people, and test them on unseen labels."""
+    project = find_project()
+    file, record = open_rubric(rubric, project), answered_run(run, project, warn)
+    tuning = Tuning(file, rubric, dimensions or (), record, _saved_labels(record, project), project)
+    if tuning.labels_needed:
+        _print(tuning_json(tuning), tuning_lines(tuning), asking.as_json)
+        exit_with(tuning.decision)
+    if asking.dry_run:
+        say(search_outlook(tuning, most))
+    source, options = judge_for_run(record, asking.judge_flags, project), asking.options(record.manifest.votes)
+    inquiry = _open("rubric-tune", tuning.first_questions, source, options, project, asking)
+    answers = inquiry.conduct(tuning.run(inquiry, terminal_observer(), most))
+    if apply:
+        tuning.apply()
+    if not asking.as_json:
+        print_text("\n".join(tuning_lines(tuning)))
+    _conclude(tuning_json(tuning), answers, asking.as_json)
+    exit_with(tuning.decision)
+
+
+def _open(
+    name: str, questions: Sequence[Question], source: JudgeSource, options: RunOptions, project: Project, asking: Asking
+) -> Inquiry:
+    """A dry run ends here, with what `questions` would take."""
+    inquiry = Inquiry(name, source, options, project, asking.dry_run)
     for caveat in phrases.judge_caveats(inquiry.info):
         say(caveat)
     if asking.dry_run:
-        outlook = inquiry.outlook(questions, source.recorded)
+        outlook = inquiry.outlook(questions)
         _print(outlook_json(outlook), outlook_lines(outlook), asking.as_json)
         raise typer.Exit(ExitCode.PASS)
-    return inquiry.ask(questions, source.recorded, terminal_observer())
+    return inquiry
+
+
+def _saved_labels(record: RunRecord, project: Project) -> list[Label]:
+    damaged = list(record.damage)
+    labels = LabelStore.of_run(record.manifest, project).read(damaged)
+    for damage in damaged:
+        warn(damage)
+    return labels
 
 
 def _conclude(data: dict[str, Any], answers: Answers, as_json: bool) -> None:

@@ -113,6 +113,12 @@ class HumanLabel:
         labels = (*reversed(self.reviews), self.adjudication)
         return next((label.weight for label in labels if label and label.weight is not None), None)
 
+    @property
+    def note(self) -> str:
+        """What was last written for the label that they settled on, on one line. Empty if nobody gave a reason."""
+        reasons = (label.reason for label in reversed(self.labels) if label.value == self.value and label.reason)
+        return " ".join(next(reasons, "").split())
+
     def review_by(self, rater: str) -> Label | None:
         return next((review for review in self.reviews if rater_key(review.rater) == rater_key(rater)), None)
 

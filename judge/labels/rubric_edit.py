@@ -1,10 +1,14 @@
-"""Adds an anchor to a rubric's file, and leaves every other line of it as it was."""
+"""Adds anchors to a rubric's file or drops them, and leaves every other line of it as it was."""
 
 import codecs
-from collections.abc import Sequence
+import io
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import unified_diff
 from pathlib import Path
 
 from filelock import FileLock
+from ruamel.yaml import events
 
 from judge.core.budgets import Project
 from judge.core.case import Case
@@ -13,7 +17,7 @@ from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.secrets import redact_data
 from judge.core.subject import Subject
 from judge.formats.files import display_path, write_text
-from judge.formats.yaml_append import append_to_list
+from judge.formats.yaml_append import _DASH, _line_start, _root, append_to_list
 from judge.labels.label import Value
 from judge.sets.project import bundled
 from judge.sets.rubric import RubricReader, find_rubric, load_rubric
@@ -23,6 +27,32 @@ _KEY_ORDER = (
     *("verdict", "score", "as_of", "policy", "history", "message"),
     *("evidence", "answer", "actions", "reply", "transcript"),
 )
+
+
+@dataclass(frozen=True, slots=True)
+class RubricEdit:
+    """A rubric's text before and after, with its own byte order mark and line ends."""
+
+    source: Path
+    target: Path
+    """Differs from `source` for a built-in rubric."""
+    before: str
+    after: str
+
+    @property
+    def patch(self) -> str:
+        name = display_path(self.target)
+        old, new = (io.StringIO(text, newline="\n").readlines() for text in (self.before, self.after))
+        lines = unified_diff(old, new, fromfile=f"a/{name}", tofile=f"b/{name}")
+        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+    def write(self, project: Project) -> None:
+        with _lock(project):
+            if "".join(_exact_text(self.source)) != self.before:
+                raise InputError(
+                    "was edited meanwhile, so nothing was written. Try again.", Place(display_path(self.source))
+                )
+            write_text(self.target, self.after)
 
 
 def anchor_from_review(
@@ -40,24 +70,42 @@ def anchor_from_review(
 
 def add_anchor(reference: str, set_folder: Path, project: Project, name: str, anchor: Anchor) -> Path:
     """Returns the file that was written. It is never one that the set's `rubric`, `reference`, only extends."""
-    project.home.mkdir(parents=True, exist_ok=True)
-    with FileLock(project.home / ".rubric.lock"):
-        source = find_rubric(reference, set_folder, project)
-        target = _editable(source, reference, project)
-        place = Place(display_path(target))
-        wanted = _with_anchor(load_rubric(source, project), name, anchor, place)
-        bom, text = _exact_text(source)
-        data = anchor.to_json()
+    with _lock(project):
+        edit = edit_anchors(find_rubric(reference, set_folder, project), reference, project, name, [anchor])
+        write_text(edit.target, edit.after)
+    return edit.target
+
+
+def edit_anchors(
+    source: Path, reference: str, project: Project, name: str, added: Sequence[Anchor], dropped: Collection[int] = ()
+) -> RubricEdit:
+    """Writes nothing. `dropped` counts through all the dimension's anchors, but may name only this file's own."""
+    target = _editable(source, reference, project)
+    place, wanted = Place(display_path(target)), load_rubric(source, project)
+    bom, text = _exact_text(source)
+    edited: str | None = text
+    anchors = wanted.dimensions[name].anchors if dropped else ()
+    for index in sorted(dropped, reverse=True):
+        # Inherited anchors come first, so the file's own are counted from the end.
+        edited = edited and remove_from_list(edited, ("dimensions", name, "anchors"), index - len(anchors))
+        anchors = (*anchors[:index], *anchors[index + 1 :])
+        wanted = _with_anchors(wanted, name, anchors)
+    for anchor in added:
+        wanted, data = _with_anchor(wanted, name, anchor, place), anchor.to_json()
         ordered = {key: data[key] for key in _KEY_ORDER if key in data} | data
-        edited = append_to_list(text, ("dimensions", name), "anchors", ordered)
-        if edited is None or _read_back(edited, source, project) != wanted:
-            raise InputError(
-                f"the anchor can't be added to {name} without changing something else, as when its anchors are "
-                "shared through a YAML alias. Write them out under the dimension, and try again.",
-                place,
-            )
-        write_text(target, bom + edited)
-    return target
+        edited = edited and append_to_list(edited, ("dimensions", name), "anchors", ordered)
+    if edited is None or _read_back(edited, source, project) != wanted:
+        raise InputError(
+            f"the anchor can't be {'dropped from' if dropped else 'added to'} {name} without changing something else, "
+            "as when its anchors are shared through a YAML alias. Write them out under the dimension, and try again.",
+            place,
+        )
+    return RubricEdit(source, target, bom + text, bom + edited)
+
+
+def _lock(project: Project) -> FileLock:
+    project.home.mkdir(parents=True, exist_ok=True)
+    return FileLock(project.home / ".rubric.lock")
 
 
 def _editable(source: Path, reference: str, project: Project) -> Path:
@@ -78,8 +126,12 @@ def _with_anchor(rubric: Rubric, name: str, anchor: Anchor, place: Place) -> Rub
         raise InputError(f"{name} has another scale now. Regrade the run, and review the new one.", place)
     if known := next((known for known in dimension.anchors if _is_same(known, anchor)), None):
         raise InputError(f'{name} has this reply as an anchor for "{known.label}" already. Change it there.', place)
-    longer = dimension.model_copy(update={"anchors": (*dimension.anchors, anchor)})
-    return rubric.model_copy(update={"dimensions": rubric.dimensions | {name: longer}})
+    return _with_anchors(rubric, name, (*dimension.anchors, anchor))
+
+
+def _with_anchors(rubric: Rubric, name: str, anchors: tuple[Anchor, ...]) -> Rubric:
+    dimension = rubric.dimensions[name].model_copy(update={"anchors": anchors})
+    return rubric.model_copy(update={"dimensions": rubric.dimensions | {name: dimension}})
 
 
 def _is_same(known: Anchor, new: Anchor) -> bool:
@@ -102,3 +154,24 @@ def _read_back(text: str, path: Path, project: Project) -> Rubric | None:
         return RubricReader(project, {path: text.replace("\r\n", "\n")}).read(path).rubric
     except InputError:
         return None
+
+
+def remove_from_list(text: str, path: Sequence[str], index: int) -> str | None:
+    """Takes one item out of the list at `path`. `index` may be negative. None if there is no such item."""
+    items = _root(text)
+    for step in path:
+        items = items.get(step) if items else None
+    if not (items and isinstance(items.opening, events.SequenceStartEvent)):
+        return None
+    if not -len(items.children) <= index < len(items.children):
+        return None
+    nodes, place = items.children, index % len(items.children)
+    start, end = nodes[place].start, nodes[place].end
+    if items.is_flow:
+        # One comma goes with it.
+        if place:
+            return text[: nodes[place - 1].end] + text[end:]
+        return text[:start] + text[nodes[1].start if nodes[1:] else end :]
+    dash = _DASH.search(text, nodes[place - 1].end if place else _line_start(text, items.start))
+    line_end = text.find("\n", end)
+    return dash and text[: dash.start()] + (text[line_end + 1 :] if line_end >= 0 else "")

@@ -98,10 +98,13 @@ def check_summary(rubric: Rubric, check: RubricCheck) -> str:
     return f"{line} Checked against {held_out} of {some_of(check.holdouts)}."
 
 
-def _holdout_copies(file: RubricFile, texts: Iterable[_CaseText], set_name: str) -> Iterator[Problem]:
-    """`texts` are of all the set's cases: one that an open case has too, such as a stock reply, gives nothing away."""
+def holdout_copies(rubric: Rubric, golden_set: GoldenSet, project: Project) -> Iterator[tuple[str, int, str, str]]:
+    """The dimension and index of each anchor that copies a holdout case, then that case, and its parts in words.
+
+    A text that an open case has too, such as a stock reply, gives nothing away.
+    """
     copied: dict[tuple[str, int], dict[str, list[tuple[str, _Match]]]] = defaultdict(lambda: defaultdict(list))
-    for (name, index, part), matches in _matches(file, texts).items():
+    for (name, index, part), matches in _matches(rubric, _texts(golden_set, project)).items():
         closest = [match for match in matches if match.is_exact] or matches
         if all(match.source.case.holdout for match in closest):
             for match in closest:
@@ -109,18 +112,13 @@ def _holdout_copies(file: RubricFile, texts: Iterable[_CaseText], set_name: str)
     for (name, index), by_case in copied.items():
         for case, found in by_case.items():
             if len({part for part, _ in found}) > 1 or found[0][1].is_telling:
-                parts = " and ".join(dict.fromkeys(match.source.part for _, match in found))
-                yield Problem(
-                    f'{anchor_title(name, index)} copies the {parts} of the holdout case "{case}" of {set_name}. '
-                    "Replace the anchor, or take the case out of the holdout.",
-                    file.place(name, "anchors", index),
-                )
+                yield name, index, case, " and ".join(dict.fromkeys(match.source.part for _, match in found))
                 break
 
 
-def _matches(file: RubricFile, texts: Iterable[_CaseText]) -> dict[_Spot, list[_Match]]:
+def _matches(rubric: Rubric, texts: Iterable[_CaseText]) -> dict[_Spot, list[_Match]]:
     spots: dict[Words, list[_Spot]] = defaultdict(list)
-    for name, dimension in file.rubric.dimensions.items():
+    for name, dimension in rubric.dimensions.items():
         for index, anchor in enumerate(dimension.anchors):
             for part, text in _texts_of(anchor):
                 spots[words_of(text)].append((name, index, part))
@@ -228,7 +226,14 @@ def _shared_ids(file: RubricFile, name: str, dimension: Dimension) -> Iterator[P
 def _check_holdouts(check: RubricCheck, file: RubricFile, golden_set: GoldenSet, project: Project) -> None:
     name, held_out = display_path(golden_set.folder), sum(case.holdout for case in golden_set.cases)
     if held_out:
-        check.problems += _holdout_copies(file, _texts(golden_set, project), name)
+        check.problems += (
+            Problem(
+                f'{anchor_title(dimension, index)} copies the {parts} of the holdout case "{case}" of {name}. '
+                "Replace the anchor, or take the case out of the holdout.",
+                file.place(dimension, "anchors", index),
+            )
+            for dimension, index, case, parts in holdout_copies(file.rubric, golden_set, project)
+        )
     check.holdouts[name] = held_out
 
 

@@ -1,7 +1,7 @@
 """One run's replies under two versions of a rubric: what flips, and whether people agree more."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
@@ -71,7 +71,7 @@ class RubricDiff:
         self.record, self.old, self.new = record, old, new
         self.changes = {name: _change(name, old, new) for name in {**new.dimensions, **old.dimensions}}
         self._judged = [name for name, change in self.changes.items() if change in ("changed", "added")]
-        self._items = [self._items_under(rubric) for rubric in (old, new)]
+        self._items = [items_under(record, rubric, self._judged) for rubric in (old, new)]
         digests = sorted({**self._items[0], **self._items[1]})
         # Both versions of a question go together, in a seeded order: what a budget stops short of is a fair sample.
         Random(record.manifest.seed).shuffle(digests)
@@ -85,16 +85,6 @@ class RubricDiff:
             item.grades[name] = grade
         old, new = (run_observations(items.values(), labels, [self.old, self.new]) for items in self._items)
         return {name: self._dimension_diff(name, old.get(name), new.get(name)) for name in self._judged}
-
-    def _items_under(self, rubric: Rubric) -> dict[str, Item]:
-        judged = {name: dimension for name, dimension in rubric.dimensions.items() if name in self._judged}
-        inputs = replace(self.record.inputs, rubric=rubric.model_copy(update={"dimensions": judged}))
-        items = run_items(replace(self.record, inputs=inputs))
-        return {digest: replace(item, grades={}) for digest, item in items.items() if not self._is_stale(item)}
-
-    def _is_stale(self, item: Item) -> bool:
-        result = self.record.graded.get((item.case, item.repeat))
-        return result is not None and any(grade.status == "stale" for grade in result.grades.values())
 
     def _sides(self, digest: str, name: str) -> Iterator[Item | None]:
         for items in self._items:
@@ -113,7 +103,7 @@ class RubricDiff:
             unmeasured=len(pairs) - len(measured),
             flips=[pair for pair in measured if _status(pair.old) != _status(pair.new)],
             rescored=sum(map(_is_rescored, measured)),
-            agreement=_agreement_change(old, new) if old and new else None,
+            agreement=agreement_change(old, new) if old and new else None,
         )
 
 
@@ -125,6 +115,14 @@ def answered_run(reference: str, project: Project, warn: Callable[[str], None]) 
     if unanswered := len(list(record.planned())) - answered:
         warn(f"Left out, as the run has no reply to judge: {counted(unanswered, 'result')}.")
     return record
+
+
+def items_under(record: RunRecord, rubric: Rubric, names: Collection[str]) -> dict[str, Item]:
+    """The run's items as these dimensions of another rubric see them, with no grades and no stale case."""
+    judged = {name: dimension for name, dimension in rubric.dimensions.items() if name in names}
+    inputs = replace(record.inputs, rubric=rubric.model_copy(update={"dimensions": judged}))
+    items = run_items(replace(record, inputs=inputs))
+    return {digest: replace(item, grades={}) for digest, item in items.items() if not _is_stale(record, item)}
 
 
 def diff_decision(dimensions: dict[str, DimensionDiff]) -> Decision:
@@ -166,25 +164,7 @@ def print_diff(out: Console, diff: RubricDiff, dimensions: dict[str, DimensionDi
             out.print(styled(f"  {line}" if line else ""))
 
 
-def _change(name: str, old: Rubric, new: Rubric) -> Change:
-    if name not in old.dimensions:
-        return "added"
-    if name not in new.dimensions:
-        return "removed"
-    return "unchanged" if old.dimensions[name].digest() == new.dimensions[name].digest() else "changed"
-
-
-def _status(grade: Grade | None) -> str:
-    """A dimension that does not apply holds nothing against a reply."""
-    return grade.status if grade else "pass"
-
-
-def _is_rescored(pair: VerdictFlip) -> bool:
-    old, new = pair.old, pair.new
-    return bool(old and new and old.score and new.score and old.status == new.status and old.score != new.score)
-
-
-def _agreement_change(old: Observations, new: Observations) -> AgreementChange | None:
+def agreement_change(old: Observations, new: Observations) -> AgreementChange | None:
     """On the labelled replies that both versions gave a verdict on, so that neither gains by abstaining."""
     before, after = _agreeing(old), _agreeing(new)
     steps = {digest: after[digest] - before[digest] for digest in before if digest in after}
@@ -204,6 +184,43 @@ def _agreement_change(old: Observations, new: Observations) -> AgreementChange |
     gained, lost = (list(steps.values()).count(step) for step in (1, -1))
     verdict: Literal["better", "worse"] = "better" if shares[1] > shares[0] else "worse"
     return AgreementChange(figures[0], figures[1], gained, lost, p_value, verdict if is_clear else "cannot_tell")
+
+
+def agreement_lines(change: AgreementChange, nouns: tuple[str, str]) -> Iterator[str]:
+    old, new = change.old.agreement, change.new.agreement
+    if old is None or new is None:
+        return
+    way = "rose" if new.value > old.value else "fell" if new.value < old.value else "is unchanged"
+    before, after = (f"{percent(share.value)} ({percent_interval(share)})" for share in (old, new))
+    anchors = f" ({counted(change.new.anchors, 'anchor')} left out)" if change.new.anchors else ""
+    yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, *nouns)}{anchors}."
+    if change.gained or change.lost:
+        p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
+        noise = "Noise alone could do that" if change.verdict == "cannot_tell" else "That is more than noise"
+        yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {noise} ({p_value})."
+
+
+def _is_stale(record: RunRecord, item: Item) -> bool:
+    result = record.graded.get((item.case, item.repeat))
+    return result is not None and any(grade.status == "stale" for grade in result.grades.values())
+
+
+def _change(name: str, old: Rubric, new: Rubric) -> Change:
+    if name not in old.dimensions:
+        return "added"
+    if name not in new.dimensions:
+        return "removed"
+    return "unchanged" if old.dimensions[name].digest() == new.dimensions[name].digest() else "changed"
+
+
+def _status(grade: Grade | None) -> str:
+    """A dimension that does not apply holds nothing against a reply."""
+    return grade.status if grade else "pass"
+
+
+def _is_rescored(pair: VerdictFlip) -> bool:
+    old, new = pair.old, pair.new
+    return bool(old and new and old.score and new.score and old.status == new.status and old.score != new.score)
 
 
 def _agreeing(observations: Observations) -> dict[str, bool]:
@@ -234,7 +251,7 @@ def _tally(one: DimensionDiff, nouns: tuple[str, str]) -> str:
 
 def _dimension_lines(diff: RubricDiff, name: str, one: DimensionDiff) -> Iterator[str]:
     if one.agreement:
-        yield from _agreement_lines(one.agreement, _nouns(diff, name))
+        yield from agreement_lines(one.agreement, _nouns(diff, name))
     elif diff.changes[name] == "changed" and one.replies and not one.unmeasured:
         yield (
             "Agreement with people: not measured. It needs labelled replies that are not anchors. "
@@ -244,20 +261,6 @@ def _dimension_lines(diff: RubricDiff, name: str, one: DimensionDiff) -> Iterato
         yield from _flip_lines(flip)
     if len(one.flips) > _MOST_FLIPS:
         yield f"{len(one.flips) - _MOST_FLIPS:,} more: --json lists them all."
-
-
-def _agreement_lines(change: AgreementChange, nouns: tuple[str, str]) -> Iterator[str]:
-    old, new = change.old.agreement, change.new.agreement
-    if old is None or new is None:
-        return
-    way = "rose" if new.value > old.value else "fell" if new.value < old.value else "is unchanged"
-    before, after = (f"{percent(share.value)} ({percent_interval(share)})" for share in (old, new))
-    anchors = f" ({counted(change.new.anchors, 'anchor')} left out)" if change.new.anchors else ""
-    yield f"Agreement with people {way}: {before} to {after}, on {counted(new.n, *nouns)}{anchors}."
-    if change.gained or change.lost:
-        p_value = "p < 0.001" if change.p_value < 0.001 else f"p = {change.p_value:.3f}"
-        noise = "Noise alone could do that" if change.verdict == "cannot_tell" else "That is more than noise"
-        yield f"Gained on {change.gained:,}, lost on {change.lost:,}. {noise} ({p_value})."
 
 
 def _flip_lines(flip: VerdictFlip) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Questions to an LLM judge outside any run: which judge, what it costs, and how both are reported."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -32,6 +32,8 @@ from judge.sets.rubric import sets_using
 from judge.sets.settings import credentials_in
 from judge.store.folder import new_run_id
 from judge.store.record import JudgeInfo, RunRecord
+
+_MARGIN = Decimal("1.25")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,7 @@ class Outlook:
 class Answers:
     judge: JudgeInfo
     grades: list[Grade]
-    """One for each question, in their order."""
+    """One for each question that was asked, in their order."""
     spend: Spend
     stops: list[str]
     warnings: list[str]
@@ -76,12 +78,12 @@ class Answers:
 class Inquiry:
     """Opening one calls nothing. `name` starts its id in the ledger."""
 
-    def __init__(self, name: str, request: JudgeRequest, options: RunOptions, project: Project, is_dry: bool) -> None:
+    def __init__(self, name: str, source: JudgeSource, options: RunOptions, project: Project, is_dry: bool) -> None:
         self._has_budget, self._votes = options.budget is not None, options.votes or 1
         self._budget = Budget(0 if is_dry and not self._has_budget else options.budget, project)
         self._models = Models(self._budget, f"{name}-{new_run_id(datetime.now(UTC))}", options.concurrency)
         self._models.requires_keys = not is_dry
-        ready = open_judge(request, {}, project, self._models, options)
+        ready = open_judge(source.request, {}, project, self._models, options)
         if not ready.judge.reads_rubric:
             why = f"auto took the {ready.info.model} judge because {ready.info.why}. " if ready.info.why else ""
             raise NeedsLlmJudge(
@@ -89,42 +91,67 @@ class Inquiry:
                 "On the command line, that is --judge openai/NAME --api-base URL --family NAME."
             )
         self.judge, self.info = ready.judge, ready.info
+        self._judging = Judging(self.judge, self._votes, source.recorded)
+        self._grades: list[Grade] = []
+        self._quoted = Decimal(0)
 
-    def outlook(self, questions: Sequence[Question], recorded: RecordedVerdicts) -> Outlook:
-        judging = Judging(self.judge, self._votes, recorded)
-        samples = (self.judge.sample(question, number) for question in questions for number in range(self._votes))
+    def outlook(self, questions: Sequence[Question]) -> Outlook:
         try:
-            unknown = {sample.key: sample.question for sample in samples if not judging.known(sample)}
+            quotes = self._quotes(questions)
         finally:
             self._models.cache.close()
-        cost = sum(map(self.judge.quote, unknown.values()), Quote())
         budget = self._budget.limit if self._has_budget else None
-        return Outlook(self.info, budget, len(questions) * self._votes, len(unknown), cost)
+        return Outlook(self.info, budget, len(questions) * self._votes, len(quotes), sum(quotes, Quote()))
 
-    def ask(self, questions: Sequence[Question], recorded: RecordedVerdicts, observer: Observer) -> Answers:
-        judging, models, budget = Judging(self.judge, self._votes, recorded), self._models, self._budget
-        settled: dict[int, Grade] = {}
+    def can_afford(self, questions: Sequence[Question], later: Sequence[Question]) -> bool:
+        """Whether asking `questions` probably leaves enough for `later`. What is known already is always affordable."""
+        quotes = self._quotes(questions)
+        if not any(quote.most for quote in quotes):
+            return True
+        quotes += self._quotes(later)
+        # A quote knows neither the tokenizer nor the length of the answer, and the calls so far do.
+        ratio = self._budget.spent / self._quoted if self._quoted else 1
+        likely = sum(quotes, Quote()).likely * ratio * _MARGIN
+        return likely + max(quote.most for quote in quotes) <= self._budget.left
+
+    async def ask(self, questions: Sequence[Question], observer: Observer, stage: str = "Judging") -> list[Grade]:
+        """Only inside `conduct`. The grades are in the order of the questions."""
+        budget, first = self._budget, len(self._grades)
+        places = {id(question): place for place, question in enumerate(questions, first)}
+        self._grades += (Grade(question.grade, "judge", "skipped", INTERRUPTED) for question in questions)
+        self._quoted += sum(self._quotes(questions), Quote()).likely
 
         def keep(judged: Judged) -> None:
-            settled[id(judged.question)] = judged.grade
+            self._grades[places[id(judged.question)]] = judged.grade
             observer.advance(budget.spent)
 
-        async def judge_all() -> None:
-            async with models:
-                wanted = takewhile(lambda _: not budget.is_interrupted, questions)
-                await until_interrupted(judging.run(wanted, keep), models)
-
-        observer.begin("Judging", len(questions), budget.limit)
+        observer.begin(stage, len(questions), budget.limit)
         try:
-            run_blocking(judge_all(), budget)
+            await self._judging.run(takewhile(lambda _: not budget.is_interrupted, questions), keep)
         finally:
             observer.end()
-        grades = [settled.get(id(one)) or Grade(one.grade, "judge", "skipped", INTERRUPTED) for one in questions]
+        return self._grades[first:]
+
+    def conduct(self, work: Coroutine[Any, Any, Any]) -> Answers:
+        """Runs `work`, which may `ask` any number of times under the one budget. Ctrl-C ends it early."""
+        judging, models, budget = self._judging, self._models, self._budget
+
+        async def with_models() -> None:
+            async with models:
+                await until_interrupted(work, models)
+
+        run_blocking(with_models(), budget)
         to_finish = None if budget.is_interrupted else models.cost_to_finish()
         spend = replace(budget.spend, cached=judging.cached, to_finish_usd=to_finish)
         reasons = [*([INTERRUPTED] if budget.is_interrupted else []), *models.stops(), *judging.stops]
         stops = list(dict.fromkeys(reasons))
-        return Answers(self.info, grades, spend, stops, [one for one in models.warnings() if one not in stops])
+        return Answers(self.info, self._grades, spend, stops, [one for one in models.warnings() if one not in stops])
+
+    def _quotes(self, questions: Sequence[Question]) -> list[Quote]:
+        """One for each call that the questions would take."""
+        samples = (self.judge.sample(question, number) for question in questions for number in range(self._votes))
+        unknown = {sample.key: sample.question for sample in samples if not self._judging.known(sample)}
+        return list(map(self.judge.quote, unknown.values()))
 
 
 def judge_json(judge: JudgeInfo) -> dict[str, Any]:

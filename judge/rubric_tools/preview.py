@@ -19,8 +19,7 @@ from judge.judges.prompt import Prompt
 from judge.judges.questions import questions_of, unread_part
 from judge.llm.caller import Quote
 from judge.llm.chat import Chat, likely_usage
-from judge.rubric_tools.inquiry import Inquiry, NeedsLlmJudge, judge_json
-from judge.runs.judging import JudgeRequest
+from judge.rubric_tools.inquiry import Inquiry, JudgeSource, NeedsLlmJudge, judge_json
 from judge.runs.options import RunOptions
 from judge.store.record import JudgeInfo, RunRecord
 
@@ -64,10 +63,10 @@ class Preview:
     """Why there is no cost."""
 
 
-def preview(questions: list[Question], request: JudgeRequest, project: Project) -> Preview:
+def preview(questions: list[Question], source: JudgeSource, project: Project) -> Preview:
     inquiry, unpriced = None, None
     try:
-        inquiry = Inquiry("rubric-show", request, RunOptions(allow_same_family=True), project, is_dry=True)
+        inquiry = Inquiry("rubric-show", source, RunOptions(allow_same_family=True), project, is_dry=True)
     except NeedsLlmJudge:
         unpriced = f"{EMBEDDED_NOTE} To price these prompts, name an LLM judge with --judge MODEL. That needs no key."
     except InputError as error:

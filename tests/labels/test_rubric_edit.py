@@ -10,7 +10,7 @@ from judge.core.errors import InputError
 from judge.core.reply import Action, Handoff
 from judge.core.rubric import Anchor, Dimension
 from judge.core.subject import Evidence, Subject
-from judge.labels.rubric_edit import add_anchor, anchor_from_review
+from judge.labels.rubric_edit import add_anchor, anchor_from_review, edit_anchors
 from judge.sets.project import bundled, find_project
 from judge.sets.rubric import load_rubric
 
@@ -157,3 +157,23 @@ def test_an_anchor_leaves_out_what_its_dimension_ignores():
     dimension = Dimension(question="Q", scale="1-5", ignores="answer")
     anchor = anchor_from_review([CASE], "abc", Subject("Hi", "No.", answer="Yes."), dimension, 2, "Curt.")
     assert (anchor.score, anchor.answer) == (2, None)
+
+
+@pytest.mark.parametrize("index", range(3))
+@pytest.mark.parametrize("layout", ["block", "crlf", "json"])
+def test_dropping_an_anchor_changes_nothing_else(tmp_path, layout, index):
+    def text(numbers):
+        anchors = [{"verdict": "pass", "reply": f"Reply {n}\n- not an item", "why": "Fine."} for n in numbers]
+        if layout == "json":
+            return json.dumps({"dimensions": {"kind": {"question": "Kind?", "anchors": anchors}}}, indent=2)
+        items = "".join(
+            f"    - verdict: pass  # {n}\n      why: Fine.\n      reply: |\n        Reply\n        - {n}\n"
+            for n in numbers
+        )
+        block = f"dimensions:\n  kind:\n    anchors:\n{items}    # Asked last.\n    question: Kind?\n"
+        return block.replace("\n", "\r\n") if layout == "crlf" else block
+
+    path = tmp_path / "rubric.yaml"
+    path.write_bytes(text(range(3)).encode())
+    edit = edit_anchors(path, str(path), find_project(tmp_path), "kind", [], [index])
+    assert edit.after == text([n for n in range(3) if n != index])
