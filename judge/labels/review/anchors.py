@@ -12,7 +12,6 @@ from judge.core.rubric import Anchor, Dimension
 from judge.formats.files import display_path
 from judge.judges.choice import judge_kind
 from judge.judges.likeness import Wording
-from judge.labels.label import Value
 from judge.labels.review.desk import Disagreement, Origin, Task
 from judge.labels.rubric_edit import add_anchor, anchor_from_review
 from judge.sets.golden_set import SET_FILES, load_set
@@ -21,14 +20,9 @@ from judge.store.record import RunRecord
 
 
 def suggested_why(disagreement: Disagreement) -> str:
-    """What people wrote for the label that they settled on."""
-    human = disagreement.human
-    reasons = (label.reason for label in reversed(human.labels) if label.value == human.value and label.reason)
-    return " ".join(next(reasons, _plain_why(human.value)).split())
-
-
-def _plain_why(value: Value | None) -> str:
-    return f"People who read it gave it a {value}." if isinstance(value, int) else f"People who read it {value}ed it."
+    value = disagreement.human.value
+    plain = f"gave it a {value}" if isinstance(value, int) else f"{value}ed it"
+    return disagreement.human.note or f"People who read it {plain}."
 
 
 class AnchorWriter:
