@@ -173,7 +173,8 @@ class Tuning:
         Each is tried on the missed replies first. What it mends there is the most it can gain, so few need the rest.
         """
         split, best, best_grades, best_gain = self.split, None, {}, _LEAST_GAIN - 1
-        missed, trials = split.missed, []
+        missed = split.missed
+        trials: list[tuple[int, AnchorChange, set[str], dict[str, Grade]]] = []
         try:
             for change in [*self._additions(missed), *self._drops(missed)]:
                 # A conversation can't vouch for an anchor that was made from it.
