@@ -1,4 +1,4 @@
-"""Appends to a list in a YAML or JSON text.
+"""Appends to a list in a YAML or JSON text, or removes from it.
 
 Loading and dumping would refold and reindent the user's lines, so ruamel.yaml only finds the place and writes the new
 item, which is then spliced in.
@@ -57,6 +57,27 @@ def append_to_list(text: str, path: Sequence[str], key: str, item: dict[str, Any
         return _add_in_flow(text, items, _flow(item))
     dash = _DASH.search(text, _line_start(text, items.start))
     return dash and _add_lines(text, items.end, block_item(item, dash[1]))
+
+
+def remove_from_list(text: str, path: Sequence[str], index: int) -> str | None:
+    """Takes one item out of the list at `path`. `index` may be negative. None if there is no such item."""
+    items = _root(text)
+    for step in path:
+        items = items.get(step) if items else None
+    if not (items and isinstance(items.opening, events.SequenceStartEvent)):
+        return None
+    if not -len(items.children) <= index < len(items.children):
+        return None
+    nodes, place = items.children, index % len(items.children)
+    start, end = nodes[place].start, nodes[place].end
+    if items.is_flow:
+        # One comma goes with it.
+        if place:
+            return text[: nodes[place - 1].end] + text[end:]
+        return text[:start] + text[nodes[1].start if nodes[1:] else end :]
+    dash = _DASH.search(text, nodes[place - 1].end if place else _line_start(text, items.start))
+    line_end = text.find("\n", end)
+    return dash and text[: dash.start()] + (text[line_end + 1 :] if line_end >= 0 else "")
 
 
 def _add_keys(text: str, mapping: _Node, keys: list[str], item: dict[str, Any]) -> str:

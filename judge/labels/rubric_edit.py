@@ -8,7 +8,6 @@ from difflib import unified_diff
 from pathlib import Path
 
 from filelock import FileLock
-from ruamel.yaml import events
 
 from judge.core.budgets import Project
 from judge.core.case import Case
@@ -17,7 +16,7 @@ from judge.core.rubric import Anchor, Dimension, Rubric
 from judge.core.secrets import redact_data
 from judge.core.subject import Subject
 from judge.formats.files import display_path, write_text
-from judge.formats.yaml_append import _DASH, _line_start, _root, append_to_list
+from judge.formats.yaml_append import append_to_list, remove_from_list
 from judge.labels.label import Value
 from judge.sets.project import bundled
 from judge.sets.rubric import RubricReader, find_rubric, load_rubric
@@ -154,24 +153,3 @@ def _read_back(text: str, path: Path, project: Project) -> Rubric | None:
         return RubricReader(project, {path: text.replace("\r\n", "\n")}).read(path).rubric
     except InputError:
         return None
-
-
-def remove_from_list(text: str, path: Sequence[str], index: int) -> str | None:
-    """Takes one item out of the list at `path`. `index` may be negative. None if there is no such item."""
-    items = _root(text)
-    for step in path:
-        items = items.get(step) if items else None
-    if not (items and isinstance(items.opening, events.SequenceStartEvent)):
-        return None
-    if not -len(items.children) <= index < len(items.children):
-        return None
-    nodes, place = items.children, index % len(items.children)
-    start, end = nodes[place].start, nodes[place].end
-    if items.is_flow:
-        # One comma goes with it.
-        if place:
-            return text[: nodes[place - 1].end] + text[end:]
-        return text[:start] + text[nodes[1].start if nodes[1:] else end :]
-    dash = _DASH.search(text, nodes[place - 1].end if place else _line_start(text, items.start))
-    line_end = text.find("\n", end)
-    return dash and text[: dash.start()] + (text[line_end + 1 :] if line_end >= 0 else "")
