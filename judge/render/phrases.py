@@ -242,7 +242,9 @@ def mode_costs(costs: Mapping[str, float]) -> Iterator[str]:
 
 
 def cheaper_mode(run: Run) -> Iterator[str]:
-    manifest, costs = run.record.manifest, run.record.manifest.cost_by_mode
+    manifest = run.record.manifest
+    # A sample can't go with a batch.
+    costs = {mode: cost for mode, cost in manifest.cost_by_mode.items() if not (manifest.sampled and "batch" in mode)}
     used = f"{manifest.judge.calls if manifest.judge else ''}{'_batch' if manifest.batch else ''}"
     if used in costs and min(costs.values()) < costs[used]:
         cheapest = min(costs, key=costs.__getitem__)
@@ -275,7 +277,8 @@ def unfinished_lines(run: Run) -> Iterator[str]:
         budget = "" if spend.budget_usd is None else f"{checks_only} --budget USD (the total for all the variants)"
         yield f"To finish it: {start} {' '.join(f'--variant {name}' for name in manifest.together)} --resume{budget}"
         return
-    enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else "USD"
+    same = f"{spend.budget_usd:f}" if manifest.batch and manifest.batch.pending else "USD"
+    enough = f"{max(spend.budget_to_finish_usd, spend.budget_usd or 0):.2f}" if spend.budget_to_finish_usd else same
     budget = "" if spend.budget_usd is None else f"{checks_only} --budget {enough} (the total for the whole run)"
     yield f"To finish it: {start} --resume{budget}"
     if manifest.batch and manifest.batch.pending:

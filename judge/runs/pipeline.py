@@ -68,9 +68,7 @@ def _disk_faults_explained(plan: Plan) -> Iterator[None]:
 
 def _is_open(grade: Grade) -> bool:
     """A judge's error is ours to put right."""
-    return (grade.status == "skipped" and grade.reason != OUTSIDE_SAMPLE) or (
-        grade.layer == "judge" and grade.status == "error"
-    )
+    return grade.status == "skipped" or (grade.layer == "judge" and grade.status == "error")
 
 
 def _needs_answer(record: RunRecord, key: tuple[str, int]) -> bool:
@@ -290,7 +288,7 @@ class _Pipeline:
         plan, manifest, run = self._plan, self._record.manifest, Run(self._record)
         is_open = any(
             any(map(_is_open, result.grades.values())) or _needs_answer(self._record, (result.case, result.repeat))
-            for result in run.not_passed
+            for result in run.concerns
         )
         manifest.state = "unfinished" if is_open else "finished"
         manifest.stops = self._stops() if is_open else []

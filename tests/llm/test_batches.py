@@ -128,6 +128,11 @@ def test_a_kill_between_sending_and_recording_does_not_pay_twice(shop, discounts
     assert outcome.json["spend"]["judge_usd"] == pytest.approx(float(discounts.bill))
 
 
+def test_the_summary_says_how_to_collect(shop, discounts):
+    use(shop, discounts)
+    assert "judge run shop --resume --budget 5.0 " in shop.judge("run", "shop", "--budget", 5, "--batch").out
+
+
 def test_a_refused_batch_costs_nothing(shop, discounts):
     use(shop, discounts)
     discounts.on_create = lambda batch: discounts.batches.clear() or Refuse(429, "You exceeded your current quota.")
