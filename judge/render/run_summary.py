@@ -109,7 +109,8 @@ def _breakdown(run: Run, tag: str) -> FigureTable:
 
 
 def _weak_tags(run: Run) -> Listing:
-    public = {tag for case in run.record.inputs.cases.values() if not case.holdout for tag in case.tags.items()}
+    cases = run.record.inputs.cases.values()
+    public = {tag for case in cases if not (case.holdout or case.draft) for tag in case.tags.items()}
     groups = [(f"{name}={value}", run.tags[name][value].overall) for name, value in sorted(public)]
     # By the upper bound, so that one failure in a group of one does not head the list.
     weak = sorted((g for g in groups if g[1].failed), key=lambda group: getattr(group[1].rate, "high", 1))
@@ -132,6 +133,7 @@ def _gate_notes(run: Run) -> Iterator[str]:
 
 def _facts(run: Run) -> dict[str, Sequence[Cell]]:
     return {
+        "Drafts": list(filter(None, [phrases.drafts_line(run)])),
         "Baseline": list(_baseline_lines(run.baseline)) if run.baseline else [],
         "Repeats": list(_repeat_lines(run)),
         "Votes": [f"The judge's flip rate on {name}: {_share(rate, 'case')}" for name, rate in run.flip_rates.items()],
@@ -140,6 +142,7 @@ def _facts(run: Run) -> dict[str, Sequence[Cell]]:
         "Cost": [phrases.cost_line(run), *phrases.cheaper_mode(run)],
         "Agent": [phrases.agent_line(run.record.manifest.agent)],
         "Judge": [phrases.judge_line(run.record.manifest.judge)],
+        "Ungraded": list(filter(None, [phrases.ungraded_line(run)])),
         "Agreement": list(phrases.agreement_lines(run)),
         "Regrade": list(phrases.regrade_lines(run)),
     }

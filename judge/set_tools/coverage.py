@@ -111,7 +111,8 @@ def _contradictions(group: list[Case]) -> Iterator[Contradiction]:
         reasons = (why for pair in pairs for one, other in permutations(pair) for why in _clashes(one, other))
         if second.id not in named and (reason := next(reasons, None)):
             named.add(second.id)
-            yield Contradiction((first.id, second.id), reason)
+            is_held_out = first.holdout or second.holdout
+            yield Contradiction((first.id, second.id), "they clash (holdout: not shown)" if is_held_out else reason)
 
 
 def _clashes(one: Expect, other: Expect) -> Iterator[str]:

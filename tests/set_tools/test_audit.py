@@ -150,3 +150,13 @@ def test_a_missing_verdict_leaves_the_audit_incomplete(judged, provider, budget)
     provider.answer = lambda seen: Refuse(400)
     found = audit(judged, "--budget", budget, "--min-caught", 0.9)
     assert (found.code, found.json["mutations"]["nonsense"]["undecided"]) == (3, 1) and found.json["stops"]
+
+
+def test_a_checks_only_run_counts_what_it_left_ungraded(judged):
+    turns = [{"message": "A?", "expect": {"answer": "A.", "criteria": ["Is warm", "Is clear"]}}]
+    cases = [{"id": "c0", "turns": turns}, {"id": "c1", "message": "B?", "expect": {"answer": "B.", "handoff": False}}]
+    judged.write("shop/cases.jsonl", cases)
+    judged.write("shop/replies.jsonl", [{"case": case["id"], "text": "Banana."} for case in cases])
+    assert judged.run().json["ungraded"] == {"answers": 2, "criteria": 2, "cases": 1}
+    assert "2 reference answers and 2 criteria went unread, and 1 case had" in judged.judge("run", "shop").out
+    assert "unread" not in judged.judge("run", "shop", "--budget", 1).out

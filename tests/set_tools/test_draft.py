@@ -202,3 +202,37 @@ def test_an_unreadable_answer_is_incomplete_and_not_a_rejection(writer, provider
 def test_bad_flags_are_refused(articles, flags, said):
     refused = draft(articles, *flags)
     assert refused.code == 2 and said in refused.err and not file(articles).exists()
+
+
+@pytest.fixture
+def with_drafts(shop):
+    tags, wanted = {"topic": "returns"}, {"text": ["30 days"], "severe": ["text"]}
+    cases = [{"id": "kept", "message": "How long?", "tags": tags, "expect": wanted}]
+    draft = {"draft": True, "tags": tags | {"new": "yes"}, "expect": wanted}
+    cases += [{"id": name, "message": f"{name}?", **draft} for name in ("wrong", "unanswered")]
+    replies = [{"case": "kept", "text": RULE}, {"case": "wrong", "text": "Never."}]
+    shop.golden_set(cases, replies, gate={"tags": {"topic=returns": {"min_check_rate": 1}}, "grades": {"text": 1}})
+    return cases
+
+
+def test_a_draft_is_graded_and_shown_but_outside_every_gate_and_rate(shop, with_drafts):
+    run = shop.run("--junit", "j.xml", "--html", "r.html", "--markdown", "r.md", "--by", "topic")
+    assert (run.code, run.json["severe"], run.grade("text")["wrong"]) == (0, [], "fail")
+    assert (run.json["cases"]["total"], run.json["metrics"]["pass_rate"]["value"]) == (1, 1)
+    assert list(run.json["tags"]) == ["topic"] and run.json["tags"]["topic"]["returns"]["cases"] == 1
+    assert run.json["drafts"] == {"total": 2, "passed": 0, "failed": 1, "incomplete": 1}
+    assert 'failures="0" errors="0"' in (shop.root / "j.xml").read_text()
+    shown = [shop.judge("run", "shop").out, *((shop.root / name).read_text("utf-8") for name in ("r.md",))]
+    assert all("0 of 2 drafts passed" in text for text in shown) and "text (in a draft)" in shown[0]
+    assert shop.run("--case", "wrong").code == 3
+
+
+def test_a_draft_is_in_no_comparison_or_baseline_and_gates_once_accepted(shop, with_drafts):
+    shop.write("good.jsonl", [{"case": case["id"], "text": RULE} for case in with_drafts])
+    shop.run("--replies", "good.jsonl")
+    shop.run()
+    assert shop.judge("compare", "latest~1", "latest", "--json").json["regressed"] == []
+    assert shop.judge("baseline", "latest").code == 0
+    shop.golden_set([with_drafts[0], with_drafts[1] | {"draft": False}])
+    run = shop.run("--baseline", "shop/baseline.json")
+    assert (run.code, list(run.json["baseline"]["new_failures"])) == (1, ["wrong"])
