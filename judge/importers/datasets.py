@@ -153,8 +153,7 @@ def _deepeval_turn(record: Record, draft: CaseDraft) -> None:
         reply = reply_of(record.text("output"), record.read("retrieved", passages_of), actions)
         is_recorded = actions is not None or "tools_called" in record.empty
         draft.replies = [reply if is_recorded else without_tool_record(reply)]
-        passages = record.values.get("retrieved")
-        if isinstance(unpack(passages), str) and "|" in passages:
+        if isinstance(passages := unpack(record.values.get("retrieved")), str) and "|" in passages:
             record.found.warn(_SPLIT_PASSAGES, draft.place)
     else:
         draft.note("retrieval_context", record.values.get("retrieved"))

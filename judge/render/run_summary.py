@@ -18,6 +18,7 @@ from judge.runs.baseline import BaselineOutcome
 from judge.runs.gates import SevereEvent
 from judge.runs.metrics import Tally
 from judge.runs.summary import Run
+from judge.runs.themes import Theme, leading_themes
 
 _RATE_HEADERS = ("Passed", "Rate", "95% interval")
 _MOST_POWERS = 5
@@ -54,6 +55,11 @@ def run_markdown(run: Run) -> str:
         _headline(run),
         Cautions([*phrases.judge_caveats(run.record.manifest.judge), *phrases.unfinished_lines(run)]),
         severe_listing(run, run.severe, "severe event", is_shared=True),
+        Listing(
+            "Why cases failed",
+            ("Theme", "Cases", "Share", "Such as"),
+            list(map(_theme_row, leading_themes(run.record))),
+        ),
         Listing("Gates", ("Gate", "Status", "Result"), gates),
         Footnote(" ".join(_gate_notes(run))),
         _rates(run),
@@ -63,6 +69,11 @@ def run_markdown(run: Run) -> str:
         _footnote(run),
     ]
     return blocks.markdown(summary)
+
+
+def _theme_row(theme: Theme) -> tuple[str, ...]:
+    examples = ", ".join(failure.case.id for failure in theme.examples)
+    return theme.title, f"{len(theme.cases):,}", f"{theme.share:.0%}", examples
 
 
 def severe_listing(run: Run, events: Sequence[SevereEvent], noun: str, is_shared: bool) -> Listing:

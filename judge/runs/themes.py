@@ -13,6 +13,7 @@ from judge.core.grade import Grade, Result
 from judge.store.record import RunRecord
 
 _EXAMPLES = 3
+_MOST_IN_A_REPORT = 6
 _MOST_THEMES_OF_A_GRADE = 6
 _SAME_CASES = 0.8
 """The overlap at which two grades' failures count as one cause."""
@@ -125,6 +126,12 @@ def find_themes(*records: RunRecord, only: set[str] | None = None) -> list[Theme
     for theme in themes:
         theme.share = len(theme.cases) / len(failed)
     return themes
+
+
+def leading_themes(record: RunRecord) -> list[Theme]:
+    """The few that open a report. None where each has one case, as the list of cases then says the same."""
+    themes = find_themes(record, only=shareable_cases(record))[:_MOST_IN_A_REPORT]
+    return themes if themes and len(themes[0].cases) > 1 else []
 
 
 def shareable_cases(record: RunRecord) -> set[str]:

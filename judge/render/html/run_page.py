@@ -28,6 +28,7 @@ from judge.render.html.kit import Page
 from judge.render.phrases import LAYER_NOTES, grade_name, without_folders
 from judge.runs.metrics import Tally, by_case, tally, without_drafts
 from judge.runs.summary import Run
+from judge.runs.themes import leading_themes
 
 _PAGE = Page("run.html", styles=("report.css",), scripts=("case-list.js",))
 Tile = tuple[str, str | None, str, str | None]
@@ -67,6 +68,7 @@ def run_page(run: Run) -> str:
         severe=severe_views(run.severe, run),
         layers=list(_by_layer(run)),
         checks=_by_check(run),
+        themes=leading_themes(run.record),
         common=_commonest_failures(run),
         has_known=phrases.has_known_failures(run),
         tags=_by_tag(run),
