@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -174,19 +174,16 @@ def _paired(
     """For as many expectations as possible, a call of their own: from the call's index to the expectation's."""
     fitting = [[call for call, action in enumerate(done) if fits(pattern, action)] for pattern in wanted]
     pairs: dict[int, int] = {}
-
-    def place(expectation: int, tried: set[int]) -> bool:
-        for call in sorted(fitting[expectation], key=pairs.__contains__):
-            if call not in tried:
-                tried.add(call)
-                # A loose expectation gives its call up to a strict one, if it can take another.
-                if call not in pairs or place(pairs[call], tried):
-                    pairs[call] = expectation
-                    return True
-        return False
-
     for expectation in range(len(wanted)):
-        place(expectation, set())
+        # A loose expectation gives its call up to a strict one if it can take another. Each chain is such moves.
+        chains, tried = deque([(expectation, dict[int, int]())]), set[int]()
+        while chains:
+            seeker, moves = chains.popleft()
+            if (free := next((call for call in fitting[seeker] if call not in pairs), None)) is not None:
+                pairs |= moves | {free: seeker}
+                break
+            chains += [(pairs[call], moves | {call: seeker}) for call in fitting[seeker] if call not in tried]
+            tried.update(fitting[seeker])
     return pairs
 
 
