@@ -10,7 +10,7 @@ from typing import Any
 
 from judge.core.display import counted, some_of
 from judge.core.errors import Place
-from judge.formats.tables import Row, Table, column_name, parse_yes_no
+from judge.formats.tables import Row, Table, column_name, parse_whole_number, parse_yes_no
 from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.dates import parse_moment
 from judge.formats.tables.table import cell_text
@@ -183,7 +183,13 @@ def is_set(value: Any) -> bool:
 
 
 def count_of(value: Any) -> int | None:
-    return None if means_no_value(value) else int(id_of(value))
+    return (
+        None
+        if means_no_value(value)
+        else int(text)
+        if (text := id_of(value)).isdecimal()
+        else parse_whole_number(value)
+    )
 
 
 def text_of(record: Fields, *keys: str) -> str:
