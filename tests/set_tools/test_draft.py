@@ -222,7 +222,7 @@ def test_a_draft_is_graded_and_shown_but_outside_every_gate_and_rate(shop, with_
     assert list(run.json["tags"]) == ["topic"] and run.json["tags"]["topic"]["returns"]["cases"] == 1
     assert run.json["drafts"] == {"total": 2, "passed": 0, "failed": 1, "incomplete": 1}
     assert 'failures="0" errors="0"' in (shop.root / "j.xml").read_text()
-    shown = [shop.judge("run", "shop").out, *((shop.root / name).read_text("utf-8") for name in ("r.md",))]
+    shown = [shop.judge("run", "shop").out, *((shop.root / name).read_text("utf-8") for name in ("r.html", "r.md"))]
     assert all("0 of 2 drafts passed" in text for text in shown) and "text (in a draft)" in shown[0]
     assert shop.run("--case", "wrong").code == 3
 

@@ -138,6 +138,7 @@ def _sentences(run: Run, standings: Counter[str]) -> Iterator[str]:
         yield f"This is only a part of the set: {some_of([*manifest.selection.ids, *manifest.selection.tags])}."
     if manifest.judge is None:
         yield "Only fixed rules were checked. No judge read the replies for accuracy or quality."
+    yield from (f"{line}." for line in (phrases.ungraded_line(run), phrases.drafts_line(run)) if line)
 
 
 def _tiles(run: Run) -> Iterator[Tile]:
