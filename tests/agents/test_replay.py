@@ -167,7 +167,7 @@ SECOND = Exchange("Two", Reply.model_validate({"actions": ["escalate"]}), unrepo
     [
         (ONE, Conversation("a", 0, (replace(FIRST, message="Hi"),))),
         (ONE, Conversation("a", 2, (Exchange("Hi", Reply(), unreported=REPORTABLE),))),
-        (ONE, Conversation("a", 0, error="the agent timed out")),
+        (ONE, Conversation("a", 0, error="the agent timed out", timed_out=True)),
         (TWO, Conversation("a", 0, (FIRST, SECOND))),
         (TWO, Conversation("a", 1, (FIRST,), error="turn 2: the agent raised KeyError")),
         (SIMULATED, Conversation("a", 0, (FIRST,))),
