@@ -11,7 +11,7 @@ import yaml
 
 from judge.core.errors import InputError, Place
 from judge.formats.files import display_path, read_text, write_text
-from judge.formats.yaml_append import block_item
+from judge.formats.yaml_append import block_item, remove_from_list
 
 _HEADER = """\
 # Drafts gate nothing. Read one, correct it, and delete its "draft: true" to accept it. Delete those you don't want.
@@ -43,7 +43,8 @@ class DraftsFile:
         self._save(text[:at] + lines + text[at:])
 
     def accept(self, case: str) -> None:
-        def without_mark(text: str, item: yaml.MappingNode) -> str:
+        def without_mark(text: str, number: int) -> str:
+            item = _items(text)[number]
             key, value = next(pair for pair in item.value if pair[0].value == "draft")
             start, end = _line_start(text, key.start_mark.index), _line_end(text, value.end_mark.index)
             if (
@@ -57,21 +58,21 @@ class DraftsFile:
         self._edit(case, without_mark, is_kept=True)
 
     def delete(self, case: str) -> None:
-        def without_item(text: str, item: yaml.MappingNode) -> str:
-            start, end = _line_start(text, text.rfind("-", 0, item.start_mark.index)), _line_end(text, _end(item) - 1)
-            return re.sub(r"(?<=\n)\n\Z", "", text[:start]) + text[end:]
+        def without_item(text: str, number: int) -> str:
+            shorter = remove_from_list(text, ["cases"], number) or remove_from_list(text, [], number)
+            return re.sub(r"\n\n\n(?= *- id:)", "\n\n", shorter or "")
 
         self._edit(case, without_item, is_kept=False)
 
-    def _edit(self, case: str, change: Callable[[str, yaml.MappingNode], str], is_kept: bool) -> None:
+    def _edit(self, case: str, change: Callable[[str, int], str], is_kept: bool) -> None:
         """Saved only if the file then holds just what it should."""
         text = self._text() if self.path.suffix.lower() in (".yaml", ".yml") else ""
         data = _data(text) or []
-        for number, (item, written) in enumerate(zip(_items(text), data, strict=False)):
+        for number, written in enumerate(data):
             if isinstance(written, dict) and written.get("id") == case and "draft" in written:
                 rest = {key: value for key, value in written.items() if key != "draft"}
                 outcomes = ([rest], [rest | {"draft": "false"}]) if is_kept else ([],)
-                changed = change(text, item)
+                changed = change(text, number)
                 if _data(changed) in [[*data[:number], *left, *data[number + 1 :]] for left in outcomes]:
                     self._save(changed)
                     return
@@ -122,13 +123,6 @@ def _items(text: str) -> list[Any]:
     if isinstance(root, yaml.MappingNode):
         root = next((value for key, value in root.value if key.value == "cases"), None)
     return root.value if isinstance(root, yaml.SequenceNode) else []
-
-
-def _end(node: Any) -> int:
-    """A block's own end lies after the comments that lead into the next case."""
-    if isinstance(node, yaml.ScalarNode) or node.flow_style:
-        return int(node.end_mark.index)
-    return _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
 
 
 def _line_start(text: str, position: int) -> int:

@@ -58,7 +58,7 @@ class DraftCase:
     faults: dict[str, str] = field(default_factory=dict)
 
 
-class _Found(NamedTuple):
+class _Extract(NamedTuple):
     source: str
     message: str
     quotes: list[str]
@@ -98,7 +98,7 @@ def language_of(passages: list[Passage]) -> str | None:
     return detect_language(" ".join(passage.text for passage in passages[:20]))
 
 
-def _questions(passage: Passage, language: str | None) -> Iterator[_Found]:
+def _questions(passage: Passage, language: str | None) -> Iterator[_Extract]:
     paragraphs = [list(passage.headings[-1:]), *passage.paragraphs]
     paragraphs = [[_QUESTION_LABEL.sub("", sentence) for sentence in paragraph] for paragraph in paragraphs]
     for number, paragraph in enumerate(paragraphs):
@@ -110,17 +110,17 @@ def _questions(passage: Passage, language: str | None) -> Iterator[_Found]:
         ):
             quotes = _answer([paragraph[1:], *paragraphs[number + 1 : number + 12]])
             if quotes and 3 <= count_words(question) <= _ANSWER_WORDS:
-                yield _Found("a question", question, quotes, _figures(quotes, question))
+                yield _Extract("a question", question, quotes, _figures(quotes, question))
 
 
-def _heading(passage: Passage, wording: _Wording) -> _Found | None:
+def _heading(passage: Passage, wording: _Wording) -> _Extract | None:
     topic, quotes = _topic(passage), _answer(passage.paragraphs)
     if not (topic and quotes) or _is_question(passage.headings[-1]) or count_words(" ".join(quotes)) < 4:
         return None
-    return _Found("a heading", wording.about.format(topic), quotes, _figures(quotes, topic))
+    return _Extract("a heading", wording.about.format(topic), quotes, _figures(quotes, topic))
 
 
-def _gaps(passage: Passage, wording: _Wording) -> Iterator[_Found]:
+def _gaps(passage: Passage, wording: _Wording) -> Iterator[_Extract]:
     """A sentence with its figure left out is the one question that surely has that figure as its answer."""
     topic = _topic(passage)
     for sentence in (_QUESTION_LABEL.sub("", one) for paragraph in passage.paragraphs for one in paragraph):
@@ -130,7 +130,7 @@ def _gaps(passage: Passage, wording: _Wording) -> Iterator[_Found]:
             for figure in [one for one in dict.fromkeys(pattern.findall(sentence)) if one not in topic][:_MOST_FIGURES]:
                 gapped = pattern.sub(lambda found: _blank(found[0]) if found[0] == figure else found[0], sentence)  # noqa: B023
                 message = f'{topic}{": " * bool(topic)}"{gapped}" {wording.missing}'
-                yield _Found("a figure", message, [sentence], [figure])
+                yield _Extract("a figure", message, [sentence], [figure])
 
 
 def _blank(figure: str) -> str:

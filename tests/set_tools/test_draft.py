@@ -236,3 +236,9 @@ def test_a_draft_is_in_no_comparison_or_baseline_and_gates_once_accepted(shop, w
     shop.golden_set([with_drafts[0], with_drafts[1] | {"draft": False}])
     run = shop.run("--baseline", "shop/baseline.json")
     assert (run.code, list(run.json["baseline"]["new_failures"])) == (1, ["wrong"])
+
+
+def test_rejecting_every_draft_leaves_a_file_that_takes_more(articles, monkeypatch):
+    draft(articles, "--count", 2)
+    assert len(review(articles, monkeypatch, "r\nr\n").deleted) == 2
+    assert (draft(articles).json["drafted"], len(drafts(articles))) == (2, 2)
