@@ -115,7 +115,7 @@ def find_themes(*records: RunRecord, only: set[str] | None = None) -> list[Theme
         return []
     topics = _Topics({name: _topics_of(case) for name, case in cases.items()})
     order = {name: position for position, name in enumerate(cases)}
-    themes = []
+    themes: list[Theme] = []
     for name, failures in sorted(by_grade.items()):
         failures.sort(
             key=lambda failure: (order[failure.case.id], failure.run, failure.grade.name, failure.grade.reason)
