@@ -304,7 +304,7 @@ def fixed_known_failures(run: Run) -> str | None:
 
 def untested_rules(run: Run) -> str | None:
     """A rule whose action is misspelt passes every case."""
-    if not (rules := _rules_of(run)):
+    if not (rules := rules_of(run)):
         return None
     turns = (turn for conversation in run.record.conversations.values() for turn in conversation.exchanges)
     called = {action.name for turn in turns for action in turn.reply.actions}
@@ -368,7 +368,7 @@ def without_folders(text: str) -> str:
     return _FOLDERS.sub("…/", text)
 
 
-def _rules_of(run: Run) -> dict[str, set[str]]:
+def rules_of(run: Run) -> dict[str, set[str]]:
     """The actions that each rule is about, by the rule's name."""
     cases = run.record.inputs.cases.values()
     expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]

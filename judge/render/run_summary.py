@@ -99,7 +99,7 @@ def _rates(run: Run) -> FigureTable:
     tallies: list[tuple[Cell, Tally]] = []
     for layer, tally in run.layers.items():
         tallies.append((styled(phrases.LAYER_NAMES[layer], "bold"), tally))
-        if layer == "check":
+        if layer == "check" and phrases.rules_of(run):
             tallies += [(f"  {name}", rule) for name, rule in run.grades.items() if is_rule(name)]
     judged = (*run.record.manifest.rubric.dimensions, CRITERIA) if "judge" in run.layers else ()
     tallies += [(f"  {name}", run.grades[name]) for name in judged if name in run.grades]
