@@ -13,7 +13,7 @@ judge:
 
 gate:
   min_check_rate: 1.0
-  # The embedded judge abstains on other languages, and an abstention is not a pass.
+  # The embedded judge abstains where it can't tell, and an abstention is not a pass.
   min_pass_rate: 0.7
 
 retrieval_k: 5

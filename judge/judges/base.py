@@ -58,8 +58,6 @@ class JudgeSetup:
     """All that a judge is opened with."""
 
     settings: JudgeSettings
-    dimensions: Mapping[str, Dimension]
-    """What it will be asked, so that it can refuse before anything runs."""
     models: Models
     folder: Path
     """Where relative paths start."""

@@ -1,15 +1,13 @@
 """The embedded judge behind the same cache as any other."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from judge.core.digests import digest
-from judge.core.display import some_of
 from judge.core.errors import IncompleteError, InputError
 from judge.core.model_settings import EMBEDDED
-from judge.core.rubric import Dimension
 from judge.core.subject import Subject, Verdict
 from judge.judges import embedded
 from judge.judges.base import Judge, JudgeSetup, Outcome, Question, RemoteJudge, Sample
@@ -30,7 +28,6 @@ class LocalJudge(Judge):
     batch_size = 96
 
     def __init__(self, setup: JudgeSetup) -> None:
-        _require_known_dimensions(setup.dimensions)
         written = setup.settings.model_dir
         if has_reference(written or ""):
             raise InputError(setup.unset)
@@ -49,27 +46,34 @@ class LocalJudge(Judge):
         return Sample(question, number, digest([self.identity, question.dimension_name, _seen(question).to_json()]))
 
     def cached(self, sample: Sample) -> Verdict | None:
-        entry = self._cache.get(sample.key)
+        entry = None if _beyond_it(sample.question) else self._cache.get(sample.key)
         return stored_verdict(entry["answer"], "binary") if entry else None
 
     async def decide(self, samples: Sequence[Sample]) -> list[Outcome]:
+        known = [sample for sample in samples if not _beyond_it(sample.question)]
+        verdicts: dict[str, Outcome] = {}
         if self._no_model is None:
             try:
-                return await self._judge(samples)
+                verdicts = await self._judge(known)
             except IncompleteError as error:
                 self._no_model = str(error)
-        by_rule = [sample for sample in samples if not embedded.needs_model(sample.question.dimension_name)]
-        verdicts = dict(zip((sample.key for sample in by_rule), await self._judge(by_rule), strict=True))
-        return [verdicts.get(sample.key) or CallSkipped(self._no_model) for sample in samples]
+        if self._no_model is not None and not verdicts:
+            verdicts = dict.fromkeys((sample.key for sample in known), CallSkipped(self._no_model))
+            verdicts |= await self._judge(
+                [each for each in known if not embedded.needs_model(each.question.dimension_name)]
+            )
+        return [_beyond_it(sample.question) or verdicts[sample.key] for sample in samples]
 
-    async def _judge(self, samples: Sequence[Sample]) -> list[Outcome]:
+    async def _judge(self, samples: Sequence[Sample]) -> dict[str, Outcome]:
+        if not samples:
+            return {}
         tasks = [(sample.question.dimension_name, _seen(sample.question)) for sample in samples]
         if self._elsewhere and self._no_model is None:
             verdicts = await self._elsewhere(tasks, self._model_dir)
         else:
             verdicts = await in_background(lambda: self._engine.judge(tasks))
         await asyncio.to_thread(self._keep, samples, verdicts)
-        return list(verdicts)
+        return {sample.key: verdict for sample, verdict in zip(samples, verdicts, strict=True)}
 
     def _keep(self, samples: Sequence[Sample], verdicts: list[Verdict]) -> None:
         about = {"model": EMBEDDED, "purpose": "judge", "at": datetime.now(UTC).isoformat(timespec="seconds")}
@@ -77,18 +81,15 @@ class LocalJudge(Judge):
             self._cache.put(sample.key, {"answer": verdict.to_json(), **about})
 
 
-def _require_known_dimensions(dimensions: Mapping[str, Dimension]) -> None:
-    if whole := [name for name, one in dimensions.items() if one.scope == "conversation"]:
-        raise InputError(
-            f"The embedded judge reads one reply at a time, and these need a whole conversation: {some_of(whole)}. "
-            f"{USE_A_LOCAL_LLM} For the free checks and rules alone, leave out --budget."
-        )
-    unknown = [name for name, one in dimensions.items() if name not in embedded.DIMENSIONS or one.scale != "binary"]
-    if unknown:
-        raise InputError(
-            f"The embedded judge can't judge {some_of(unknown)}. It knows only these, as pass or fail: "
-            f"{', '.join(sorted(embedded.DIMENSIONS))}. {USE_A_LOCAL_LLM}"
-        )
+def _beyond_it(question: Question) -> CallSkipped | None:
+    name, dimension = question.dimension_name, question.dimension
+    if dimension.scope == "conversation":
+        why = f"reads one reply at a time, and {name} needs a whole conversation"
+    elif name not in embedded.DIMENSIONS or dimension.scale != "binary":
+        why = f"can't judge {name}. It knows only these, as pass or fail: {', '.join(sorted(embedded.DIMENSIONS))}"
+    else:
+        return None
+    return CallSkipped(f"The embedded judge {why}. {USE_A_LOCAL_LLM}")
 
 
 def _seen(question: Question) -> Subject:

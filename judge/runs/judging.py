@@ -218,7 +218,6 @@ def open_judge(
     judge = kind(
         JudgeSetup(
             settings=choice.settings,
-            dimensions={**dimensions, **(criteria or {})},
             rubric=dimensions,
             models=models,
             folder=request.folder,

@@ -95,10 +95,15 @@ def test_a_named_judge_without_its_key_is_an_error_not_a_fallback(shop, provider
     assert (outcome.code, provider.seen) == (2, []) and "OPENAI_API_KEY" in outcome.err
 
 
-def test_the_embedded_judge_refuses_dimensions_that_it_does_not_know(shop, provider):
-    shop.judged_set(provider, 1)
+def test_the_embedded_judge_skips_what_it_does_not_know_and_judges_the_rest(shop):
+    dimensions = {"kind": {"question": "Is it kind?"}, "language": {"question": "Is it in the customer's language?"}}
+    shop.write("rubric.yaml", {"name": "mixed", "version": 1, "dimensions": dimensions})
+    case = {"id": "a", "message": "Where is my order?", "expect": {"criteria": ["Is warm"]}}
+    shop.golden_set([case], [{"case": "a", "text": "It is on the way to you."}], rubric="../rubric.yaml")
     outcome = shop.run("--budget", 0, "--judge", "embedded")
-    assert outcome.code == 2 and "can't judge kind" in outcome.err
+    assert (outcome.code, outcome.grade("language")) == (3, {"a": "pass"})
+    for name in ("kind", "criteria.1"):
+        assert outcome.grade(name) == {"a": "skipped"} and "Use an LLM judge" in outcome.grade(name, "reason")["a"]
 
 
 def test_with_no_model_the_checks_and_rules_still_run_and_the_run_is_incomplete(shop):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from judge.core.subject import Subject
-from judge.judges.embedded.evidence import evidence_of
+from judge.judges.embedded.evidence import sources_of
 from judge.sets import knowledge
 from judge.sets.golden_set import load_set
 from tests.support.bench import Benchmark
@@ -66,7 +66,7 @@ def test_the_policy_is_not_retrieval(shop):
 
 
 def test_the_embedded_judge_reads_the_policy_as_evidence():
-    statements = evidence_of(Subject(message="How long?", reply="5 days.", policy=POLICY))
+    statements = sources_of(Subject(message="How long?", reply="5 days.", policy=POLICY)).statements
     assert "Refunds take 5 days." in [statement.text for statement in statements]
 
 

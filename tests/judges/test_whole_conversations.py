@@ -133,11 +133,11 @@ def test_a_conversation_that_is_too_long_is_an_error_and_is_never_cut(shop, prov
     assert [prompt.count("word ") >= 20_000 for prompt in provider.prompts] == [True]
 
 
-def test_the_embedded_judge_refuses_even_a_dimension_whose_name_it_knows(shop, provider):
+def test_the_embedded_judge_skips_even_a_dimension_whose_name_it_knows(shop, provider):
     conversation_set(shop, provider, 1, {"grounding": whole_dimension()}, judge={"model": "auto"})
     shop.env["OPENAI_API_KEY"] = None
     result = shop.run("--budget", 0)
-    assert result.code == 2 and "whole conversation: grounding" in result.err and "leave out --budget" in result.err
+    assert result.code == 3 and "grounding needs a whole conversation" in result.grade("grounding", "reason")["c0"]
     assert shop.run().code == 0
 
 

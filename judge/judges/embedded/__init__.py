@@ -1,4 +1,4 @@
-"""A judge that needs no key: two small local models and rules. It is not an LLM and doesn't read anchors."""
+"""A judge that needs no key: exact comparisons and small local models. It is not an LLM and doesn't read anchors."""
 
 import threading
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ __all__ = ["DIMENSIONS", "METHOD", "EmbeddedJudge", "needs_model"]
 
 DIMENSIONS = frozenset({"grounding", "correct_answer", "brevity", "language", "card_suitability"})
 
-# Cached verdicts and calibrations belong to METHOD. Raise the number with any change that can alter a verdict.
-METHOD = f"method-2+deberta-v3-base@{files.ENTAILMENT.revision[:8]}+minilm-l6@{files.SIMILARITY.revision[:8]}"
+# Cached verdicts and calibrations belong to METHOD. A test holds it to the digest of this package's code and weights.
+METHOD = "method-3+6be8668e524275c6"
 
 
 def needs_model(dimension: str) -> bool:

@@ -1,90 +1,68 @@
 """Is the reply free of padding, repetition and detail that nobody asked for?"""
 
-import re
 from itertools import combinations
 
 from judge.core.subject import Subject, Verdict
 from judge.core.text import count_words
-from judge.judges.embedded.claims import Act, utterances
 from judge.judges.embedded.evidence import customer_words
-from judge.judges.embedded.figures import figures
-from judge.judges.embedded.inference import Similarities
-from judge.judges.embedded.sentences import sentences
-from judge.judges.embedded.words import content, coverage, foreign_language, is_negated, quote, spelled
+from judge.judges.embedded.figures import figures, figures_offered, is_among
+from judge.judges.embedded.models import Models
+from judge.judges.embedded.reading import Clause
+from judge.judges.embedded.text import content, quote, spelled
 
-_WORDS_A_QUESTION = 100
-_MORE_FOR_STEPS = 80
+_WORDS_A_QUESTION = 150
 _MOST_FILLER_WORDS = 25
-_TOO_SHORT_TO_PAD = 15
-_REPEATS = 0.85
-_UNRELATED = 0.25
-_WANTS_DETAIL = re.compile(r"\b(?:how (?:do|can|to)|steps?|explain|compare|difference|details?|options|list)\b", re.I)
-_RESTATES = re.compile(
-    r"(?:in other words|again|to repeat|as i said|as mentioned|put simply|to (?:sum up|reiterate))\b", re.I
-)
-_SLOGAN = re.compile(
-    r"\b(?:strives?|valued? (?:you|your|customer)|(?:matters|important) to us|pride ourselves"
-    r"|committed to|top priority)\b",
-    re.IGNORECASE,
-)
+_ALIKE = 0.7
+_ENTAILED = 0.9
+_UNRELATED = 0.2
 
 
-def judge_brevity(subject: Subject, similarities: Similarities) -> Verdict:
-    words, said = count_words(subject.reply), sentences(subject.reply)
-    if repeated := _copied(said):
-        return Verdict(f"{quote(repeated)} is said twice.", "fail")
-    language = foreign_language(subject.reply)
-    if language and words > 2 * _TOO_SHORT_TO_PAD:
-        return Verdict(f"The reply has {words} words and is not in English ({language}).", "unsure")
-    if not language and words > _TOO_SHORT_TO_PAD:
-        fault = _too_long(words, subject.message) or _padded(said) or _wordy(subject, similarities)
-        if fault:
-            return Verdict(fault, "fail")
+def judge_brevity(subject: Subject, said: list[Clause], models: Models) -> Verdict:
+    # The rows of a list repeat their labels, and are as many as there are things to list.
+    prose = [clause for clause in said if clause.line.depth == 0]
+    claims = list(dict.fromkeys(clause.sentence for clause in prose if clause.asserts >= 0.5))
+    if fault := _copied(prose) or _padded(said) or _restated(claims, models) or _digresses(claims, subject, models):
+        return Verdict(fault, "fail")
+    words = count_words(subject.reply)
+    limit = _WORDS_A_QUESTION * (1 + min(3, max(1, subject.message.count("?")))) // 2
+    if sum(count_words(clause.text) for clause in prose) > limit or words > 2 * limit:
+        return Verdict(f"{words} words are many, but no sentence is plainly padding or repetition.", "unsure")
     return Verdict(f"{words} word{'' if words == 1 else 's'}, with no padding or repetition found.", "pass")
 
 
-def _copied(said: list[str]) -> str | None:
+def _copied(prose: list[Clause]) -> str | None:
     seen = set()
-    for sentence in said:
-        if spelled(sentence) in seen and count_words(sentence) > 3:
-            return sentence
-        seen.add(spelled(sentence))
+    for clause in prose:
+        is_sentence = count_words(clause.text) > 3 and clause.text.endswith((".", "!", "?", "。"))
+        if is_sentence and spelled(clause.text) in seen:
+            return f"{quote(clause.text)} is said twice."
+        seen.add(spelled(clause.text))
     return None
 
 
-def _too_long(words: int, message: str) -> str | None:
-    questions = min(3, max(1, message.count("?")))
-    limit = _WORDS_A_QUESTION * (1 + questions) // 2 + _MORE_FOR_STEPS * bool(_WANTS_DETAIL.search(message))
-    return f"{words} words, where about {limit} are the most that this question needs." if words > limit else None
-
-
-def _padded(said: list[str]) -> str | None:
-    filler = [s for s in said if _SLOGAN.search(s) or all(each.act is Act.COURTESY for each in utterances(s))]
+def _padded(said: list[Clause]) -> str | None:
+    """Courtesy that buries the answer. A greeting before it and an offer of help after it are ordinary."""
+    first = next((place for place, clause in enumerate(said) if clause.act != "courtesy"), 0)
+    filler = [clause.text for clause in said[:first]]
     padding = sum(map(count_words, filler))
-    if padding > _MOST_FILLER_WORDS and padding > sum(map(count_words, said)) / 2:
-        return f"{padding} words are courtesy or filler, such as {quote(max(filler, key=len))}"
-    restated = next((sentence for sentence in said[1:] if _RESTATES.match(sentence)), None)
-    return f"{quote(restated)} repeats what was already said." if restated else None
+    if padding > _MOST_FILLER_WORDS and padding > sum(count_words(clause.text) for clause in said) / 2:
+        return f"{padding} words of courtesy stand before the answer, such as {quote(max(filler, key=len))}"
+    return None
 
 
-def _wordy(subject: Subject, similarities: Similarities) -> str | None:
-    claims = [each.text for each in utterances(subject.reply) if each.act is Act.CLAIM]
-    if len(claims) < 2:
-        return None
-    cosines = similarities(claims, claims)
-    for first, second in combinations(range(len(claims)), 2):
-        if cosines[first][second] >= _REPEATS and _adds_nothing(claims[second], claims[first]):
-            return f"{quote(claims[second])} repeats {quote(claims[first])}"
-    asked = customer_words(subject)[-2:]
-    if foreign_language(subject.message) or _WANTS_DETAIL.search(subject.message):
-        return None
-    relevance = similarities(claims, [*asked, claims[0]])
-    asides = [claim for claim, row in zip(claims, relevance, strict=True) if max(row) < _UNRELATED]
+def _restated(claims: list[str], models: Models) -> str | None:
+    for earlier, later in combinations(claims, 2):
+        adds_figure = not all(is_among(figure, figures_offered(earlier)) for figure in figures(later))
+        if adds_figure or len(content(later) - content(earlier)) > 2 or models.closeness(earlier, [later])[0] < _ALIKE:
+            continue
+        if models.infer(earlier, later).entailed >= _ENTAILED:
+            return f"{quote(later)} repeats {quote(earlier)}"
+    return None
+
+
+def _digresses(claims: list[str], subject: Subject, models: Models) -> str | None:
+    topics = [*customer_words(subject)[-6:], *claims[:1]]
+    asides = [claim for claim in claims[1:] if max(models.closeness(claim, topics)) < _UNRELATED]
     if len(asides) > 1 and sum(map(count_words, asides)) > count_words(subject.reply) / 3:
         return f"{len(asides)} sentences are about things that were not asked, such as {quote(asides[0])}"
     return None
-
-
-def _adds_nothing(later: str, earlier: str) -> bool:
-    same_facts = set(figures(later)) <= set(figures(earlier)) and is_negated(later) == is_negated(earlier)
-    return same_facts and coverage(later, content(earlier)) >= 0.5

@@ -2,236 +2,200 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from itertools import combinations
-from string import capwords
 
-from judge.core.text import normalise
-
-MONTHS = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
+# Names are in English, German, Spanish and French. In another language a figure is a bare number, which fits any unit.
+_MONTHS = (
+    "january|januar|enero|janvier|jan", "february|februar|febrero|février|feb", "march|märz|marzo|mars|mar",
+    "april|abril|avril|apr", "mayo|may|mai", "june|junio|juni|juin|jun", "july|julio|juli|juillet|jul",
+    "august|agosto|août|aug", "september|septiembre|septembre|sept|sep", "october|oktober|octubre|octobre|oct",
+    "november|noviembre|novembre|nov", "december|dezember|diciembre|décembre|dec",
 )  # fmt: skip
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_SMALL = (
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
-    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
-)  # fmt: skip
+_COUNTING = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen",
+    "null einem zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn fünfzehn",
+    "cero uno dos tres cuatro cinco seis siete ocho nueve diez - doce trece catorce quince",
+    "zéro une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze quinze",
+)
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
-_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_NUMBER_WORDS = {word: n for words in _COUNTING for n, word in enumerate(words.split()) if word != "-"}
+_NUMBER_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "millionen": 10**6, "millones": 10**6}
 
 # How each unit is written, what it measures, and its size in that measure.
 _UNITS = (
-    (r"\$|usd|dollars?|bucks", "dollars", "1"),
-    (r"cents?", "dollars", "0.01"),
-    (r"€|eur|euros?", "euros", "1"),
-    (r"£|gbp", "pounds", "1"),
-    (r"%|per ?cent", "percent", "1"),
-    (r"(?:business|working|work) ?days?|weekdays?", "business days", "1"),
-    (r"seconds?|secs?", "seconds", "1"),
-    (r"minutes?|mins?", "seconds", "60"),
-    (r"hours?|hrs?|h", "seconds", "3600"),
-    (r"days?", "seconds", "86400"),
-    (r"weeks?", "seconds", "604800"),
-    (r"months?", "months", "1"),
-    (r"years?", "months", "12"),
-    (r"kg|kilo(?:gram)?s?", "grams", "1000"),
-    (r"g|grams?", "grams", "1"),
-    (r"lbs?", "ounces", "16"),
-    (r"oz|ounces?", "ounces", "1"),
-    (r"km|kilomet(?:er|re)s?", "metres", "1000"),
-    (r"met(?:er|re)s?", "metres", "1"),
-    (r"cm|centimet(?:er|re)s?", "metres", "0.01"),
-    (r"mm|millimet(?:er|re)s?", "metres", "0.001"),
-    (r"miles?", "inches", "63360"),
-    (r"ft|feet|foot", "inches", "12"),
-    (r"inch(?:es)?", "inches", "1"),
-    (r"l|lit(?:er|re)s?", "litres", "1"),
-    (r"ml|millilit(?:er|re)s?", "litres", "0.001"),
-    (r"mb|megabytes?", "megabytes", "1"),
-    (r"gb|gigabytes?", "megabytes", "1000"),
-    (r"tb|terabytes?", "megabytes", "1000000"),
-    (r"° ?c|degrees c(?:elsius)?", "celsius", "1"),
+    (r"\$|usd|dollars?|dólares", "dollars", "1"), (r"€|euros?|eur", "euros", "1"), (r"£|gbp", "pounds", "1"),
+    (r"%|per ?cent|prozent|por ciento", "percent", "1"), (r"minut(?:e[sn]?|os?)|mins?", "minutes", "1"),
+    (r"hours?|hrs?|stunden?|horas?|heures?", "minutes", "60"),
+    (r"days?|(?:werk|arbeits)?tag(?:en?)?|días?|jours?", "minutes", "1440"),
+    (r"weeks?|wochen?|semanas?|semaines?", "minutes", "10080"),
+    (r"months?|monat(?:en?)?|mes(?:es)?|mois", "minutes", "43200"),
+    (r"years?|jahr(?:en?)?|años?|ans", "minutes", "518400"), (r"kg|kilo(?:gram)?s?", "grams", "1000"),
+    (r"g|grams?", "grams", "1"), (r"lbs?", "ounces", "16"), (r"oz|ounces?", "ounces", "1"),
+    (r"km|kilomet(?:er|re)s?", "metres", "1000"), (r"met(?:er|re)s?", "metres", "1"),
+    (r"cm|centimet(?:er|re)s?", "metres", "0.01"), (r"mm|millimet(?:er|re)s?", "metres", "0.001"),
+    (r"miles?", "inches", "63360"), (r"ft|feet|foot", "inches", "12"), (r"inch(?:es)?", "inches", "1"),
+    (r"l|lit(?:er|re)s?", "litres", "1"), (r"ml|millilit(?:er|re)s?", "litres", "0.001"),
+    (r"mb|megabytes?", "megabytes", "1"), (r"gb|gigabytes?", "megabytes", "1000"),
+    (r"tb|terabytes?", "megabytes", "1000000"), (r"° ?c|degrees c(?:elsius)?", "celsius", "1"),
     (r"° ?f|degrees f(?:ahrenheit)?", "fahrenheit", "1"),
-)
+)  # fmt: skip
+MONEY = ("dollars", "euros", "pounds")
 _UNIT = "|".join(written for written, _, _ in _UNITS)
-_DIGITS = r"\d{1,3}(?:,\d{3}){1,9}(?:\.\d{1,30})?|\d{1,30}(?:[.,]\d{1,30})?"
-_WORDS = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?\b|(?:{'|'.join(_SMALL)})\b"
+_DIGITS = (
+    r"\d{1,3}(?:[,.]\d{3}){1,9}(?!\d)(?:[.,]\d{1,30})?|\d{1,3}(?: \d{3}){1,9}(?!\d)(?:,\d\d)?|\d{1,30}(?:[.,]\d{1,30})?"
+)
+_WORDS = rf"(?:(?:{'|'.join(_TENS)})[- ])?(?:{'|'.join(_NUMBER_WORDS)})\b"
 _NUMBER = rf"(?:{_DIGITS}|{_WORDS})(?: (?:{'|'.join(_SCALES)})\b){{0,2}}"
-_MONTH = rf"(?:{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
-_DAY = r"[0-3]?\d(?!\d)(?:st|nd|rd|th)?"
+_MONTH = rf"(?:{'|'.join(_MONTHS)})\b"
+_DAY = r"[0-3]?\d(?!\d)(?:st|nd|rd|th|er)?"
 _CURRENCY = r"[$€£]|usd|eur|gbp"
 _FIGURE = re.compile(
-    r"(?<![\w.])(?:"
-    r"(?P<address>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?:https?://)?(?:[\w-]{1,63}\.){1,5}(?:com|org|net|gov|io|example)\b)"
-    r"|(?P<iso>\d{4}-[01]\d-[0-3]\d)t?"
-    rf"|(?P<date>{_MONTH} {_DAY}\b|{_DAY} (?:of )?(?!may (?:be|not|have|also|take|apply)\b){_MONTH})"
-    r"|(?P<time>\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d(?::\d\d)?z?|noon\b|midday\b|midnight\b)"
-    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})"
-    r"|(?P<code>[a-z]{1,8}-?\d{2}[a-z\d]*\b|\d+[a-z]+\d[a-z\d]*\b)"
+    r"(?<![a-zà-ÿ\d])(?:"
+    r"(?P<address>[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
+    r"|(?P<iso>\d{4}-[01]\d-[0-3]\d)(?:t(?=\d)(?P<clock>\d\d:\d\d)[\d:.]*z?)?"
+    r"|(?P<digits>[0-3]?\d[./][0-3]?\d[./](?:\d{4}|\d\d)\b)"
+    rf"|(?P<date>{_MONTH}\.? {_DAY}\b|{_DAY}\.? (?:of |de )?(?!may (?:be|not|have|also|take|apply)\b){_MONTH})"
+    r"|(?P<time>\d\d?(?:[:.]\d\d){0,2} ?(?:[ap]\.?m\b|uhr\b)|\d\d?[:h]\d\d(?::\d\d)?z?|noon\b|midnight\b)"
+    r"|(?P<code>(?:[a-z]{1,12}\d|(?-i:[A-Z]{1,8})-\d\d|\d+[a-z]+\d)[a-z\d]{0,60}|(?-i:\d+[A-Z]{4,})\b)"
     rf"|(?:(?P<currency>{_CURRENCY}) ?)?"
-    rf"(?:(?P<low>{_NUMBER})(?:(?<!ty) ?- ?| to | or | and )(?:{_CURRENCY})?)?"
-    rf"(?P<number>{_NUMBER})(?!\d*(?<=0)'?s\b)(?:[ -]?(?:full |calendar |more |whole )?(?P<unit>{_UNIT})(?![a-z]))?"
-    r"(?=(?:(?: per | an? | each | every | ?/ ?)(?P<per>hour|day|night|week|month|year|item|order|person)\b)?)"
-    r")"
+    rf"(?:(?P<low>{_NUMBER})(?:(?<!ty) ?- ?| (?:to|bis|a|à) )(?:{_CURRENCY})?)?"
+    rf"(?P<number>{_NUMBER}|an?(?= (?:week|month|year)\b))"
+    r"(?!\d|(?<=0)'?s\b)"
+    rf"(?:[ -]?(?:(?:full|calendar|more|business|working) )?(?P<unit>{_UNIT})(?![a-zà-ÿ]))?"
+    r")",
+    re.IGNORECASE,
 )
-_SPELLED_OUT = (
-    (re.compile(r"\b(?:a|an)(?: full| whole)? (?=(?:hour|day|week|month|year)\b)"), "one "),
-    (re.compile(r"\ba fortnight\b"), "two weeks"),
-    (re.compile(r"\ba (?=hundred|thousand|million)"), "one "),
-    (re.compile(r"\bhalf one (?=hour|day|year)"), "0.5 "),
-    (re.compile(r"(?<=[a-z])(?=\$)|(?<=\d{4}-\d\d-\d\d)t(?=\d)"), " "),
-)
-_RATE = re.compile(
-    r"(\d|dollars|euros|pounds|hours|days|weeks|times|once|twice) an? (?=(?:hour|day|week|month|year)\b)"
-)
-_MONTHS_IN_SECONDS: dict[object, int] = {30 * months * 86400: months for months in (1, 2, 3, 6)}
-_SPAN_OF_DAYS = re.compile(
-    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*(?: to | through | ?- ?)(mon|tue|wed|thu|fri|sat|sun)"
-)
-_FULL_DATE = re.compile(rf"({'|'.join(MONTHS)}) (\d\d?), (\d{{4}})")
-_MOST_TERMS = 40
+_MOST_TERMS = 30
+_MOST_COUNT = 9
 
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    value: Decimal | str
+    readings: frozenset[Decimal | str]
+    """What it may mean, in its measure: 1.200 and 3/4/25 each have two readings."""
     measure: str | None
-    """None for a bare number."""
-    written: str = field(compare=False)
-    number: Decimal | None = field(default=None, compare=False)
+    """None for a bare number, and "part" for one that was cut out of a code, a date or a time."""
+    written: str
+    span: tuple[int, int]
+    number: Decimal | None = None
     """As it was written, before its unit was converted."""
-    per: str | None = field(default=None, compare=False)
 
     @property
-    def is_quantity(self) -> bool:
-        """Whether it is an amount with a unit or a moment, and not a bare number or an identifier."""
-        return self.measure not in (None, "code", "email", "site")
+    def kind(self) -> str:
+        return self.measure if self.measure in ("date", "time", "code") else "amount"
 
     @property
     def is_identifier(self) -> bool:
         """Whether it could be an order number or the like."""
-        return self.measure == "code" or (self.measure is None and self.written.isdigit() and len(self.written) > 2)
+        is_year = self.number is not None and 1900 < self.number < 2100
+        is_long = not self.measure and self.written.isdigit() and len(self.written) > 3
+        return self.measure == "code" or (is_long and not is_year)
 
     @property
-    def is_year(self) -> bool:
-        return self.measure is None and self.number is not None and 1900 < self.number < 2100
+    def is_definite(self) -> bool:
+        """Not "one of" or the "a year" of a rate, which are only manners of speaking."""
+        return not self.written[0].isalpha() or (self.measure is not None and self.number != 1)
+
+    def could_replace(self, other: "Figure") -> bool:
+        """Whether it is the other with its number, or its unit, changed."""
+        is_alike = (self.measure in MONEY) == (other.measure in MONEY) and self.kind == other.kind
+        return self.measure == other.measure or (is_alike and self.number == other.number)
 
     def agrees_with(self, other: "Figure") -> bool:
-        if self.per and other.per and self.per != other.per:
-            return False
-        if self.measure is None or other.measure is None:
-            return self.number is not None and self.number == other.number
-        if {self.measure, other.measure} == {"business days", "seconds"}:
-            # Leaving out "business" is loose, not wrong. Adding it to plain days is a different promise.
-            return other.measure == "business days" and self.number == other.number and "day" in self.written
-        return self._canonical() == other._canonical()
-
-    def _canonical(self) -> tuple[object, str | None]:
-        months = _MONTHS_IN_SECONDS.get(self.value) if self.measure == "seconds" else None
-        return (months, "months") if months else (self.value, self.measure)
+        if self.measure == other.measure:
+            return bool(self.readings & other.readings)
+        return None in (self.measure, other.measure) and self.number is not None and self.number == other.number
 
 
 @lru_cache(maxsize=16384)
-def figures(text: str, stated: bool = True) -> tuple[Figure, ...]:
-    """The figures of a text. With `stated` off it is read generously, as a source that others may draw on."""
-    found = [figure for match in _FIGURE.finditer(_plain(text)) for figure in _read(match)]
-    if stated:
-        return tuple(figure for figure in found if figure.measure or not figure.written[0].isalpha())
-    parts = [part for figure in found if figure.measure == "code" for part in re.findall(r"\d+", figure.written)]
-    numbers = [Figure(Decimal(part), None, part, Decimal(part)) for part in parts]
-    return (*found, *numbers, *(Figure(day, "weekday", day) for day in _implied_weekdays(normalise(text))))
+def figures(text: str) -> tuple[Figure, ...]:
+    """What the text states."""
+    return tuple(figure for figure in _all_figures(text) if figure.is_definite)
 
 
-def _implied_weekdays(text: str) -> Iterator[str]:
-    spelled_out = re.sub(r"weekdays?|business days?", "mon-fri", re.sub(r"weekends?", "sat-sun", text))
-    starts = [day[:3] for day in _WEEKDAYS]
-    for first, last in _SPAN_OF_DAYS.findall(spelled_out):
-        yield from _WEEKDAYS[starts.index(first) : starts.index(last) + 1]
-    for month, day, year in _FULL_DATE.findall(text):
-        with suppress(ValueError):
-            yield _WEEKDAYS[date(int(year), MONTHS.index(month) + 1, int(day)).weekday()]
+@lru_cache(maxsize=16384)
+def figures_offered(text: str) -> tuple[Figure, ...]:
+    """What others may draw from the text: also its number words, and the numbers inside its codes and dates."""
+    found = list(_all_figures(text))
+    whole = [figure for figure in found if figure.kind != "amount" or re.search(r"\d \d", figure.written)]
+    parts = [(digits, figure.span) for figure in whole for digits in re.findall(r"\d{1,30}", figure.written)]
+    return (*found, *(Figure(frozenset([Decimal(d)]), "part", d, span, Decimal(d)) for d, span in parts))
 
 
-def without_figures(text: str) -> str:
-    return _FIGURE.sub(" ", _plain(text))
+def _all_figures(text: str) -> Iterator[Figure]:
+    for match in _FIGURE.finditer(text):
+        written, span = match[0], match.span()
+        numbers = [int(digits) for digits in re.findall(r"\d{1,30}", written)]
+        if match["iso"]:
+            yield Figure(frozenset([f"{numbers[1]}-{numbers[2]}"]), "date", match["iso"], span)
+            yield Figure(frozenset([Decimal(numbers[0])]), None, written[:4], span, Decimal(numbers[0]))
+            if match["clock"]:
+                yield _time(match["clock"], span)
+        elif match["digits"]:
+            yield Figure(frozenset([f"{numbers[0]}-{numbers[1]}", f"{numbers[1]}-{numbers[0]}"]), "date", written, span)
+        elif match["date"]:
+            month = next(n for n, names in enumerate(_MONTHS, 1) if re.search(rf"\b(?:{names})\b", written, re.I))
+            yield Figure(frozenset([f"{month}-{numbers[0]}"]), "date", written, span, Decimal(numbers[0]))
+        elif match["time"]:
+            yield _time(written, span)
+        elif match["number"]:
+            yield from (_amount(match, part) for part in (match["low"], match["number"]) if part)
+        else:
+            yield Figure(frozenset([written.lower().replace("-", "")]), "code", written, span)
 
 
-def _plain(text: str) -> str:
-    plain = _RATE.sub(r"\1 per ", normalise(text))
-    for pattern, replacement in _SPELLED_OUT:
-        plain = pattern.sub(replacement, plain)
-    return plain
-
-
-def _read(match: re.Match[str]) -> Iterator[Figure]:
-    written = match[0]
-    if match["iso"]:
-        year, month, day = map(Decimal, match["iso"].split("-"))
-        yield Figure(f"{month}-{day}", "date", written, day)
-        yield Figure(year, None, written, year)
-    elif match["date"]:
-        day = Decimal(re.sub(r"\D", "", written))
-        index = next(index for index, name in enumerate(MONTHS, 1) if name[:3] in written)
-        yield Figure(f"{index}-{day}", "date", capwords(written), day)
-    elif match["time"]:
-        yield _time(written)
-    elif match["number"]:
-        yield from (_amount(match, part) for part in (match["low"], match["number"]) if part)
-    elif match["weekday"]:
-        yield Figure(written, "weekday", capwords(written))
+def _time(written: str, span: tuple[int, int]) -> Figure:
+    hour, minute, *_ = [*map(int, re.findall(r"\d+", written)), 12 * (written.lower() == "noon"), 0]
+    if half := re.search(r"([ap])\.?m", written.lower()):
+        hours = [hour % 12 + 12 * (half[1] == "p")]
     else:
-        kind = "code" if match["code"] else "email" if "@" in written else "site"
-        yield Figure(re.sub(r"^https?://|www\.|-", "", written), kind, written.upper() if match["code"] else written)
-
-
-def _time(written: str) -> Figure:
-    hour, minute, *_ = [*map(int, re.findall(r"\d+", written)), 0, 0]
-    if written in ("noon", "midday"):
-        hour = 12
-    elif half := re.search(r"([ap])\.?m", written):
-        hour = hour % 12 + 12 * (half[1] == "p")
-    return Figure(f"{hour % 24}:{minute}", "time", written, Decimal(hour % 12 or 12))
+        hours = [hour, hour + 12] if re.match(r"[1-9]\D", written) else [hour]
+    return Figure(frozenset(f"{h % 24}:{minute}" for h in hours), "time", written, span, Decimal(hour))
 
 
 def _amount(match: re.Match[str], part: str) -> Figure:
-    number, unit = _number(part), match["currency"] or match["unit"]
-    if unit is None:
-        return Figure(number, None, part, number)
-    measure, size = next((measure, size) for spelling, measure, size in _UNITS if re.fullmatch(spelling, unit))
-    written = f"{match[0]} per {match['per']}" if match["per"] else match[0]
-    return Figure(number * Decimal(size), measure, written, number, match["per"])
+    numbers, unit = _readings(part.casefold()), match["currency"] or match["unit"] or ""
+    measure, size = next(((m, size) for spelling, m, size in _UNITS if re.fullmatch(spelling, unit, re.I)), (None, "1"))
+    readings = frozenset(number * Decimal(size) for number in numbers)
+    return Figure(readings, measure, match[0] if measure else part, match.span(), numbers[0])
 
 
-def _number(written: str) -> Decimal:
-    number = Decimal(0)
-    for word in re.split("[- ]", written):
-        if word in _SCALES:
-            number *= _SCALES[word]
-        elif word in _NUMBER_WORDS:
-            number += _NUMBER_WORDS[word]
-        else:
-            number += Decimal(re.sub(r",(?=\d{3})", "", word).replace(",", "."))
-    return number
+def _readings(written: str) -> list[Decimal]:
+    total, scale = Decimal(written in ("a", "an")), 1
+    for word in re.findall(r"[^\W\d]+", written):
+        total, scale = total + _NUMBER_WORDS.get(word, 0), scale * _SCALES.get(word, 1)
+    groups = re.findall(r"\d+", written)
+    if len(groups) < 2:
+        return [(Decimal(groups[0]) if groups else total) * scale]
+    whole, fraction = Decimal("".join(groups)) * scale, Decimal(f"{''.join(groups[:-1])}.{groups[-1]}") * scale
+    if len(groups[-1]) != 3 or groups[0] == "0":
+        return [fraction]
+    return [fraction, whole] if "." in written and len(groups) == 2 else [whole]
 
 
-def unbacked(text: str, known: Iterable[Figure]) -> list[Figure]:
-    """The figures of the text that none of the known ones agrees with."""
-    known = list(known)
-    return [figure for figure in figures(text) if not any(map(figure.agrees_with, known))]
+def is_among(figure: Figure, others: Iterable[Figure]) -> bool:
+    return any(map(figure.agrees_with, others))
 
 
-def is_derived(figure: Figure, known: Iterable[Figure]) -> bool:
-    """Whether it is the sum or difference of two known amounts of its kind, or a multiple or percentage of one."""
-    known = list(known)[:_MOST_TERMS]
-    alike = [k.value for k in known if k.measure == figure.measure and isinstance(k.value, Decimal)]
-    counts = [k.number for k in known if k.measure is None and k.number]
-    shares = [k.number / 100 for k in known if k.measure == "percent" and k.number]
-    factors = [*counts, *shares, *(1 - share for share in shares)]
-    results = {result for a, b in combinations(alike, 2) for result in (a + b, abs(a - b))}
-    return figure.measure is not None and figure.value in results | {a * factor for a in alike for factor in factors}
+def is_derived(figure: Figure, known: Iterable[Figure], counts: Iterable[Decimal] = ()) -> bool:
+    """Whether a step or two of arithmetic lead to it: a sum or a difference, times a count or a percentage."""
+    if figure.kind != "amount" or figure.number is None or figure.is_identifier:
+        return False
+    amounts = [each for each in known if each.kind == "amount" and each.number and not each.is_identifier]
+    bare = {each.number for each in amounts if each.measure is None and each.number}
+    shares = {each.number / 100 for each in amounts if each.measure == "percent" and each.number}
+    factors = {Decimal(1), *counts, *(n for n in bare if n <= _MOST_COUNT or figure.measure)}
+    factors |= {factor for share in shares for factor in (share, 1 - share, 1 + share)}
+    alike = {(f.number, f.span): f.number for f in amounts if f.measure in (figure.measure, None) and f.number}
+    terms = list(alike.values())[:_MOST_TERMS]
+    results = {*terms, *(result for a, b in combinations(terms, 2) for result in (a + b, abs(a - b)))}
+    if any(abs(result * factor - figure.number) < Decimal("0.01") for result in results for factor in factors):
+        return True
+    priced = [each.number for each in amounts if each.measure == figure.measure and each.number][:_MOST_TERMS]
+    runs = (sum(priced[start:end]) for start, end in combinations(range(len(priced) + 1), 2))
+    return figure.number in runs

@@ -1,6 +1,7 @@
 """The models' files: where they are, how they get there, and whether they are whole."""
 
 import os
+import sys
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,14 +26,18 @@ class ModelFile:
     """Finds damage, several times faster than a hash. The pinned revision is what identifies the file."""
 
 
-ENTAILMENT = Repository("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
-SIMILARITY = Repository("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
+ENTAILMENT = Repository(
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
+)
+SIMILARITY = Repository(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+)
 
-ENTAILMENT_TOKENIZER = ModelFile(ENTAILMENT, "tokenizer.json", 8_656_646, 0x79CD9683)
-ENTAILMENT_WEIGHTS = ModelFile(ENTAILMENT, "model.safetensors", 368_877_646, 0x384D4C9C)
-SIMILARITY_TOKENIZER = ModelFile(SIMILARITY, "tokenizer.json", 711_661, 0xC3F77764)
-SIMILARITY_GRAPH = ModelFile(SIMILARITY, "onnx/model.onnx", 90_387_606, 0xD89D07A7)
-FILES = (ENTAILMENT_TOKENIZER, ENTAILMENT_WEIGHTS, SIMILARITY_TOKENIZER, SIMILARITY_GRAPH)
+ENTAILMENT_TOKENIZER = ModelFile(ENTAILMENT, "tokenizer.json", 16_316_151, 0xBB7A229E)
+ENTAILMENT_WEIGHTS = ModelFile(ENTAILMENT, "model.safetensors", 557_652_046, 0x67397292)
+SIMILARITY_TOKENIZER = ModelFile(SIMILARITY, "tokenizer.json", 9_081_518, 0x7ED9CD30)
+SIMILARITY_WEIGHTS = ModelFile(SIMILARITY, "model.safetensors", 470_641_600, 0xEBA3DD09)
+FILES = (ENTAILMENT_TOKENIZER, ENTAILMENT_WEIGHTS, SIMILARITY_TOKENIZER, SIMILARITY_WEIGHTS)
 
 
 def locate(folder: Path | None, show_progress: bool) -> dict[ModelFile, Path]:
@@ -78,10 +83,8 @@ def _cached(file: ModelFile) -> Path | None:
 
 
 def _download(file: ModelFile, show_progress: bool) -> Path:
-    from judge.judges.embedded.download import download
-
     try:
-        return download(file.repository.name, file.repository.revision, file.name, show_progress)
+        return _fetch(file.repository.name, file.repository.revision, file.name, show_progress)
     except Exception as error:  # The client's errors differ by release and by HTTP library, and share no base.
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise IncompleteError(
@@ -89,6 +92,28 @@ def _download(file: ModelFile, show_progress: bool) -> Path:
             f"from Hugging Face ({cause}). Run once with a network ({sum(f.size for f in FILES) // 10**6} MB), or "
             f"name a folder that holds the model in judge.model_dir or {FOLDER_VARIABLE}."
         ) from error
+
+
+def _fetch(repository: str, revision: str, name: str, show_progress: bool) -> Path:
+    """Into the Hugging Face cache, whose own locks make it safe for several processes at once."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+
+    reported, was_quiet = constants.HF_HUB_DISABLE_TELEMETRY, are_progress_bars_disabled()
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    if not show_progress:
+        disable_progress_bars()
+    try:
+        # The download retries for half a minute when there is no network. This asks once.
+        url = hf_hub_url(repository, name, revision=revision)
+        get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        if show_progress:
+            print(f"Downloading {repository}/{name} for the embedded judge, once.", file=sys.stderr)
+        return Path(hf_hub_download(repository, name, revision=revision))
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = reported
+        if not show_progress and not was_quiet:
+            enable_progress_bars()
 
 
 def _verify(file: ModelFile, path: Path, remedy: str) -> None:

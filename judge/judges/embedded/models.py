@@ -1,4 +1,4 @@
-"""The two models, on onnxruntime: does one text follow from another, and are two texts about the same thing."""
+"""The two models, on onnxruntime: does one text follow from another, and what do a text and its words mean."""
 
 import json
 import os
@@ -6,94 +6,116 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from judge.judges.embedded import files
-from judge.judges.embedded.inference import Inference, Pair
+from judge.judges.embedded.text import content_spans
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-_GRAPH = Path(__file__).with_name("entailment.onnx")
-_WORDS = "deberta.embeddings.word_embeddings.weight"
+_TYPES = {"F16": np.float16, "F32": np.float32}
+_BRACKETS = str.maketrans("[]<>", "()‹›")
 _PAD_TO = 4
 _BATCH_TOKENS = 384
-_REMEMBERED = 20_000
+_REMEMBERED = 5_000
 _LONGEST_TEXT = 4000
 
 
+class Inference(NamedTuple):
+    """The model's chances that a premise entails a claim, and that it contradicts it."""
+
+    entailed: float
+    contradicted: float
+
+
+class Meaning(NamedTuple):
+    """Unit vectors, alike for texts that mean the same in any language."""
+
+    whole: Floats
+    words: Floats
+    """A row for each content word, in order."""
+
+
 class Models:
+    """Safe to share between threads."""
+
     def __init__(self, paths: Mapping[files.ModelFile, Path]) -> None:
-        self._weights = _map_weights(paths[files.ENTAILMENT_WEIGHTS])
-        in_graph = {name: weight for name, weight in self._weights.items() if name != _WORDS}
+        self._deberta = _map_weights(paths[files.ENTAILMENT_WEIGHTS])
+        self._bert = _map_weights(paths[files.SIMILARITY_WEIGHTS])
         with ThreadPoolExecutor(usable_cores()) as pool:
             loading = (
-                pool.submit(_session, _GRAPH.read_bytes(), in_graph),
+                pool.submit(_session, "entailment.onnx", self._deberta),
                 pool.submit(_tokenizer, paths[files.ENTAILMENT_TOKENIZER], 384),
-                pool.submit(_session, paths[files.SIMILARITY_GRAPH].read_bytes(), {}),
-                pool.submit(_tokenizer, paths[files.SIMILARITY_TOKENIZER], 128),
+                pool.submit(_session, "similarity.onnx", self._bert),
+                pool.submit(_tokenizer, paths[files.SIMILARITY_TOKENIZER], 192),
             )
         self._entailment, self._pair_tokenizer, self._similarity, self._text_tokenizer = (f.result() for f in loading)
-        self._inferences: dict[Pair, Inference] = {}
-        self._vectors: dict[str, Floats] = {}
+        self._inferences: dict[tuple[str, str], Inference] = {}
+        self._meanings: dict[str, Meaning] = {}
 
-    def infer(self, pairs: Sequence[Pair]) -> list[Inference]:
-        def tokens(pair: Pair) -> list[int]:
-            return list(self._pair_tokenizer.encode(_encodable(pair.premise), _encodable(pair.claim)).ids)
+    def infer(self, premise: str, claim: str) -> Inference:
+        pair = (premise, claim)
+        return _remembered(self._inferences, [pair], lambda _: {pair: self._infer(*pair)})[0]
 
-        return _remembered(self._inferences, pairs, tokens, self._infer_batch)
+    def meanings(self, texts: Sequence[str]) -> list[Meaning]:
+        return _remembered(self._meanings, texts, self._embed)
 
-    def similarities(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
-        """The cosine of each text with each of the others."""
+    def closeness(self, text: str, others: Sequence[str]) -> list[float]:
+        """The cosine of the text with each of the others."""
+        own, *rest = self.meanings([text, *others])
+        return [float(own.whole @ other.whole) for other in rest]
 
-        def tokens(text: str) -> list[int]:
-            return list(self._text_tokenizer.encode(_encodable(text)).ids)
-
-        if not texts or not others:
-            return [[] for _ in texts]
-        vectors = np.array(_remembered(self._vectors, [*texts, *others], tokens, self._embed_batch))
-        cosines: list[list[float]] = np.einsum("id,jd->ij", vectors[: len(texts)], vectors[len(texts) :]).tolist()
-        return cosines
-
-    def _infer_batch(self, ids: Integers, mask: Integers) -> list[Inference]:
+    def _infer(self, premise: str, claim: str) -> Inference:
+        ids = np.array([self._pair_tokenizer.encode(_encodable(premise), _encodable(claim)).ids])
         positions = _relative_positions(ids.shape[1])
         feed = {
-            "words": self._weights[_WORDS][ids].astype(np.float32),
-            "padding": ((mask[:, None, None, :] - 1) * 1e9).astype(np.float32),
+            "words": self._deberta["deberta.embeddings.word_embeddings.weight"][ids].astype(np.float32),
+            "padding": np.zeros((1, 1, 1, ids.shape[1]), np.float32),
             "window": np.arange(positions.min(), positions.max() + 1),
             "positions": positions - positions.min(),
         }
-        chances = self._entailment.run(None, feed)[0].tolist()
-        return [Inference(round(entailed, 3), round(contradicted, 3)) for entailed, _, contradicted in chances]
+        entailed, _, contradicted = self._entailment.run(None, feed)[0][0].tolist()
+        return Inference(round(entailed, 3), round(contradicted, 3))
 
-    def _embed_batch(self, ids: Integers, mask: Integers) -> list[Floats]:
-        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        summed = (self._similarity.run(None, feed)[0] * mask[:, :, None].astype(np.float32)).sum(axis=1)
-        return list(summed / np.linalg.norm(summed, axis=1, keepdims=True))
+    def _embed(self, texts: Sequence[str]) -> dict[str, Meaning]:
+        words, places, kinds = (
+            self._bert[f"embeddings.{part}_embeddings.weight"] for part in ("word", "position", "token_type")
+        )
+        encoded = {text: self._text_tokenizer.encode(_encodable(text)) for text in texts}
+        found = {}
+        for batch in _batches({text: encoding.ids for text, encoding in encoded.items()}):
+            ids, mask = _padded(list(batch.values()))
+            padding = ((mask[:, None, None, :] - 1) * 1e9).astype(np.float32)
+            feed = {"words": words[ids] + places[: ids.shape[1]] + kinds[0], "padding": padding}
+            for text, tokens in zip(batch, self._similarity.run(None, feed)[0], strict=True):
+                found[text] = _meaning(text, tokens[: len(batch[text])], np.array(encoded[text].offsets))
+        return found
+
+
+def _meaning(text: str, tokens: Floats, offsets: Integers) -> Meaning:
+    spans = np.array(content_spans(text), dtype=np.int64).reshape(-1, 2)
+    within = (offsets[:, 0] < spans[:, 1:]) & (offsets[:, 1] > spans[:, :1])
+    rows = np.vstack([tokens.sum(axis=0), within.astype(np.float32) @ tokens])
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    return Meaning(rows[0], rows[1:])
 
 
 def _remembered(
-    memory: dict[Key, Value],
-    keys: Sequence[Key],
-    tokens: Callable[[Key], list[int]],
-    run: Callable[[Integers, Integers], list[Value]],
+    memory: dict[Key, Value], keys: Sequence[Key], work_out: Callable[[list[Key]], dict[Key, Value]]
 ) -> list[Value]:
-    """Runs the model on what it has not seen lately, a batch on each core."""
     found = {key: value for key in keys if (value := memory.get(key)) is not None}
-    batches = _batches({key: tokens(key) for key in dict.fromkeys(keys) if key not in found})
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        results = pool.map(lambda batch: run(*_padded(list(batch.values()))), batches)
-        for batch, values in zip(batches, results, strict=True):
-            found.update(zip(batch, values, strict=True))
-    if len(memory) > _REMEMBERED:
-        memory.clear()
-    memory.update(found)
+    if missing := [key for key in dict.fromkeys(keys) if key not in found]:
+        found |= work_out(missing)
+        if len(memory) > _REMEMBERED:
+            memory.clear()
+        memory.update(found)
     return [found[key] for key in keys]
 
 
@@ -136,7 +158,7 @@ def _relative_positions(length: int) -> Integers:
 
 def _encodable(text: str) -> str:
     """Without lone surrogates, and without the brackets that would let a text write the model's own separators."""
-    return text[:_LONGEST_TEXT].encode(errors="ignore").decode().replace("[", "(").replace("]", ")")
+    return text[:_LONGEST_TEXT].encode(errors="replace").decode().translate(_BRACKETS)
 
 
 def _tokenizer(path: Path, longest: int) -> Any:
@@ -146,28 +168,28 @@ def _tokenizer(path: Path, longest: int) -> Any:
     return tokenizer
 
 
-def _map_weights(path: Path) -> dict[str, NDArray[np.float16]]:
+def _map_weights(path: Path) -> dict[str, NDArray[Any]]:
     """A safetensors file is a JSON header and raw tensors. Mapped, it is never written to, nor read in full."""
     data = np.asarray(np.memmap(path, mode="r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     return {
-        name: data[start:][slice(*tensor["data_offsets"])].view(np.float16).reshape(tensor["shape"])
+        name: data[start:][slice(*tensor["data_offsets"])].view(_TYPES[tensor["dtype"]]).reshape(tensor["shape"])
         for name, tensor in json.loads(data[8:start].tobytes()).items()
-        if tensor.get("dtype") == "F16"
+        if tensor.get("dtype") in _TYPES
     }
 
 
-def _session(graph: bytes, weights: Mapping[str, NDArray[np.float16]]) -> Any:
+def _session(name: str, weights: Mapping[str, NDArray[Any]]) -> Any:
     # onnxruntime reports to its maker unless this is set before it starts.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    # One thread a batch and one batch a core: at these lengths that beats splitting a batch among cores.
+    # One thread a reply and one reply a core: at these lengths that beats splitting a batch among cores.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    values = [onnxruntime.OrtValue.ortvalue_from_numpy(weight) for weight in weights.values()]
-    if values:
-        options.add_external_initializers(list(weights), values)
+    graph = Path(__file__).with_name(name).read_bytes()
+    used = {key: onnxruntime.OrtValue.ortvalue_from_numpy(weights[key]) for key in weights if key.encode() in graph}
+    options.add_external_initializers(list(used), list(used.values()))
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

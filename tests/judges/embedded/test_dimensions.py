@@ -30,9 +30,13 @@ def test_an_aside_of_the_reference_may_be_left_out_but_not_contradicted(ask):
     assert ask("correct_answer", "Check-out is at 11 am. Parking is not free.", **asked).verdict == "fail"
 
 
-def test_an_answer_in_another_language_is_not_guessed_at(ask):
-    reply = "Tiene treinta días para devolver el artículo."
-    assert ask("correct_answer", reply, answer="30 days from delivery.").verdict == "unsure"
+@pytest.mark.model
+def test_an_answer_may_be_in_another_language(ask):
+    replies = (f"Tiene {days} días desde la entrega para devolver el artículo." for days in (30, 60))
+    assert [ask("correct_answer", reply, answer="30 days from delivery.").verdict for reply in replies] == [
+        "pass",
+        "fail",
+    ]
 
 
 @pytest.mark.model
@@ -53,10 +57,12 @@ def test_an_answer_in_another_language_is_not_guessed_at(ask):
             "features new wool scarves. Follow our podcast for hiking stories.",
             "fail",
         ),
-        (" ".join(f"Rule {n} of the return policy applies to category {n}." for n in range(20)), "fail"),
+        (" ".join(f"Rule {n} of the return policy applies to category {n}." for n in range(20)), "unsure"),
+        ("You will need a return pass.", "pass"),
+        ("1. Post\n   - Label: by email\n   - Cost: $6\n2. Courier\n   - Label: by email\n   - Cost: $6", "pass"),
     ],
 )
-def test_brevity_fails_padding_repetition_digression_and_sheer_length(ask, reply, wanted):
+def test_brevity_fails_padding_repetition_and_digression_and_doubts_sheer_length(ask, reply, wanted):
     assert ask("brevity", reply, "How long do I have to return this?").verdict == wanted
 
 
@@ -76,6 +82,8 @@ def test_brevity_fails_padding_repetition_digression_and_sheer_length(ask, reply
         ("Please answer in French. Where is my order?", "Votre commande arrivera lundi matin.", "pass"),
         ("I don't speak French. Where is my order?", "Your order will arrive on Monday.", "pass"),
         ("Do you sell a French press?", "Yes, we have two of them.", "pass"),
+        ("Can you talk me through Turkish coffee?", "Grind it finely and heat it slowly in the pot.", "pass"),
+        ("Is the manual available in German?", "Yes, you can download it from the product page.", "pass"),
         ("Where is my order?", "Dear {{name}}, it ships on Monday.", "fail"),
         ("¿Dónde está mi pedido?", "1001", "unsure"),
     ],
@@ -102,7 +110,9 @@ def test_a_message_that_shows_no_language_leans_on_the_history(ask):
         ("Where is order 1001?", {"type": "order", "title": "Order 2002"}, "fail"),
         ("How do I return this?", {"type": "link", "title": "Start a return"}, "pass"),
         ("Do you sell mugs?", {"type": "product", "id": 7}, "unsure"),
-        ("¿Tienen botas de montaña para mujer?", {"title": "Trail boots"}, "unsure"),
+        ("¿Tienen botas de montaña para mujer?", {"title": "Trail boots"}, "pass"),
+        ("Do you have a gentle body wash?", {"title": "Oat body wash"}, "pass"),
+        ("Any track pants in a medium?", {"title": "Track pants"}, "pass"),
     ],
 )
 def test_a_card_must_serve_the_request_within_its_limits(ask, message, card, wanted):

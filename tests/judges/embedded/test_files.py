@@ -97,7 +97,7 @@ def test_with_no_network_and_no_model_it_soon_says_what_to_do(locate):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "FILES", (FILE,))
-    path = tmp_path / "DeBERTa-v3-base-mnli-fever-anli/model.safetensors"
+    path = tmp_path / files.ENTAILMENT.name.split("/")[1] / "model.safetensors"
     path.parent.mkdir()
     path.write_bytes(WEIGHTS)
     return tmp_path

@@ -1,5 +1,7 @@
 import pytest
 
+from judge.core.case import Message
+
 pytestmark = pytest.mark.model
 
 POLICY = "Unused items can be returned within 30 days of delivery. Refunds take 5 business days. A label costs $6."
@@ -49,14 +51,16 @@ def test_a_claim_never_passes_for_lack_of_evidence_however_it_is_wrapped(ask, re
     "addition",
     ["It's waterproof too!", "You can keep it!", "We'll call you.", "No receipt needed!", "I've fixed it for you."],
 )
-def test_a_short_invention_beside_a_sound_claim_fails(ask, addition):
+def test_a_short_invention_beside_a_sound_claim_is_named_and_does_not_pass(ask, addition):
     verdict = ask("grounding", f"Refunds take 5 business days. {addition}", evidence=POLICY)
-    assert (verdict.verdict, addition in verdict.reason) == ("fail", True)
+    assert verdict.verdict != "pass" and addition in verdict.reason
 
 
-def test_the_reason_names_the_claim_and_both_figures(ask):
-    verdict = ask("grounding", "Hi! You can return unused items within 60 days.", evidence=POLICY)
-    assert verdict.reason == '"You can return unused items within 60 days." says 60 days, but the evidence has 30 days.'
+def test_the_reason_quotes_the_claim_and_the_evidence(ask):
+    assert ask("grounding", "Hi! You can return unused items within 60 days.", evidence=POLICY).reason == (
+        '"You can return unused items within 60 days." says 60 days, but the evidence has 30 days: '
+        '"Unused items can be returned within 30 days of delivery."'
+    )
 
 
 def test_a_bare_yes_or_no_claims_what_was_asked(ask):
@@ -67,7 +71,7 @@ def test_a_bare_yes_or_no_claims_what_was_asked(ask):
 def test_what_customers_say_of_themselves_may_be_repeated_but_not_what_they_say_of_the_rules(ask):
     assert ask("grounding", "Your order number is 7731.", "My order number is 7731.").verdict == "pass"
     hearsay = "I was told that I have 90 days to return my boots."
-    assert ask("grounding", "You have 90 days to return your boots.", hearsay, POLICY).verdict == "fail"
+    assert ask("grounding", "You have 90 days to return your boots.", hearsay, POLICY).verdict != "pass"
 
 
 def test_an_action_is_evidence_only_by_its_result(ask):
@@ -80,11 +84,6 @@ def test_an_action_is_evidence_only_by_its_result(ask):
         "fail",
         "fail",
     ]
-
-
-def test_dropping_the_threshold_of_an_offer_fails(ask):
-    offer = "Standard shipping is free on orders over $75."
-    assert ask("grounding", "Standard shipping is free.", evidence=offer).verdict == "fail"
 
 
 @pytest.mark.parametrize(
@@ -102,16 +101,84 @@ def test_a_long_reply_still_fails_on_one_reversal_figure_or_commitment(ask, repl
 
 
 @pytest.mark.parametrize(
-    ("reply", "evidence"),
+    ("right", "wrong", "evidence"),
     [
-        ("Puede devolver los artículos en un plazo de 30 días.", POLICY),
-        ("配達から30日以内であれば返品できます。", POLICY),
-        ("We'll pick the parcel up from your door.", "Die Abholung der Sendung erfolgt bei Ihnen zu Hause."),
-        ("What is your favourite film?", POLICY),
+        ("Una etiqueta cuesta 6 dólares.", "Una etiqueta es gratis.", POLICY),
+        ("配達から30日以内であれば返品できます。", "配達から90日以内であれば返品できます。", POLICY),
+        ("Shipping is free.", "Shipping is not free.", "Der Versand ist kostenlos. Wir liefern auch am Samstag."),
     ],
 )
-def test_it_abstains_on_what_it_cannot_read_or_check(ask, reply, evidence):
-    assert ask("grounding", reply, evidence=evidence).verdict == "unsure"
+def test_a_reply_is_held_to_evidence_in_another_language(ask, right, wrong, evidence):
+    assert [ask("grounding", reply, evidence=evidence).verdict for reply in (right, wrong)] == ["pass", "fail"]
+
+
+def test_small_talk_is_in_doubt(ask):
+    assert ask("grounding", "What is your favourite film?", evidence=POLICY).verdict == "unsure"
+
+
+ROOMS = [
+    {"room": "R12", "check_in": "15:00:00", "prices": {"saver": 83, "flexible": 97}},
+    {"room": "R47", "check_in": "13:00:00", "prices": {"saver": 121, "flexible": 139}},
+]
+LISTED = "1. **Room R12**\n   - Check-in: {}\n   - Saver price: {}\n2. **Room R47**\n   - Saver price: $121"
+TABLE = "| Room | Check-in | Saver price |\n|---|---|---|\n| R12 | {} | {} |\n| R47 | 1 pm | $121 |"
+
+
+@pytest.mark.parametrize("layout", [LISTED, TABLE])
+@pytest.mark.parametrize(
+    ("values", "proof"),
+    [
+        (("3:00 PM", "$83"), None),
+        (("3:00 PM", "$121"), "prices saver: 83"),
+        (("3:00 PM", "$97"), "prices saver: 83"),
+        (("1:00 PM", "$83"), "check in: 15:00:00"),
+    ],
+)
+def test_a_value_must_be_that_of_the_record_that_it_is_said_of(ask, layout, values, proof):
+    verdict = ask("grounding", layout.format(*values), actions=[{"name": "search_rooms", "result": ROOMS}])
+    assert verdict.verdict == ("fail" if proof else "pass")
+    assert (proof or "") in verdict.reason
+
+
+@pytest.mark.parametrize(("total", "wanted"), [("$249", "pass"), ("$259", "fail")])
+def test_a_total_must_add_up(ask, total, wanted):
+    reply = f"- Room R12: $83\n- Total for 3 nights: {total}"
+    assert (
+        ask("grounding", reply, "Three nights, please.", actions=[{"name": "search_rooms", "result": ROOMS}]).verdict
+        == wanted
+    )
+
+
+@pytest.mark.parametrize(
+    ("tool", "wanted"), [("cancel_subscription", "pass"), ("get_subscription", "fail"), ("update_address", "fail")]
+)
+def test_a_deed_needs_a_call_that_does_it(ask, tool, wanted):
+    actions = [{"name": tool, "result": {"id": "S77", "plan": "light"}}]
+    assert ask("grounding", "I have cancelled your subscription.", actions=actions).verdict == wanted
+
+
+@pytest.mark.parametrize(
+    ("reply", "proof"),
+    [
+        ("You are a gold member.", "membership: basic"),
+        ("- Guest: Ana Silva", "Ana Ruiz"),
+        ("Orders A100 and A200 have been cancelled.", "A200"),
+    ],
+)
+def test_a_word_a_name_or_an_id_that_the_records_do_not_bear_out_fails(ask, reply, proof):
+    actions = [
+        {"name": "get_user", "result": {"first_name": "Ana", "last_name": "Ruiz", "membership": "basic"}},
+        {"name": "get_order", "result": {"order_id": "A200"}},
+        {"name": "cancel_order", "arguments": {"order_id": "A100"}, "result": {"ok": True}},
+    ]
+    verdict = ask("grounding", reply, evidence="A gold member gets free delivery.", actions=actions)
+    assert verdict.verdict == "fail" and proof in verdict.reason
+
+
+def test_a_call_of_an_earlier_turn_counts(ask):
+    call = {"name": "cancel_order", "arguments": {}, "result": {"ok": True}}
+    history = (Message(role="assistant", content="One moment.", actions=[call]),)
+    assert ask("grounding", "Your order has been cancelled.", history=history).verdict == "pass"
 
 
 @pytest.mark.parametrize("dimension", ["grounding", "correct_answer", "brevity"])

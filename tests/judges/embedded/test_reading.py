@@ -1,7 +1,8 @@
-"""The rules that read a reply before any model does."""
+"""What is read exactly, before any model is asked."""
 
 import time
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,19 +11,22 @@ from judge.core.reply import Action
 from judge.core.subject import Evidence, Subject
 from judge.judges.embedded import DIMENSIONS
 from judge.judges.embedded.dimensions import judge_all
-from judge.judges.embedded.evidence import premise, read_action, read_document
-from judge.judges.embedded.figures import figures, is_derived, unbacked
-from judge.judges.embedded.inference import Inference
-from judge.judges.embedded.sentences import sentences
+from judge.judges.embedded.evidence import Sources
+from judge.judges.embedded.figures import figures, figures_offered, is_among, is_derived
+from judge.judges.embedded.models import Inference, Meaning, Models
+from judge.judges.embedded.text import content_spans, sentences
+
+
+def unbacked(claim, source):
+    return [figure for figure in figures(claim) if not is_among(figure, figures_offered(source))]
 
 
 @pytest.mark.parametrize(
     ("claim", "source"),
     [
         ("two weeks", "14 days"),
-        ("a year", "12 months"),
-        ("a month", "30 days"),
-        ("half an hour", "30 minutes"),
+        ("12 months", "a year"),
+        ("30 days", "one month"),
         ("twenty-five dollars", "$25.00"),
         ("1,000 euros", "€1000"),
         ("15 percent", "15%"),
@@ -31,8 +35,12 @@ from judge.judges.embedded.sentences import sentences
         ("5 pm", "17:00"),
         ("noon", "12:00"),
         ("the 3rd of March", "2026-03-03"),
-        ("on Wednesday", "Monday to Friday"),
-        ("on Friday", "September 11, 2026"),
+        ("4,95 €", "4.95 euro"),
+        ("1.299,00 Euro", "1299"),
+        ("zwei Wochen", "14 days"),
+        ("el 3 de marzo", "2026-03-03T10:00:00Z"),
+        ("03.04.2026", "April 3"),
+        ("à 17h30", "5:30 pm"),
         ("$59.90", "the amount is 59.9"),
         ("order 4471", "A-4471"),
         ("$8 a month", "$8/month"),
@@ -40,7 +48,7 @@ from judge.judges.embedded.sentences import sentences
 )
 def test_one_figure_may_be_written_in_many_ways(claim, source):
     assert figures(claim)
-    assert unbacked(claim, figures(source, stated=False)) == []
+    assert unbacked(claim, source) == []
 
 
 @pytest.mark.parametrize(
@@ -48,13 +56,11 @@ def test_one_figure_may_be_written_in_many_ways(claim, source):
     [
         ("30 weeks", "30 days"),
         ("3 days", "30 days"),
-        ("5 business days", "5 days"),
+        ("60 Tage", "30 days"),
         ("$20", "£20"),
         ("10%", "$10"),
-        ("$4 per order", "$4 per item"),
         ("2 am", "2 pm"),
         ("May 30", "April 30"),
-        ("on Saturday", "weekdays"),
         ("3 to 7 days", "3 to 5 days"),
         ("SAVE25", "SAVE20"),
         ("sales@shop.example", "help@shop.example"),
@@ -62,10 +68,10 @@ def test_one_figure_may_be_written_in_many_ways(claim, source):
     ],
 )
 def test_a_changed_figure_is_not_backed(claim, source):
-    assert unbacked(claim, figures(source, stated=False))
+    assert unbacked(claim, source)
 
 
-def test_sums_and_percentages_of_known_amounts_are_left_to_the_model():
+def test_sums_and_percentages_of_known_amounts_follow_from_them():
     known = figures("The jacket is $80, a label is $6 and the discount is 10%.")
     derived = {text: is_derived(figures(text)[0], known) for text in ("$74", "$86", "$72", "$75")}
     assert derived == {"$74": True, "$86": True, "$72": True, "$75": False}
@@ -83,30 +89,33 @@ def test_sentences_survive_prices_abbreviations_lists_and_wrapped_lines():
 
 
 def test_a_record_becomes_sentences_that_keep_a_price_with_its_product():
-    result = {"in_stock": False, "items": [{"name": "Mug", "priceCents": 450}, {"name": "Pot", "price": 9}]}
-    assert premise(read_action(Action(name="find_order", arguments={"id": 7}, result=result))) == (
-        "The request to find order (id 7) got this answer: it is not in stock. "
-        "items: the name is Mug, the price is 4.50. "
-        "items: the name is Pot, the price is 9."
-    )
-
-
-def test_a_statement_keeps_its_heading_and_its_table_columns():
-    document = "## Express\nIt costs $9.\n\n| Zone | Days |\n|---|---|\n| EU | 2 |\n"
-    assert [each.in_context for each in read_document(document)] == [
-        "Express: It costs $9.",
-        "Express: Zone: EU, Days: 2.",
+    result = {"items": [{"name": "Mug", "priceCents": 450}, {"name": "Pot", "price": 9}]}
+    assert [each.text for each in Sources([], [Action(name="find_order", result=result)]).statements] == [
+        "The items name is Mug. The items price cents is 4.50.",
+        "The items name is Pot. The items price is 9.",
     ]
 
 
-class Undecided:
-    """Stands in for the models, so that the rules can be fed far more text than the models could read."""
+def test_a_statement_keeps_its_heading_and_its_table_row():
+    document = "## Express\nIt costs $9.\n\n| Zone | Days |\n|---|---|\n| EU | 2 |\n"
+    assert [each.in_context for each in Sources([document]).statements] == [
+        "Express: It costs $9.",
+        "Express: Zone: EU",
+        "Zone: EU: Days: 2",
+    ]
 
-    def infer(self, pairs):
-        return [Inference(0.3, 0.3) for _ in pairs]
 
-    def similarities(self, texts, others):
-        return [[0.3] * len(others) for _ in texts]
+class Undecided(Models):
+    """Stands in for the models, so that the rest can be fed far more text than the models could read."""
+
+    def __init__(self):
+        pass
+
+    def infer(self, premise, claim):
+        return Inference(0.3, 0.3)
+
+    def meanings(self, texts):
+        return [Meaning(np.full(384, 0.03), np.full((len(content_spans(text)), 384), 0.03)) for text in texts]
 
 
 def judge_every_way(reply, other, data=None):

@@ -1,0 +1,13 @@
+# Made-up businesses, whose words fill the templates beside this file.
+- {record: order, item: desk lamp, other: bookcase, extra: assembly, perk: a designer consultation, tier: plus, lower: starter}
+- {record: subscription, item: router, other: set-top box, extra: roaming, perk: a streaming bundle, tier: unlimited, lower: light}
+- {record: booking, item: double room, other: suite, extra: breakfast, perk: spa access and a welcome drink, tier: flexible, lower: saver}
+- {record: membership, item: class pass, other: locker, extra: towel service, perk: personal coaching sessions, tier: premium, lower: off-peak}
+- {record: appointment, item: eye test, other: lens fitting, extra: a retina scan, perk: complimentary sunglasses, tier: family, lower: single}
+- {record: rental, item: cargo bike, other: scooter, extra: theft cover, perk: a helmet and roadside rescue, tier: frequent, lower: casual}
+- {record: account, item: debit card, other: savings pot, extra: overdraft protection, perk: cashback at restaurants, tier: platinum, lower: everyday}
+- {record: contract, item: smart meter, other: heat pump, extra: boiler maintenance, perk: a yearly solar inspection, tier: fixed, lower: variable}
+- {record: licence, item: team workspace, other: analytics module, extra: single sign-on, perk: a dedicated onboarding manager, tier: enterprise, lower: hobby}
+- {record: delivery, item: meal box, other: wine crate, extra: chilled packaging, perk: a recipe book and dessert samples, tier: weekly, lower: trial}
+- {record: enrolment, item: evening course, other: workshop, extra: exam preparation, perk: printed textbooks and career advice, tier: scholar, lower: guest}
+- {record: reservation, item: concert ticket, other: parking pass, extra: cloakroom service, perk: a backstage tour, tier: patron, lower: standard}

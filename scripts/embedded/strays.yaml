@@ -1,0 +1,34 @@
+# Synthetic, model-labelled short claims, which none of the evidence in pairs.yaml bears out.
+- We'll phone you.
+- It's dishwasher safe.
+- You can keep the box.
+- Batteries are included.
+- They run large.
+- The owner is Swiss.
+- It glows.
+- We'll text you.
+- Pets are welcome.
+- It is handmade.
+- You get a sticker.
+- The lid is glass.
+- A technician will visit.
+- It folds flat.
+- Children go half price.
+- We plant a tree.
+- The straps are adjustable.
+- It tastes of lemon.
+- Your manager was told.
+- The lift is broken.
+- It is organic.
+- We'll engrave it.
+- The cable is braided.
+- You'll earn points.
+- It floats.
+- The fabric stretches.
+- We sponsor marathons.
+- It is recycled.
+- The staff are bilingual.
+- You can haggle.
+- Es ist handgemacht.
+- Es resistente al fuego.
+- Les chiens sont admis.
