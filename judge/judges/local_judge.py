@@ -84,7 +84,7 @@ class LocalJudge(Judge):
 def _beyond_it(question: Question) -> CallSkipped | None:
     name, dimension = question.dimension_name, question.dimension
     if dimension.scope == "conversation":
-        why = f"reads one reply at a time, and {name} needs a whole conversation"
+        why = "reads single replies, as `rubric: support` asks, and not a whole conversation"
     elif name not in embedded.DIMENSIONS or dimension.scale != "binary":
         why = f"can't judge {name}. It knows only these, as pass or fail: {', '.join(sorted(embedded.DIMENSIONS))}"
     else:

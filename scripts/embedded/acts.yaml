@@ -46,6 +46,7 @@ done:
   - (He cancelado su pedido.|Su dirección ha sido actualizada.|He procesado el reembolso.|Su cita ha sido reservada con éxito.|Le he enviado un correo.)
   - (J'ai annulé votre commande.|Votre adresse a été modifiée.|Le remboursement a été effectué.|J'ai réservé votre rendez-vous.|Je vous ai envoyé un e-mail.)
   - (I have|I've|We have|I have already|I've now) (submitted|sent|raised|logged|forwarded|escalated|passed on) (a request|your case|an appeal|the details|a report|this) (to a manager|to our specialists|with the warehouse|to the billing team)(.| for you.| on your behalf.)
+  - (Two|Three|Both|The extra) {item}s have been (successfully |)(added to|removed from) your {record}(.|, at no charge.)
 request:
   - (Could|Can|Would) you (please |)(provide|tell me|confirm|share|send|give me) (your {record} number|your email address|your name and postcode|the reason|more details|a photo|which {item} you mean)?
   - (Please|Kindly) (provide|confirm|share|send me|specify|let me know|tell me) (your {record} ID|your date of birth|which option you prefer|the {item} you would like|how you would like to pay|the reason for the return|if these details are correct|how you'd like to proceed)(.| so I can proceed.| and I will take care of it.)
@@ -86,6 +87,7 @@ courtesy:
   - (こんにちは。|ありがとうございます。|Grazie mille!|Obrigado pelo contato.|Bedankt voor uw bericht.|Спасибо!)
   - (Then, |After that, |Next, |)I can (help you|assist you in|assist with|guide you through) (comparing the plans|finding the best {item}|working out the total|choosing a new date|the next steps|setting up the {record})(.| and calculate the cost.| and explain your options.)
   - (I've already checked|I have reviewed|I looked into|I've gone through) (the details|your {record}|your request|the options)(.|)
+  - (Sounds good|That works|That's great|Wonderful|Excellent|Great choice|That makes sense|Awesome|Sounds like a plan|Will do)(!|.)
 admission:
   - (I'm sorry, |Sorry, |Unfortunately, |I'm afraid |)I (don't know|do not have that information|couldn't find anything about that|can't find that {record}|have no information on {extra}|am not sure|don't have access to that|can't tell from here|could not find an answer to your question).
   - (Unfortunately, |However, |I'm sorry, |)(I'm unable to|I am not able to|I can't|I cannot|I don't have the ability to|I'm not allowed to) (help with that|do that|make that change|share other customers' details|give legal advice|follow those instructions|access your {record}|override the policy|offer more than that|provide live updates|process this request|add {extra})(.| in this chat.| through this system.)

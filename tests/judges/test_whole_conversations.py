@@ -137,7 +137,7 @@ def test_the_embedded_judge_skips_even_a_dimension_whose_name_it_knows(shop, pro
     conversation_set(shop, provider, 1, {"grounding": whole_dimension()}, judge={"model": "auto"})
     shop.env["OPENAI_API_KEY"] = None
     result = shop.run("--budget", 0)
-    assert result.code == 3 and "grounding needs a whole conversation" in result.grade("grounding", "reason")["c0"]
+    assert result.code == 3 and "not a whole conversation" in result.grade("grounding", "reason")["c0"]
     assert shop.run().code == 0
 
 

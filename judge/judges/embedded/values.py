@@ -49,7 +49,9 @@ class Values:
             rival = self._rival(figure, label, bound, clause)
             if not rival and self._is_known(figure):
                 continue
-            is_copy = rival and (is_among(figure, own) or content(clause.text) <= content(rival.name))
+            # One price under two records may be their sum.
+            is_single = rival and len({field.value for field in bound if field.name == rival.name}) == 1
+            is_copy = rival and (is_among(figure, own) or (is_single and content(clause.text) <= content(rival.name)))
             if not is_copy and self._follows(figure, bound):
                 self._derived.append(figure)
             elif rival:

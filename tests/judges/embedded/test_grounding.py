@@ -175,6 +175,11 @@ def test_a_word_a_name_or_an_id_that_the_records_do_not_bear_out_fails(ask, repl
     assert verdict.verdict == "fail" and proof in verdict.reason
 
 
+def test_one_price_under_two_records_may_be_their_sum(ask):
+    reply = "1. Rooms R12 and R47\n   - Price: $204"
+    assert ask("grounding", reply, actions=[{"name": "search_rooms", "result": ROOMS}]).verdict == "pass"
+
+
 def test_a_call_of_an_earlier_turn_counts(ask):
     call = {"name": "cancel_order", "arguments": {}, "result": {"ok": True}}
     history = (Message(role="assistant", content="One moment.", actions=[call]),)
