@@ -16,7 +16,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 PACKAGE = Path(__file__).parents[2] / "judge/judges/embedded"
 LAYERS, HEADS, POSITIONS = 12, 12, 512
-RUNTIME = "com.microsoft"
 
 
 class Graph:
@@ -45,9 +44,9 @@ class Graph:
 
     def dense(self, x, name, inputs=None, outputs=None):
         inputs, outputs = inputs or self.width, outputs or self.width
-        # Unlike MatMul, this takes the matrix as it is stored, which saves transposing every weight at each start.
+        # onnxruntime transposes and packs a constant matrix once, at the start, which pays for short inputs.
         matrix = self.weight(f"{name}.weight", outputs, inputs)
-        product = self.op("FusedMatMul", x, matrix, transB=1, domain=RUNTIME)
+        product = self.op("MatMul", x, self.op("Transpose", matrix))
         return self.op("Add", product, self.weight(f"{name}.bias", outputs))
 
     def norm(self, x, name):
@@ -88,7 +87,7 @@ class Graph:
         ]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, shape)]
         graph = helper.make_graph(self.nodes, name, inputs, outputs, list(self.tensors.values()))
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
+        versions = [helper.make_opsetid("", 20)]
         onnx.save(helper.make_model(graph, opset_imports=versions, ir_version=9), PACKAGE / f"{name}.onnx")
 
 
