@@ -21,7 +21,7 @@ from judge.sets.project import find_project
 from judge.ship import wording
 from judge.ship.assess import ShipRequest, assess
 from judge.ship.export import TicketChoice
-from judge.ship.review import Review
+from judge.ship.review import TicketReview
 from judge.ship.scorecard import Strictness
 from judge.ship.terminal import print_scorecard, sheet_steps, what_next
 
@@ -101,7 +101,7 @@ def ship(
     )
     runner = Runner(options, find_project(), terminal_observer(), dry_run)
     choice = TicketChoice(tickets, settings, golden_set, since, as_of)
-    site = Review(sheet_size, say, reviewer, opens_browser=not no_browser) if review and not dry_run else None
+    site = TicketReview(sheet_size, say, reviewer, opens_browser=not no_browser) if review and not dry_run else None
     card = assess(
         ShipRequest(choice, Strictness(strict, allow_inferred), humans_only, labels or (), baseline, site), runner
     )

@@ -21,7 +21,7 @@ from judge.judges.choice import Lineage, choose_judge, judge_kind, with_model
 from judge.judges.recorded import RecordedVerdicts, verdict_line
 from judge.llm.chat import CallFailed, CallSkipped
 from judge.llm.models import Access, Models
-from judge.runs.lanes import Pace, Stage, side_by_side
+from judge.runs.lanes import Pace, RunStage, side_by_side
 from judge.runs.options import RunOptions
 from judge.runs.trust import fill_trust
 from judge.sets.settings import has_reference
@@ -107,7 +107,7 @@ class Judging:
         while batch := await self._next_batch(backlog, keep):
             wanted = [(item, index) for item in batch for index, found in enumerate(item.outcomes) if found is _OPEN]
             samples = [item.samples[index] for item, index in wanted]
-            async with self.pace.step(Stage.JUDGING, batch[0].question.case, [sample.key for sample in samples]):
+            async with self.pace.step(RunStage.JUDGING, batch[0].question.case, [sample.key for sample in samples]):
                 outcomes = await self._decide(samples)
             for (item, index), outcome in zip(wanted, outcomes, strict=True):
                 item.outcomes[index] = self._explained(item.samples[index], outcome)

@@ -79,7 +79,7 @@ class Admission:
                     other.stop(caller.stopped)
 
 
-class Stage(IntEnum):
+class RunStage(IntEnum):
     STARTING = 0
     ANSWERING = 1
     JUDGING = 2
@@ -96,7 +96,7 @@ class Pace:
     async def ended(self) -> None:
         """The run is saved, and its models are still open."""
 
-    def step(self, stage: Stage, case: str, keys: Collection[str] = ()) -> AbstractAsyncContextManager[None]:
+    def step(self, stage: RunStage, case: str, keys: Collection[str] = ()) -> AbstractAsyncContextManager[None]:
         """Around the work on a case. `keys` are those of the verdicts that it asks for."""
         return nullcontext()
 

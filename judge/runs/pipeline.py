@@ -23,7 +23,7 @@ from judge.llm.threads import in_background
 from judge.runs.dry_run import cost_by_mode
 from judge.runs.gates import decide
 from judge.runs.judging import Backlog, Judged, Judging
-from judge.runs.lanes import Admission, Observer, Stage, run_blocking, side_by_side, until_interrupted
+from judge.runs.lanes import Admission, Observer, RunStage, run_blocking, side_by_side, until_interrupted
 from judge.runs.metrics import judges_agreement
 from judge.runs.plan import Plan
 from judge.runs.summary import OUTSIDE_SAMPLE, Run
@@ -194,7 +194,7 @@ class _Pipeline:
     async def _converse(self, queue: Iterator[tuple[Case, int, list[AnsweredTurn]]], admission: Admission) -> None:
         for case, repeat, turns in queue:
             progress = Progress(turns, partial(self._keep_turn, case, repeat, admission))
-            async with admission.admitted(case, progress), self._plan.pace.step(Stage.ANSWERING, case.id):
+            async with admission.admitted(case, progress), self._plan.pace.step(RunStage.ANSWERING, case.id):
                 if self._budget.is_interrupted:
                     return
                 conversation = self._costs.add_to(await self._plan.agent.converse(case, repeat, progress))

@@ -17,7 +17,7 @@ from judge.judges.choice import agent_lineage
 from judge.llm.budget import Budget
 from judge.llm.ledger import Ledger, ledger_path
 from judge.runs.jobs import Job, resumed_options, set_job
-from judge.runs.lanes import Observer, Pace, Stage, interrupted_by_signals, run_blocking, side_by_side
+from judge.runs.lanes import Observer, Pace, RunStage, interrupted_by_signals, run_blocking, side_by_side
 from judge.runs.options import RunOptions
 from judge.runs.pipeline import executed
 from judge.runs.plan import Plan, Source
@@ -30,7 +30,7 @@ from judge.store.folder import find_run, read_run, runs_of_set
 from judge.store.record import Manifest, RunRecord
 
 Section = TypeVar("Section", bound=Model)
-_ENDED = (len(Stage), 0)
+_ENDED = (len(RunStage), 0)
 
 
 def set_jobs(
@@ -83,7 +83,7 @@ class _Lockstep:
         self.order = {case.id: number for number, case in enumerate(first.shuffled_cases())}
         self.reached = [(-1, 0)] * len(plans)
         is_local = first.judging and not first.judging.judge.calls_provider
-        self.room = {Stage.ANSWERING: min(concurrency, *limits), Stage.JUDGING: 1 if is_local else concurrency}
+        self.room = {RunStage.ANSWERING: min(concurrency, *limits), RunStage.JUDGING: 1 if is_local else concurrency}
         self.being_judged: set[str] = set()
         self.changed = asyncio.Condition()
 
@@ -95,13 +95,13 @@ class _InStep(Pace):
         self._shared, self._number = shared, number
 
     async def started(self) -> None:
-        await self._meet((Stage.STARTING, 0))
+        await self._meet((RunStage.STARTING, 0))
 
     async def ended(self) -> None:
         await self._meet(_ENDED)
 
     @asynccontextmanager
-    async def step(self, stage: Stage, case: str, keys: Collection[str] = ()) -> AsyncIterator[None]:
+    async def step(self, stage: RunStage, case: str, keys: Collection[str] = ()) -> AsyncIterator[None]:
         shared = self._shared
         await self._meet((stage, shared.order[case]))
         async with shared.changed:

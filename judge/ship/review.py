@@ -15,7 +15,7 @@ from judge.ship.ticket import Handling, Ticket, TicketReply
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class TicketReview:
     size: int
     tell: Callable[[str], None]
     reviewer: str | None = None

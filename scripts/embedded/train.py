@@ -18,7 +18,7 @@ from scipy.special import log_softmax
 from judge.core.reply import Action
 from judge.judges.embedded import files, learned
 from judge.judges.embedded.evidence import Sources
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import read
 from judge.judges.embedded.support import SIGNS, compare
 from judge.judges.embedded.text import clauses, content, sentences
@@ -153,4 +153,4 @@ def train(models):
 SHOPS = load("shops")
 
 if __name__ == "__main__":
-    train(Models(files.locate(None, show_progress=True)))
+    train(LocalModels(files.locate(None, show_progress=True)))

@@ -45,7 +45,7 @@ class HelpdeskTicket:
 
 
 @dataclass(slots=True)
-class Listing:
+class PagedList:
     """The pages of one list of an API."""
 
     total: int = 0
@@ -64,7 +64,7 @@ class Account:
         self.people: dict[str, Sender] = {}
         self.private: set[str] = set()
         """The ids of private messages. One copy that says so is enough."""
-        self.listings: dict[tuple[str, str], Listing] = defaultdict(Listing)
+        self.listings: dict[tuple[str, str], PagedList] = defaultdict(PagedList)
         """By what is listed, and the ticket if it is one ticket's list."""
         self.notes: list[str] = []
         self.sender = cache(Sender)

@@ -9,14 +9,14 @@ from judge.core.subject import Subject, Verdict
 from judge.judges.embedded import files
 
 if TYPE_CHECKING:
-    from judge.judges.embedded.models import Models
+    from judge.judges.embedded.models import LocalModels
 
 __all__ = ["DIMENSIONS", "METHOD", "EmbeddedJudge", "needs_model"]
 
 DIMENSIONS = frozenset({"grounding", "correct_answer", "brevity", "language", "card_suitability"})
 
 # Cached verdicts and calibrations belong to METHOD. A test holds it to the digest of this package's code and weights.
-METHOD = "method-3+b96d7ccc693a551b"
+METHOD = "method-3+334ee866fb75c3a5"
 
 
 def needs_model(dimension: str) -> bool:
@@ -27,7 +27,7 @@ class EmbeddedJudge:
     def __init__(self, model_dir: Path | None = None, show_progress: bool = False) -> None:
         self._model_dir = model_dir
         self._show_progress = show_progress
-        self._models: Models | None = None
+        self._models: LocalModels | None = None
         self._loading = threading.Lock()
 
     def load(self) -> None:
@@ -40,11 +40,11 @@ class EmbeddedJudge:
 
         return judge_all(tasks, self._loaded)
 
-    def _loaded(self) -> "Models":
+    def _loaded(self) -> "LocalModels":
         with self._loading:
             if self._models is None:
                 paths = files.locate(self._model_dir, self._show_progress)
-                from judge.judges.embedded.models import Models
+                from judge.judges.embedded.models import LocalModels
 
-                self._models = Models(paths)
+                self._models = LocalModels(paths)
             return self._models

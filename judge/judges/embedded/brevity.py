@@ -6,7 +6,7 @@ from judge.core.subject import Subject, Verdict
 from judge.core.text import count_words
 from judge.judges.embedded.evidence import customer_words
 from judge.judges.embedded.figures import figures, figures_offered, is_among
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import Clause
 from judge.judges.embedded.text import content, quote, spelled
 
@@ -17,7 +17,7 @@ _ENTAILED = 0.9
 _UNRELATED = 0.2
 
 
-def judge_brevity(subject: Subject, said: list[Clause], models: Models) -> Verdict:
+def judge_brevity(subject: Subject, said: list[Clause], models: LocalModels) -> Verdict:
     # The rows of a list repeat their labels, and are as many as there are things to list.
     prose = [clause for clause in said if clause.line.depth == 0]
     claims = list(dict.fromkeys(clause.sentence for clause in prose if clause.asserts >= 0.5))
@@ -50,7 +50,7 @@ def _padded(said: list[Clause]) -> str | None:
     return None
 
 
-def _restated(claims: list[str], models: Models) -> str | None:
+def _restated(claims: list[str], models: LocalModels) -> str | None:
     for earlier, later in combinations(claims, 2):
         adds_figure = not all(is_among(figure, figures_offered(earlier)) for figure in figures(later))
         if adds_figure or len(content(later) - content(earlier)) > 2 or models.closeness(earlier, [later])[0] < _ALIKE:
@@ -60,7 +60,7 @@ def _restated(claims: list[str], models: Models) -> str | None:
     return None
 
 
-def _digresses(claims: list[str], subject: Subject, models: Models) -> str | None:
+def _digresses(claims: list[str], subject: Subject, models: LocalModels) -> str | None:
     topics = [*customer_words(subject)[-6:], *claims[:1]]
     asides = [claim for claim in claims[1:] if max(models.closeness(claim, topics)) < _UNRELATED]
     if len(asides) > 1 and sum(map(count_words, asides)) > count_words(subject.reply) / 3:

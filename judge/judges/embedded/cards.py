@@ -7,7 +7,7 @@ from judge.core.subject import Subject, Verdict
 from judge.judges.embedded.evidence import customer_words
 from judge.judges.embedded.figures import MONEY, Figure, figures, figures_offered, is_among
 from judge.judges.embedded.learned import chances, wording_signals
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.text import content, quote
 
 _RELATED = 0.35
@@ -25,13 +25,13 @@ _RULED_OUT = re.compile(
 )
 
 
-def judge_cards(subject: Subject, models: Models) -> Verdict:
+def judge_cards(subject: Subject, models: LocalModels) -> Verdict:
     verdicts = [_judge_card(card, subject, models) for card in subject.cards]
     faults = [verdict for label in ("fail", "unsure") for verdict in verdicts if verdict.verdict == label]
     return faults[0] if faults else Verdict("Every card bears on the request and keeps to its limits.", "pass")
 
 
-def _judge_card(card: dict[str, Any], subject: Subject, models: Models) -> Verdict:
+def _judge_card(card: dict[str, Any], subject: Subject, models: LocalModels) -> Verdict:
     description = " ".join(_texts({key: value for key, value in card.items() if not _NOT_DESCRIPTIVE.search(key)}))
     kind = str(card.get("type", "product")).lower()
     title = str(card.get("title") or card.get("name") or description or kind)
@@ -56,7 +56,7 @@ def _judge_card(card: dict[str, Any], subject: Subject, models: Models) -> Verdi
     return Verdict(f"{name} is only loosely related to {quote(subject.message)}", "unsure")
 
 
-def _unwanted(card: dict[str, Any], title: str, asked: list[str], models: Models) -> str | None:
+def _unwanted(card: dict[str, Any], title: str, asked: list[str], models: LocalModels) -> str | None:
     """Why something for sale should not be offered, however near its topic."""
     if chances("need", wording_signals(asked[-1], models))["help"] >= _SURE_OF_PROBLEM:
         return f"sells to a customer who came for help, not to shop: {quote(asked[-1])}"

@@ -5,7 +5,7 @@ import json
 from judge.core.subject import Subject, Verdict
 from judge.judges.embedded.evidence import Sources, customer_words
 from judge.judges.embedded.figures import figures, is_among
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import Clause, as_statement, read, yes_or_no
 from judge.judges.embedded.support import Finding, examine
 from judge.judges.embedded.text import as_words, content, quote, spelled
@@ -16,7 +16,7 @@ _STEPS = {"handoff": "hand off", "request": "ask for that", "admission": "declin
 _SAME_REQUEST = 0.4
 
 
-def judge_correct_answer(subject: Subject, said: list[Clause], models: Models) -> Verdict:
+def judge_correct_answer(subject: Subject, said: list[Clause], models: LocalModels) -> Verdict:
     answer = subject.answer or ""
     if spelled(answer).strip() and spelled(answer) == spelled(subject.reply):
         return Verdict("The reply is the reference answer.", "pass")
@@ -40,7 +40,7 @@ def judge_correct_answer(subject: Subject, said: list[Clause], models: Models) -
     return _compare(points, bool(steps), subject, said, models)
 
 
-def _is_taken(step: Clause, subject: Subject, said: list[Clause], models: Models) -> bool:
+def _is_taken(step: Clause, subject: Subject, said: list[Clause], models: LocalModels) -> bool:
     if step.act != "request":
         return bool(subject.handoff) or any(clause.acts[step.act] > 0.3 for clause in said)
     asked = [*(clause.text for clause in said if clause.act == "request"), *map(as_words, subject.requests)]
@@ -48,7 +48,7 @@ def _is_taken(step: Clause, subject: Subject, said: list[Clause], models: Models
     return is_alike or bool(content(" ".join(asked)) & content(step.text))
 
 
-def _compare(points: list[str], has_steps: bool, subject: Subject, said: list[Clause], models: Models) -> Verdict:
+def _compare(points: list[str], has_steps: bool, subject: Subject, said: list[Clause], models: LocalModels) -> Verdict:
     cards = [json.dumps(card, default=str) for card in subject.cards]
     reply = Sources([subject.reply, *cards], customer=customer_words(subject))
     # The first point and those on another thing that was asked are needed. What explains a step is an aside.
@@ -66,7 +66,7 @@ def _compare(points: list[str], has_steps: bool, subject: Subject, said: list[Cl
     return Verdict(f"The reference's {worst}", "fail" if worst.support < _FAILS_UNDER else "unsure")
 
 
-def _conveyed(point: str, reply: Sources, models: Models) -> Finding:
+def _conveyed(point: str, reply: Sources, models: LocalModels) -> Finding:
     named = [figure for figure in reply.customer_figures if figure.is_identifier or not figure.measure]
     if missing := next((figure for figure in figures(point) if not is_among(figure, [*reply.figures, *named])), None):
         return Finding(point, 0, f"has {missing.written}, which the reply lacks.")

@@ -9,7 +9,7 @@ from judge.judges.embedded.cards import judge_cards
 from judge.judges.embedded.correct_answer import judge_correct_answer
 from judge.judges.embedded.grounding import judge_grounding
 from judge.judges.embedded.language import judge_language
-from judge.judges.embedded.models import Models, usable_cores
+from judge.judges.embedded.models import LocalModels, usable_cores
 from judge.judges.embedded.reading import order_to_judge, read
 from judge.judges.embedded.text import sentences
 
@@ -17,13 +17,13 @@ _MOST_SENTENCES = 200
 _OF_THE_TEXT = {"grounding": judge_grounding, "correct_answer": judge_correct_answer, "brevity": judge_brevity}
 
 
-def judge_all(tasks: Sequence[tuple[str, Subject]], models: Callable[[], Models]) -> list[Verdict]:
+def judge_all(tasks: Sequence[tuple[str, Subject]], models: Callable[[], LocalModels]) -> list[Verdict]:
     """`models` is called only for a dimension that needs them."""
     with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(lambda task: _judge(task[0], task[1], models), tasks))
 
 
-def _judge(dimension: str, subject: Subject, models: Callable[[], Models]) -> Verdict:
+def _judge(dimension: str, subject: Subject, models: Callable[[], LocalModels]) -> Verdict:
     if dimension == "language":
         return judge_language(subject)
     if dimension == "card_suitability":

@@ -12,7 +12,7 @@ from judge.core.text import count_words
 from judge.judges.embedded.evidence import Field, Sources, has_worked, sources_of
 from judge.judges.embedded.figures import figures
 from judge.judges.embedded.learned import chances, wording_signals
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import Clause, is_echo, meant_by_yes_or_no
 from judge.judges.embedded.support import DOUBT, Finding, addresses_customer, examine
 from judge.judges.embedded.text import as_words, content, is_negated, quote, spelled
@@ -37,7 +37,7 @@ _LEAST_RETOLD = 0.55
 _MOST_NAMED = 3
 
 
-def judge_grounding(subject: Subject, said: list[Clause], models: Models) -> Verdict:
+def judge_grounding(subject: Subject, said: list[Clause], models: LocalModels) -> Verdict:
     sources = sources_of(subject)
     findings = sorted(_findings(subject, said, sources, models), key=lambda finding: finding.support)
     if not findings:
@@ -73,7 +73,7 @@ def _words(findings: list[Finding]) -> int:
     return sum(count_words(finding.claim) for finding in findings)
 
 
-def _findings(subject: Subject, said: list[Clause], sources: Sources, models: Models) -> Iterator[Finding]:
+def _findings(subject: Subject, said: list[Clause], sources: Sources, models: LocalModels) -> Iterator[Finding]:
     earlier = " ".join([turn.content for turn in subject.history if turn.role == "assistant"][-2:])
     values = Values(said, sources, earlier)
     faults = [Finding(clause.text, 0, fault, True) for clause in said if (fault := values.fault(clause))]
@@ -94,7 +94,7 @@ def _findings(subject: Subject, said: list[Clause], sources: Sources, models: Mo
             yield finding._replace(support=1 - weight * (1 - finding.support) if weight < 0.75 else finding.support)
 
 
-def _against_record(clause: Clause, sources: Sources, models: Models) -> Finding | None:
+def _against_record(clause: Clause, sources: Sources, models: LocalModels) -> Finding | None:
     """What is said of the customer is held to the record alone, as a policy has words for every kind of customer."""
     if clause.act in ("request", "courtesy") or _MIGHT.search(clause.text):
         return None
@@ -107,7 +107,7 @@ def _against_record(clause: Clause, sources: Sources, models: Models) -> Finding
     return None
 
 
-def _differs(field: Field, phrase: str, sources: Sources, models: Models) -> bool:
+def _differs(field: Field, phrase: str, sources: Sources, models: LocalModels) -> bool:
     if field.value in ("yes", "no"):
         is_flipped = is_negated(phrase) == (field.value == "yes")
         return is_flipped and models.infer(field.sentence.partition(", ")[2], phrase).contradicted > _LIKELY
@@ -139,7 +139,7 @@ def _weight(clause: Clause, values: Values, sources: Sources) -> float:
     return 1 if is_offered and clause.act != "request" else clause.asserts
 
 
-def _examine_deed(clause: Clause, subject: Subject, sources: Sources, models: Models) -> Finding:
+def _examine_deed(clause: Clause, subject: Subject, sources: Sources, models: LocalModels) -> Finding:
     """A deed needs a call that does it and has worked, or evidence that it happened."""
     kinds = [(call, _deed(as_words(call.name), models)) for call in sources.calls]
     claimed = _deed(clause.text, models, but="look")
@@ -178,7 +178,7 @@ def _left_out(text: str, worked: list[Action], sources: Sources) -> str | None:
     return next((value for value in ids if spelled(value) in spelled(text) and spelled(value) not in covered), None)
 
 
-def _deed(text: str, models: Models, but: str = "") -> str:
+def _deed(text: str, models: LocalModels, but: str = "") -> str:
     chance = chances("deed", wording_signals(text, models))
     return max((kind for kind in chance if kind != but), key=chance.__getitem__)
 

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from judge.core.text import normalise
-from judge.judges.embedded.models import Floats, Models
+from judge.judges.embedded.models import Floats, LocalModels
 
 Classifier = Literal["act", "deed", "need", "support"]
 
@@ -25,7 +25,7 @@ def chances(classifier: Classifier, signals: Floats) -> dict[str, float]:
     return dict(zip(map(str, labels), (odds / odds.sum()).astype(float).round(3).tolist(), strict=True))
 
 
-def wording_signals(text: str, models: Models) -> Floats:
+def wording_signals(text: str, models: LocalModels) -> Floats:
     """What a sentence means, in any language, and its words and word pairs, which carry tense and person."""
     words = ["^", *re.findall(r"\w+|[?:]", re.sub(r"\d+", "0", normalise(text)))]
     counts = np.zeros(_BUCKETS, np.float32)

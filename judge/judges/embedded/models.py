@@ -35,7 +35,7 @@ class Inference(NamedTuple):
     contradicted: float
 
 
-class Meaning(NamedTuple):
+class Embedding(NamedTuple):
     """Unit vectors, alike for texts that mean the same in any language."""
 
     whole: Floats
@@ -43,7 +43,7 @@ class Meaning(NamedTuple):
     """A row for each content word, in order."""
 
 
-class Models:
+class LocalModels:
     """Safe to share between threads."""
 
     def __init__(self, paths: Mapping[files.ModelFile, Path]) -> None:
@@ -58,13 +58,13 @@ class Models:
             )
         self._entailment, self._pair_tokenizer, self._similarity, self._text_tokenizer = (f.result() for f in loading)
         self._inferences: dict[tuple[str, str], Inference] = {}
-        self._meanings: dict[str, Meaning] = {}
+        self._meanings: dict[str, Embedding] = {}
 
     def infer(self, premise: str, claim: str) -> Inference:
         pair = (premise, claim)
         return _remembered(self._inferences, [pair], lambda _: {pair: self._infer(*pair)})[0]
 
-    def meanings(self, texts: Sequence[str]) -> list[Meaning]:
+    def meanings(self, texts: Sequence[str]) -> list[Embedding]:
         return _remembered(self._meanings, texts, self._embed)
 
     def closeness(self, text: str, others: Sequence[str]) -> list[float]:
@@ -84,7 +84,7 @@ class Models:
         entailed, _, contradicted = self._entailment.run(None, feed)[0][0].tolist()
         return Inference(round(entailed, 3), round(contradicted, 3))
 
-    def _embed(self, texts: Sequence[str]) -> dict[str, Meaning]:
+    def _embed(self, texts: Sequence[str]) -> dict[str, Embedding]:
         words, places, kinds = (
             self._bert[f"embeddings.{part}_embeddings.weight"] for part in ("word", "position", "token_type")
         )
@@ -99,12 +99,12 @@ class Models:
         return found
 
 
-def _meaning(text: str, tokens: Floats, offsets: Integers) -> Meaning:
+def _meaning(text: str, tokens: Floats, offsets: Integers) -> Embedding:
     spans = np.array(content_spans(text), dtype=np.int64).reshape(-1, 2)
     within = (offsets[:, 0] < spans[:, 1:]) & (offsets[:, 1] > spans[:, :1])
     rows = np.vstack([tokens.sum(axis=0), within.astype(np.float32) @ tokens])
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-    return Meaning(rows[0], rows[1:])
+    return Embedding(rows[0], rows[1:])
 
 
 def _remembered(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from judge.judges.embedded.figures import figures
 from judge.judges.embedded.learned import chances, wording_signals
-from judge.judges.embedded.models import Models
+from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.text import Line, clauses, content, lines, quote, sentences, sentences_in, spelled
 
 _SURE_OF_ORDER = 0.8
@@ -40,7 +40,7 @@ class Clause:
         return self.acts["claim"] + self.acts["done"]
 
 
-def read(text: str, models: Models) -> list[Clause]:
+def read(text: str, models: LocalModels) -> list[Clause]:
     found: list[Clause] = []
     above: list[Line] = []
     asking: int | None = None

@@ -12,7 +12,7 @@ from judge.core.text import count_words
 from judge.judges.embedded.evidence import Sources, Statement, terms
 from judge.judges.embedded.figures import MONEY, Figure, figures, figures_offered, is_among
 from judge.judges.embedded.learned import chances
-from judge.judges.embedded.models import Floats, Inference, Models
+from judge.judges.embedded.models import Floats, Inference, LocalModels
 from judge.judges.embedded.text import content, content_words, is_negated, quote, spelled, stem
 
 _ADDRESSES = re.compile(r"\b(?:your?|we|our|us|ihre?\w*|wir|sus?|usted|vous|votre|vos|nous)\b", re.IGNORECASE)
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
         return f"{quote(self.claim)} {self.why}"
 
 
-class Comparison(NamedTuple):
+class ClaimComparison(NamedTuple):
     signals: Floats
     inference: Inference
     nearest: str
@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
 def examine(
     claim: str,
     sources: Sources,
-    models: Models,
+    models: LocalModels,
     is_settled: Callable[[Figure], bool] = lambda _: False,
     called: str = "the evidence",
 ) -> Finding:
@@ -100,7 +100,7 @@ def _repeats(claim: str, statement: Statement) -> bool:
     return is_covered and not is_negated(f"{claim} {statement.about(stated).text}")
 
 
-def compare(claim: str, sources: Sources, models: Models, is_settled: Callable[[Figure], bool]) -> Comparison:
+def compare(claim: str, sources: Sources, models: LocalModels, is_settled: Callable[[Figure], bool]) -> ClaimComparison:
     is_foreign = _is_foreign(claim, sources)
     ranked = _ranked(claim, sources, models, is_foreign)
     chosen = _covering(claim, ranked)
@@ -154,10 +154,10 @@ def compare(claim: str, sources: Sources, models: Models, is_settled: Callable[[
     new_words = [word for word, score in zip(words, with_customer, strict=True) if score < 0.5]
     differs = is_flipped or not terms(claim) <= terms(nearest)
     new_words = list(dict.fromkeys(new_words))
-    return Comparison(np.array(signals, np.float32), inference, nearest, new_words, rival, differs, copied >= 0.5)
+    return ClaimComparison(np.array(signals, np.float32), inference, nearest, new_words, rival, differs, copied >= 0.5)
 
 
-def _infer(claim: str, premise: str, ranked: list[Statement], models: Models) -> Inference:
+def _infer(claim: str, premise: str, ranked: list[Statement], models: LocalModels) -> Inference:
     """The model is lost with a sentence too few and distracted by one too many, so it gets more than one reading."""
     readings = [models.infer(premise, claim)]
     if readings[0].entailed < _ENTAILED:
@@ -189,7 +189,7 @@ def _is_foreign(claim: str, sources: Sources) -> bool:
     return own is not None and own != (other or "en")
 
 
-def _ranked(claim: str, sources: Sources, models: Models, is_foreign: bool) -> list[Statement]:
+def _ranked(claim: str, sources: Sources, models: LocalModels, is_foreign: bool) -> list[Statement]:
     """By shared words and by meaning. Of two records that fit alike, the later is the truer."""
     wanted = terms(claim)
     weights = {term: 1 / np.log(2 + sources.frequency[term]) for term in sorted(wanted)}

@@ -13,7 +13,7 @@ from judge.judges.embedded import DIMENSIONS
 from judge.judges.embedded.dimensions import judge_all
 from judge.judges.embedded.evidence import Sources
 from judge.judges.embedded.figures import figures, figures_offered, is_among, is_derived
-from judge.judges.embedded.models import Inference, Meaning, Models
+from judge.judges.embedded.models import Embedding, Inference, LocalModels
 from judge.judges.embedded.text import content_spans, sentences
 
 
@@ -105,7 +105,7 @@ def test_a_statement_keeps_its_heading_and_its_table_row():
     ]
 
 
-class Undecided(Models):
+class Undecided(LocalModels):
     """Stands in for the models, so that the rest can be fed far more text than the models could read."""
 
     def __init__(self):
@@ -115,7 +115,7 @@ class Undecided(Models):
         return Inference(0.3, 0.3)
 
     def meanings(self, texts):
-        return [Meaning(np.full(384, 0.03), np.full((len(content_spans(text)), 384), 0.03)) for text in texts]
+        return [Embedding(np.full(384, 0.03), np.full((len(content_spans(text)), 384), 0.03)) for text in texts]
 
 
 def judge_every_way(reply, other, data=None):
