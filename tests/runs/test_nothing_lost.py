@@ -79,6 +79,9 @@ def test_after_kill_9_only_the_calls_in_flight_are_repeated(shop, provider):
     provider.answer = lambda seen: Say(delay=30 if seen.number >= 9 else 0)
     process = shop.start("run", "shop", "--budget", 1, "--concurrency", 3)
     wait_until(lambda: len(provider.seen) == 12)
+    # Judging begins while the agent is still answering, and a turn in flight would be asked again too.
+    [saved] = shop.root.glob(".judge/runs/*/conversations.jsonl")
+    wait_until(lambda: saved.read_bytes().count(b"\n") == 20)
     assert "still going" in shop.run("--budget", 1, "--resume").err
     process.kill()
     process.communicate()
