@@ -104,9 +104,9 @@ class LlmJudge(Judge):
         self._calls, self._is_combined = self._modes[setup.settings.calls], setup.settings.calls == "combined"
         self._first_calls: dict[Hashable, asyncio.Event] = {}
         self.identity, self.lanes = self._calls.identity, setup.concurrency
+        self._sent = Batches(model, setup.batch, _read, setup.models.budget.project.home)
         if setup.batch:
-            self.batches = Batches(model, setup.batch, _read, setup.models.budget.project.home)
-            self.lanes, self.batch_size = 1, sys.maxsize
+            self.batches, self.lanes, self.batch_size = self._sent, 1, sys.maxsize
 
     def sample(self, question: Question, number: int) -> Sample:
         return Sample(question, number, self._calls.key(question, number))
@@ -142,14 +142,17 @@ class LlmJudge(Judge):
 
     async def decide(self, samples: Sequence[Sample]) -> list[Outcome]:
         unique = list({sample.key: sample for sample in samples}.values())
-        found: dict[str, dict[str, Any] | CallFailed | CallSkipped] = {}
+        found: dict[str, dict[str, Any] | Outcome] = {}
         if self.batches:
-            found = await self.batches.fetch(
+            found |= await self.batches.fetch(
                 [sample.key for sample in unique],
                 lambda keys: self._calls.requests([sample for sample in unique if sample.key in keys]),
             )
         else:
-            for request in self._calls.requests(unique):
+            found |= await self._sent.held([sample.key for sample in unique])
+            if self._sent.has_looked:
+                found |= {sample.key: verdict for sample in unique if (verdict := self.cached(sample))}
+            for request in self._calls.requests([sample for sample in unique if sample.key not in found]):
                 found |= await self._call(request)
         answers = (found[sample.key] for sample in samples)
         return [Verdict(**answer) if isinstance(answer, dict) else answer for answer in answers]

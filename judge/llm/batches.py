@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from contextlib import asynccontextmanager
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from judge.core.display import excerpt, some_of
 from judge.core.errors import IncompleteError, InputError
 from judge.core.limits import MAX_REPLY_BYTES
 from judge.core.secrets import redact
-from judge.llm.batch_apis import BATCH_APIS, BatchResults
+from judge.llm.batch_apis import BATCH_APIS, BatchApi, BatchResults
 from judge.llm.budget import Reservation
 from judge.llm.cache import Answers, CachedModel, unreadable, with_reminder
 from judge.llm.caller import Caller, Quote
@@ -97,21 +98,22 @@ class Batches:
     def __init__(
         self,
         model: CachedModel,
-        order: BatchOrder,
+        order: BatchOrder | None,
         read: Callable[[list[str], dict[str, Any], Completion], Answers],
         home: Path,
     ) -> None:
-        settings = model.caller.settings
-        if provider_of(settings.model) not in BATCH_APIS:
+        """Without an order it sends nothing, and is there for `held`."""
+        settings, price = model.caller.settings, batch_price(model.caller)
+        if order and provider_of(settings.model) not in BATCH_APIS:
             raise InputError(
                 f"--batch works with OpenAI's, Anthropic's and Gemini's own APIs, not for {settings.model}."
             )
-        if (price := batch_price(model.caller)) is None:
+        if order and price is None:
             raise InputError(
                 f'No batch price is known for "{settings.model}". Leave --batch out, or add batch_input_per_million '
                 f'and batch_output_per_million to its full price under [prices."{settings.model}"] in budgets.toml.'
             )
-        self.price = price
+        self.price = price or model.caller.price
         self.ids: list[str] = []
         """The batches that hold answers which were asked for."""
         self.pending: set[str] = set()
@@ -119,12 +121,41 @@ class Batches:
         self.has_looked = False
         """Until then, those two say nothing."""
         self.saved = Decimal(0)
-        self._model, self._caller, self._order, self._read = model, model.caller, order, read
-        self._api = BATCH_APIS[provider_of(settings.model)](settings)
+        self._model, self._caller, self._order, self._read = model, model.caller, order or BatchOrder(), read
         self._dialect = replace(model.caller.dialect, rejected=set())
         self._owner, self._lock = model.local_key(model.identity), home / ".batches.lock"
         self._answers: Answers = {}
         self._native: dict[str, dict[str, Any]] = {}
+        self._open: list[tuple[str | None, set[str]]] | None = None
+        self._looking = asyncio.Lock()
+
+    @cached_property
+    def _api(self) -> BatchApi:
+        return BATCH_APIS[provider_of(self._caller.settings.model)](self._caller.settings)
+
+    async def held(self, keys: Sequence[str]) -> dict[str, CallSkipped]:
+        """For a command without --batch: the answers that a batch is still to bring, and that it must not pay for.
+
+        The first time that one is wanted, the batches that have ended are collected into the cache.
+        """
+        if self._caller.stopped or provider_of(self._caller.settings.model) not in BATCH_APIS:
+            return {}
+        try:
+            async with self._looking:
+                if self._holding(keys) and not self.has_looked:
+                    async with self._alone():
+                        await self._collect(set())
+                    self._open = None
+                holding = self._holding(keys)
+        except IncompleteError as error:
+            return dict.fromkeys(keys, CallSkipped(str(error)))
+        remedy = "Repeat this when it has ended, or cancel it with `judge run SET --budget USD --resume --cancel-batch`"
+        return {key: CallSkipped(f"{_waiting([name] if name else [])} {remedy}.") for key, name in holding.items()}
+
+    def _holding(self, keys: Sequence[str]) -> dict[str, str | None]:
+        if self._open is None:
+            self._open = [(batch.stored.id, batch.keys) for batch in self._stored() if batch.stored.rows]
+        return {key: name for name, its_keys in self._open for key in keys if key in its_keys}
 
     async def fetch(
         self, keys: Sequence[str], requests_for: Callable[[Set[str]], Iterable[ModelRequest]]
@@ -148,8 +179,7 @@ class Batches:
                 pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
             else:
                 break
-        where = f"batch {some_of(self.ids)}" if self.ids else "a batch that the provider has not confirmed yet"
-        waiting = CallSkipped(f"Verdicts are waiting in {where}.")
+        waiting = CallSkipped(_waiting(self.ids))
         unsent = CallSkipped(self._caller.stopped or reason or "")
         return {key: self._answers.get(key) or (waiting if key in self.pending else unsent) for key in keys}
 
@@ -180,7 +210,7 @@ class Batches:
         except ValueError as error:
             raise IncompleteError("The ledger's record of a batch is damaged, so none is sent. Restore it.") from error
 
-    def _note_pending(self, wanted: Set[str]) -> None:
+    def note_pending(self, wanted: Set[str]) -> None:
         holding = [batch for batch in self._stored() if batch.keys & wanted]
         self.pending = {key for batch in holding for key in batch.keys & wanted}
         self.has_looked = True
@@ -198,7 +228,7 @@ class Batches:
                     if is_wanted:
                         raise
         finally:
-            self._note_pending(wanted)
+            self.note_pending(wanted)
 
     async def _look_at(self, batch: _BookedBatch, cancel: bool, failures: Counter[str]) -> None:
         stored = batch.stored
@@ -314,13 +344,13 @@ class Batches:
                 if self.pending and self._quote(queue[0]).most > self._caller.gate().room():
                     return "The budget has no room for more until the batches under way are collected."
                 del queue[: await self._send_one(queue)]
-                self._note_pending(set(keys))
+                self.note_pending(set(keys))
         except CallSkipped as skip:
             for request in queue:
                 self._caller.forgo(self._quote(request))
             return str(skip)
         finally:
-            self._note_pending(set(keys))
+            self.note_pending(set(keys))
         return None
 
     async def _send_one(self, queue: list[ModelRequest]) -> int:
@@ -378,6 +408,11 @@ class Batches:
     def _close(self, batch: _BookedBatch, basis: Basis, cost: Decimal, usage: Usage | None = None) -> None:
         batch.stored.rows = []
         self._caller.gate().settle_batch(batch.reservation, batch.run, basis, cost, usage, self._record(batch.stored))
+
+
+def _waiting(ids: Sequence[str]) -> str:
+    where = f"batch {some_of(ids)}" if ids else "a batch that the provider has not confirmed yet"
+    return f"Verdicts are waiting in {where}."
 
 
 def batch_price(caller: Caller) -> Price | None:

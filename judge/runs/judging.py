@@ -107,21 +107,23 @@ class Judging:
         while batch := await self._next_batch(backlog, keep):
             wanted = [(item, index) for item in batch for index, found in enumerate(item.outcomes) if found is _OPEN]
             samples = [item.samples[index] for item, index in wanted]
-            async with self.pace.step(RunStage.JUDGING, batch[0].question.case, [sample.key for sample in samples]):
-                outcomes = await self._decide(samples)
+            outcomes = await self._decide(samples)
             for (item, index), outcome in zip(wanted, outcomes, strict=True):
                 item.outcomes[index] = self._explained(item.samples[index], outcome)
             for item in batch:
                 keep(item)
 
     async def _decide(self, samples: list[Sample]) -> list[Outcome]:
+        if self.judge.batches:
+            return await self.pace.in_batch(self.judge, samples)
         if self.pace.is_alone:
             return await self.judge.decide(samples)
-        # Another variant may have paid for the same verdicts meanwhile.
-        known = list(map(self.known, samples))
-        missing = [sample for sample, verdict in zip(samples, known, strict=True) if verdict is None]
-        self.cached += len(samples) - len(missing)
-        fresh = iter(await self.judge.decide(missing) if missing else ())
+        async with self.pace.step(RunStage.JUDGING, samples[0].question.case, [sample.key for sample in samples]):
+            # Another variant may have paid for the same verdicts meanwhile.
+            known = list(map(self.known, samples))
+            missing = [sample for sample, verdict in zip(samples, known, strict=True) if verdict is None]
+            self.cached += len(samples) - len(missing)
+            fresh = iter(await self.judge.decide(missing) if missing else ())
         return [verdict or next(fresh) for verdict in known]
 
     async def _next_batch(self, backlog: Backlog, keep: Callable[[Judged], None]) -> list[Judged]:

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import AsyncIterator, Collection, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Collection, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from decimal import Decimal
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from judge.agents.base import Progress
 from judge.core.case import Case
+from judge.judges.base import Judge, Outcome, Sample
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.chat import Chat
 from judge.llm.models import Models
@@ -99,6 +100,10 @@ class Pace:
     def step(self, stage: RunStage, case: str, keys: Collection[str] = ()) -> AbstractAsyncContextManager[None]:
         """Around the work on a case. `keys` are those of the verdicts that it asks for."""
         return nullcontext()
+
+    async def in_batch(self, judge: Judge, samples: Sequence[Sample]) -> list[Outcome]:
+        """All that the run has to ask of a batch."""
+        return await judge.decide(samples)
 
 
 class Observer:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +14,9 @@ from judge.core.display import some_of
 from judge.core.errors import InputError
 from judge.core.golden_set import GoldenSet
 from judge.core.model import Model
+from judge.judges.base import Judge, Outcome, Sample
 from judge.judges.choice import agent_lineage
+from judge.llm.batches import Batches
 from judge.llm.budget import Budget
 from judge.llm.ledger import Ledger, ledger_path
 from judge.runs.jobs import Job, resumed_options, set_job
@@ -86,6 +89,9 @@ class _Lockstep:
         self.room = {RunStage.ANSWERING: min(concurrency, *limits), RunStage.JUDGING: 1 if is_local else concurrency}
         self.being_judged: set[str] = set()
         self.changed = asyncio.Condition()
+        self.for_batch: dict[int, Sequence[Sample]] = {}
+        self.from_batch: dict[str, Outcome] = {}
+        self.sender: Batches | None = None
 
 
 class _InStep(Pace):
@@ -116,6 +122,20 @@ class _InStep(Pace):
                 shared.room[stage] += 1
                 shared.being_judged.difference_update(keys)
                 shared.changed.notify_all()
+
+    async def in_batch(self, judge: Judge, samples: Sequence[Sample]) -> list[Outcome]:
+        """The first variant sends for all, case by case, so that a tight budget leaves them the same cases."""
+        shared = self._shared
+        shared.for_batch[self._number] = samples
+        await self._meet((RunStage.JUDGING, 0))
+        if self._number == min(shared.for_batch):
+            asked = sorted(chain(*shared.for_batch.values()), key=lambda sample: shared.order[sample.question.case])
+            shared.from_batch = dict(zip((sample.key for sample in asked), await judge.decide(asked), strict=True))
+            shared.sender = judge.batches
+        await self._meet((RunStage.JUDGING, 1))
+        if judge.batches and shared.sender and shared.sender.has_looked:
+            judge.batches.note_pending({sample.key for sample in samples})
+        return [shared.from_batch[sample.key] for sample in samples]
 
     async def _meet(self, place: tuple[int, int]) -> None:
         shared = self._shared

@@ -222,3 +222,77 @@ def test_what_cant_be_batched_is_refused(shop, discounts, flags, words):
     shop.write("budgets.toml", PRICE_TOML)
     outcome = shop.run("--budget", 5, *flags)
     assert outcome.code == 2 and words in outcome.err
+
+
+@everywhere
+def test_a_run_without_the_flag_skips_what_a_batch_holds_and_collects_it_later(shop, discounts, name):
+    use(shop, discounts, name)
+    (batch,) = shop.run("--budget", 5, "--batch").json["batch"]["ids"]
+    early = shop.run("--budget", 5)
+    assert (early.code, set(early.grade("kind").values()), early.json["spend"]["calls"]) == (3, {"skipped"}, 0)
+    assert f"waiting in batch {batch}" in early.err
+    discounts.finish()
+    assert (resume(shop).code, len(discounts.seen), len(discounts.batches)) == (0, 6, 1)
+    assert_billed(shop, discounts)
+
+
+@pytest.mark.parametrize("calls", ["per_dimension", "combined"])
+def test_a_run_without_the_flag_pays_for_what_no_batch_brings(shop, discounts, calls):
+    use(shop, discounts, calls=calls, client="direct")
+    say = answer_all if calls == "combined" else lambda seen: Say()
+    discounts.answer = say
+    shop.run("--budget", 5, "--batch", "--case", "c[012]")
+    assert list(shop.run("--budget", 5).grade("kind").values()) == ["skipped"] * 3 + ["pass"] * 3
+    discounts.answer = lambda seen: EXPIRED if seen.number == 3 else say(seen)
+    discounts.finish()
+    outcome = shop.run("--budget", 5)
+    assert (outcome.code, outcome.json["spend"]["calls"], len(discounts.seen)) == (0, 1, 7)
+    assert_billed(shop, discounts)
+
+
+def two_variants(shop, discounts, count):
+    """They give the same reply to the first case."""
+    use(shop, discounts, count=count)
+    shop.judged_set(discounts, count, variants={name: {"replay": f"{name}.jsonl"} for name in "ab"})
+    shop.write("budgets.toml", prices(MODEL))
+    for name in "ab":
+        shop.write(f"shop/{name}.jsonl", [{"case": f"c{n}", "text": f"Of {name * n}."} for n in range(count)])
+
+
+def judged(outcome):
+    runs = outcome.json["variants"].values()
+    return [{one["case"] for one in run["results"] if one["grades"]["kind"]["status"] != "skipped"} for run in runs]
+
+
+def test_variants_share_a_batch_and_are_collected_together(shop, discounts):
+    two_variants(shop, discounts, 6)
+    discounts.answer = lambda seen: Say(verdict("fail" if "Of b" in seen.prompt else "pass"))
+    sent = shop.run("--budget", 5, "--batch", "--variant", "all")
+    assert (sent.code, [len(batch.rows) for batch in discounts.batches]) == (3, [11])
+    assert [run["batch"]["pending"] for run in sent.json["variants"].values()] == [6, 6]
+    assert "--variant a --variant b --resume" in sent.err
+    discounts.finish()
+    done = resume(shop)
+    assert [run["cases"]["failed"] for run in done.json["variants"].values()] == [0, 5]
+    assert (done.code, len(discounts.seen)) == (1, 11)
+    assert done.json["spend"]["judge_usd"] == pytest.approx(float(discounts.bill))
+    assert_billed(shop, discounts)
+
+
+def test_variants_in_a_tight_batch_keep_the_same_cases(shop, discounts):
+    two_variants(shop, discounts, 12)
+    discounts.answer, discounts.is_quick = lambda seen: Say(output_tokens=300), True
+    stopped = shop.run("--budget", 0.012, "--batch", "--wait", "--variant", "all")
+    first, second = judged(stopped)
+    assert stopped.code == 3 and discounts.bill <= 0.012 and 1 < len(second) < 12 and len(first ^ second) <= 1
+    assert (resume(shop, "--wait").code, len(discounts.seen)) == (0, 23)
+    assert_billed(shop, discounts)
+
+
+def test_the_batch_of_variants_can_be_cancelled(shop, discounts):
+    two_variants(shop, discounts, 6)
+    shop.run("--budget", 5, "--batch", "--variant", "all")
+    outcome = resume(shop, "--cancel-batch")
+    assert [run["batch"]["pending"] for run in outcome.json["variants"].values()] == [0, 0]
+    assert (outcome.code, len(discounts.batches)) == (3, 1)
+    assert_billed(shop, discounts)

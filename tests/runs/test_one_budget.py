@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from decimal import Decimal
 import pytest
 
 from judge.llm.ledger import Ledger
+from tests.rubric_tools.test_tune import labelled
 from tests.support.provider import MODEL, PRICE_TOML, Say, verdict
 from tests.support.shop import dimension, wait_for
 from tests.support.tickets import LATER, answered, judge_settings
@@ -99,6 +101,12 @@ def rubric_diff(shop, provider):
     return *JUDGE, "rubric", "diff", "rubric.yaml", "new.yaml", "--budget"
 
 
+def rubric_tune(shop, provider):
+    labelled(shop, provider)
+    shutil.rmtree(shop.root / ".judge/cache")
+    return *JUDGE, "rubric", "tune", "rubric.yaml", "--budget"
+
+
 def plugin(shop, provider):
     for name in ("one", "two", "three"):
         shop.judged_set(provider, [f"Answer {n} of {name}." for n in range(12)], judge=DIRECT)
@@ -147,7 +155,8 @@ def paid_twice(provider):
 
 @pytest.mark.parametrize("stop", ["budget", "run_usd", "SIGTERM", "SIGKILL"])
 @pytest.mark.parametrize(
-    "prepare", [run, regrade, conversations, shadow, redraft, ship, bench, rubric_test, rubric_diff, plugin]
+    "prepare",
+    [run, regrade, conversations, shadow, redraft, ship, bench, rubric_test, rubric_diff, rubric_tune, plugin],
 )
 def test_a_stopped_command_keeps_its_cap_and_what_it_paid_for(shop, provider, prepare, stop):
     command = prepare(shop, provider)
