@@ -14,6 +14,7 @@ from judge.core.model import Bare
 _CHUNK = 2**20
 _LONGEST_FIRST_LINE = 2**24
 _SPACE = re.compile(r"[\s\ufeff]*")
+_COMMA = re.compile(r"\s*,\s*")
 _TOO_DEEP = f"This JSON is nested more than {MAX_NESTING} levels deep."
 
 
@@ -136,11 +137,12 @@ class _Document:
 
     def peek(self) -> str:
         """The first character of what comes next, or nothing at the end."""
-        while True:
+        while (character := self._buffer[self._position : self._position + 1]).isspace() or character in "\ufeff":
             if gap := _SPACE.match(self._buffer, self._position):
                 self._move_to(gap.end())
-            if self._position < len(self._buffer) or not self._read_more():
-                return self._buffer[self._position : self._position + 1]
+            if self._position == len(self._buffer) and not self._read_more():
+                return ""
+        return character
 
     def items(self) -> Iterator[JsonValue]:
         start = self.place
@@ -180,7 +182,9 @@ class _Document:
         self._position += 1
 
     def _take_comma(self, closing: str) -> None:
-        if self.peek() != closing:
+        if comma := _COMMA.match(self._buffer, self._position):
+            self._move_to(comma.end())
+        elif self.peek() != closing:
             self._take(",")
 
     def _value(self) -> Any:

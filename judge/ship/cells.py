@@ -142,7 +142,10 @@ class TicketDetails:
         """`rows` are indexes into the table."""
 
         def first(column: str) -> str:
-            return next(filter(None, (self._rows[row].text(column) for row in rows)), "") if column else ""
+            for row in rows if column else ():
+                if text := self._rows[row].text(column):
+                    return text
+            return ""
 
         ticket.customer, ticket.need = (_unless_blank(first(column)) for column in (self._customer, self._need))
         ticket.tags = {name: value for name, column in self._tags.items() if (value := first(column))}

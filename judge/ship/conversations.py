@@ -85,13 +85,14 @@ class Timeline:
         history: tuple[Message, ...] = ()
         asked: list[str] = []
         last = ""
+        left = sum(entry in self.replies for entry in self.entries)
         for entry in self.entries:
             if entry.author == "customer" and entry.text:
                 asked.append(entry.text)
             elif reply := self.replies.get(entry):
                 reply.message = last = "\n\n".join(asked) or last
-                reply.history = history
-                if reply.is_useful:
+                reply.history, left = history, left - 1
+                if reply.is_useful and left:
                     turn = [Message(role="user", content=last)] if asked else []
                     history, asked = (*history, *turn, Message(role="assistant", content=entry.text)), []
 
@@ -316,8 +317,9 @@ class _ThreadReader:
     def _mark_handoffs(self, entries: list[TicketMessage]) -> None:
         """Before the first close, an assignment away from the agent or from the people who replied is an escalation."""
         holders: set[str] = set()
-        given_to_agent = {e.sent_at for e in entries if e.event == "assigned" and self.authors.is_agent(e.sender)}
-        for entry in entries:
+        assignments = [entry for entry in entries if entry.event == "assigned"]
+        given_to_agent = {entry.sent_at for entry in assignments if self.authors.is_agent(entry.sender)}
+        for entry in entries if assignments else ():
             if entry.event == "closed":
                 break
             if _is_reply(entry) or (entry.event == "assigned" and self.authors.is_agent(entry.sender)):

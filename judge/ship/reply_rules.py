@@ -164,9 +164,10 @@ _SIGN_OFF = (
     r"(?:.{0,60}|,? *(?:\n[^\n]{0,60}){1,7})$"
 )
 _LONGEST_SIGNATURE = 100
-_SIGNATURE = r"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){0,3}(?:team|support|customer (?:care|service))\s*$"
+_SIGNERS = ("team", "support", "customer care", "customer service")
+_SIGNATURE = rf"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){{0,3}}(?:{'|'.join(_SIGNERS)})\s*$"
 _LONGEST_OPENING = 120
-_INTRODUCTION = r"\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
+_INTRODUCTION = r"(?=[ITtMm])\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
 _CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
 _REFERRAL = r"\b(?:call|contact|e-?mail|ask|try|write|ring|phone|visit|see|use|please|not?|we|don't)\b"
 _SUBSTANCE = r"[$€£%]|https?://"
@@ -223,9 +224,9 @@ def is_useful(text: str, holding_replies: tuple[str, ...] = ()) -> bool:
     plain = "\n".join(map(normalise, filter(None, (opening + own[_LONGEST_OPENING:]).splitlines())))
     for phrase in holding_replies:
         plain = re.sub(r"\s+".join(map(re.escape, normalise(phrase).split())), "\n", plain)
-    if (signature := _compiled(_SIGNATURE).search(plain, len(plain) - _LONGEST_SIGNATURE)) and not _compiled(
-        _REFERRAL
-    ).search(signature[0]):
+    is_signed = plain.rstrip().endswith(_SIGNERS)
+    signature = _compiled(_SIGNATURE).search(plain, len(plain) - _LONGEST_SIGNATURE) if is_signed else None
+    if signature and not _compiled(_REFERRAL).search(signature[0]):
         plain = plain[: signature.start()]
     clauses = _compiled(_CLAUSE_END).split(_without_sign_off(plain))
     follows_greeting = False

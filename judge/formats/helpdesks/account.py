@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from judge.core.display import counted, some_of
@@ -68,7 +68,7 @@ class Account:
         """By what is listed, and the ticket if it is one ticket's list."""
         self.notes: list[str] = []
         self.sender = cache(Sender)
-        self._wanted = wanted
+        self._kept = lru_cache(lambda keys: [(key, name) for key in keys if (name := column_name(key)) in wanted])
 
     def ticket(self, name: Any, place: Place) -> HelpdeskTicket:
         if not (key := id_of(name)):
@@ -81,9 +81,10 @@ class Account:
         if ticket.updated_at and ticket.updated_at > updated_at:
             return False
         ticket.updated_at = updated_at
-        for key, value in (*record.items(), *custom.items()):
-            if value is not None and (name := column_name(key)) in self._wanted and not isinstance(value, dict):
-                ticket.cells[name] = value
+        for fields in (record, custom):
+            for key, name in self._kept(tuple(fields)):
+                if fields[key] is not None and not isinstance(fields[key], dict):
+                    ticket.cells[name] = fields[key]
         ticket.cells |= {name: value for name, value in cells.items() if value is not None}
         return True
 
@@ -200,7 +201,7 @@ def text_of(record: Fields, *keys: str) -> str:
 
 
 def moment(value: Any) -> datetime | None:
-    if isinstance(value, datetime):
+    if value is None or isinstance(value, datetime):
         return value
     # As the APIs write them, which leaves no convention to settle.
     if isinstance(value, str) and len(value) == 10 and value.isdecimal():
