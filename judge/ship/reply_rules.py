@@ -167,7 +167,7 @@ _LONGEST_SIGNATURE = 100
 _SIGNERS = ("team", "support", "customer care", "customer service")
 _SIGNATURE = rf"(?:\n|(?<=[.!]) [-–—]+ ?)[-–— ]*(?:[\w&']+ ){{0,3}}(?:{'|'.join(_SIGNERS)})\s*$"
 _LONGEST_OPENING = 120
-_INTRODUCTION = r"(?=[ITtMm])\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
+_INTRODUCTION = r"\b(?:I'm|I’m|I am|[Tt]his is|[Mm]y name is) [A-Z][a-z]+(?=, (?:your|an?|the) | (?:from|with) )"
 _CLAUSE_END = r"[.!?;:,…。！？](?:\s|$)|\n| - | (?:and|but|so(?= i| we| that)|und|et) "
 _REFERRAL = r"\b(?:call|contact|e-?mail|ask|try|write|ring|phone|visit|see|use|please|not?|we|don't)\b"
 _SUBSTANCE = r"[$€£%]|https?://"
