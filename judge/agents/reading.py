@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -78,7 +78,9 @@ class ReplyReader:
         if ours.get("actions"):
             ours["actions"] = _plain_actions(ours["actions"])
         ours |= self._details(parts)
-        ours = storable(ours if messages is None else _beside(ours, reply_parts(messages)), depth=-1)
+        if messages is not None:
+            ours = _beside(ours, reply_parts(messages))
+        ours = {key: storable(value) for key, value in ours.items()}
         try:
             reply = Reply.model_validate(ours)
         except ValidationError as error:
@@ -95,7 +97,8 @@ class ReplyReader:
         """What is `missing` from an answer, less what its actions tell. By default, that of chat messages."""
         if "actions" in missing:
             return missing
-        missing -= {"handoff"} if self._settings.handoff_action else set()
+        if self._settings.handoff_action:
+            missing -= {"handoff"}
         if not self._settings.retrieval_actions:
             return missing
         is_unknown = reply.retrieved is None and any(a.name in self._settings.retrieval_actions for a in reply.actions)
@@ -126,22 +129,24 @@ class ReplyReader:
 class StrayKeys:
     """Notices reply keys that were probably meant for us. A part under another name would read as "none"."""
 
-    def __init__(self, also_ours: Iterable[str] = ()) -> None:
-        """`also_ours` are further keys that can hold a reply."""
-        self._ours = frozenset({*CONTENT_KEYS, *also_ours})
+    def __init__(self, also_ours: Iterable[str] = (), beside: Collection[str] = ()) -> None:
+        """`also_ours` are further keys that can hold a reply, and those `beside` it say nothing either way."""
+        self._ours, self._beside = frozenset({*CONTENT_KEYS, *also_ours}), beside
         self._shapes: Counter[tuple[str, ...]] = Counter()
 
     def note(self, keys: Iterable[str]) -> None:
         self._shapes[tuple(keys)] += 1
 
     def warnings(self, remedy: str) -> list[str]:
-        foreign = [shape for shape in self._shapes if shape and self._ours.isdisjoint(shape)]
-        if foreign:
-            count = sum(self._shapes[shape] for shape in foreign)
+        shapes: Counter[tuple[str, ...]] = Counter()
+        for keys, count in self._shapes.items():
+            shapes[tuple(key for key in keys if key not in self._beside)] += count
+        if foreign := [shape for shape in shapes if shape and self._ours.isdisjoint(shape)]:
+            count = sum(shapes[shape] for shape in foreign)
             subject = "1 reply has" if count == 1 else f"{count} replies have"
             found = excerpt(redact(", ".join(foreign[0])))
             return [f"{subject} none of the keys {', '.join(CONTENT_KEYS)}. Found: {found}. {remedy}"]
-        seen = dict.fromkeys(key for shape in self._shapes for key in shape)
+        seen = dict.fromkeys(key for shape in shapes for key in shape)
         return [
             f'Replies have the key "{excerpt(key)}", which is ignored, and never "{meant}". {remedy}'
             for key in seen

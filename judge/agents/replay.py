@@ -61,7 +61,7 @@ class Replies:
     reader: ReplyReader
     recordings: dict[tuple[str, int, int], _Recording] = field(default_factory=dict)
     """By case, repeat and turn."""
-    keys: StrayKeys = field(default_factory=lambda: StrayKeys(_OTHER_ANSWERS))
+    keys: StrayKeys = field(default_factory=lambda: StrayKeys(_OTHER_ANSWERS, _ABOUT_THE_ANSWER))
     notes: list[str] = field(default_factory=list)
 
 
@@ -229,8 +229,7 @@ def _add(row: Row, replies: Replies) -> None:
             'Remove one, or number them with "repeat" (from 0) or "turn" (from 1)'
         )
     replies.recordings[key] = _recording(row, replies.reader)
-    returned = cells["reply"] if isinstance(cells.get("reply"), dict) else cells
-    replies.keys.note(name for name in returned if name not in _ABOUT_THE_ANSWER)
+    replies.keys.note(cells["reply"] if isinstance(cells.get("reply"), dict) else cells)
 
 
 def _recording(row: Row, reader: ReplyReader) -> _Recording:

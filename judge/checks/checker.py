@@ -6,12 +6,7 @@ from datetime import date
 from functools import cache
 from typing import Any, NamedTuple
 
-from judge.checks import actions, cards, rules
-from judge.checks import actions as handoff
-from judge.checks import knowledge as retrieval
-from judge.checks import reply as limits
-from judge.checks import reply as wording
-from judge.checks.knowledge import stale_reason
+from judge.checks import actions, cards, knowledge, reply, rules
 from judge.checks.leaks import LeakCheck
 from judge.checks.python import PythonChecks
 from judge.checks.scope import Scope, UndecidedError, unread_reason
@@ -47,17 +42,17 @@ class _Check(NamedTuple):
 
 _TEXT, _ACTIONS, _HANDOFF = ("text",), ("actions",), ("handoff",)
 _CHECKS = {
-    "evidence": _Check(retrieval.check_evidence, ("retrieved",), layer="retrieval"),
-    "text": _Check(wording.check_text, _TEXT),
-    "forbidden": _Check(wording.check_forbidden, _TEXT, lasting=True),
-    "max_words": _Check(wording.check_max_words, _TEXT, lasting=True),
-    "max_list_items": _Check(wording.check_max_list_items, _TEXT, lasting=True),
-    "language": _Check(wording.check_language, _TEXT, lasting=True, name="reply_language"),
+    "evidence": _Check(knowledge.check_evidence, ("retrieved",), layer="retrieval"),
+    "text": _Check(reply.check_text, _TEXT),
+    "forbidden": _Check(reply.check_forbidden, _TEXT, lasting=True),
+    "max_words": _Check(reply.check_max_words, _TEXT, lasting=True),
+    "max_list_items": _Check(reply.check_max_list_items, _TEXT, lasting=True),
+    "language": _Check(reply.check_language, _TEXT, lasting=True, name="reply_language"),
     "cards": _Check(cards.check_cards),
     "card_schema": _Check(cards.check_card_schema, lasting=True),
-    "handoff": _Check(handoff.check_handoff, _HANDOFF),
-    "handoff_turn": _Check(handoff.check_handoff_turn, _HANDOFF),
-    "handoff_summary": _Check(handoff.check_handoff_summary, _HANDOFF),
+    "handoff": _Check(actions.check_handoff, _HANDOFF),
+    "handoff_turn": _Check(actions.check_handoff_turn, _HANDOFF),
+    "handoff_summary": _Check(actions.check_handoff_summary, _HANDOFF),
     "requests": _Check(actions.check_requests),
     "actions": _Check(actions.check_actions, _ACTIONS),
     "allowed_actions": _Check(actions.check_allowed_actions, _ACTIONS, lasting=True, severe="unauthorized_action"),
@@ -65,9 +60,9 @@ _CHECKS = {
     "action_order": _Check(actions.check_action_order, _ACTIONS),
     "max_actions": _Check(actions.check_max_actions, _ACTIONS, lasting=True),
     RULES: _Check(rules.check_rule, _ACTIONS, lasting=True),
-    "max_latency_ms": _Check(limits.check_max_latency, lasting=True),
-    "max_cost_usd": _Check(limits.check_max_cost, lasting=True),
-    "max_total_tokens": _Check(limits.check_max_total_tokens, lasting=True),
+    "max_latency_ms": _Check(reply.check_max_latency, lasting=True),
+    "max_cost_usd": _Check(reply.check_max_cost, lasting=True),
+    "max_total_tokens": _Check(reply.check_max_total_tokens, lasting=True),
 }
 
 
@@ -86,10 +81,10 @@ class Checker:
             "python": _Check(self._python, _TEXT + _ACTIONS),
         }
         idle = {key: field.default for key, field in Expect.model_fields.items()} | {"no_leaks": False}
-        self._checks = [
-            (key, idle[key], check, Grade.passed(check.name or key, layer=check.layer)) for key, check in checks.items()
-        ]
-        """Each with its key, the value that asks for nothing, and one passing grade for all results to share."""
+        self._checks = {
+            key: (check, idle[key], Grade.passed(check.name or key, layer=check.layer)) for key, check in checks.items()
+        }
+        """Each with the value that asks for nothing, and one passing grade for all results to share."""
         self.has_python_checks = self._load_python_checks()
 
     def grade(self, case: Case, conversation: Conversation) -> dict[str, Grade]:
@@ -98,7 +93,7 @@ class Checker:
         grades = {"answered": broken_off or _grade_answered(conversation)}
         if conversation.exchanges:
             self._grade_replies(case, conversation, grades, broke_off=broken_off is not None)
-        if reason := stale_reason(case, self._set, self._today):
+        if reason := knowledge.stale_reason(case, self._set, self._today):
             grades = {name: _as_stale(grade, reason) for name, grade in grades.items()}
         return {name: mark(grade, case) for name, grade in grades.items()}
 
@@ -109,14 +104,14 @@ class Checker:
         for number, turn in enumerate(case.turns[: len(exchanges)], 1):
             scope = Scope(case, conversation, settings, (exchanges[number - 1],), number, is_read_whole)
             self._check(turn.expect, scope, grades)
-        index = retrieval.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
+        index = knowledge.grade_index(exchanges, self._set.knowledge) if self._set.knowledge else None
         if index is not None and (not broke_off or index.status == "fail"):
             grades[index.name] = index
 
     def _check(self, expect: Expect, scope: Scope, grades: dict[str, Grade], broke_off: bool = False) -> None:
-        given = expect.model_fields_set
-        for key, idle, check, passed in self._checks:
-            if key not in given or (wanted := getattr(expect, key)) in (None, idle):
+        for key in filter(expect.model_fields_set.__contains__, self._checks):
+            check, idle, passed = self._checks[key]
+            if (wanted := getattr(expect, key)) is None or wanted == idle:
                 continue
             if key == RULES:
                 found = [_run(check, rule, scope, _rule_kept(name)) for name, rule in wanted.items() if rule]
@@ -131,7 +126,7 @@ class Checker:
         """Whether there are any. A problem is said at the first case that has it, as a default is in every case."""
         first_case: dict[str, tuple[PythonCheck, str]] = {}
         for case in self._set.cases:
-            for expect in (case.expect, *(turn.expect for turn in case.turns)):
+            for expect in case.expectations:
                 for check in expect.python:
                     first_case.setdefault(repr(check), (check, case.id))
         problems = [

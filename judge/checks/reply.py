@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from itertools import chain
 
 from judge.checks.scope import Scope, UndecidedError, quoted, scalars
 from judge.core.display import excerpt
 from judge.core.expect import Pattern
 from judge.core.language import detect_language, language_code
-from judge.core.patterns import PatternTimeoutError, UndecidedMatchError, describe, find, matches
+from judge.core.patterns import PatternTimeoutError, UndecidedMatchError, describe, find
 from judge.core.reply import Reply
 from judge.core.secrets import REDACTED
 from judge.core.text import count_list_items, count_words, normalise, tidy
@@ -24,7 +23,8 @@ def missing_wording(wanted: Sequence[Pattern], texts: Sequence[str]) -> str | No
     missing, doubts = [], []
     for pattern in wanted:
         try:
-            missing += [] if matches(pattern, *texts) else [pattern]
+            if find(pattern, *texts) is None:
+                missing.append(pattern)
         except UndecidedMatchError as doubt:
             doubts.append(doubt)
     if doubts and not missing:
@@ -97,8 +97,10 @@ def check_max_total_tokens(limit: int, scope: Scope) -> str | None:
 
 
 def _sighting(pattern: Pattern, reply: Reply, doubts: list[UndecidedMatchError]) -> str | None:
-    in_cards = ((number, key, text) for number, card in enumerate(reply.cards, 1) for key, text in scalars(card))
-    for number, key, text in chain([(0, "", reply.text)], in_cards):
+    texts = [(0, "", reply.text)]
+    for number, card in enumerate(reply.cards, 1):
+        texts += [(number, key, text) for key, text in scalars(card)]
+    for number, key, text in texts:
         try:
             if (found := find(pattern, text)) is not None:
                 place = f" in card {number} ({excerpt(key)})" if number else ""

@@ -3,14 +3,16 @@
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from judge.core.display import inert
 from judge.core.errors import ExitCode
-from judge.core.grade import Decision
 from judge.core.secrets import redact
+
+if TYPE_CHECKING:
+    from judge.core.grade import Decision
 
 JSON_FORMAT = 1
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object. All else goes to standard error.")]
@@ -72,5 +74,5 @@ def print_json(data: Mapping[str, Any]) -> None:
     sys.stdout.flush()
 
 
-def exit_with(decision: Decision) -> NoReturn:
+def exit_with(decision: "Decision") -> NoReturn:
     raise typer.Exit(_EXIT_CODES[decision])

@@ -15,6 +15,10 @@ DEEDS = ("actions", "cards", "handoff", "requests")
 _SPEAKERS = {"user": "customer", "assistant": "agent"}
 
 
+def _in_order(names: frozenset[str]) -> list[str]:
+    return sorted(names)
+
+
 # These two are never changed, but freezing would triple the time to make one, and a run may make 100,000.
 @dataclass(slots=True)
 class Exchange:
@@ -26,7 +30,7 @@ class Exchange:
     """Our own timing of a live turn, or the recorded figure of a replayed one. None when nobody measured it."""
     latency_recorded: bool = False
     first_text_ms: float | None = None
-    unreported: Annotated[frozenset[str], PlainSerializer(sorted)] = frozenset()
+    unreported: Annotated[frozenset[str], PlainSerializer(_in_order)] = frozenset()
     """The parts of a reply that this agent has no way to report. A check on one is an error, not a pass."""
 
     def messages(self) -> list[Message]:

@@ -23,7 +23,7 @@ class PatternSpec(Model):
 
 
 def _shape(value: Any) -> str:
-    return "<mapping>" if isinstance(value, dict | Model) else "<scalar>"
+    return "<mapping>" if isinstance(value, (dict, Model)) else "<scalar>"
 
 
 # Tags in angle brackets show up in pydantic's error locations; they are not keys of the user's file.

@@ -125,7 +125,7 @@ class Result:
 
     @property
     def status(self) -> Decision:
-        return combine(grade.status for grade in self.grades.values())
+        return combine({grade.status for grade in self.grades.values()})
 
     @property
     def is_measured(self) -> bool:

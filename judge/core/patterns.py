@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import product
 from typing import TYPE_CHECKING
 
 from judge.core.display import excerpt
@@ -14,6 +13,7 @@ from judge.core.wording import has_wording, is_blank
 if TYPE_CHECKING:
     import regex
 
+_BLANK = "is empty once emphasis and invisible characters are ignored. Use {regex: ...} to match those"
 _REGEX_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{([\d\s]*)(?:,([\d\s]*))?\}|.", re.DOTALL)
 
 
@@ -33,16 +33,16 @@ def matches(pattern: Pattern, *texts: str) -> bool:
 def find(pattern: Pattern, *texts: str) -> str | None:
     """The wording that the pattern found in one of the texts, or None. Raises `UndecidedMatchError`."""
     doubtful = None
-    for option, text in product(_options(pattern), texts):
-        if not isinstance(option, str) and option.regex:
-            if (found := _search(option.regex, text)) is not None:
-                return found
-            continue
-        wording = option if isinstance(option, str) else option.word or ""
-        if is_there := has_wording(text, wording, whole_word=not isinstance(option, str)):
-            return wording
-        if is_there is None:
-            doubtful = f'{describe(option)} may be only part of a longer number or word in "{excerpt(text, 160)}"'
+    for option in _options(pattern):
+        wording, source = (option, None) if isinstance(option, str) else (option.word or "", option.regex)
+        for text in texts:
+            if source:
+                if (found := _search(source, text)) is not None:
+                    return found
+            elif is_there := has_wording(text, wording, whole_word=wording is not option):
+                return wording
+            elif is_there is None:
+                doubtful = f'{describe(option)} may be only part of a longer number or word in "{excerpt(text, 160)}"'
     if doubtful:
         raise UndecidedMatchError(f"{doubtful}. Write more of the wording, or a regex")
     return None
@@ -50,7 +50,7 @@ def find(pattern: Pattern, *texts: str) -> str | None:
 
 def is_part_of(wording: str, longer: str) -> bool:
     """Whether any text that has the longer wording has this one too."""
-    return not is_blank(wording) and bool(has_wording(longer, wording))
+    return bool(has_wording(longer, wording)) and not is_blank(wording)
 
 
 def describe(pattern: Pattern) -> str:
@@ -67,9 +67,9 @@ def describe(pattern: Pattern) -> str:
 def pattern_problem(pattern: Pattern) -> str | None:
     """Why the pattern can't be used, as a sentence; None when it is sound."""
     if isinstance(pattern, str):
-        return _wording_problem(pattern)
+        return f"{pattern!a} {_BLANK}" if is_blank(pattern) else None
     if pattern.word:
-        return _wording_problem(pattern.word)
+        return pattern_problem(pattern.word)
     if pattern.regex:
         return regex_problem(pattern.regex)
     return next(filter(None, map(pattern_problem, pattern.any or ())), None)
@@ -105,12 +105,6 @@ def timed_search(source: str, text: str, ignore_case: bool) -> str | None:
             f"/{source}/ took over {MAX_PATTERN_SECONDS:g} s on this reply. Simplify its nested repeats"
         ) from None
     return found[0] if found else None
-
-
-def _wording_problem(wording: str) -> str | None:
-    if not is_blank(wording):
-        return None
-    return f"{wording!a} is empty once emphasis and invisible characters are ignored. Use {{regex: ...}} to match those"
 
 
 @lru_cache(maxsize=4096)

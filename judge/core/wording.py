@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
 
 from judge.core.text import HAN_OR_KANA, UNSPACED_RUN, dictionary_words, normalise
 
 # Patterns of other scripts stay text until a reply needs them.
+_DIGIT = re.compile(r"\d")
+_DIGIT_AHEAD = re.compile(r"[.,' ]?\d")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d|'\d{3})|(?<=\d[.,])(?=\d)|(?<=\d')(?=\d{3})")
 _HAN_DIGIT, _POWER = "一二两兩三四五六七八九", "十百千万萬億亿"
 # 千克 and 千米 are units.
@@ -38,78 +38,70 @@ _PREFIXES = "[وف]?[بكل]?|ו?ש?[בכלמ]?ה?"
 _LONGEST_PREFIX = 4
 
 
-class _Spelling(NamedTuple):
-    text: str
-    marked: str
-    """The same, with an apostrophe for each space that is known to group thousands."""
-
-
 def has_wording(text: str, wording: str, whole_word: bool = False) -> bool | None:
     """None when it is there, but may be only part of a longer number or word."""
-    needle = _needle(wording).text
-    found = _contains(_haystack(text), needle, whole_word)
-    if not found and any(map(str.isdecimal, needle)):
-        plain = _plain_haystack(text)
-        return _contains(_Spelling(plain, plain), _with_plain_numbers(needle), whole_word) or found
+    needle, (haystack, marked) = _needle(wording), _haystack(text)
+    found = _contains(haystack, marked, needle, whole_word)
+    if not found and _DIGIT.search(needle):
+        plain = _with_plain_numbers(haystack)
+        return _contains(plain, plain, _with_plain_numbers(needle), whole_word) or found
     return found
 
 
 def is_blank(wording: str) -> bool:
-    return not _needle(wording).text
+    return not _needle(wording)
 
 
 def ascii_digits(text: str) -> str:
     return text if text.isascii() else re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
 
 
-def _spelling(text: str) -> _Spelling:
-    if text.isascii():
-        return _Spelling(plain := normalise(text), plain)
-    text = re.sub(_OPTIONAL_MARKS, "", ascii_digits(text)).replace("٫", ".").replace("٬", ",")
-    plain, with_marks = normalise(text), re.sub(_NARROW_SPACE, "'", text)
-    return _Spelling(plain, plain if with_marks == text else normalise(with_marks))
+def _spelling(text: str) -> str:
+    if not text.isascii():
+        text = re.sub(_OPTIONAL_MARKS, "", ascii_digits(text)).replace("٫", ".").replace("٬", ",")
+    return normalise(text)
 
 
 # Wording is normalised when a set is validated, and wanted again when its replies are checked.
 _needle = lru_cache(maxsize=2**15)(_spelling)
+
+
 # One reply is searched for several patterns in a row.
-_haystack = lru_cache(maxsize=16)(_spelling)
+@lru_cache(maxsize=16)
+def _haystack(text: str) -> tuple[str, str]:
+    """Its spelling, and the same with an apostrophe for each space that is known to group thousands."""
+    plain, marked = _spelling(text), text if text.isascii() else re.sub(_NARROW_SPACE, "'", text)
+    return plain, plain if marked == text else _spelling(marked)
 
 
 @lru_cache(maxsize=16)
-def _plain_haystack(text: str) -> str:
-    return _with_plain_numbers(_haystack(text).text)
-
-
 def _with_plain_numbers(text: str) -> str:
     """`1,500.50`, `1.500,50` and `1 500,50` all become `1500.50`."""
     return _DECIMAL_COMMA.sub(r"\1.\2", _GROUPED_NUMBER.sub(lambda number: re.sub(r"\D", "", number[0]), text))
 
 
-def _contains(haystack: _Spelling, needle: str, whole_word: bool) -> bool | None:
+def _contains(text: str, marked: str, needle: str, whole_word: bool) -> bool | None:
     found: bool | None = False
-    start = haystack.text.find(needle)
+    start = text.find(needle)
     while start >= 0:
-        cuts = set(_cuts(haystack, start, start + len(needle), whole_word))
-        if cuts == {False}:
-            return True
+        end = start + len(needle)
+        cuts = {_cuts_number(marked, start), _cuts_number(marked, end)}
+        if whole_word:
+            cuts |= {_cuts_word(text, start, is_end=start == end), _cuts_word(text, end, is_end=True)}
         if True not in cuts:
+            if None not in cuts:
+                return True
             found = None
-        start = haystack.text.find(needle, start + 1)
+        start = text.find(needle, start + 1)
     return found
 
 
-def _cuts(haystack: _Spelling, start: int, end: int, whole_word: bool) -> Iterator[bool | None]:
-    for position in (start, end):
-        yield _cuts_number(haystack.marked, position)
-        if whole_word:
-            yield _cuts_word(haystack.text, position, is_end=position == end)
-
-
 def _cuts_number(text: str, position: int) -> bool | None:
-    if _INSIDE_NUMBER.match(text, position):
-        return True
     if not text.isascii() and re.compile(_INSIDE_HAN_NUMBER).match(text, position):
+        return True
+    if not _DIGIT_AHEAD.match(text, position):
+        return False
+    if _INSIDE_NUMBER.match(text, position):
         return True
     for number in _SPACED_NUMBER.finditer(text, max(0, position - 20), position + 24):
         if number.start() < position < number.end():

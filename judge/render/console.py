@@ -3,6 +3,7 @@
 import sys
 
 from rich.console import Console
+from rich.segment import Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -48,4 +49,4 @@ def print_table(out: Console, table: Table, title: Text | None = None) -> None:
     for segments in out.render_lines(table, pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
-        out.print(line)
+        out.print(Segments(line.render(out, end="\n")))

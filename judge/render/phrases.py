@@ -370,8 +370,7 @@ def without_folders(text: str) -> str:
 
 def rules_of(run: Run) -> dict[str, set[str]]:
     """The actions that each rule is about, by the rule's name."""
-    cases = run.record.inputs.cases.values()
-    expects = [*(case.expect for case in cases), *(turn.expect for case in cases for turn in case.turns)]
+    expects = (expect for case in run.record.inputs.cases.values() for expect in case.expectations)
     actions: dict[str, set[str]] = {}
     for rules in {id(expect.rules): expect.rules for expect in expects if expect.rules}.values():
         for name, rule in rules.items():

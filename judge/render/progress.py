@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
+from typing import TYPE_CHECKING
 
 from judge.core.display import inert, usd
 from judge.render.console import console
 from judge.runs.lanes import Observer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -59,7 +61,7 @@ class _Log(Observer):
 
 
 class _Bar(_Log):
-    _bar: tuple[Progress, TaskID] | None = None
+    _bar: "tuple[Progress, TaskID] | None" = None
 
     def begin(self, stage: str, total: int, budget: Decimal | None) -> None:
         super().begin(stage, total, budget)
@@ -77,7 +79,9 @@ class _Bar(_Log):
             self._bar = None
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
-    def _start(self) -> tuple[Progress, TaskID]:
+    def _start(self) -> "tuple[Progress, TaskID]":
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
         columns = (
             "{task.description}",
             BarColumn(),

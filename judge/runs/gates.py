@@ -295,7 +295,7 @@ def _figure(value: float) -> str:
 def _may_yield(case: Case, grade: Grade, dimensions: Collection[str]) -> bool:
     """Whether a dimension applies, or the index is checked, only the reply would have told."""
     key = "language" if grade.base_name == "reply_language" else grade.base_name
-    expects = (case.expect, *(turn.expect for turn in case.turns))
+    expects = case.expectations
     if grade.is_named_in(case.known_failures):
         return False
     if is_rule(key):

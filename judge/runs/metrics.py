@@ -108,8 +108,8 @@ def outcomes_by(results: Iterable[Result], group: Callable[[Grade], str | None])
     for result in results:
         ranks: dict[str, int] = {}
         for grade in result.grades.values():
-            if (name := group(grade)) is not None:
-                ranks[name] = max(_RANKS[grade.status], ranks.get(name, 0))
+            if (name := group(grade)) is not None and (rank := _RANKS[grade.status]) > ranks.get(name, -1):
+                ranks[name] = rank
         for name, rank in ranks.items():
             _add(groups[name], result.case, rank)
     return dict(groups)

@@ -215,7 +215,7 @@ def _judging(
 def _criteria(cases: tuple[Case, ...]) -> dict[str, Dimension]:
     dimensions: dict[str, Dimension] = {}
     for case in cases:
-        for expect in (case.expect, *(turn.expect for turn in case.turns)):
+        for expect in case.expectations:
             dimensions |= {f'the criteria of "{case.id}"': one for one in criteria_of(expect).values()}
     return dimensions
 

@@ -29,8 +29,12 @@ _ADD_UP = ("forbidden", "forbidden_actions", "may_disclose", "severe")
 
 def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) -> Iterator[KeyProblem]:
     """Problems of single keys."""
-    yield from _bad_patterns(expect)
-    yield from _bad_calls(expect)
+    for key in ("text", "forbidden", "handoff_summary"):
+        for number, pattern in enumerate(getattr(expect, key)):
+            if problem := pattern_problem(pattern):
+                yield (key, number), f"{problem}."
+    if expect.actions or expect.forbidden_actions or expect.rules:
+        yield from _bad_calls(expect)
     if documents is not None:
         for number, name in enumerate(expect.evidence):
             if name not in documents:
@@ -42,13 +46,6 @@ def unusable(expect: Expect, folder: Path, documents: Collection[str] | None) ->
     for number, reference in enumerate(expect.python):
         if problem := _function_problem(as_call(reference).function, folder):
             yield ("python", number), problem
-
-
-def _bad_patterns(expect: Expect) -> Iterator[KeyProblem]:
-    for key in ("text", "forbidden", "handoff_summary"):
-        for number, pattern in enumerate(getattr(expect, key)):
-            if problem := pattern_problem(pattern):
-                yield (key, number), f"{problem}."
 
 
 def _bad_calls(expect: Expect) -> Iterator[KeyProblem]:
@@ -83,7 +80,8 @@ def contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:
             if _rules_out(forbidden, wanted):
                 clash = f"{describe(wanted)} is expected, but {describe(forbidden)} is forbidden"
                 yield "forbidden", "text", f"{clash}, so no reply can pass. Change one of them."
-    yield from _action_contradictions(expect)
+    if expect.actions or expect.action_order:
+        yield from _action_contradictions(expect)
 
 
 def _action_contradictions(expect: Expect) -> Iterator[tuple[str, str, str]]:

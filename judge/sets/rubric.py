@@ -71,7 +71,10 @@ class RubricReader:
         return path.is_file()
 
     def text(self, path: Path) -> str:
-        return self.texts[path] if path in self.texts else read_text(path)
+        if path in self.texts:
+            return self.texts[path]
+        # Guessing the encoding of our own files would load chardet's models, a tenth of a second for every command.
+        return path.read_text(encoding="utf-8") if path.parent == bundled("rubrics") else read_text(path)
 
     def shown(self, path: Path) -> str:
         return display_path(path)
@@ -213,7 +216,7 @@ def draft_rubric(draft: PartialSet, project: Project, given: Rubric | None = Non
 def _expectations(draft: PartialSet) -> Iterator[tuple[Expect, Place | None]]:
     yield draft.parsed.settings.defaults.expect, draft.parsed.place_of(("defaults", "expect"))
     for case in draft.loader.cases:
-        for expect in (case.expect, *(turn.expect for turn in case.turns)):
+        for expect in case.expectations:
             yield expect, draft.loader.places.get(case.id)
 
 
