@@ -1,6 +1,10 @@
 """The `judge` command: finds the subcommand, and turns every error into a message and an exit code."""
 
+import atexit
+import gc
+import io
 import os
+import signal
 import sys
 import traceback
 from importlib import import_module
@@ -11,7 +15,6 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from judge.cli.output import say
-from judge.cli.process import prepare_process
 from judge.core import secrets
 from judge.core.errors import ExitCode, JudgeError, did_you_mean
 from judge.core.version import VERSION
@@ -117,5 +120,15 @@ def _root(
 
 
 def main() -> None:
-    prepare_process()
+    """Sets the interpreter up too, which the Python API leaves to its host."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A console in a legacy code page must not crash on a customer's emoji.
+            stream.reconfigure(errors="backslashreplace")
+    # Where no run is under way to wind down, SIGTERM ends the command as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Imports and cases make many objects and little garbage. At the default of 700 they are rescanned all the time.
+    gc.set_threshold(2_000_000)
+    # Nor need they be scanned once more on the way out.
+    atexit.register(gc.freeze)
     app(prog_name="judge")

@@ -9,7 +9,6 @@ from typing import NamedTuple, NoReturn
 import typer
 
 from judge.cli.output import exit_with, print_json, say, warn
-from judge.cli.process import exit_now
 from judge.cli.report_files import (
     add_to_step_summary,
     print_annotations,
@@ -64,10 +63,8 @@ def carry_out(job: Job, dry_run: bool, output: Output) -> NoReturn:
 
 
 def leave(decision: Decision, is_reported: bool, budget: Budget) -> NoReturn:
-    if budget.is_interrupted:
-        # An import or a model may still be busy in a thread, which an orderly exit would wait for or trip over.
-        exit_now(ExitCode.FAIL if decision == "fail" else ExitCode.INCOMPLETE)
-    exit_with(decision if is_reported or decision == "fail" else "incomplete")
+    is_whole = is_reported and not budget.is_interrupted
+    exit_with(decision if is_whole or decision == "fail" else "incomplete")
 
 
 def require_tags(names: Sequence[str], cases: Iterable[Case]) -> None:
