@@ -186,10 +186,10 @@ async def timed(seconds: float) -> AsyncIterator[Callable[[], float]]:
         raise TimedOut(seconds) from None
 
 
-def check_finish(answer: Any, remedy: str = "", raw: Any = None) -> None:
+def check_finish(answer: Any, remedy: str = "") -> None:
     """A reply that was cut off is not a short reply. The `remedy` is for one that met its token limit."""
     if ending := cut_short(answer):
-        raise AgentFault(f"the agent's reply {ending}{remedy if ending == TOKEN_LIMIT else ''}", raw=raw)
+        raise AgentFault(f"the agent's reply {ending}{remedy if ending == TOKEN_LIMIT else ''}")
 
 
 def parse_answer(text: str, remedy: str = "") -> Any:

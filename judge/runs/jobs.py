@@ -8,7 +8,6 @@ from typing import NamedTuple
 from judge.core.budgets import Project, Spend
 from judge.core.display import some_of
 from judge.core.errors import InputError
-from judge.core.rubric import Rubric
 from judge.judges.choice import Lineage
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.models import spend_of
@@ -115,9 +114,7 @@ def set_job(folder: Path, options: RunOptions, budget: Budget, resume: bool = Fa
     return Job(Source(golden_set, rubric), options, budget, resumed)
 
 
-def regrade_job(
-    reference: str | Path, options: RunOptions, budget: Budget, resume: bool = False, rubric: Rubric | None = None
-) -> Job:
+def regrade_job(reference: str | Path, options: RunOptions, budget: Budget, resume: bool = False) -> Job:
     project = budget.project
     record = read_run(find_run(reference, project.home))
     if resume and record.manifest.regrade_of and record.manifest.state != "finished":
@@ -132,7 +129,7 @@ def regrade_job(
         budget.include(resumed.manifest.id)
     label, only_failed = options.label or manifest.label, manifest.selection.only_failed
     options = replace(options, repeats=options.repeats or manifest.repeats, label=label, only_failed=only_failed)
-    return Job(regrade_source(record, options, project, rubric), options, budget, resumed)
+    return Job(regrade_source(record, options, project), options, budget, resumed)
 
 
 def open_run(reference: str | Path, project: Project) -> Run:

@@ -71,18 +71,17 @@ class GivenAgent(RecordedAgent):
         return Conversation(case.id, repeat, (self.exchange_of(case),))
 
 
-def regrade_source(record: RunRecord, options: RunOptions, project: Project, rubric: Rubric | None = None) -> Source:
-    """`rubric` stands in for the set's."""
+def regrade_source(record: RunRecord, options: RunOptions, project: Project) -> Source:
     manifest = record.manifest
     folder = project.root / manifest.golden_set.folder
     warnings, checker = [], None
     # Cases made of tickets, and what a program gave, are in no set's folder.
     has_no_folder = manifest.purpose in ("shadow", "ship") or bool({"cases", "checks", "rubric"} & {*manifest.in_code})
     if not has_no_folder and any((folder / name).is_file() for name in SET_FILES):
-        golden_set, own_rubric = load_set_and_rubric(folder, project, needs_agent=False)
+        golden_set, rubric = load_set_and_rubric(folder, project, needs_agent=False)
     else:
         golden_set = _stored_set(record, project)
-        own_rubric, checker = _rubric_of_lost_set(golden_set, record, project), _CheckerOfLostSet(golden_set, record)
+        rubric, checker = _rubric_of_lost_set(golden_set, record, project), _CheckerOfLostSet(golden_set, record)
         if not has_no_folder:
             warnings.append(f"{manifest.golden_set.folder} is gone, so the run's own copy of the set is used.")
     answered = [case for case in golden_set.cases if case.id in record.inputs.cases]
@@ -90,7 +89,7 @@ def regrade_source(record: RunRecord, options: RunOptions, project: Project, rub
         raise InputError(f"None of the cases of run {manifest.id} is still in {manifest.golden_set.folder}.")
     return Source(
         golden_set,
-        rubric or own_rubric,
+        rubric,
         agent=StoredAgent(record),
         agent_info=_agent_info(record, golden_set),
         checker=checker,

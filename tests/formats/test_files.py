@@ -47,6 +47,13 @@ def test_a_code_page_is_told_from_one_short_message(tmp_path, encoding, message,
     assert read_text(saved(tmp_path, text.encode(encoding))) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp932"])
+def test_a_character_may_lie_across_any_cut_in_the_sample(tmp_path, encoding):
+    for padding in (*range(115, 135), *range(240, 260)):
+        text = "x" * padding + "注文はどこですか。先週注文しましたが、まだ届いていません。\n" * 3
+        assert read_text(saved(tmp_path, text.encode(encoding))) == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_far_into_a_long_file_still_decides_its_encoding(tmp_path, encoding):
     text = "plain line\n" * 200_000 + "café\n"
