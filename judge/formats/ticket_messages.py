@@ -43,8 +43,10 @@ _FEWEST_TIMED, _QUICKER_THAN_PEOPLE_S = 3, 30
 _BOT_NAME = re.compile(r"(?<![a-z])(?:(?:chat)?bot|ai|assistant|virtual|autopilot)(?![a-z])", re.IGNORECASE)
 _OPENINGS = ("description", "subject")
 _THREADS = ("messages", "comments", "turns", "conversation", "transcript")
-_PRIVATE = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
-KNOWN_COLUMNS = frozenset({*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *_PRIVATE})
+PRIVATE_WHEN = {"public": False, "is_public": False, "private": True, "is_private": True, "internal": True}
+KNOWN_COLUMNS = frozenset(
+    {*(name for names in _NAMES.values() for name in names), *_OPENINGS, *_THREADS, *PRIVATE_WHEN}
+)
 
 OWN_LAYOUT = frozenset({"message", "messages", "agent_latency_ms", "closed_by_agent", *_NAMES["reply"]})
 """Columns that no helpdesk's records have."""
@@ -270,9 +272,9 @@ def _messages(table: Table, columns: TicketColumns) -> list[TicketMessage]:
     text, authors = _required(table, columns, "message"), _authors(table, columns)
     times = timestamps(table, _column(table, columns, "time") or "", columns.date_order, columns.zone)
     role = _required(table, columns, "role")
-    for name in _PRIVATE.keys() & table.columns.keys():
+    for name in PRIVATE_WHEN.keys() & table.columns.keys():
         authors = [
-            "note" if flag is _PRIVATE[name] else author
+            "note" if flag is PRIVATE_WHEN[name] else author
             for author, flag in zip(authors, yes_nos(table, name), strict=True)
         ]
     return [

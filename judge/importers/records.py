@@ -118,6 +118,8 @@ def unpack(cell: Any) -> Any:
 
 def text_list(cell: Any, separator: str | None = None) -> list[str]:
     items = unpack(cell)
+    if isinstance(items, str) and items.startswith(("['", '["')):
+        raise ValueError(f"{quoted(cell)} begins as a list and is not one. A spreadsheet may have cut it short")
     if not isinstance(items, list):
         items = cell.split(separator) if separator and isinstance(cell, str) else [cell]
     return [text for item in items if (text := cell_text(item))]

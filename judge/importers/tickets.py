@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from judge.core.display import some_of
+from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Problem
 from judge.formats.chat import LoggedMessage
 from judge.formats.chat.messages import Role
@@ -51,8 +51,10 @@ def read(paths: list[Path], options: ImportOptions, progress: Progress) -> Impor
             found.drafts.append(draft)
         else:
             found.skip(ticket.place, "The ticket has no message from the customer.")
-        if any(message.author == "note" and not message.event for message in ticket.messages):
-            found.warn("Internal notes and system messages were left out.", ticket.place)
+    if noted := [one for one in tickets if any(said.author == "note" and not said.event for said in one.messages)]:
+        found.warn(
+            f"Internal notes and system messages were left out of {counted(len(noted), 'ticket')}.", noted[0].place
+        )
     unused = [header for name, header in table.columns.items() if name not in known and name not in tags]
     if unused and not files.helpdesk:
         found.warn(f"Columns not copied: {some_of(unused, 20)}. Name any that you need with --reply or --tag.")

@@ -12,7 +12,16 @@ from typing import Any, TypeVar
 from judge.core.display import counted
 from judge.core.errors import InputError, Place, Problem, did_you_mean
 from judge.formats.files import display_path
-from judge.formats.tables import Row, Setting, Table, numbers, parse_whole_number, read_table, whole_numbers
+from judge.formats.tables import (
+    Row,
+    Setting,
+    Table,
+    column_name,
+    numbers,
+    parse_whole_number,
+    read_table,
+    whole_numbers,
+)
 from judge.formats.tables.cells import means_no_value, parse_yes_no
 from judge.formats.tables.table import cell_text, quoted
 from judge.labels.label import JUDGE_RATER, Label, Role, Value
@@ -120,7 +129,7 @@ def _value(row: Row) -> Value | None:
 def _spelled_alike(rows: Iterable[LabelRow]) -> list[LabelRow]:
     """A dimension typed in another letter case takes its first spelling, or its labels would never meet."""
     spellings: dict[str, str] = {}
-    named = ((row, spellings.setdefault(row.label.dimension.casefold(), row.label.dimension)) for row in rows)
+    named = ((row, spellings.setdefault(column_name(row.label.dimension), row.label.dimension)) for row in rows)
     return [row if name == row.label.dimension else _changed(row, dimension=name) for row, name in named]
 
 

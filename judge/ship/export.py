@@ -86,7 +86,7 @@ def read_export(choice: TicketChoice, project: Project) -> Export:
     ]
     if not inside:
         problem = "No ticket has a customer's message in the period. Check the roles, --since and --as-of."
-        raise InputError(problem, Place(display_path(choice.path)))
+        raise InputError([Problem(problem, Place(display_path(choice.path))), *map(Problem, export.notes)])
     if outside := len(export.tickets) - len(inside):
         export.notes.append(f"Left out: {counted(outside, 'ticket')} outside the period.")
     if since and (undated := sum(ticket.date is None for ticket in inside)):

@@ -201,3 +201,9 @@ def test_inspect_epochs_are_repeats_and_neither_reasoning_nor_a_cut_reply_is_an_
     assert len(cases) == report["imported"] == 2 and any("--repeats 2" in line for line in report["warnings"])
     statuses = [row["status"] for row in shop.run("--repeats", 2).json["results"]]
     assert statuses == ["pass", "fail", "incomplete", "pass"]
+
+
+def test_a_list_that_was_cut_short_is_not_taken_for_one_passage(shop):
+    shop.write("rows.csv", "user_input,response,retrieved_contexts\nHi?,Hello.,\"['One.', 'Tw\"\n")
+    report, _ = imported(shop, "ragas", "rows.csv")
+    assert "cut it short" in report["dropped"][0]["reason"] and "retrieved" not in replies(shop)[0]

@@ -182,3 +182,9 @@ def test_references_that_multiply_are_refused(shop, last, tests):
 def test_a_type_with_no_equivalent_never_becomes_an_exact_match(shop, cell):
     report, [case] = imported(shop, "promptfoo", shop.write("tests.csv", f"question,__expected\nHi,{cell}\n"))
     assert "expect" not in case and len(report["dropped"]) == 1
+
+
+def test_a_title_above_the_header_is_skipped(shop):
+    shop.write("tests.csv", "Our tests,\n,\nquestion,__expected\nWhen?,icontains: a month\n")
+    (case,) = imported(shop, "promptfoo", "tests.csv")[1]
+    assert (case["message"], case["expect"]) == ("When?", {"text": ["a month"]})

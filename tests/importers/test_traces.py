@@ -236,3 +236,12 @@ def test_an_answer_that_was_not_recorded_is_unreadable_and_a_failed_last_call_is
 def test_spans_without_whole_messages_name_the_setting(shop, attributes, remedy):
     shop.write("spans.jsonl", list(sdk_lines([span(1, 1, attributes=COUNTS | attributes)])))
     assert remedy in refused(shop, "conversations", "spans.jsonl")
+
+
+@pytest.mark.parametrize("spelled", [str, float])
+def test_token_counts_may_come_as_text_or_with_a_point(shop, spelled):
+    spans = traced(gen_ai)
+    for one in spans:
+        one["attributes"] |= {key: spelled(value) for key, value in one["attributes"].items() if "tokens" in key}
+    load(shop, spans)
+    assert replies(shop)[1]["usage"] == {"input_tokens": 20, "output_tokens": 4}

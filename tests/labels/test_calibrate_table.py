@@ -155,6 +155,11 @@ def test_a_dimension_in_another_letter_case_is_the_same_one(shop):
     assert figures(shop, [("c", "d", "judge", "pass"), ("c", "D", "a", "pass")])["n"] == 1
 
 
+def test_an_accent_that_is_stored_apart_from_its_letter_makes_no_other_dimension(shop):
+    path = write_table(shop, [("c", "clart\u00e9", "judge", "pass"), ("c", "clarte\u0301", "a", "pass")])
+    assert [one["n"] for one in shop.judge("calibrate", "--labels", path, "--json").json["dimensions"].values()] == [1]
+
+
 def test_a_judge_and_people_who_share_no_reply_leave_it_incomplete(shop):
     path = write_table(shop, [("7", "d", "judge", "pass"), ("007", "d", "a", "pass")])
     outcome = shop.judge("calibrate", "--labels", path)

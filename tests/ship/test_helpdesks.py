@@ -244,3 +244,45 @@ def test_a_bad_record_is_told_with_its_line(shop):
 )
 def test_a_body_is_its_authors_own_words(body, text):
     assert message_text(body) == text
+
+
+@pytest.mark.parametrize("content", ["<html>Too many requests</html>", 'HTTP/2 200\n\n{"audits": []}'])
+def test_a_page_that_is_not_json_stops_the_reading(shop, content):
+    save(shop, zendesk_pages() | {"audits-3.json": content})
+    result = shop.judge("ship", "export")
+    assert result.code == 2 and "export/audits-3.json:1: This is not JSON" in result.err
+
+
+def test_an_empty_file_and_other_json_are_named(shop):
+    result = shipped(shop, zendesk_pages() | {"audits-3.json": "", "totals.json": [1, 2]})
+    assert noted(result, "Empty, as after a failed download: export/audits-3.json")
+    assert noted(result, "not part of a Zendesk export: export/totals.json") and numbers(result) == [0.7, 0.2, 4]
+
+
+def test_audits_with_no_tickets_ask_for_them(shop):
+    save(shop, zendesk_pages() | {"tickets.json": ""})
+    result = shop.judge("ship", "export")
+    assert result.code == 2 and "No file lists the tickets" in result.err
+
+
+def test_events_in_a_table_may_be_capitalised(shop):
+    files = zendesk_tables()
+    files["audits.csv"] = files["audits.csv"].replace("status", "Status").replace("solved", "Solved")
+    result = shipped(shop, files)
+    assert (numbers(result), result["gates"]["resolution"]["reopened"]) == ([0.7, 0.2, 4], 2)
+
+
+@pytest.mark.parametrize(("column", "when_public"), [("is_public", True), ("private", False), ("internal", False)])
+def test_notes_stay_private_under_another_columns_name(shop, column, when_public):
+    rows = [one | {"ticket_id": n} for n in ALL for one in made.zendesk_comments(n)]
+    for row in rows:
+        row[column] = row.pop("public") == when_public
+    assert numbers(shipped(shop, zendesk_tables() | {"comments.csv": table(rows)})) == [0.7, 0.2, 4]
+    report = shop.judge("import", "tickets", "export", "--out", "cases", "--json").json
+    assert NOTE not in (shop.root / "cases/cases.yaml").read_text() and "of 20 tickets" in str(report["warnings"])
+
+
+def test_comments_that_dont_say_which_are_private_get_a_warning(shop):
+    files = zendesk_tables()
+    files["comments.csv"] = files["comments.csv"].replace("public", "seen")
+    assert noted(shipped(shop, files), 'comments.csv has no column "public"')

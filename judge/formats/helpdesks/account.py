@@ -14,7 +14,7 @@ from judge.formats.tables import Row, Table, column_name, parse_whole_number, pa
 from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.dates import parse_moment
 from judge.formats.tables.table import cell_text
-from judge.formats.ticket_messages import AUTOMATION, Author, Sender, Thread, TicketEvent, TicketMessage
+from judge.formats.ticket_messages import AUTOMATION, PRIVATE_WHEN, Author, Sender, Thread, TicketEvent, TicketMessage
 
 Fields = dict[str, Any]
 """One record, as a helpdesk's API gives it or as a row of a table."""
@@ -118,6 +118,8 @@ class Account:
                 f"Left out: {counted(len(unlisted), 'ticket')} that other files mention but no list of tickets has "
                 f"({some_of(unlisted, 3)}). A page of tickets may be missing."
             )
+        if threads and not has_records:
+            self.notes.append("No file lists the tickets themselves, which say who the customer is. Add those.")
         self.notes += self._missing_pages()
         rows = [thread.row for thread in threads]
         return Table(Place(file), {name: name for row in rows for name in row.cells}, rows, is_json=True), threads
@@ -181,6 +183,11 @@ def id_of(value: Any) -> str:
 
 def is_set(value: Any) -> bool:
     return value if isinstance(value, bool) else not means_no_value(value) and parse_yes_no(value)
+
+
+def is_private(record: Fields) -> bool:
+    """A table may have another name for the API's field."""
+    return any(is_set(record[name]) is value for name, value in PRIVATE_WHEN.items() if name in record)
 
 
 def count_of(value: Any) -> int | None:

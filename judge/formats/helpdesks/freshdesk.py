@@ -12,6 +12,7 @@ from judge.formats.helpdesks.account import (
     count_of,
     dig,
     id_of,
+    is_private,
     is_set,
     moment,
     text_of,
@@ -109,9 +110,7 @@ class Freshdesk:
         is_incoming = is_set(record.get("incoming"))
         if not is_incoming and _MERGED.search(text):
             ticket.left_out_as = "merged into others"
-        is_private = is_set(record.get("private")) or id_of(record.get("source")) == _FORWARDED
+        is_note = is_private(record) or id_of(record.get("source")) == _FORWARDED
         role = CUSTOMER if is_incoming else AUTOMATION if author in ("", "0") else STAFF
         sender = self._account.sender(role, "" if is_incoming else author)
-        self._account.add_message(
-            ticket, record.get("id"), record.get("created_at"), sender, None if is_private else text
-        )
+        self._account.add_message(ticket, record.get("id"), record.get("created_at"), sender, None if is_note else text)

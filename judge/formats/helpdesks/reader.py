@@ -15,15 +15,15 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from judge.core.display import counted, some_of
 from judge.core.errors import InputError, Place, Problem
 from judge.core.limits import MAX_FILE_BYTES
-from judge.formats.files import decoded, display_path, files_under, is_hidden, open_bytes
+from judge.formats.files import decoded, display_path, files_under, is_hidden, open_bytes, read_text
 from judge.formats.helpdesks.account import Account, Fields, count_of, dig, id_of
 from judge.formats.helpdesks.freshdesk import Freshdesk
 from judge.formats.helpdesks.intercom import Intercom
 from judge.formats.helpdesks.zendesk import Zendesk
-from judge.formats.json_stream import stream_json
+from judge.formats.json_stream import parse_json, stream_json
 from judge.formats.tables import TABLE_SUFFIXES, Row, Table, read_table, timestamps
 from judge.formats.tables.table import Setting, raise_any
-from judge.formats.ticket_messages import KNOWN_COLUMNS, OWN_LAYOUT, Thread, TicketColumns
+from judge.formats.ticket_messages import KNOWN_COLUMNS, OWN_LAYOUT, PRIVATE_WHEN, Thread, TicketColumns
 
 Helpdesk = Intercom | Freshdesk | Zendesk
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -37,6 +37,7 @@ _LONG_LISTS = (
 _SINGLE = ("ticket", "user", "audit", "ticket_metric")
 _ONE_TICKETS_LISTS = ("comments", "audits")
 _HEADERS = ("id", "author_id", "requester_id", "status", "field_name", "reopens", "name", "email", "user_id", "score")
+_BODIES = ("body", "plain_body", "html_body", "body_text")
 _NOT_FOR_ROWS = frozenset({"comments", "conversations", "description", "audits"})
 _OUR_FILES = ("labels.jsonl", "calibration.json", "calibrations.jsonl")
 _LARGEST_JSON = 8 * MAX_FILE_BYTES
@@ -77,21 +78,19 @@ def read_ticket_files(
                 try:
                     table = _table(path, file.name, [*expected, *(_HEADERS if files[1:] else ())], sheet)
                 except InputError as error:
+                    # Valid JSON that holds no rows, such as a report saved beside the export, is no reason to stop.
+                    if not (file.name.endswith(".json") and _is_valid_json(path)):
+                        raise
                     strays.append((file.name, error))
                     continue
             if table.is_json or len(files) == 1 or not reader.read_table(table):
                 tables.append(table)
-        # Valid JSON that holds no rows, such as a report saved beside the export, is no reason to stop.
-        raise_any(
-            problem
-            for name, error in strays
-            for problem in error.problems
-            if not (reader.helpdesk and name.endswith(".json"))
-        )
-        if reader.helpdesk is None:
-            return _joined(tables)
-        found = reader.finish(display_path(paths[0]))
-    if unread := [*(table.header.file for table in tables if table.rows), *(name for name, _ in strays)]:
+        raise_any(problem for _, error in strays for problem in error.problems if not reader.helpdesk)
+        found = reader.finish(display_path(paths[0])) if reader.helpdesk else _joined(tables)
+    if empty := [table.header.file for table in tables if not table.rows and files[1:]]:
+        found.notes.append(f"Empty, as after a failed download: {some_of(empty)}.")
+    unread = [*(table.header.file for table in tables if table.rows), *(name for name, _ in strays)]
+    if reader.helpdesk and unread:
         found.notes.append(f"Not read, as they are not part of a {reader.helpdesk.name} export: {some_of(unread)}.")
     return found
 
@@ -138,6 +137,10 @@ class _HelpdeskReader:
             self._read(blank | row.cells | {name: times[name][number] for name in dated}, row.place)
         self._end_page({}, table.header)
         self._account.notes += map(str, table.warnings)
+        if not blank.keys().isdisjoint(_BODIES) and blank.keys().isdisjoint(PRIVATE_WHEN):
+            self._account.notes.append(
+                f'{table.header.file} has no column "public" or "private", so any private notes in it count as replies.'
+            )
         return True
 
     def finish(self, file: str) -> TicketFiles:
@@ -291,6 +294,14 @@ def _files_in(path: Path) -> list[_ExportFile]:
     limit = f"The file is larger than {_LARGEST_JSON // _MEGABYTE:,} MB. Export a shorter period."
     raise_any(Problem(limit, Place(file.name)) for file in files if file.size > _LARGEST_JSON)
     return files
+
+
+def _is_valid_json(path: Path) -> bool:
+    try:
+        parse_json(read_text(path))
+    except (ValueError, InputError):
+        return False
+    return True
 
 
 def _is_data(name: str) -> bool:

@@ -18,13 +18,14 @@ from judge.formats.helpdesks.account import (
     count_of,
     dig,
     id_of,
+    is_private,
     is_set,
     moment,
     required_moment,
     text_of,
 )
 from judge.formats.helpdesks.bodies import message_text
-from judge.formats.tables import parse_list
+from judge.formats.tables import column_name, parse_list
 from judge.formats.ticket_messages import AUTOMATION, Sender, TicketMessage
 
 _DONE = ("solved", "closed")
@@ -72,7 +73,7 @@ class Zendesk:
         elif kind == "comments" and not record.get("ticket_id"):
             # Read now, while a fault can still be told with its line.
             record["created_at"] = required_moment(record.get("created_at"))
-            record["public"] = "public" not in record or is_set(record["public"])
+            record["public"] = not is_private(record)
             self._unplaced[f"{place.file} {self._page}"].append((record, place))
         else:
             readers: dict[str, Callable[[HelpdeskTicket, Fields], None]]
@@ -123,8 +124,7 @@ class Zendesk:
             elif status == "deleted" or is_set(record.get("spam")):
                 ticket.left_out_as = "deleted" if status == "deleted" else "marked as spam"
             # The description is the first comment, even if that is a private one.
-            is_public = "is_public" not in record or is_set(record["is_public"])
-            text = message_text(text_of(record, "description", "subject")) if is_public else ""
+            text = "" if is_private(record) else message_text(text_of(record, "description", "subject"))
             ticket.opening = TicketMessage("human", text, created_at, account.sender("", requester))
             _rating(ticket, {"score": dig(record, "satisfaction_rating", "score") or record.get("satisfaction_score")})
             _metrics(ticket, metrics if isinstance(metrics := record.get("metric_set"), dict) else record)
@@ -144,7 +144,7 @@ class Zendesk:
             ticket.left_out_as = "whose chat is one transcript, with no authors to tell apart"
         is_automatic = author == _SYSTEM or channel == "rule" or dig(via, "via", "source", "rel") == "merge"
         text = None
-        if "public" not in comment or is_set(comment["public"]):
+        if not is_private(comment):
             text = message_text(text_of(comment, "plain_body", "body"), text_of(comment, "html_body"))
         sender = self._account.sender(AUTOMATION if is_automatic else "", author)
         self._account.add_message(ticket, comment.get("id"), audit.get("created_at"), sender, text)
@@ -160,7 +160,12 @@ class Zendesk:
                 self._comment(ticket, event, audit)
                 continue
             name = event.get("field_name") or next((key for key in _CHANGED_FIELDS if key in event), None)
-            value, previous = id_of(event.get("value", event.get(name or ""))), event.get("previous_value")
+            # Reports and spreadsheets write "Status" and "Solved".
+            value, previous = (
+                id_of(event.get("value", event.get(name or ""))).lower(),
+                id_of(event.get("previous_value")),
+            )
+            name, previous = column_name(id_of(name)), previous.lower()
             if kind == "CommentPrivacyChange" and not is_set(event.get("public")):
                 account.private.add(id_of(event.get("comment_id")) or _SYSTEM)
             elif kind == "SatisfactionRating" and "satisfaction" not in ticket.cells:

@@ -45,7 +45,7 @@ def _open(
     path: Path, expected: Iterable[str], sheet: Setting | None, by_row: bool = False
 ) -> tuple[Table, Iterator[Row]]:
     """The table, and those of its rows that are still to be read."""
-    file, names = display_path(path), frozenset(map(column_name, expected))
+    file, names = display_path(path), frozenset(map(column_name, expected)) - {""}
     with ExitStack() as stack:
         data = stack.enter_context(open_bytes(path))
         if data.read(4) in _WORKBOOK_STARTS:

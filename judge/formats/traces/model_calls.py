@@ -1,6 +1,7 @@
 """What a span says of a call of a model, a tool or a retriever, under each convention's names."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from judge.formats.traces.spans import Span, json_if_any
 
 Item = dict[str, Any]
 
+_COUNT = re.compile("[0-9]{1,18}")
 _HISTORY_KEYS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
 _MODEL_KEYS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
 _TOKEN_KEYS = {
@@ -57,8 +59,11 @@ def read_model_call(span: Span) -> ModelCall | None:
     if attributes.get("gen_ai.request.choice.count") not in (None, 1):
         outputs = outputs[:1]
     outputs = [{"role": "assistant"} | message if isinstance(message, dict) else message for message in outputs]
-    tokens = {name: first_of(attributes, keys) for name, keys in _TOKEN_KEYS.items()}
-    usage = tokens if all(isinstance(count, int) for count in tokens.values()) else None
+    # Some backends give every attribute back as text, or every number as a float.
+    tokens = {name: str(first_of(attributes, keys)).removesuffix(".0") for name, keys in _TOKEN_KEYS.items()}
+    usage = (
+        {name: int(count) for name, count in tokens.items()} if all(map(_COUNT.fullmatch, tokens.values())) else None
+    )
     return ModelCall(span, inputs, outputs, usage, first_of(attributes, _MODEL_KEYS))
 
 
