@@ -78,9 +78,10 @@ def _forecast(jobs: dict[str, Job], as_json: bool, budget: Budget) -> NoReturn:
     forecasts = {name: job.dry_run() for name, job in jobs.items()}
     likely = sum((one.cost.likely for one in forecasts.values()), Decimal(0))
     most = sum((one.cost.most for one in forecasts.values()), Decimal(0))
+    most = most if budget.limit is None else min(most, budget.limit)
     if as_json:
         variants = {name: one.to_json() for name, one in forecasts.items()}
-        print_json({"dry_run": True, "variants": variants, "likely_usd": float(likely), "most_usd": float(most)})
+        print_json({"dry_run": True, "variants": variants, "likely_usd": float(likely), "max_usd": float(most)})
         exit_with("pass")
     for name, forecast in forecasts.items():
         print(f"Variant {name}")

@@ -162,3 +162,9 @@ def test_only_failed_reruns_what_did_not_pass_and_says_so(shop):
     assert all("is not the set's" in text for text in (shop.judge("show").out, (shop.root / "r.md").read_text("utf-8")))
     assert shop.judge("compare", first, "--json").json["verdict"] == "cannot_tell"
     assert "nothing to run again" in shop.run("--only-failed", "latest").err
+
+
+def test_a_dry_run_of_variants_is_bounded_by_their_one_budget(shop, provider):
+    llm_variants(shop, provider)
+    forecast = shop.run("--variant", "all", "--budget", 1, "--deterministic-only", "--dry-run").json
+    assert (forecast["max_usd"], provider.seen) == (1, [])
