@@ -1,4 +1,4 @@
-"""Puts the samples to the judge: one run for correctness, up to two for hedging, one for quality."""
+"""Puts the samples to the judge: a run each for correctness, quality and stock replies, up to two for hedging."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from typing import Any
 from judge.agents.tools import KnowledgeSearch
 from judge.core.case import Case, Message
 from judge.core.conversation import Exchange
-from judge.core.display import counted
+from judge.core.display import counted, excerpt, some_of
 from judge.core.errors import Place
 from judge.core.golden_set import Defaults, Document, GateSettings, GoldenSet
 from judge.core.model_settings import AUTO
@@ -123,6 +123,7 @@ class SampleJudge:
             labelling.classify_hedging(sample)
             self._judge_hedging(tickets, {ticket.id for ticket in sample})
             self._judge_quality(quality_sample(tickets, self.settings))
+            self._judge_stock_replies(tickets)
 
     def record_for_review(self, replies: Sequence[tuple[Ticket, TicketReply]]) -> RunRecord:
         """A run of these replies that calls no model. The evidence is the same for both sides."""
@@ -211,6 +212,15 @@ class SampleJudge:
         for item, grades in self._run("quality", [item for _, item in pending.values()]):
             labelling.apply_quality(pending[id(item.reply)][0], grades)
 
+    def _judge_stock_replies(self, tickets: Sequence[Ticket]) -> None:
+        """A bot's holding reply in words that the rules don't know would pass the gate on waits by itself."""
+        asked = self._run("usefulness", [JudgedReply(*pair) for pair in labelling.stock_replies(tickets)])
+        holding = [item.reply.text for item, grades in asked if any(one.status == "fail" for one in grades.values())]
+        if holding and "usefulness" not in self.stopped:
+            labelling.mark_as_holding(tickets, set(holding))
+            quotes = some_of([f'"{excerpt(text, 80)}"' for text in holding], 3)
+            self.notes.append(f"The judge took these for holding replies, which don't end the wait: {quotes}.")
+
     @cached_property
     def _evidence(self) -> EvidenceFinder:
         return EvidenceFinder(self.base.knowledge or {})
@@ -222,7 +232,7 @@ class SampleJudge:
             self.grading.runs[name] = run.record.manifest.id
             earlier = self.grading.judge.trust if self.grading.judge else {}
             self.grading.judge = judge.model_copy(update={"trust": earlier | judge.trust})
-            self.stopped |= {"quality" if name == "quality" else "correctness"} if judge.stopped else set()
+            self.stopped |= {"correctness" if name.endswith("hedging") else name} if judge.stopped else set()
             for result in run.results:
                 grades[result.case] = {key: grade for key, grade in result.grades.items() if grade.layer == "judge"}
         return ((item, grades.get(item.id, {})) for item in items)

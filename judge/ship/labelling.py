@@ -25,6 +25,7 @@ _ANSWERS = {"quality": QUALITY, "wrong": CORRECTNESS, "hedged": HEDGING, "severe
 _SPEAKERS = {"user": "Customer", "assistant": "Support", "system": "Note"}
 _NOT_ASKED = "n/a"
 _UNNAMED = "sheet"
+_FEWEST_USES, _MOST_STOCK_REPLIES = 5, 20
 
 Grades = Mapping[str, Grade]
 """The judge's grades of one reply, by dimension."""
@@ -158,7 +159,7 @@ def _reason(label: HumanLabel) -> str:
 
 def _label_usefulness(tickets: Sequence[Ticket], found: Mapping[str, Mapping[str, HumanLabel]]) -> None:
     """Stock replies come again and again, so a label holds for the same words on other tickets too."""
-    timed = [(ticket, reply) for ticket in tickets for one in ticket.handlings for reply, _ in one.waits]
+    timed = _timed_replies(tickets)
     own = [found.get(ticket.reply_id(reply), {}).get(USEFUL) for ticket, reply in timed]
     by_text: dict[str, bool] = {}
     for (_, reply), label in zip(timed, own, strict=True):
@@ -166,5 +167,30 @@ def _label_usefulness(tickets: Sequence[Ticket], found: Mapping[str, Mapping[str
             by_text[reply.text] = by_text.get(reply.text, True) and label.value == "pass"
     for (_, reply), label in zip(timed, own, strict=True):
         reply.is_useful = label.value == "pass" if label else by_text.get(reply.text, reply.is_useful)
+        reply.has_usefulness_label = reply.text in by_text
+    _stop_the_clocks(tickets)
+
+
+def stock_replies(tickets: Sequence[Ticket]) -> list[tuple[Ticket, TicketReply]]:
+    """One of each of the commonest wordings that only the free rules have taken for useful."""
+    uses: dict[str, dict[str, tuple[Ticket, TicketReply]]] = {}
+    for ticket, reply in _timed_replies(tickets):
+        if reply.text and reply.is_useful and ticket.message and not reply.has_usefulness_label:
+            uses.setdefault(reply.text, {})[ticket.id] = ticket, reply
+    commonest = sorted(uses.values(), key=len, reverse=True)[:_MOST_STOCK_REPLIES]
+    return [next(iter(own.values())) for own in commonest if len(own) >= _FEWEST_USES]
+
+
+def mark_as_holding(tickets: Sequence[Ticket], texts: Collection[str]) -> None:
+    for _, reply in _timed_replies(tickets):
+        reply.is_useful &= reply.text not in texts
+    _stop_the_clocks(tickets)
+
+
+def _timed_replies(tickets: Sequence[Ticket]) -> list[tuple[Ticket, TicketReply]]:
+    return [(ticket, reply) for ticket in tickets for one in ticket.handlings for reply, _ in one.waits]
+
+
+def _stop_the_clocks(tickets: Sequence[Ticket]) -> None:
     for handling in (one for ticket in tickets for one in ticket.handlings if one.waits):
         handling.stop_the_clock()

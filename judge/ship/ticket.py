@@ -42,6 +42,8 @@ class TicketReply:
     """Sampled, but the judge failed or was stopped short of it."""
     is_unsure: bool = False
     is_useful: bool = False
+    has_usefulness_label: bool = False
+    """A person's, on these words."""
 
     @property
     def offends(self) -> bool | None:

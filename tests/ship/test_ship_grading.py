@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.discounts import prices
 from tests.support.provider import MODEL, Refuse
-from tests.support.tickets import LATER, START, answered, grading, judge_settings, ship, statuses, turn_of
+from tests.support.tickets import LATER, START, answered, grading, judge_settings, ship, statuses, thread, turn_of
 
 JUDGED = ("--budget", "5", *LATER)
 
@@ -251,3 +251,18 @@ def test_the_judge_is_asked_whether_the_wrong_claim_is_the_hedged_one(judged, pr
     result = judged(pairs(3, lambda n: {"agent_reply": replies[n]})).json
     assert [one["ticket"] for one in result["offenders"]] == ["t0", "t2"]
     assert sum("why this reply was found to be wrong" in prompt for prompt in provider.prompts) == 2
+
+
+def test_the_judge_reads_a_stock_reply_that_the_rules_took_for_useful(judged, provider):
+    stall = "Sit tight, the elves are rummaging."
+    rows = [
+        row
+        for n in range(6)
+        for row in thread(f"t{n}", (0, "customer", f"Parcel {n}?"), (2, "bot", stall), (600, "bot", "On Thursday."))
+    ]
+    assert judged(rows, *LATER).json["gates"]["first_useful_reply_s"]["value"] == 2
+    provider.answer = grading(correct=lambda turn: "fail" if reply_of(turn) == stall else "pass")
+    result = judged(rows).json
+    gate = result["gates"]["first_useful_reply_s"]
+    assert (gate["value"], gate["status"]) == (600, "fail") and any(stall in note for note in result["notes"])
+    assert sum("move the ticket on" in prompt for prompt in provider.prompts) == 2
