@@ -225,6 +225,43 @@ def test_shadow_takes_the_same_files_and_never_shows_a_note(shop):
     assert not any(NOTE in path.read_text() for path in (shop.root / ".judge").rglob("*.json*"))
 
 
+@pytest.mark.parametrize("where", [0, 3])
+@pytest.mark.parametrize("status", [{"status": None}, {"status": ""}, {}, {"status": "Resolved"}])
+def test_a_freshdesk_ticket_is_known_without_a_code_for_its_status(shop, where, status):
+    tickets = [made.freshdesk_ticket(n) for n in ALL]
+    del tickets[where]["status"]
+    tickets[where] |= status
+    assert numbers(shipped(shop, {"tickets.json": tickets})) == [0.7, 0.2, 4]
+
+
+@pytest.mark.parametrize(("make", "dates"), [(made.freshdesk_ticket, "stats"), (made.zendesk_line, "metric_set")])
+def test_a_ticket_with_no_status_and_no_closing_date_is_named_and_not_resolved(shop, make, dates):
+    tickets = [make(n) | ({"status": None, dates: None} if n == 2 else {}) for n in ALL]
+    result = shipped(shop, {"tickets.json": tickets})
+    assert numbers(result)[0] == 0.65 and noted(result, "for lack of a status or a closing date: 1 ticket (2)")
+
+
+@pytest.mark.parametrize(("make", "dates"), [(made.freshdesk_ticket, "stats"), (made.zendesk_line, "metric_set")])
+def test_resolution_is_undecided_when_no_ticket_has_a_status(shop, make, dates):
+    result = shipped(shop, {"tickets.json": [make(n) | {"status": None, dates: None} for n in ALL]})
+    gate = result["gates"]["resolution"]
+    assert noted(result, "shows no close") and (gate["status"], gate["missing"]) == ("incomplete", 16)
+
+
+@pytest.mark.parametrize("line", [1, 2])
+def test_a_bare_ticket_with_no_status_is_refused_for_that(shop, line):
+    tickets = [{"id": n, "requester_id": 7, "status": None if n == line else 4} for n in (1, 2)]
+    save(shop, {"tickets.json": lines(tickets)})
+    result = shop.judge("ship", "export")
+    assert result.code == 2 and f"tickets.json:{line}: This ticket has no status" in result.err
+
+
+def test_two_helpdesks_are_refused_with_a_record_of_each(shop):
+    save(shop, {"a.json": [made.freshdesk_ticket(1)], "b.json": [made.zendesk_ticket(2)]})
+    result = shop.judge("ship", "export")
+    assert result.code == 2 and "b.json:1: This is from Zendesk, and export/a.json:1 is from Freshdesk" in result.err
+
+
 def test_a_bad_record_is_told_with_its_line(shop):
     save(shop, {"export.json": lines([made.zendesk_line(1), made.zendesk_line(2) | {"created_at": "soon"}])})
     result = shop.judge("ship", "export")

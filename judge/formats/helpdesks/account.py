@@ -43,6 +43,12 @@ class HelpdeskTicket:
     least_messages: int = 0
     """How many the helpdesk says that it has."""
 
+    @property
+    def lacks_status(self) -> bool:
+        """It is in the export, and nothing says whether it was closed."""
+        is_told = self.cells.get("status") or self.cells.get("closed_at") or self.has_events
+        return bool(self.updated_at) and not (is_told or self.left_out_as)
+
 
 @dataclass(slots=True)
 class PagedList:
@@ -101,6 +107,8 @@ class Account:
     def threads(self, file: str) -> tuple[Table, list[Thread]]:
         """A table with a row for each ticket, and each one's messages in order."""
         threads, left_out, unlisted = [], Counter[str](), []
+        undecided = [name for name, ticket in self.tickets.items() if ticket.lacks_status]
+        has_statuses = any(ticket.cells.get("status") for ticket in self.tickets.values())
         has_records = any(ticket.updated_at for ticket in self.tickets.values())
         for name in sorted(self.tickets, key=lambda name: (len(name), name)):
             ticket = self.tickets.pop(name)
@@ -117,6 +125,11 @@ class Account:
             self.notes.append(
                 f"Left out: {counted(len(unlisted), 'ticket')} that other files mention but no list of tickets has "
                 f"({some_of(unlisted, 3)}). A page of tickets may be missing."
+            )
+        if undecided and has_statuses:
+            self.notes.append(
+                f"Counted as not closed, for lack of a status or a closing date: {counted(len(undecided), 'ticket')} "
+                f"({some_of(undecided, 3)}). Export those again."
             )
         if threads and not has_records:
             self.notes.append("No file lists the tickets themselves, which say who the customer is. Add those.")

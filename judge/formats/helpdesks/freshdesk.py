@@ -19,9 +19,12 @@ from judge.formats.helpdesks.account import (
 )
 from judge.formats.helpdesks.bodies import message_text
 from judge.formats.tables import parse_list
+from judge.formats.tables.cells import means_no_value
 from judge.formats.ticket_messages import AUTOMATION, Sender, TicketMessage
 
-_DONE = ("4", "5")
+_DONE = ("4", "5", "resolved", "closed")
+_OWN_FIELDS = frozenset({"description_text", "fr_due_by", "responder_id", "stats"})
+"""Zendesk's tickets have an id, a requester_id and a status too, but none of these."""
 _PRIORITIES = {"1": "low", "2": "medium", "3": "high", "4": "urgent"}
 _OUTBOUND = "10"
 _CHANNELS = {"1": "email", "2": "portal", "3": "phone", "7": "chat", "9": "widget", _OUTBOUND: "outbound email"}
@@ -44,7 +47,7 @@ class Freshdesk:
     def kind_of(record: Fields) -> str | None:
         if "incoming" in record and "user_id" in record and "ticket_id" in record:
             return "conversations"
-        if "id" in record and "requester_id" in record and id_of(record.get("status")).isdigit():
+        if "id" in record and "requester_id" in record and _is_freshdesks(record):
             return "tickets"
         if "ticket_id" in record and dig(record, "ratings", "default_question") is not None:
             return "ratings"
@@ -74,6 +77,7 @@ class Freshdesk:
     def _ticket(self, ticket: HelpdeskTicket, record: Fields) -> None:
         account, requester, source = self._account, id_of(record["requester_id"]), id_of(record.get("source"))
         created_at, reopened_at = moment(record.get("created_at")), moment(dig(record, "stats", "reopened_at"))
+        status = None if means_no_value(record.get("status")) else id_of(record["status"]).lower()
         has_stats = isinstance(record.get("stats"), dict) or "stats.resolved_at" in record
         is_newest = account.describe(
             ticket,
@@ -81,7 +85,7 @@ class Freshdesk:
             custom if isinstance(custom := record.get("custom_fields"), dict) else {},
             created_at=created_at,
             customer_id=requester,
-            status="closed" if id_of(record["status"]) in _DONE else "open",
+            status=status and ("closed" if status in _DONE else "open"),
             priority=_PRIORITIES.get(id_of(record.get("priority"))),
             channel=_CHANNELS.get(source),
             closed_at=moment(dig(record, "stats", "resolved_at")) or moment(dig(record, "stats", "closed_at")),
@@ -114,3 +118,9 @@ class Freshdesk:
         role = CUSTOMER if is_incoming else AUTOMATION if author in ("", "0") else STAFF
         sender = self._account.sender(role, "" if is_incoming else author)
         self._account.add_message(ticket, record.get("id"), record.get("created_at"), sender, None if is_note else text)
+
+
+def _is_freshdesks(ticket: Fields) -> bool:
+    """Zendesk has words where Freshdesk has codes."""
+    has_codes = any(id_of(ticket.get(key)).isdigit() for key in ("status", "source"))
+    return has_codes or not _OWN_FIELDS.isdisjoint(ticket)

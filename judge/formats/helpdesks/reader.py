@@ -22,6 +22,7 @@ from judge.formats.helpdesks.intercom import Intercom
 from judge.formats.helpdesks.zendesk import Zendesk
 from judge.formats.json_stream import parse_json, stream_json
 from judge.formats.tables import TABLE_SUFFIXES, Row, Table, read_table, timestamps
+from judge.formats.tables.cells import means_no_value
 from judge.formats.tables.table import Setting, raise_any
 from judge.formats.ticket_messages import KNOWN_COLUMNS, OWN_LAYOUT, PRIVATE_WHEN, Thread, TicketColumns
 
@@ -100,6 +101,8 @@ class _HelpdeskReader:
         self.helpdesk: Helpdesk | None = None
         self._account, self._columns = Account(wanted), columns
         self._problems: list[Problem] = []
+        self._first: tuple[Fields, Place] | None = None
+        """The record that settled which helpdesk it is."""
         self._on_page: list[tuple[str, str, str]] = []
         """The kind, id and ticket of each record since the last page ended."""
 
@@ -196,10 +199,14 @@ class _HelpdeskReader:
         for helpdesk in _HELPDESKS:
             if kind := helpdesk.kind_of(record):
                 self.helpdesk = self.helpdesk or helpdesk(self._account)
-                if not isinstance(self.helpdesk, helpdesk):
-                    both = f"This is from {helpdesk.name}, and other records are from {self.helpdesk.name}."
-                    raise InputError(f"{both} Give one helpdesk's files at a time.", place)
-                return self.helpdesk, kind
+                self._first = self._first or (record, place)
+                if isinstance(self.helpdesk, helpdesk):
+                    return self.helpdesk, kind
+                if Freshdesk.name in (helpdesk.name, self.helpdesk.name):
+                    _require_status(*self._first)
+                    _require_status(record, place)
+                both = f"This is from {helpdesk.name}, and {self._first[1]} is from {self.helpdesk.name}."
+                raise InputError(f"{both} Give one helpdesk's files at a time.", place)
         raise ValueError("it is no ticket, message, event, user or rating")
 
     def _end_page(self, page: Fields, place: Place) -> None:
@@ -227,6 +234,16 @@ class _HelpdeskReader:
         listing.total, listing.has_last_page = (
             max(listing.total, count_of(total) or 0),
             listing.has_last_page or not has_more,
+        )
+
+
+def _require_status(record: Fields, place: Place) -> None:
+    """A ticket that was cut down to a few fields is taken for Zendesk's, unless its status is one of Freshdesk's."""
+    is_guess = Zendesk.kind_of(record) == "tickets" and not Freshdesk.kind_of(record)
+    if is_guess and means_no_value(record.get("status")):
+        raise InputError(
+            "This ticket has no status, and nothing else shows that it is Freshdesk's. Give it one, or remove it.",
+            place,
         )
 
 

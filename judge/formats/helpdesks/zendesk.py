@@ -115,7 +115,7 @@ class Zendesk:
         fields = (one for one in parse_list(record.get("custom_fields")) if isinstance(one, dict))
         custom = {id_of(one.get("id")): one.get("value") for one in fields}
         closed_at = moment(dig(record, "dates", "solved_at") or record.get("solved_at"))
-        cells = {"customer_id": requester, "status": status, "channel": dig(record, "via", "channel")}
+        cells = {"customer_id": requester, "status": status or None, "channel": dig(record, "via", "channel")}
         if account.describe(ticket, record, custom, created_at=created_at, closed_at=closed_at, **cells):
             ticket.customers = (requester, *map(id_of, parse_list(record.get("email_cc_ids"))))
             ticket.least_messages = count_of(record.get("comment_count")) or 0
