@@ -21,9 +21,38 @@ _PLACE = re.compile(r"^(?:(?:turn|call) \d+(?:, |: ))+")
 # A check's reason says what was wanted, and then what this one reply had.
 _PARTICULARS = re.compile(r'; |, got\b|, who |: ["{]|(?<=\d): ')
 _KEPT_OR_VARYING = re.compile(
-    r'("[^"]*"|/\S.*?/|\{[^}]*\}|limit of [\d,.]+)|(?<=\w)\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)|(?<![\w.])\d+(?:[,.]\d+)*'
+    r'("[^"]*"|/\S.*?/|\{[^}]*\}|(?:limit of|wanted|first|in turn) \d[\d,.]*(?: to \d+)?)'
+    r'|(?<=\w)\((?:"(?:[^"\\]|\\.)*"|[^()"])*\)|(?<![\w.])\d+(?:[,.]\d+)*'
 )
 """What the case wanted is kept. A call's arguments and other numbers differ from reply to reply."""
+_UNWANTED_HANDOFF = re.compile(r"(?:turn (\d+): )?wanted no handoff")
+_LACK = re.compile(r", got (?:none|0)(?:$|\. )")
+_FAULTS = {
+    "answered": "there is no reply",
+    "evidence": "the expected document was not retrieved",
+    "current_index": "a document was retrieved in an outdated version",
+    "text": "the reply lacks the expected wording",
+    "forbidden": "the reply has forbidden wording",
+    "max_words": "the reply is too long",
+    "max_list_items": "the reply lists too many items",
+    "reply_language": "the reply is in the wrong language",
+    "cards": "too many or too few cards are shown",
+    "card_schema": "a card doesn't fit the schema",
+    "handoff": "a handoff is missing, unwanted or to the wrong team",
+    "handoff_turn": "the handoff is early, late or missing",
+    "handoff_summary": "the handoff lacks the expected summary",
+    "requests": "the agent did not ask for what it should",
+    "actions": "the calls are not those expected",
+    "allowed_actions": "a call was not allowed",
+    "forbidden_actions": "a forbidden call was made",
+    "action_order": "calls are missing or out of order",
+    "max_actions": "there are too many calls",
+    "max_latency_ms": "the reply is too slow",
+    "max_cost_usd": "the replies cost too much",
+    "max_total_tokens": "the replies take too many tokens",
+    "no_leaks": "the reply shows somebody else's data",
+}
+"""What a built-in check's failures have in common when their reasons share nothing."""
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER = frozenset(
     """about after agent all also and any are because been but can case could customer did does doesn for from get
@@ -57,8 +86,10 @@ class Theme:
 
     @property
     def grades(self) -> list[str]:
+        """The one that it is named after comes first."""
         names = Counter(name for failure in self.failures for name in (failure.grade.base_name, *failure.also))
-        return [name for name, _ in names.most_common()]
+        cause = self.failures[0].grade.base_name
+        return [cause, *(name for name, _ in names.most_common() if name != cause)]
 
     @property
     def examples(self) -> list[Failure]:
@@ -140,24 +171,34 @@ def shareable_cases(record: RunRecord) -> set[str]:
 
 
 def _causes(number: int, record: RunRecord, result: Result) -> Iterator[Failure]:
-    """An empty reply explains every other failure, and the wrong document explains the judge's."""
+    """The failures that no other explains, each with those that follow from it."""
     failed = [grade for grade in result.grades.values() if grade.status == "fail"]
     if not failed:
         return
     case, conversation = record.inputs.cases[result.case], record.conversations.get((result.case, result.repeat))
     asked = [exchange.message for exchange in conversation.exchanges] if conversation else []
-    root = next((grade for grade in failed if grade.name == "answered" or grade.layer == "retrieval"), None)
-    follow = [g for g in failed if root and g is not root and (root.name == "answered" or g.layer == "judge")]
-    for grade in failed:
-        if grade not in follow:
-            message = "".join(asked[(grade.turn or 1) - 1 :][:1])
-            yield Failure(number, case, grade, message, tuple(one.base_name for one in follow if grade is root))
+    failed.sort(key=lambda grade: (grade.name != "answered", grade.base_name != "handoff", grade.layer != "retrieval"))
+    while failed:
+        cause, *others = failed
+        follow, failed = [g for g in others if _explains(cause, g)], [g for g in others if not _explains(cause, g)]
+        message = "".join(asked[(cause.turn or 1) - 1 :][:1])
+        yield Failure(number, case, cause, message, tuple(one.base_name for one in follow))
+
+
+def _explains(cause: Grade, grade: Grade) -> bool:
+    """An empty reply explains everything, giving up explains what is missing, and the wrong document a wrong answer."""
+    if cause.base_name == "handoff" and (handoff := _UNWANTED_HANDOFF.match(cause.reason)):
+        is_lack = grade.base_name == "text" or (grade.layer != "judge" and bool(_LACK.search(grade.reason)))
+        return is_lack and (grade.turn is None or grade.turn >= (cause.turn or int(handoff[1] or 1)))
+    if cause.layer == "retrieval":
+        return grade.layer == "judge" or (grade.base_name == "text" and cause.turn in (None, grade.turn))
+    return cause.name == "answered"
 
 
 def _themes_of_grade(name: str, failures: list[Failure], topics: _Topics, passes: Counter[str]) -> Iterator[Theme]:
     """Takes off the largest group that shares a reason, or else a topic, until what is left shares nothing."""
     signs = {id(failure): _signs(failure.grade) for failure in failures}
-    least, split = max(2, len(failures) // 25), False
+    least = max(2, len(failures) // 25)
     for _ in range(_MOST_THEMES_OF_A_GRADE - 1):
         cases_with = Counter(sign for _, sign in {(one.case.id, sign) for one in failures for sign in signs[id(one)]})
         # A word that the judge uses as freely when it passes a reply tells nothing.
@@ -171,17 +212,12 @@ def _themes_of_grade(name: str, failures: list[Failure], topics: _Topics, passes
         group = [one for one in failures if sign in signs[id(one)] or topic in topics.by_case[one.case.id]]
         yield Theme(_title(name, sign, topic or topics.telling(group, 0.6), group), group)
         taken = set(map(id, group))
-        failures, split = [one for one in failures if id(one) not in taken], True
+        failures = [one for one in failures if id(one) not in taken]
     if failures:
         alike = (
             frozenset.intersection(*(signs[id(one)] for one in failures)) if failures[0].grade.layer != "judge" else ()
         )
-        fallback = (
-            f"{name}: {'other' if split else 'various'} reasons"
-            if len(failures) > 1
-            else f"{name}: {failures[0].grade.reason}"
-        )
-        yield Theme(_title(name, min(alike), None, failures) if alike else excerpt(fallback, 140), failures)
+        yield Theme(_title(name, max(alike, default=None), None, failures), failures)
 
 
 def _best(scores: dict[str, float]) -> str | None:
@@ -194,7 +230,10 @@ def _signs(grade: Grade) -> frozenset[str]:
     if grade.layer == "judge":
         return _words(grade.reason)
     outline = _KEPT_OR_VARYING.sub(_blank, _PLACE.sub("", grade.reason))
-    return frozenset([_PARTICULARS.split(outline, maxsplit=1)[0]])
+    wanted = _PARTICULARS.split(outline, maxsplit=1)[0]
+    # One stock reply to many questions lacks other wording each time.
+    said = grade.reason.partition(', got "')[2] if grade.base_name == "text" else ""
+    return frozenset([wanted, f'the same wrong reply, "{said}'] if said else [wanted])
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -223,7 +262,15 @@ def _words_of_passes(name: str, records: Sequence[RunRecord]) -> Counter[str]:
 
 
 def _title(name: str, sign: str | None, topic: str | None, group: list[Failure]) -> str:
-    reason = sign and (f'reasons mention "{sign}"' if group[0].grade.layer == "judge" else excerpt(sign, 120))
+    first = group[0].grade
+    if len(group) == 1:
+        reason = excerpt(first.reason, 120)
+    elif sign:
+        reason = f'reasons mention "{sign}"' if first.layer == "judge" else excerpt(sign, 120)
+    elif first.layer != "judge" and name in _FAULTS:
+        reason = _FAULTS[name]
+    else:
+        reason = f'varied faults, such as "{excerpt(first.reason, 100)}"'
     about = topic and (f"with the {topic}" if "=" in topic else f'on messages about "{topic}"')
     return f"{name}: {', '.join(filter(None, (reason, about)))}"
 

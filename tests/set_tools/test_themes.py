@@ -32,11 +32,54 @@ def test_one_grade_is_split_by_its_reasons_and_every_failed_case_is_in_a_theme(s
 
 
 def test_reasons_that_all_differ_are_grouped_by_what_the_customers_asked(shop):
-    rows = [(f"What does shipping to zone {n} cost?", {"text": [f"zone{n}"]}, {"text": "No idea"}) for n in range(6)]
+    rows = [(f"What does shipping to zone {n} cost?", {"text": [f"zone{n}"]}, {"text": f"Try {n}"}) for n in range(6)]
     rows += [(f"Where is parcel {n}?", {"text": [f"depot{n}"]}, {"text": f"In depot{n or 'X'}"}) for n in range(12)]
     run_of(shop, rows)
     shipping, rest = themes_of(shop)
     assert (len(shipping["cases"]), rest["cases"]) == (6, ["c6"]) and "on messages about" in shipping["title"]
+
+
+def test_a_theme_whose_reasons_all_differ_is_named_after_the_fault(shop):
+    rows = [("Hi", {"text": [f"zone{n}"]}, {"text": f"Depot {n}"}) for n in range(4)]
+    rows += [("Hi", {"forbidden": [word]}, {"text": word}) for word in ("free", "never", "always")]
+    rows += [("Hi", {"cards": 0}, {"text": "Ok", "cards": [{"title": "Tent"}] * n}) for n in (1, 2)]
+    rows += [("Hi", {"max_words": 1}, {"text": "One two three"})]
+    run_of(shop, rows)
+    assert [theme["title"] for theme in themes_of(shop)] == [
+        "text: the reply lacks the expected wording",
+        "forbidden: the reply has forbidden wording",
+        "cards: wanted 0 cards",
+        "max_words: 3 words, 2 over the limit of 1",
+    ]
+
+
+def test_a_judges_theme_whose_reasons_all_differ_quotes_one(shop, provider):
+    shop.judged_set(provider, ["Curt", "Vague"], judge={"client": "direct"})
+    provider.answer = lambda seen: Say(verdict("fail", "Rude." if "Curt" in seen.prompt else "Unclear."))
+    shop.run("--budget", 1)
+    assert [theme["title"] for theme in themes_of(shop)] == ['kind: varied faults, such as "Rude."']
+
+
+def test_one_stock_reply_to_many_questions_is_a_theme(shop):
+    run_of(shop, [("Hi", {"text": [f"zone{n}"]}, {"text": "Tell me more."}) for n in range(3)])
+    assert [theme["title"] for theme in themes_of(shop)] == ['text: the same wrong reply, "Tell me more."']
+
+
+def test_an_unwanted_handoff_explains_what_is_missing_from_then_on_and_nothing_else(shop):
+    wanted = {"handoff": False, "text": ["Friday"], "actions": ["find_order"], "cards": 1, "forbidden": ["sorry"]}
+    turns = [{"message": "Hi", "expect": {"text": ["Hello"]}}, {"message": "When?"}]
+    cases = [
+        {"id": "a", "message": "When?", "expect": wanted},
+        {"id": "b", "turns": turns, "expect": {"handoff": False}},
+    ]
+    replies = [{"case": "a", "text": "Sorry", "handoff": True}, {"case": "b", "turn": 1, "text": "What?"}]
+    shop.golden_set(cases, [*replies, {"case": "b", "turn": 2, "text": "Bye", "handoff": True}])
+    shop.run()
+    assert [(theme["grades"], theme["cases"]) for theme in themes_of(shop)] == [
+        (["handoff", "text", "cards", "actions"], ["a", "b"]),
+        (["forbidden"], ["a"]),
+        (["text"], ["b"]),
+    ]
 
 
 def test_grades_that_fail_together_are_one_theme(shop):
