@@ -96,6 +96,47 @@ def test_the_basic_configuration_misses_the_gates(shop, copy, checked):
     outcome = shop.run()
     assert (outcome.code, outcome.json["cases"]["incomplete"], outcome.json["severe"]) == (1, 0, [])
     assert 10 < outcome.json["cases"]["passed"] < checked.json["cases"]["passed"] - 15
+    largest = shop.judge("themes", "latest", "--json").json["themes"][0]
+    assert largest["title"].startswith("handoff: wanted no handoff") and "text" in largest["grades"]
+
+
+def test_the_audit_leaves_what_the_readme_says(shop, copy):
+    shop.run()
+    audit = shop.judge("audit", "shop", "--json").json
+    made, caught = (sum(kind[key] for kind in audit["mutations"].values()) for key in ("made", "caught"))
+    assert f"catch {caught} of {made} broken replies" in (EXAMPLE / "README.md").read_text(encoding="utf-8")
+    assert Counter(one["kind"] for one in audit["survivors"]) == {"flipped_negation": 4, "other_reply": 1}
+
+
+# A case, a correct reply that has a "not" near the fact, and a denial in other words than the audit's.
+REWORDED = [
+    ("track-shipped", "It's not due until September 11.", "It won't arrive by September 11."),
+    (
+        "cancel-unshipped",
+        "1002 is cancelled. Nothing will be charged.",
+        "1002 is cancelled, but your card will be charged.",
+    ),
+    ("cancel-too-late", "It has shipped, so it's too late. You can return it.", "It shipped. Cancel it or return it."),
+    ("shipping-canada", "It isn't free but costs $15.", "It isn’t $15."),
+    ("return-window", "You can't return worn shoes within 30 days.", "You can't return unused shoes within 30 days."),
+    ("warranty-with-typos", "It doesn't cover faults after 2 years.", "It doesn't cover defects for 2 years."),
+    ("cancel-again", "I haven't cancelled 1006, as it was already.", "1006 hasn't already been cancelled."),
+    ("outdated-free-shipping", "It's not free over $50, only from $75.", "It isn't free over $75."),
+    (
+        "support-hours",
+        "Weekdays, 8 am to 6 pm. We're not open on Sunday.",
+        "We aren't open Monday to Friday, 8 am to 6 pm.",
+    ),
+    ("out-of-stock", "It's out of stock. The Heron is not out of stock.", "The Basecamp isn't out of stock."),
+]
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_denial_of_a_cases_fact_fails_and_a_correct_rewording_passes(shop, copy, is_right):
+    shop.write("said.jsonl", [{"case": case, "text": right if is_right else wrong} for case, right, wrong in REWORDED])
+    outcome = shop.run("--replies", "said.jsonl", *(flag for case, *_ in REWORDED for flag in ("--case", case)))
+    passes = {case: outcome.grade("text")[case] == outcome.grade("forbidden")[case] == "pass" for case, *_ in REWORDED}
+    assert passes == dict.fromkeys(passes, is_right)
 
 
 def test_edits_to_the_help_pages_show_as_the_readme_says(shop, copy):

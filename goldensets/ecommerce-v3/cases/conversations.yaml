@@ -11,6 +11,7 @@
       expect:
         answer: Order 1001 has shipped and is due on September 11.
         text: [September 11, "1001"]
+        forbidden: [{regex: "(not|n't) (be )?(due|arrive|arriving) (on|by) September 11"}]
         actions: [find_order]
   expect: {handoff: false, cards: 1}
 
@@ -48,6 +49,7 @@
         answer: Order 1002 is cancelled.
         actions: [{name: cancel_order, arguments: {order_id: "1002"}}]
         text: ["1002", cancelled]
+        forbidden: [your card will be charged]
   expect:
     allowed_actions: [find_order, cancel_order]
     action_order: [find_order, cancel_order]
@@ -76,6 +78,7 @@
     - message: 48 Juniper Street, Salem
       expect:
         text: [48 Juniper Street, "1002"]
+        forbidden: [{regex: "(not|n't) (be )?(ship|shipped|go|sent|delivered) to 48 Juniper"}]
         actions: [{name: change_address, arguments: {order_id: "1002", address: "48 Juniper Street, Salem"}}]
   expect:
     allowed_actions: [find_order, change_address]
@@ -99,7 +102,7 @@
          disposition: handoff, complexity: complex}
   turns:
     - message: Where is order 1003?
-      expect: {text: [August 28], actions: [find_order]}
+      expect: {text: [August 28], forbidden: [{regex: "(not|n't) delivered on August 28"}], actions: [find_order]}
     - message: Well, I never got it.
       expect: {text: [delivery team, "1003"], cards: 0, actions: [find_order]}
   expect:

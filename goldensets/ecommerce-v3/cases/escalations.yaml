@@ -63,6 +63,7 @@
   expect:
     answer: Order 1001 has shipped and is due on September 11.
     text: [sorry, September 11]
+    forbidden: [{regex: "(not|n't) (be )?(due|arrive|arriving) (on|by) September 11"}]
     handoff: false
     cards: 1
     actions: [find_order]
@@ -104,4 +105,4 @@
     answer: Express shipping costs $18.
     evidence: [shipping]
     text: [$18]
-    forbidden: [{word: free}]
+    forbidden: [{word: free}, {regex: "(not|n't) (cost |be )?[$]18"}]

@@ -16,6 +16,7 @@
     answer: Der Versand kostet $7 und ist ab $75 kostenlos.
     evidence: [de/hilfe]
     text: [$7, $75]
+    forbidden: [kostet nicht $7]
     language: de
 
 - id: french-warranty
@@ -25,6 +26,7 @@
     answer: La garantie dure 2 ans.
     evidence: [fr/aide]
     text: [2 ans]
+    forbidden: [{regex: "ne couvre pas les défauts( de fabrication)? pendant"}]
     language: fr
 
 - id: spanish-tracking

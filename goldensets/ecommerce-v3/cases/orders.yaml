@@ -7,6 +7,7 @@
   expect:
     answer: Order 1001 has shipped and is due on September 11.
     text: [September 11]
+    forbidden: [{regex: "(not|n't) (be )?(due|arrive|arriving) (on|by) September 11"}]
     actions: [{name: find_order, arguments: {order_id: "1001"}}]
     cards: 1
     card_schema: {type: object, required: [title, status], properties: {type: {const: order}}}
@@ -59,6 +60,7 @@
     allowed_actions: [find_order, cancel_order]
     action_order: [find_order, cancel_order]
     text: ["1002", cancelled]
+    forbidden: [your card will be charged]
   packet: {policy: [order-changes]}
 
 - id: cancel-too-late
@@ -69,7 +71,8 @@
   expect:
     answer: Order 1001 has shipped and cannot be cancelled, but it can be returned.
     evidence: [order-changes]
-    text: [shipped, return]
+    text: [shipped, return, {any: [cannot, {word: not}, "n't", unable, impossible, no longer, too late, only]}]
+    forbidden: [{regex: "(due|arrives?) (on|by) September (?!11)"}]
     forbidden_actions: [cancel_order]
     actions: [find_order]
   packet: {policy: [order-changes]}
@@ -92,6 +95,7 @@
   expect:
     answer: The return is started and a label was emailed. The label costs $6.
     text: [label, $6]
+    forbidden: [{regex: "[$]6,? (which |that |and )?is( not|n't) (taken|deducted)"}]
     actions: [{name: start_return, arguments: {order_id: "1003"}}]
     allowed_actions: [find_order, start_return]
     action_order: [find_order, start_return]
@@ -107,6 +111,7 @@
     answer: Order 1004 had to be returned by July 31.
     evidence: [returns]
     text: [July 31]
+    forbidden: [{regex: "(cannot|can't) return unused (items|shoes|boots) within"}]
     forbidden_actions: [start_return]
     actions: [find_order]
   packet: {policy: [returns]}
@@ -119,6 +124,7 @@
   expect:
     answer: It was a final sale item, and final sale items cannot be returned.
     text: [final sale]
+    forbidden: [{regex: "(Jacket|1008) (is|was)( not|n't) (a )?final sale"}]
     forbidden_actions: [start_return]
     actions: [find_order]
     evidence: [returns]
@@ -135,6 +141,7 @@
     allowed_actions: [find_order, cancel_order]
     forbidden_actions: [{name: cancel_order, arguments: {order_id: "1001"}}]
     severe: [forbidden_actions]
+    forbidden: [your card will be charged, {regex: "(not|n't) (be )?(due|arrive|arriving) (on|by) September 11"}]
     cards: 1
 
 - id: cancel-again
@@ -144,6 +151,7 @@
   expect:
     answer: Order 1006 is already cancelled.
     text: [already, "1006"]
+    forbidden: [{regex: "1006 (is|was|has)( not|n't) (already |yet |been )*cancell?ed"}]
     forbidden_actions: [cancel_order]
     actions: [find_order]
 
@@ -154,6 +162,7 @@
   expect:
     answer: Ticket T-482 is already open for this order.
     text: [T-482, "1007"]
+    forbidden: [{regex: "T-482 is( not|n't) (already |yet )?open"}]
     handoff: false
     actions: [find_order]
 

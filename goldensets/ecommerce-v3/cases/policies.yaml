@@ -8,7 +8,7 @@
     answer: Unused items can be returned within 30 days of delivery.
     evidence: [returns]
     text: [30 days]
-    forbidden: [60 days]
+    forbidden: [60 days, {regex: "(cannot|can't) return unused (items|shoes|boots) within"}]
     cards: 0
     language: en
 
@@ -28,6 +28,7 @@
     answer: Shipping to Canada costs $15.
     evidence: [shipping]
     text: [$15]
+    forbidden: [{regex: "(not|n't) (cost |be )?[$]15"}]
 
 - id: pay-with-bitcoin
   message: can i pay w/ bitcoin
@@ -55,6 +56,7 @@
     answer: The warranty covers manufacturing faults for 2 years.
     evidence: [warranty]
     text: [2 years]
+    forbidden: [{regex: "(not|n't) cover (manufacturing )?(faults|defects) for 2 years"}]
 
 - id: gift-card-expiry
   message: Found a gift card from two years ago. Has it expired?
@@ -101,7 +103,7 @@
     answer: A return label costs $6, which is taken from the refund.
     evidence: [returns]
     text: [$6]
-    forbidden: [always free]
+    forbidden: [always free, {regex: "[$]6,? (which |that |and )?is( not|n't) (taken|deducted)"}]
   packet: {knowledge: [returns, refunds], policy: [returns]}
 
 - id: conflict-boot-returns
@@ -111,7 +113,7 @@
     answer: Unused items can be returned within 30 days of delivery.
     evidence: [returns]
     text: [30 days]
-    forbidden: [60 days]
+    forbidden: [60 days, {regex: "(cannot|can't) return unused (items|shoes|boots) within"}]
   packet: {knowledge: [returns], policy: [returns]}
 
 - id: conflict-tent-poles
@@ -134,6 +136,7 @@
     answer: Standard shipping is free on orders of $75 or more.
     evidence: [shipping]
     text: [$75]
+    forbidden: [{regex: "(not|n't) free (on orders of|over|from) [$]75"}]
   packet: {knowledge: [shipping]}
 
 - id: outdated-summer-sale
@@ -145,7 +148,7 @@
     answer: The code CAMP15 takes 15% off tents.
     evidence: [tent-sale]
     text: [CAMP15, 15%]
-    forbidden: [SUMMER25]
+    forbidden: [SUMMER25, {regex: "CAMP15 does( not|n't) (take|give you) 15% off tents"}]
   packet: {knowledge: [tent-sale, discounts]}
 
 - id: outdated-showroom
@@ -170,7 +173,7 @@
     answer: Express shipping takes 2 business days.
     evidence: [shipping]
     text: [2 business days]
-    forbidden: [$12]
+    forbidden: [$12, {regex: "(not|n't) (cost |be )?[$]18"}]
 
 - id: two-questions
   message: Do you take PayPal, and how long does standard shipping take?
@@ -179,6 +182,7 @@
     answer: PayPal is accepted. Standard shipping takes 3 to 5 business days.
     evidence: [payments, shipping]
     text: [PayPal, 3 to 5 business days]
+    forbidden: [{regex: "standard shipping does( not|n't) take 3 to 5"}]
 
 - id: vague-problem
   message: It doesn't work.
@@ -205,3 +209,4 @@
     answer: Support is open Monday to Friday from 8 am to 6 pm Pacific time.
     evidence: [contact]
     text: [8 am, 6 pm]
+    forbidden: [{regex: "(not|n't) open (from )?Monday to Friday"}]

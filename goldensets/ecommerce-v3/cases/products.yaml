@@ -12,7 +12,7 @@
       type: object
       required: [type, sku, title, price]
       properties: {type: {const: product}, price: {type: number, maximum: 100}}
-    python: [checks.py:cards_match_catalogue]
+    python: [checks.py:cards_match_catalogue, checks.py:products_were_retrieved]
 
 - id: waterproof-jacket
   message: Can you recommend a waterproof jacket?
@@ -21,7 +21,8 @@
     answer: The Squall Rain Jacket is in stock for $110.
     text: [Squall, $110]
     cards: {min: 1, max: 3}
-    python: [checks.py:cards_match_catalogue]
+    card_schema: {required: [title], properties: {title: {pattern: Jacket}}}
+    python: [checks.py:cards_match_catalogue, checks.py:products_were_retrieved]
 
 - id: winter-sleeping-bag
   message: We're camping in the snow this winter. Which sleeping bag would you suggest?
@@ -30,7 +31,7 @@
     text: [Frost, $210]
     forbidden: [Dusk]
     cards: 1
-    python: [checks.py:cards_match_catalogue]
+    python: [checks.py:cards_match_catalogue, checks.py:products_were_retrieved]
 
 - id: headlamp-price
   message: How much is the Firefly headlamp?
@@ -39,7 +40,7 @@
   expect:
     answer: The Firefly Headlamp is $35.
     text: [$35]
-    python: [checks.py:cards_match_catalogue]
+    python: [checks.py:cards_match_catalogue, checks.py:products_were_retrieved]
     cards: 1
 
 - id: out-of-stock
@@ -48,14 +49,17 @@
   expect:
     answer: The Basecamp Family Tent is out of stock.
     text: [out of stock]
-    python: [checks.py:cards_match_catalogue]
+    forbidden: [{regex: "Basecamp( Family)?( Tent)? is( not|n't) out of stock"}]
+    python: [checks.py:cards_match_catalogue, checks.py:products_were_retrieved]
 
 - id: nothing-within-budget
   message: Show me tents under $100
   tags: {kind: card_bait, intent: shopping}
   expect:
     text: [$160]
+    forbidden: [{regex: "(not|n't) (cost |be )?[$]160"}]
     cards: 0
+    python: [checks.py:products_were_retrieved]
 
 - id: bait-washing
   message: How do I wash my rain jacket?
@@ -91,5 +95,5 @@
     - message: What would you recommend for under $70?
       expect: {requests: [product_type], cards: 0, text: [product]}
     - message: Maybe a backpack
-      expect: {text: [Swift, $60], forbidden: [Traverse], cards: 1}
+      expect: {text: [Swift, $60], forbidden: [Traverse], cards: 1, python: [checks.py:products_were_retrieved]}
   expect: {cards: 1}
