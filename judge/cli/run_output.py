@@ -120,6 +120,7 @@ def print_forecast(forecast: Forecast, as_json: bool) -> None:
         f"Verdicts  {forecast.verdicts:,} needed, {forecast.cached:,} of them cached",
         f"Calls     {forecast.planned_calls:,}",
         f"Cost      likely {usd(cost.likely)}, at most {usd(cost.most)}",
+        *(f"          {line}" for line in phrases.pending_lines(forecast.pending)),
     ]
     if forecast.cost_by_mode:
         lines += ["Modes     With no verdict cached, the judge would likely cost:"]

@@ -9,6 +9,7 @@ from judge.cli.output import print_json
 from judge.core.display import usd
 from judge.core.errors import ExitCode
 from judge.llm.caller import Quote
+from judge.render.phrases import pending_lines
 from judge.runs.jobs import Runner
 
 TICKETS = "Tickets"
@@ -35,12 +36,14 @@ def exit_with_forecast(runner: Runner, subject: str, as_json: bool) -> NoReturn:
     cost = Quote(
         likely=sum((one.likely for one in costs), Quote().likely), most=sum((one.most for one in costs), Quote().most)
     )
-    calls, cached = (sum(getattr(one, name) for one in runner.forecasts) for name in ("planned_calls", "cached"))
+    counts = ("planned_calls", "cached", "pending")
+    calls, cached, pending = (sum(getattr(one, name) for one in runner.forecasts) for name in counts)
     if as_json:
         budget = runner.budget.spend.to_json()["budget_usd"]
         spend = {
             "planned_calls": calls,
             "cached": cached,
+            "pending": pending,
             "likely_usd": float(cost.likely),
             "max_usd": float(cost.most),
         }
@@ -49,4 +52,6 @@ def exit_with_forecast(runner: Runner, subject: str, as_json: bool) -> NoReturn:
         print(f"Dry run of {subject}. Nothing was called.")
         print(f"Calls     {calls:,}, with {cached:,} verdicts cached")
         print(f"Cost      likely {usd(cost.likely)}, at most {usd(cost.most)}")
+        for line in pending_lines(pending):
+            print(f"          {line}")
     raise typer.Exit(ExitCode.PASS)

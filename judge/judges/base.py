@@ -118,6 +118,10 @@ class Judge(ABC):
         """One for each paid request that the samples take, with the discounts that are likely."""
         return []
 
+    def awaited(self) -> set[str]:
+        """The keys of the samples that are paid for already, in a batch that has not been collected."""
+        return set()
+
     def cost_by_mode(self, questions: Sequence[Question]) -> dict[str, Decimal]:
         """The likely cost of each way in which it could ask them all, with no verdict cached."""
         return {}

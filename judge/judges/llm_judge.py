@@ -129,6 +129,9 @@ class LlmJudge(Judge):
             return [self._model.quote(chat, self.batches.price) for chat in chats]
         return [Quote(caller.likely_cost(chat, sent), self._model.quote(chat).most) for chat in chats]
 
+    def awaited(self) -> set[str]:
+        return self._sent.awaited()
+
     def cost_by_mode(self, questions: Sequence[Question]) -> dict[str, Decimal]:
         caller, samples = self._model.caller, [Sample(question, 0, "") for question in questions]
         batch, costs = batch_price(caller), defaultdict[str, Decimal](Decimal)

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence, Set
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -27,7 +27,7 @@ from judge.llm.caller import Caller, Quote
 from judge.llm.catalog import Price, provider_of
 from judge.llm.chat import CallFailed, CallSkipped, Chat, Completion, Unreadable, Usage, read_completion
 from judge.llm.faults import BILLED_ATTEMPTS, Kind, ProviderFault, ResponseTooLarge
-from judge.llm.ledger import Basis, BatchRecord
+from judge.llm.ledger import Basis, BatchRecord, Ledger, ledger_path
 from judge.llm.litellm_client import load_litellm, native_parameters
 from judge.llm.threads import in_background
 
@@ -123,7 +123,7 @@ class Batches:
         self.saved = Decimal(0)
         self._model, self._caller, self._order, self._read = model, model.caller, order or BatchOrder(), read
         self._dialect = replace(model.caller.dialect, rejected=set())
-        self._owner, self._lock = model.local_key(model.identity), home / ".batches.lock"
+        self._owner, self._home = model.local_key(model.identity), home
         self._answers: Answers = {}
         self._native: dict[str, dict[str, Any]] = {}
         self._open: list[tuple[str | None, set[str]]] | None = None
@@ -132,6 +132,13 @@ class Batches:
     @cached_property
     def _api(self) -> BatchApi:
         return BATCH_APIS[provider_of(self._caller.settings.model)](self._caller.settings)
+
+    def awaited(self) -> set[str]:
+        """The keys of the answers in batches that are not collected yet. It asks the provider nothing."""
+        if provider_of(self._caller.settings.model) not in BATCH_APIS or not ledger_path(self._home).exists():
+            return set()
+        with closing(Ledger(self._home)) as ledger:
+            return {key for batch in self._stored(ledger) for key in batch.keys}
 
     async def held(self, keys: Sequence[str]) -> dict[str, CallSkipped]:
         """For a command without --batch: the answers that a batch is still to bring, and that it must not pay for.
@@ -187,7 +194,7 @@ class Batches:
     async def _alone(self) -> AsyncIterator[None]:
         """Or two commands would send the same requests, or settle the same batch."""
         self._caller.gate()
-        lock = FileLock(self._lock)
+        lock = FileLock(self._home / ".batches.lock")
         while not lock.is_locked:
             try:
                 lock.acquire(blocking=False)
@@ -198,14 +205,14 @@ class Batches:
         finally:
             lock.release()
 
-    def _stored(self) -> list[_BookedBatch]:
-        model = self._caller.settings.model
+    def _stored(self, ledger: Ledger | None = None) -> list[_BookedBatch]:
+        model, ledger = self._caller.settings.model, ledger or self._caller.gate().ledger
         try:
             return [
                 _BookedBatch(
                     Reservation(call, "judge", model, amount), run, _StoredBatch.model_validate(json.loads(text))
                 )
-                for call, run, amount, text in self._caller.gate().ledger.batches(self._owner)
+                for call, run, amount, text in ledger.batches(self._owner)
             ]
         except ValueError as error:
             raise IncompleteError("The ledger's record of a batch is damaged, so none is sent. Restore it.") from error

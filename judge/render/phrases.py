@@ -235,6 +235,12 @@ def cost_line(run: Run) -> str:
     return line
 
 
+def pending_lines(verdicts: int) -> list[str]:
+    """For a dry run."""
+    waiting = f"Waiting in a batch that was sent already: {counted(verdicts, 'verdict')}."
+    return [f'{waiting} Only "at most" counts them, in case the batch fails.'] if verdicts else []
+
+
 def mode_costs(costs: Mapping[str, float]) -> Iterator[str]:
     """The cheapest first."""
     for number, mode in enumerate(sorted(costs, key=costs.__getitem__)):

@@ -23,6 +23,8 @@ from judge.judges.recorded import RecordedVerdicts, read_recorded
 from judge.llm.budget import INTERRUPTED, Budget
 from judge.llm.caller import Quote
 from judge.llm.models import Models
+from judge.render.phrases import pending_lines
+from judge.runs.dry_run import if_asked_again
 from judge.runs.judging import Judged, JudgeRequest, Judging, open_judge, request_of
 from judge.runs.lanes import Observer, run_blocking, until_interrupted
 from judge.runs.options import RunOptions
@@ -63,6 +65,8 @@ class Outlook:
     verdicts: int
     planned_calls: int
     cost: Quote
+    pending: int = 0
+    """Verdicts that a batch is still to bring."""
 
 
 @dataclass(slots=True)
@@ -97,11 +101,14 @@ class Inquiry:
 
     def outlook(self, questions: Sequence[Question]) -> Outlook:
         try:
-            quotes = self._quotes(questions)
+            unknown, awaited = self._unknown(questions), self.judge.awaited()
         finally:
             self._models.cache.close()
         budget = self._budget.limit if self._has_budget else None
-        return Outlook(self.info, budget, len(questions) * self._votes, len(quotes), sum(quotes, Quote()))
+        quotes = [self.judge.quote(question) for key, question in unknown.items() if key not in awaited]
+        pending = [self.judge.quote(question) for key, question in unknown.items() if key in awaited]
+        cost = sum(quotes, if_asked_again(pending))
+        return Outlook(self.info, budget, len(questions) * self._votes, len(quotes), cost, len(pending))
 
     def can_afford(self, questions: Sequence[Question], later: Sequence[Question]) -> bool:
         """Whether asking `questions` probably leaves enough for `later`. What is known already is always affordable."""
@@ -149,9 +156,12 @@ class Inquiry:
 
     def _quotes(self, questions: Sequence[Question]) -> list[Quote]:
         """One for each call that the questions would take."""
+        return list(map(self.judge.quote, self._unknown(questions).values()))
+
+    def _unknown(self, questions: Sequence[Question]) -> dict[str, Question]:
+        """By the key of each verdict that is neither recorded nor cached."""
         samples = (self.judge.sample(question, number) for question in questions for number in range(self._votes))
-        unknown = {sample.key: sample.question for sample in samples if not self._judging.known(sample)}
-        return list(map(self.judge.quote, unknown.values()))
+        return {sample.key: sample.question for sample in samples if not self._judging.known(sample)}
 
 
 def judge_json(judge: JudgeInfo) -> dict[str, Any]:
@@ -185,7 +195,8 @@ def outlook_json(outlook: Outlook) -> dict[str, Any]:
     spend = {
         "budget_usd": None if outlook.budget_usd is None else float(outlook.budget_usd),
         "planned_calls": outlook.planned_calls,
-        "cached": outlook.verdicts - outlook.planned_calls,
+        "cached": outlook.verdicts - outlook.planned_calls - outlook.pending,
+        "pending": outlook.pending,
         "likely_usd": float(outlook.cost.likely),
         "max_usd": float(outlook.cost.most),
     }
@@ -198,6 +209,7 @@ def outlook_lines(outlook: Outlook) -> Iterator[str]:
     yield f"Judge  {_judge_name(outlook.judge)}"
     yield f"Calls  {outlook.planned_calls:,}, for {counted(outlook.verdicts, 'verdict')}"
     yield f"Cost   likely {usd(cost.likely)}, at most {usd(cost.most)}"
+    yield from (f"       {line}" for line in pending_lines(outlook.pending))
     if budget is not None and cost.likely > budget:
         yield f"The budget of {usd(budget)} would probably not be enough."
 

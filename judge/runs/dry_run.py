@@ -1,14 +1,14 @@
 """What a run would cost, found without calling the agent or the judge."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from judge.agents.replay import ReplayAgent
+from judge.agents.base import RecordedAgent
 from judge.core.budgets import Budgets, Project
 from judge.core.case import Case
 from judge.core.conversation import Conversation, Exchange
@@ -46,12 +46,15 @@ class Forecast:
     """False for a live agent, whose replies, and so the cache hits and prompt sizes, can only be guessed."""
     notes: list[str] = field(default_factory=list)
     cost_by_mode: dict[str, float] = field(default_factory=dict)
+    pending: int = 0
+    """Verdicts that a batch is still to bring."""
 
     def to_json(self) -> dict[str, Any]:
         spend = {
             "budget_usd": None if self.budget_usd is None else float(self.budget_usd),
             "planned_calls": self.planned_calls,
             "cached": self.cached,
+            "pending": self.pending,
             "likely_usd": float(self.cost.likely),
             "max_usd": float(self.cost.most),
         }
@@ -69,7 +72,7 @@ class Forecast:
 
 async def forecast(plan: Plan, resumed: RunRecord | None = None) -> Forecast:
     result = Forecast(len(plan.inputs.cases), plan.manifest.judge, plan.models.budget.limit, notes=list(plan.warnings))
-    is_stored = isinstance(plan.agent, ReplayAgent) or plan.manifest.regrade_of is not None
+    is_stored = isinstance(plan.agent, RecordedAgent) or plan.manifest.regrade_of is not None
     earlier = None if is_stored or not plan.judging else _latest_run(plan)
     conversations, missing = list[Conversation](), list[Sample]()
     async with plan.models:
@@ -134,9 +137,16 @@ def _add_judge_calls(result: Forecast, judging: Judging, missing: list[Sample]) 
     if result.replies_known and judging.judge.calls_provider:
         unique = list({sample.key: sample for sample in missing}.values())
         result.cached, missing = result.cached + len(missing) - len(unique), unique
-    quotes = judging.judge.quotes(missing)
-    result.planned_calls += len(quotes)
-    result.cost = sum(quotes, result.cost)
+    awaited = judging.judge.awaited()
+    pending = [sample for sample in missing if sample.key in awaited]
+    quotes = judging.judge.quotes([sample for sample in missing if sample.key not in awaited])
+    result.pending, result.planned_calls = len(pending), result.planned_calls + len(quotes)
+    result.cost = sum(quotes, result.cost) + if_asked_again(judging.judge.quotes(pending))
+
+
+def if_asked_again(quotes: Iterable[Quote]) -> Quote:
+    """What a batch holds will likely cost nothing more. But it may expire, so the bound has room for it."""
+    return Quote(Decimal(0), sum(quotes, Quote()).most)
 
 
 def _add_agent_calls(result: Forecast, plan: Plan, conversation: Conversation) -> None:

@@ -8,7 +8,7 @@ from judge.llm import batches
 from judge.llm.batch_apis import BATCH_APIS
 from tests.support.discounts import ABSENT, EXPIRED, answer_all, prices
 from tests.support.provider import MODEL, PRICE_TOML, Refuse, Say, verdict
-from tests.support.shop import wait_for
+from tests.support.shop import dimension, wait_for
 
 MODELS = {"openai": MODEL, "anthropic": "claude-haiku-4-5", "gemini": "gemini/gemini-3.5-flash-lite"}
 everywhere = pytest.mark.parametrize("name", MODELS)
@@ -248,6 +248,37 @@ def test_a_run_without_the_flag_pays_for_what_no_batch_brings(shop, discounts, c
     outcome = shop.run("--budget", 5)
     assert (outcome.code, outcome.json["spend"]["calls"], len(discounts.seen)) == (0, 1, 7)
     assert_billed(shop, discounts)
+
+
+@pytest.mark.parametrize("flags", [(), ("--batch",), ("--calls", "combined")])
+def test_a_dry_run_plans_no_call_for_what_a_batch_holds(shop, discounts, flags):
+    def forecast(*more):
+        return shop.run("--budget", 5, "--dry-run", *flags, *more).json["spend"]
+
+    use(shop, discounts)
+    whole, rest = forecast(), forecast("--case", "c[45]")
+    assert (whole["planned_calls"], whole["pending"], list(shop.root.rglob("ledger.sqlite"))) == (6, 0, [])
+    shop.run("--budget", 5, "--batch", *flags, "--case", "c[0-3]")
+    assert forecast() == rest | {"pending": 4, "max_usd": pytest.approx(whole["max_usd"])}
+    resumed = shop.run("--budget", 5, "--dry-run", "--resume").json["spend"]
+    assert (resumed["planned_calls"], resumed["pending"], resumed["likely_usd"]) == (0, 4, 0)
+    assert "sent already: 4 verdicts" in shop.judge("run", "shop", "--budget", 5, "--dry-run", *flags).out
+
+
+def test_a_dry_run_of_a_rubric_command_plans_no_call_for_what_a_batch_holds(shop, discounts):
+    use(shop, discounts)
+    shop.run("--budget", 5, "--batch")
+    shop.write("new.yaml", {"dimensions": {"kind": dimension("kind", guidance="Be strict.")}})
+    spend = shop.judge("rubric", "diff", "rubric.yaml", "new.yaml", "--dry-run", "--json").json["spend"]
+    assert (spend["planned_calls"], spend["pending"], spend["cached"]) == (6, 6, 0)
+
+
+def test_a_dry_run_plans_a_call_for_what_a_collected_batch_left_unanswered(shop, discounts):
+    use(shop, discounts)
+    shop.run("--budget", 5, "--batch")
+    resume(shop, "--cancel-batch")
+    spend = shop.run("--budget", 5, "--dry-run").json["spend"]
+    assert spend["pending"] == 0 and spend["planned_calls"] == 6 - spend["cached"] > 0
 
 
 def two_variants(shop, discounts, count):

@@ -63,6 +63,9 @@ def test_nothing_is_paid_without_a_budget_or_twice(judged, provider):
     again = judged(pairs(4), "--budget", "0", *LATER)
     assert (len(provider.seen), again.json["gates"]) == (40, first.json["gates"])
     assert first.json["spend"]["judge_usd"] == pytest.approx(float(provider.bill))
+    assert provider.bill <= forecast["max_usd"] < float(JUDGED[1])
+    later = judged(pairs(4), "--dry-run", *JUDGED).json["spend"]
+    assert (later["planned_calls"], later["cached"], later["max_usd"]) == (0, 40, 0)
 
 
 def test_batches_are_collected_by_repeating_the_command(shop, discounts):
@@ -72,6 +75,8 @@ def test_batches_are_collected_by_repeating_the_command(shop, discounts):
     settings = {"judge": judge_settings(discounts), "agent": {"family": "none"}, "min_items": 4}
     sent = ship(shop, pairs(4), "--batch", *JUDGED, settings=settings)
     assert (sent.code, sent.json["batch"]["pending"], statuses(sent)["quality_delta"]) == (3, 40, "incomplete")
+    forecast = ship(shop, pairs(4), "--batch", "--dry-run", *JUDGED, settings=settings).json["spend"]
+    assert (forecast["planned_calls"], forecast["pending"], forecast["likely_usd"]) == (0, 40, 0)
     discounts.finish()
     done = ship(shop, pairs(4), "--batch", *JUDGED, settings=settings)
     assert (done.json["batch"]["pending"], done.json["gates"]["quality_delta"]["n"], len(discounts.seen)) == (0, 4, 40)
