@@ -32,10 +32,9 @@ Since = Annotated[
 
 
 def exit_with_forecast(runner: Runner, subject: str, as_json: bool) -> NoReturn:
-    costs = [forecast.cost for forecast in runner.forecasts]
-    cost = Quote(
-        likely=sum((one.likely for one in costs), Quote().likely), most=sum((one.most for one in costs), Quote().most)
-    )
+    cost, limit = sum((forecast.cost for forecast in runner.forecasts), Quote()), runner.budget.limit
+    if limit:
+        cost = Quote(cost.likely, min(cost.most, limit))
     counts = ("planned_calls", "cached", "pending")
     calls, cached, pending = (sum(getattr(one, name) for one in runner.forecasts) for name in counts)
     if as_json:
@@ -54,4 +53,6 @@ def exit_with_forecast(runner: Runner, subject: str, as_json: bool) -> NoReturn:
         print(f"Cost      likely {usd(cost.likely)}, at most {usd(cost.most)}")
         for line in pending_lines(pending):
             print(f"          {line}")
+        if limit and cost.likely > limit:
+            print(f"The budget of {usd(limit)} would probably stop it before it is done.")
     raise typer.Exit(ExitCode.PASS)

@@ -122,8 +122,9 @@ class SampleJudge:
             self._judge_correctness(sample)
             labelling.classify_hedging(sample)
             self._judge_hedging(tickets, {ticket.id for ticket in sample})
-            self._judge_quality(quality_sample(tickets, self.settings))
             self._judge_stock_replies(tickets)
+            # Last, so that `judge review latest` is the spot check of the scores.
+            self._judge_quality(quality_sample(tickets, self.settings))
 
     def record_for_review(self, replies: Sequence[tuple[Ticket, TicketReply]]) -> RunRecord:
         """A run of these replies that calls no model. The evidence is the same for both sides."""

@@ -68,6 +68,11 @@ def test_nothing_is_paid_without_a_budget_or_twice(judged, provider):
     assert (later["planned_calls"], later["cached"], later["max_usd"]) == (0, 40, 0)
 
 
+def test_a_dry_run_is_bounded_by_the_budget_and_says_when_that_is_too_small(shop, judged):
+    assert judged(pairs(4), "--dry-run", "--budget", "0.01", *LATER).json["spend"]["max_usd"] == 0.01
+    assert "would probably stop" in shop.judge("ship", "tickets.jsonl", "--dry-run", "--budget", "0.01").out
+
+
 def test_batches_are_collected_by_repeating_the_command(shop, discounts):
     discounts.answer = grading()
     shop.write("budgets.toml", prices(MODEL))
@@ -258,7 +263,7 @@ def test_the_judge_is_asked_whether_the_wrong_claim_is_the_hedged_one(judged, pr
     assert sum("why this reply was found to be wrong" in prompt for prompt in provider.prompts) == 2
 
 
-def test_the_judge_reads_a_stock_reply_that_the_rules_took_for_useful(judged, provider):
+def test_the_judge_reads_a_stock_reply_that_the_rules_took_for_useful(shop, judged, provider):
     stall = "Sit tight, the elves are rummaging."
     rows = [
         row
@@ -271,3 +276,4 @@ def test_the_judge_reads_a_stock_reply_that_the_rules_took_for_useful(judged, pr
     gate = result["gates"]["first_useful_reply_s"]
     assert (gate["value"], gate["status"]) == (600, "fail") and any(stall in note for note in result["notes"])
     assert sum("move the ticket on" in prompt for prompt in provider.prompts) == 2
+    assert result["runs"]["quality"] in shop.judge("show", "latest").out
