@@ -9,6 +9,7 @@ import yaml
 from rich.console import Console
 
 from judge.core.display import counted, excerpt, some_of, usd
+from judge.core.text import count_words
 from judge.render.blocks import Block, Cautions, Cell, Facts, FigureTable, Headline, print_blocks, row_limit
 from judge.render.console import styled
 from judge.render.phrases import judge_caveats, judge_line, percent, percent_interval
@@ -79,15 +80,18 @@ def _findings(audit: Audit, most: int) -> Iterator[tuple[str, str]]:
 
 
 def _print_remedies(audit: Audit, out: Console, limit: int | None) -> None:
+    if not audit.survivors:
+        return
+    shared = {key: (value, count) for key, value, count in _for_the_defaults(audit)}
     by_place: dict[tuple[str, int | None], list[MutantTrial]] = defaultdict(list)
     for trial in audit.survivors:
-        by_place[trial.good.case.id, trial.turn].append(trial)
-    if not by_place:
-        return
+        if not any(_default_catches(key, value, trial) for key, (value, _) in shared.items()):
+            by_place[trial.good.case.id, trial.turn].append(trial)
     out.print(styled(f"\nTo catch {counted(len(audit.survivors), 'survivor')}, put these under expect", "bold"))
-    if shared := list(_for_the_defaults(audit)):
+    if shared:
         out.print(styled("\n  # defaults in set.yaml, which a case that differs can override", "bold"))
-        out.print(styled("\n".join(shared)), soft_wrap=True)
+        for key, (value, count) in shared.items():
+            out.print(styled(f"    {yaml_line(key, value)}  # wanted by {count:,} cases"), soft_wrap=True)
     for (case, turn), trials in sorted(by_place.items(), key=lambda item: -len(item[1]))[:limit]:
         title = f"{case}, turn {turn}" if turn else case
         out.print(styled(f"\n  # {title} ({audit.golden_set.places[case]})", "bold"), soft_wrap=True)
@@ -97,8 +101,8 @@ def _print_remedies(audit: Audit, out: Console, limit: int | None) -> None:
         out.print(styled(f"\n  and {len(by_place) - limit:,} more: add --all", "dim"))
 
 
-def _for_the_defaults(audit: Audit) -> Iterator[str]:
-    """One line in set.yaml beats the same line in most cases."""
+def _for_the_defaults(audit: Audit) -> Iterator[tuple[str, Any, int]]:
+    """One line in set.yaml beats the same line in most cases. Each key, its value and how many want it."""
     wanted: dict[str, dict[str, Any]] = defaultdict(dict)
     for trial in audit.survivors:
         if trial.remedy and not isinstance(trial.remedy[1], list):
@@ -108,7 +112,16 @@ def _for_the_defaults(audit: Audit) -> Iterator[str]:
         values = list(by_case.values())
         value, count = (max(values), len(values)) if key == "max_words" else Counter(values).most_common(1)[0]
         if count > least:
-            yield f"    {yaml_line(key, value)}  # wanted by {count:,} cases"
+            yield key, value, count
+
+
+def _default_catches(key: str, value: Any, trial: MutantTrial) -> bool:
+    """A case that has the key may have set it itself, and would then override the default."""
+    if not trial.remedy or trial.remedy[0] != key or trial.turn or getattr(trial.good.case.expect, key) is not None:
+        return False
+    if key == "max_words":
+        return bool(count_words(trial.mutant.conversation.exchanges[trial.mutant.turn - 1].reply.text) > value)
+    return bool(trial.remedy[1] == value)
 
 
 def _remedy_lines(trials: list[MutantTrial]) -> Iterator[str]:

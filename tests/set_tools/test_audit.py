@@ -38,7 +38,7 @@ def test_every_kind_of_break_survives_a_blunt_set_and_its_pasted_remedies_catch_
         "voucher",
         "cannot be returned",
     ]
-    make(shop, {name: pasted[name] for name in REPLIES})
+    make(shop, {name: pasted["defaults"] | pasted[name] for name in REPLIES})
     after = audit(shop, "--min-caught", 1)
     assert (after.code, after.json["toothless"], after.json["survivors"], shop.run().code) == (0, [], [], 0)
 
@@ -160,3 +160,14 @@ def test_a_checks_only_run_counts_what_it_left_ungraded(judged):
     assert judged.run().json["ungraded"] == {"answers": 2, "criteria": 2, "cases": 1}
     assert "2 reference answers and 2 criteria went unread, and 1 case had" in judged.judge("run", "shop").out
     assert "unread" not in judged.judge("run", "shop", "--budget", 1).out
+
+
+def test_what_goes_into_the_defaults_is_not_repeated_unless_a_case_would_override_it(shop):
+    cases = [
+        {"id": f"c{n}", "message": f"When does parcel {n} leave?", "expect": {"text": ["Friday"]}} for n in range(5)
+    ]
+    cases[0]["expect"]["max_words"] = 500
+    shop.golden_set(cases, [{"case": case["id"], "text": "It leaves on Friday."} for case in cases])
+    advice = shop.judge("audit", "shop").out
+    assert (advice.count("handoff: false"), advice.count("max_words: 40")) == (1, 2)
+    assert "max_words: 40" in advice.partition("# c0 ")[2]
