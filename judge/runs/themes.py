@@ -267,6 +267,8 @@ def _title(name: str, sign: str | None, topic: str | None, group: list[Failure])
         reason = excerpt(first.reason, 120)
     elif sign:
         reason = f'reasons mention "{sign}"' if first.layer == "judge" else excerpt(sign, 120)
+    elif name == "python" and len(functions := {one.grade.reason.partition(": ")[0] for one in group}) == 1:
+        reason = f"{functions.pop()} fails"
     elif first.layer != "judge" and name in _FAULTS:
         reason = _FAULTS[name]
     else:

@@ -60,6 +60,12 @@ def test_a_judges_theme_whose_reasons_all_differ_quotes_one(shop, provider):
     assert [theme["title"] for theme in themes_of(shop)] == ['kind: varied faults, such as "Rude."']
 
 
+def test_a_python_checks_theme_is_named_after_its_function(shop):
+    shop.write("shop/checks.py", "def is_polite(reply, case):\n    return reply['text']\n")
+    run_of(shop, [("Hi", {"python": ["checks.py:is_polite"]}, {"text": text}) for text in ("Go away", "No")])
+    assert [theme["title"] for theme in themes_of(shop)] == ["python: checks.py:is_polite fails"]
+
+
 def test_one_stock_reply_to_many_questions_is_a_theme(shop):
     run_of(shop, [("Hi", {"text": [f"zone{n}"]}, {"text": "Tell me more."}) for n in range(3)])
     assert [theme["title"] for theme in themes_of(shop)] == ['text: the same wrong reply, "Tell me more."']
