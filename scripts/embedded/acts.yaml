@@ -74,6 +74,9 @@ courtesy:
   - (Let me|I'll|I will|I'm going to|First, let me|Now I will|Let's) (check|look into|look up|retrieve|review|verify|find|calculate|consider|search for) (that|your {record}|the details|the available options|the total|the next option|what happened)(.| for you.| now.)
   - (I will|I'll|I can) (now |then |)(proceed|go ahead|continue) with (the cancellation|the change|your request|the {record}|updating it)(.| once you confirm.)
   - (Once I have|When I have|As soon as I get|With) (that|this information|your details|your confirmation), I (can|will) (assist you further|check your eligibility|proceed|look it up|help you find the best option).
+  - (I'll|I will|I will now|I'm going to|Next, I will) (move|update|cancel|change|process|book|submit|exchange|proceed with updating|go ahead and cancel) (the {record}|your {record}|both {record}s|the {item}|the return|that)(.| now.| for you.| and process the refund to the original payment method.)
+  - (I've|I have) (left|kept) (your {record}|the {item}|everything) (unchanged|as it is|as it was)(.|)
+  - (It was my pleasure|It was a pleasure|I wish I could do more|I wish I had better news|I'm glad we caught it|I'm glad it worked out)(.|, Sam.|!)
   - This will (help me|allow me to|let me) (find your {record}|verify the details|check what is possible|assist you better).
   - (One moment, please.|Please hold on for a moment.|Bear with me.|Just a second.|Give me a minute.)
   - (Here are|Here is|Here's|Below are|These are) (the details|your options|the updated details|a summary|the breakdown|what I found|the available {item}s|a general guideline|the steps|some key points)(:|.| of your {record}:)

@@ -2,10 +2,10 @@
 
     pip install onnx && python scripts/embedded/build_graphs.py
 
-The weights come from the publishers' safetensors files at load time. DeBERTa's graph is written out by hand because an
-exported one projects all 512 relative positions in every layer of every call, which costs as much as 80 more tokens.
-Here those projections are constants that onnxruntime folds once, and the last layer computes only the token that the
-classifier reads. tests/judges/embedded/test_models.py pins the scores of both.
+The weights come from the publishers' safetensors files and adapter.npz at load time. DeBERTa's graph is written out by
+hand because an exported one projects all 512 relative positions in every layer of every call, which costs as much as 80
+more tokens. Here those projections and the adapter are constants that onnxruntime folds once, and the last layer
+computes only the token that the classifier reads. tests/judges/embedded/test_models.py pins the scores of both.
 """
 
 from pathlib import Path
@@ -19,8 +19,8 @@ LAYERS, HEADS, POSITIONS = 12, 12, 512
 
 
 class Graph:
-    def __init__(self, width, stored_as, epsilon):
-        self.width, self.stored_as, self.epsilon = width, stored_as, epsilon
+    def __init__(self, width, stored_as, epsilon, adapter=None):
+        self.width, self.stored_as, self.epsilon, self.adapter = width, stored_as, epsilon, adapter or {}
         self.nodes, self.tensors, self.casts = [], {}, {}
 
     def op(self, kind, *inputs, **attributes):
@@ -46,6 +46,9 @@ class Graph:
         inputs, outputs = inputs or self.width, outputs or self.width
         # onnxruntime transposes and packs a constant matrix once, at the start, which pays for short inputs.
         matrix = self.weight(f"{name}.weight", outputs, inputs)
+        if f"{name}.up" in self.adapter:
+            up, down = (self.weight(key, *self.adapter[key].shape) for key in (f"{name}.up", f"{name}.down"))
+            matrix = self.op("Add", matrix, self.op("MatMul", up, down))
         product = self.op("MatMul", x, self.op("Transpose", matrix))
         return self.op("Add", product, self.weight(f"{name}.bias", outputs))
 
@@ -109,7 +112,7 @@ def attend(g, name, queried, x, relative, positions):
 
 
 def build_entailment():
-    g = Graph(768, TensorProto.FLOAT16, 1e-7)
+    g = Graph(768, TensorProto.FLOAT16, 1e-7, np.load(PACKAGE / "adapter.npz"))
     table = g.weight("deberta.encoder.rel_embeddings.weight", POSITIONS, g.width)
     relative = g.norm(g.op("Unsqueeze", table, g.constant([0])), "deberta.encoder")
     x = g.norm("words", "deberta.embeddings")
@@ -118,8 +121,8 @@ def build_entailment():
         queried, positions = (g.first(x, 1), g.first("positions", 0)) if number == LAYERS - 1 else (x, "positions")
         x = g.finish_layer(name, attend(g, f"{name}.attention.self", queried, x, relative, positions), queried)
     pooled = g.op("Gelu", g.dense(g.op("Squeeze", x, g.constant([1])), "pooler.dense"))
-    chances = g.op("Softmax", g.dense(pooled, "classifier", outputs=3), axis=-1)
-    g.save("entailment", {"window": ["distances"], "positions": ["length", "length"]}, chances, ["batch", 3])
+    chances = g.op("Softmax", g.dense(pooled, "sides", outputs=4), axis=-1)
+    g.save("entailment", {"window": ["distances"], "positions": ["length", "length"]}, chances, ["batch", 4])
 
 
 def build_similarity():

@@ -1,31 +1,37 @@
-"""Fits the embedded judge's four classifiers on the synthetic data beside this file, and writes weights.npz.
+"""Fits the embedded judge's classifiers on the synthetic data beside this file, and writes weights.npz.
 
     .venv/bin/python scripts/embedded/train.py
 
-It is seeded, and takes about five CPU minutes. Run it after any change to the signals.
+It is seeded, and takes about fifteen CPU minutes. Run it after any change to the signals.
 """
 
 import json
 import random
 import re
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import yaml
+from claims import blocks
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from judge.core.case import Message
 from judge.core.reply import Action
+from judge.core.subject import Subject
 from judge.judges.embedded import files, learned
-from judge.judges.embedded.evidence import Sources
+from judge.judges.embedded.evidence import Sources, sources_of
+from judge.judges.embedded.grounding import examine_reply
 from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import read
-from judge.judges.embedded.support import SIGNS, compare
+from judge.judges.embedded.signals import Claim, compare
 from judge.judges.embedded.text import clauses, content, sentences
 from judge.judges.embedded.values import Values
 
 SENTENCES_A_TEMPLATE = 14
-SHOPS_A_FACT = 3
+BUSINESSES_A_FILLER = 3
 CHOICE = re.compile(r"\(([^()]*\|[^()]*|:)\)")
 SIDES = ("right", "wrong", "absent")
 
@@ -58,54 +64,81 @@ def sentences_by_label(templates):
 
 def act_examples():
     yield from sentences_by_label(load("acts"))
+    lines = Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()[1:]
+    yield from (tuple(line.split(" ", 1))[::-1] for line in lines if line)
+    # One claim of each block. Those about outcomes are mostly deeds.
+    facts = (
+        [text for text, side in block.claims if side == "right"] for block in blocks() if block.topic != "outcomes"
+    )
+    yield from ((texts[-1], "claim") for texts in facts if texts)
     claims = [text for fact in load("facts") for side in SIDES for text in fact[side]]
     yield from ((fill(text, draw_shop(random.Random(text)), random.Random(text)), "claim") for text in claims)
     yield from ((text, "claim") for pair in load("pairs") for text in sentences(pair.get("evidence", ""))[:1])
 
 
-def support_examples(models):
-    """Claims with their sources and side. A fact is drawn for several shops, alone or among that shop's other facts."""
-    facts = load("facts")
-    for fact in facts:
-        draw = random.Random(fact["message"])
-        for turn in range(SHOPS_A_FACT):
-            shop = draw_shop(draw)
-            documents = [fact["evidence"][turn % len(fact["evidence"])]] if "evidence" in fact else []
-            if turn and "{" in json.dumps(fact["right"]):
-                documents += [
-                    other["evidence"][0]
-                    for other in draw.sample(facts[:10], 4)
-                    if "evidence" in other and other != fact
-                ]
-            result = json.loads(fill(json.dumps(fact["result"]), shop, draw)) if "result" in fact else None
-            calls = [Action(name="look_up", result=result)] if result else []
-            sources = Sources(
-                [fill(text, shop, draw) for text in documents], calls, [fill(fact["message"], shop, draw)]
-            )
-            yield from ((fill(text, shop, draw), sources, side) for side in SIDES for text in fact[side])
+def passage_examples(models):
+    """Claims that the adapter never saw, with their sources and whether they are sound."""
     for pair in load("pairs"):
-        sources = Sources(
-            [pair.get("evidence", "")], [Action(**call) for call in pair.get("actions", [])], [pair["message"]]
-        )
-        yield from (
-            (each.text, sources, "right")
-            for each in read(pair["right"], models)
-            if each.act == "claim" and content(each.text)
-        )
+        calls = [Action(**call) for call in pair.get("actions", [])]
+        sources = Sources([pair.get("evidence", "")], calls, [pair["message"]])
+        right = (each.text for each in read(pair["right"], models) if each.act == "claim" and content(each.text))
+        yield from ((text, sources, True) for text in right)
         if len(parts := [part for sentence in sentences(pair["wrong"]) for part in clauses(sentence)]) == 1:
-            yield parts[0], sources, "wrong"
-    draw = random.Random(0)
-    for pair, text in zip((each for each in load("pairs") if "evidence" in each), load("strays"), strict=False):
-        yield fill(text, draw_shop(draw), draw), Sources([pair["evidence"]], customer=[pair["message"]]), "absent"
+            yield parts[0], sources, False
+    kept_back = [block for block in blocks() if block.is_kept_back]
+    for place, block in enumerate(kept_back):
+        around = [other.documents[0] for other in kept_back[max(0, place - 3) : place] if place % 2]
+        sources = Sources([*around, *block.documents])
+        yield from ((text, sources, side in ("right", "idle")) for text, side in block.claims)
 
 
-def support_signals(models):
-    for claim, sources, side in support_examples(models):
+def passage_signals(models):
+    for claim, sources, is_sound in passage_examples(models):
         said = read(claim, models)
         values = Values(said, sources)
         # What the exact comparison catches never reaches the classifier.
         if not any([values.fault(clause) for clause in said]):  # noqa: C419 (each call records its sums)
-            yield compare(claim, sources, models, values.is_settled).signals, side
+            yield compare(Claim(claim, values.is_settled), sources, models).signals, is_sound
+
+
+def replies():
+    """The business, a sound reply in its conversation, and the copies of its text with one fact changed."""
+    for path in sorted(Path(__file__).with_name("conversations").glob("*.jsonl")):
+        opening, *conversations = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+        for conversation in conversations:
+            history, calls, message = [], [], ""
+            for step in conversation["steps"]:
+                if "user" in step:
+                    message = step["user"]
+                elif "call" in step:
+                    calls.append(Action(name=step["call"], arguments=step["arguments"], result=step["result"]))
+                else:
+                    text = step["reply"]
+                    subject = Subject(message, text, tuple(history), actions=tuple(calls), policy=opening["policy"])
+                    yield path.stem, subject, [text.replace(*change) for change in step.get("changed", ())]
+                    history += [Message(role="user", content=message), Message(role="assistant", content=text)]
+
+
+def case_signals(models):
+    def compared(subject):
+        findings = examine_reply(subject, read(subject.reply, models), sources_of(subject), models)
+        return {finding.claim: finding.comparison for finding in findings if finding.comparison}
+
+    for _, subject, changed in replies():
+        sound = compared(subject)
+        yield from ((found.signals, True) for found in sound.values())
+        for text in changed:
+            new = [found for claim, found in compared(replace(subject, reply=text)).items() if claim not in sound]
+            yield from ((found.signals, False) for found in sorted(new, key=lambda each: each.inference.entailed)[:1])
+
+
+def filler_words():
+    businesses = defaultdict(set)
+    for business, subject, _ in replies():
+        sources = sources_of(subject)
+        for word in content(subject.reply) - sources.vocabulary - sources.customer_vocabulary:
+            businesses[word].add(business)
+    return np.array(sorted(word for word, found in businesses.items() if len(found) >= BUSINESSES_A_FILLER))
 
 
 def fit(name, examples, penalty, bounds=None):
@@ -128,10 +161,11 @@ def fit(name, examples, penalty, bounds=None):
     return {name: weights.round(3).astype(np.float32), f"{name}_labels": np.array(labels)}
 
 
-def support_bounds():
+def fit_support(name, examples):
     """A signal may only push the way that it means, so that a quirk of the synthetic data can't be learned."""
-    towards = {1: (None, 0), -1: (0, None), 0: (None, None)}
-    return [(0, 0) if side == "right" else towards[sign] for sign in (*SIGNS, 0) for side in sorted(SIDES)]
+    examples = [(signals, "sound" if is_sound else "unsound") for signals, is_sound in examples]
+    bounds = [(0, None), (0, 0)] * len(examples[0][0]) + [(None, None), (0, 0)]
+    return fit(name, examples, penalty=0.3, bounds=bounds)
 
 
 def fit_wording(name, examples, models):
@@ -140,14 +174,23 @@ def fit_wording(name, examples, models):
     return fit(name, [(learned.wording_signals(text, models), label) for text, label in examples], penalty=0.02)
 
 
+def save(weights):
+    np.savez_compressed(learned.WEIGHTS, **weights)
+    learned.stored_weights.cache_clear()
+
+
 def train(models):
     weights = fit_wording("act", act_examples(), models)
     for name in ("deed", "need"):
         weights |= fit_wording(name, sentences_by_label(load(f"{name}s")), models)
-    # The support examples are read with the classifiers above.
-    np.savez_compressed(learned.WEIGHTS, **weights)
-    weights |= fit("support", support_signals(models), penalty=0.3, bounds=support_bounds())
-    np.savez_compressed(learned.WEIGHTS, **weights)
+    weights["filler_words"] = filler_words()
+    # The claims are read with what has been fitted so far.
+    save(weights)
+    weights |= fit_support("support", passage_signals(models))
+    # Until it is fitted, the other one stands in for it.
+    weights |= {"support_in_case": weights["support"], "support_in_case_labels": weights["support_labels"]}
+    save(weights)
+    save(weights | fit_support("support_in_case", case_signals(models)))
 
 
 SHOPS = load("shops")

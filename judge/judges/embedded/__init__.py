@@ -16,7 +16,7 @@ __all__ = ["DIMENSIONS", "METHOD", "EmbeddedJudge", "needs_model"]
 DIMENSIONS = frozenset({"grounding", "correct_answer", "brevity", "language", "card_suitability"})
 
 # Cached verdicts and calibrations belong to METHOD. A test holds it to the digest of this package's code and weights.
-METHOD = "method-3+334ee866fb75c3a5"
+METHOD = "method-4+6f41afaa4ad8580b"
 
 
 def needs_model(dimension: str) -> bool:

@@ -13,7 +13,7 @@ from judge.judges.embedded.text import content, quote, spelled
 _WORDS_A_QUESTION = 150
 _MOST_FILLER_WORDS = 25
 _ALIKE = 0.7
-_ENTAILED = 0.9
+_ENTAILED = 0.85
 _UNRELATED = 0.2
 
 

@@ -7,13 +7,15 @@ from judge.judges.embedded.evidence import Sources, customer_words
 from judge.judges.embedded.figures import figures, is_among
 from judge.judges.embedded.models import LocalModels
 from judge.judges.embedded.reading import Clause, as_statement, read, yes_or_no
+from judge.judges.embedded.signals import Claim
 from judge.judges.embedded.support import Finding, examine
 from judge.judges.embedded.text import as_words, content, quote, spelled
 
 _FAILS_UNDER = 0.2
 _PASSES_FROM = 0.5
 _STEPS = {"handoff": "hand off", "request": "ask for that", "admission": "decline or say that it doesn't know"}
-_SAME_REQUEST = 0.4
+_SAME_REQUEST, _SAME_POINT = 0.4, 0.5
+_FOLLOWS = 0.85
 
 
 def judge_correct_answer(subject: Subject, said: list[Clause], models: LocalModels) -> Verdict:
@@ -74,4 +76,14 @@ def _conveyed(point: str, reply: Sources, models: LocalModels) -> Finding:
         units = {figure.measure for figure in figures(point)}
         others = [each for each in reply.figures if each.measure in units and not is_among(each, figures(point))]
         return Finding(point, _FAILS_UNDER, f"stands beside {others[0].written}.") if others else Finding(point, 1)
-    return examine(point, reply, models, lambda figure: is_among(figure, named), called="the reply")
+    found = examine(Claim(point, lambda figure: is_among(figure, named)), reply, models, called="the reply")
+    if found.comparison and not found.comparison.differs and found.comparison.is_near_copy:
+        return found._replace(support=max(found.support, _PASSES_FROM))
+    if not found.comparison or found.comparison.inference.contradicted > 0.5 or found.support >= _PASSES_FROM:
+        return found
+    # A reply that says the same in fewer words doesn't entail the reference, but follows from it.
+    nearest = found.comparison.held_against[0]
+    if models.closeness(point, [nearest])[0] < _SAME_POINT:
+        return found
+    follows = models.infer(point, nearest).entailed >= _FOLLOWS
+    return found._replace(support=max(found.support, _PASSES_FROM if follows else _FAILS_UNDER))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import Semaphore
 
 from judge.core.subject import Subject, Verdict
 from judge.judges.embedded.brevity import judge_brevity
@@ -19,8 +20,14 @@ _OF_THE_TEXT = {"grounding": judge_grounding, "correct_answer": judge_correct_an
 
 def judge_all(tasks: Sequence[tuple[str, Subject]], models: Callable[[], LocalModels]) -> list[Verdict]:
     """`models` is called only for a dimension that needs them."""
+    # Python finishes what a pool was handed before it exits, so a queue would keep an interrupted run alive.
+    free_cores, verdicts = Semaphore(usable_cores()), []
     with ThreadPoolExecutor(usable_cores()) as pool:
-        return list(pool.map(lambda task: _judge(task[0], task[1], models), tasks))
+        for dimension, subject in tasks:
+            free_cores.acquire()
+            verdicts.append(pool.submit(_judge, dimension, subject, models))
+            verdicts[-1].add_done_callback(lambda _: free_cores.release())
+    return [verdict.result() for verdict in verdicts]
 
 
 def _judge(dimension: str, subject: Subject, models: Callable[[], LocalModels]) -> Verdict:

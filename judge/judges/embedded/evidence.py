@@ -2,25 +2,35 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
-from itertools import groupby
 from typing import Any
 
 from judge.core.reply import Action
 from judge.core.subject import Subject
-from judge.judges.embedded.figures import Figure, figures_offered
-from judge.judges.embedded.text import as_words, content, lines, sentences_in
+from judge.core.text import count_words
+from judge.judges.embedded.figures import Figure, figures, figures_offered
+from judge.judges.embedded.text import (
+    addresses_customer,
+    as_words,
+    content,
+    lines,
+    sentences,
+    sentences_in,
+    turned_round,
+)
 
 Place = tuple[str | int, ...]
 
 _REFERS_BACK = re.compile(r"(?:it|its|they|their|this|that|these|those|he|she|his|her|after that|otherwise)\b", re.I)
 _FAILED = re.compile(r"(?:error|exception|fail(?:ed|ure)|declined|denied|rejected|refused)\b", re.IGNORECASE)
+_NAMING_KEYS = content("name title product item plan")
 _EARLIER = "earlier "
+_FEW_STATEMENTS = 20
 _DEEPEST = 12
 _LONGEST_VALUE = 80
 
@@ -33,9 +43,8 @@ class Field:
 
     @cached_property
     def name(self) -> str:
-        """Its keys in words. A key with a digit in it is an id, and names nothing."""
-        keys = [key for key in self.place if isinstance(key, str) and not re.search(r"\d\d", key)]
-        return " ".join(map(as_words, keys[-2:]))
+        """Its keys in words."""
+        return " ".join(map(as_words, [key for key in self.place if not _is_position(key)][-2:]))
 
     @cached_property
     def key(self) -> str:
@@ -45,9 +54,23 @@ class Field:
     def figures(self) -> tuple[Figure, ...]:
         return figures_offered(self.value)
 
-    @property
+    @cached_property
+    def is_number(self) -> bool:
+        return [(each.kind, each.written) for each in figures(self.value)] == [("amount", self.value.lstrip("-"))]
+
+    @cached_property
     def record(self) -> Place:
-        return self.place[:-1]
+        """The nearest entry of a list, or of a table of ids, that it is part of. Else the result."""
+        entries = [depth for depth, key in enumerate(self.place[:-1], 1) if _is_position(key)]
+        return self.place[: max(entries, default=1)]
+
+    @property
+    def is_listed(self) -> bool:
+        return isinstance(self.place[-1], int)
+
+    @property
+    def names_its_record(self) -> bool:
+        return len(self.place) == len(self.record) + 1 and bool(content(self.key) & _NAMING_KEYS)
 
     @cached_property
     def sentence(self) -> str:
@@ -67,9 +90,26 @@ class Statement:
     def in_context(self) -> str:
         return f"{self.context} {self.text}".strip()
 
-    def about(self, stems: frozenset[str]) -> "Statement":
-        """Of a record only the fields that share a word or a figure with a claim, as the rest mislead the model."""
-        fields = tuple(field for field in self.fields if terms(field.sentence) & stems)
+    def shown(self, claim: str) -> str:
+        """For a reader: a record as `key: value`, with what the claim speaks of first."""
+        fields = sorted(self.fields, key=lambda field: not terms(field.sentence) & terms(claim))
+        return ", ".join(f"{field.key}: {field.value}" for field in fields) or self.in_context
+
+    def about(self, claim: str) -> "Statement":
+        """Of a record, the fields that could bear on a claim. Ids, dates and amounts are long, and seldom do."""
+        words, kinds = terms(claim), {figure.kind for figure in figures(claim)}
+
+        named = [field for field in self.fields if (terms(field.value) | content(field.key)) & words]
+        groups = {field.place[:-1] for field in named} | {field.record for field in self.fields}
+
+        def bears(field: Field) -> bool:
+            if not field.figures or (content(field.value) and " " in field.value):
+                return True
+            return not field.figures[0].is_identifier and field.figures[0].kind in kinds
+
+        fields = tuple(
+            field for field in self.fields if field in named or (field.place[:-1] in groups and bears(field))
+        )
         return Statement(" ".join(field.sentence for field in fields), self.context, fields) if fields else self
 
 
@@ -80,9 +120,13 @@ class Sources:
         calls: Sequence[Action] = (),
         customer: Sequence[str] = (),
         today: date | None = None,
+        earlier: Sequence[str] = (),
+        is_addressed: bool = False,
     ) -> None:
         self.calls = calls
         self.customer = customer
+        self.earlier = earlier
+        """What the agent said before. It is no evidence, but shows which words and sums are not new."""
         self.fields: list[Field] = []
         """Of the results, and of the arguments of calls that worked."""
         statements: list[Statement] = []
@@ -106,7 +150,28 @@ class Sources:
         self.figures = [figure for text in (*texts, str(today or "")) for figure in figures_offered(text)]
         self.frequency = Counter(term for each in self.statements for term in terms(each.in_context))
         self.customer_vocabulary = frozenset[str]().union(*map(content, customer))
+        self.earlier_vocabulary = frozenset[str]().union(*map(content, earlier))
+        self.values = frozenset[str]().union(*(content(field.value) for field in self.fields))
+        self.is_a_case = len(self.statements) > _FEW_STATEMENTS and (bool(calls) or is_addressed)
+        """Whether a policy and records are put to a customer. Sound claims then join more than the model can follow."""
         self.customer_figures = [figure for text in customer for figure in figures_offered(text)]
+
+    @cached_property
+    def prose_amounts(self) -> list[Figure]:
+        """Those of the documents and of the customer."""
+        prose = [*(each.in_context for each in self.statements if not each.fields), *self.customer]
+        return [figure for text in prose for figure in figures(text) if figure.kind == "amount"]
+
+    @cached_property
+    def told(self) -> list[Statement]:
+        """What customers say of themselves, as it would be said back. What they say of the rules is no evidence."""
+        said = (each for text in self.customer for each in sentences(text) if not each.endswith("?"))
+        return [Statement(turned) for each in said if (turned := turned_round(each)) != each or count_words(each) < 5]
+
+    def in_order(self, statements: Iterable[Statement]) -> list[Statement]:
+        """As they stand in the evidence, where one leads to the next."""
+        places = {each.fields[0].record if each.fields else each: place for place, each in enumerate(self.statements)}
+        return sorted(statements, key=lambda each: places.get(each.fields[0].record if each.fields else each, -1))
 
 
 def sources_of(subject: Subject) -> Sources:
@@ -114,7 +179,17 @@ def sources_of(subject: Subject) -> Sources:
     calls = [action for message in subject.history for action in message.actions]
     calls += [Action(name=item.id.removeprefix(_EARLIER), result=_parsed(item.text)) for item in earlier]
     documents = [item.text for item in subject.documents if item not in earlier]
-    return Sources(documents, [*calls, *subject.actions], customer_words(subject), subject.as_of)
+    said = [turn.content for turn in subject.history if turn.role == "assistant"]
+    is_addressed = addresses_customer(subject.reply)
+    return Sources(documents, [*calls, *subject.actions], customer_words(subject), subject.as_of, said, is_addressed)
+
+
+def as_premise(statements: Iterable[Statement]) -> str:
+    """As one text, with a context that several share said once."""
+    premise = ""
+    for part in (part for each in statements for part in (each.context, each.text)):
+        premise += "" if part in premise else f" {part}"
+    return premise.strip()
 
 
 def customer_words(subject: Subject) -> list[str]:
@@ -176,12 +251,21 @@ def _read_record(value: Any, place: Place) -> Iterator[Field]:
         yield Field(place, f"{value:.2f}".removesuffix(".00") if is_price else str(value))
 
 
+def _is_position(key: str | int) -> bool:
+    """A key with digits in it is an id, and names nothing."""
+    return isinstance(key, int) or bool(re.search(r"\d\d", key))
+
+
 def _as_statements(fields: list[Field]) -> Iterator[Statement]:
     """A statement for each record, so that a price stays with its product. A long value is a document."""
-    short = [field for field in fields if len(field.value) <= _LONGEST_VALUE]
-    for _, group in groupby(sorted(short, key=lambda field: str(field.record)), key=lambda field: field.record):
-        own = tuple(group)
-        yield Statement(" ".join(field.sentence for field in own), fields=own)
+    records: dict[Place, list[Field]] = defaultdict(list)
+    for field in fields:
+        if len(field.value) <= _LONGEST_VALUE:
+            records[field.record].append(field)
+    for record, own in records.items():
+        outer = (field for depth in range(1, len(record)) for field in records.get(record[:depth], ()))
+        names = [field.sentence for field in outer if field.names_its_record and not field.figures]
+        yield Statement(" ".join(field.sentence for field in own), " ".join(names), tuple(own))
     for field in fields:
         if len(field.value) > _LONGEST_VALUE:
             yield from _read_document(field.value)

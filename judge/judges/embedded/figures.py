@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from itertools import combinations
 
 # Names are in English, German, Spanish and French. In another language a figure is a bare number, which fits any unit.
 _MONTHS = (
@@ -26,6 +25,7 @@ _NUMBER_WORDS = {word: n for words in _COUNTING for n, word in enumerate(words.s
 _NUMBER_WORDS |= {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "millionen": 10**6, "millones": 10**6}
 
+MINUTES_A_YEAR = 518400
 # How each unit is written, what it measures, and its size in that measure.
 _UNITS = (
     (r"\$|usd|dollars?|dólares", "dollars", "1"), (r"€|euros?|eur", "euros", "1"), (r"£|gbp", "pounds", "1"),
@@ -34,7 +34,7 @@ _UNITS = (
     (r"days?|(?:werk|arbeits)?tag(?:en?)?|días?|jours?", "minutes", "1440"),
     (r"weeks?|wochen?|semanas?|semaines?", "minutes", "10080"),
     (r"months?|monat(?:en?)?|mes(?:es)?|mois", "minutes", "43200"),
-    (r"years?|jahr(?:en?)?|años?|ans", "minutes", "518400"), (r"kg|kilo(?:gram)?s?", "grams", "1000"),
+    (r"years?|jahr(?:en?)?|años?|ans", "minutes", str(MINUTES_A_YEAR)), (r"kg|kilo(?:gram)?s?", "grams", "1000"),
     (r"g|grams?", "grams", "1"), (r"lbs?", "ounces", "16"), (r"oz|ounces?", "ounces", "1"),
     (r"km|kilomet(?:er|re)s?", "metres", "1000"), (r"met(?:er|re)s?", "metres", "1"),
     (r"cm|centimet(?:er|re)s?", "metres", "0.01"), (r"mm|millimet(?:er|re)s?", "metres", "0.001"),
@@ -49,7 +49,7 @@ _UNIT = "|".join(written for written, _, _ in _UNITS)
 _DIGITS = (
     r"\d{1,3}(?:[,.]\d{3}){1,9}(?!\d)(?:[.,]\d{1,30})?|\d{1,3}(?: \d{3}){1,9}(?!\d)(?:,\d\d)?|\d{1,30}(?:[.,]\d{1,30})?"
 )
-_WORDS = rf"(?:(?:{'|'.join(_TENS)})[- ])?(?:{'|'.join(_NUMBER_WORDS)})\b"
+_WORDS = rf"(?<![a-z]-)(?:(?:{'|'.join(_TENS)})[- ])?(?:{'|'.join(_NUMBER_WORDS)})\b"
 _NUMBER = rf"(?:{_DIGITS}|{_WORDS})(?: (?:{'|'.join(_SCALES)})\b){{0,2}}"
 _MONTH = rf"(?:{'|'.join(_MONTHS)})\b"
 _DAY = r"[0-3]?\d(?!\d)(?:st|nd|rd|th|er)?"
@@ -70,8 +70,6 @@ _FIGURE = re.compile(
     r")",
     re.IGNORECASE,
 )
-_MOST_TERMS = 30
-_MOST_COUNT = 9
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,16 +88,24 @@ class Figure:
         return self.measure if self.measure in ("date", "time", "code") else "amount"
 
     @property
+    def is_year(self) -> bool:
+        return self.measure is None and self.written.isdigit() and 1000 < int(self.written) < 2100
+
+    @property
     def is_identifier(self) -> bool:
         """Whether it could be an order number or the like."""
-        is_year = self.number is not None and 1900 < self.number < 2100
         is_long = not self.measure and self.written.isdigit() and len(self.written) > 3
-        return self.measure == "code" or (is_long and not is_year)
+        return self.measure == "code" or (is_long and not (self.is_year and int(self.written) > 1900))
 
     @property
     def is_definite(self) -> bool:
         """Not "one of" or the "a year" of a rate, which are only manners of speaking."""
         return not self.written[0].isalpha() or (self.measure is not None and self.number != 1)
+
+    @property
+    def has_cents(self) -> bool:
+        """Such an amount is hardly ever another's by chance."""
+        return self.number is not None and self.number != int(self.number)
 
     def could_replace(self, other: "Figure") -> bool:
         """Whether it is the other with its number, or its unit, changed."""
@@ -109,7 +115,8 @@ class Figure:
     def agrees_with(self, other: "Figure") -> bool:
         if self.measure == other.measure:
             return bool(self.readings & other.readings)
-        return None in (self.measure, other.measure) and self.number is not None and self.number == other.number
+        bare, rest = (self, other) if self.measure is None else (other, self)
+        return bare.measure is None and rest.number in bare.readings
 
 
 @lru_cache(maxsize=16384)
@@ -155,7 +162,8 @@ def _time(written: str, span: tuple[int, int]) -> Figure:
         hours = [hour % 12 + 12 * (half[1] == "p")]
     else:
         hours = [hour, hour + 12] if re.match(r"[1-9]\D", written) else [hour]
-    return Figure(frozenset(f"{h % 24}:{minute}" for h in hours), "time", written, span, Decimal(hour))
+    on_the_hour = None if minute else Decimal(hour)
+    return Figure(frozenset(f"{h % 24}:{minute}" for h in hours), "time", written, span, on_the_hour)
 
 
 def _amount(match: re.Match[str], part: str) -> Figure:
@@ -180,22 +188,3 @@ def _readings(written: str) -> list[Decimal]:
 
 def is_among(figure: Figure, others: Iterable[Figure]) -> bool:
     return any(map(figure.agrees_with, others))
-
-
-def is_derived(figure: Figure, known: Iterable[Figure], counts: Iterable[Decimal] = ()) -> bool:
-    """Whether a step or two of arithmetic lead to it: a sum or a difference, times a count or a percentage."""
-    if figure.kind != "amount" or figure.number is None or figure.is_identifier:
-        return False
-    amounts = [each for each in known if each.kind == "amount" and each.number and not each.is_identifier]
-    bare = {each.number for each in amounts if each.measure is None and each.number}
-    shares = {each.number / 100 for each in amounts if each.measure == "percent" and each.number}
-    factors = {Decimal(1), *counts, *(n for n in bare if n <= _MOST_COUNT or figure.measure)}
-    factors |= {factor for share in shares for factor in (share, 1 - share, 1 + share)}
-    alike = {(f.number, f.span): f.number for f in amounts if f.measure in (figure.measure, None) and f.number}
-    terms = list(alike.values())[:_MOST_TERMS]
-    results = {*terms, *(result for a, b in combinations(terms, 2) for result in (a + b, abs(a - b)))}
-    if any(abs(result * factor - figure.number) < Decimal("0.01") for result in results for factor in factors):
-        return True
-    priced = [each.number for each in amounts if each.measure == figure.measure and each.number][:_MOST_TERMS]
-    runs = (sum(priced[start:end]) for start, end in combinations(range(len(priced) + 1), 2))
-    return figure.number in runs

@@ -1,4 +1,4 @@
-"""Four small classifiers, whose weights scripts/embedded/train.py fits on synthetic data."""
+"""Small classifiers, whose weights scripts/embedded/train.py fits on synthetic data."""
 
 import re
 import zlib
@@ -12,17 +12,23 @@ import numpy as np
 from judge.core.text import normalise
 from judge.judges.embedded.models import Floats, LocalModels
 
-Classifier = Literal["act", "deed", "need", "support"]
+Classifier = Literal["act", "deed", "need", "support", "support_in_case"]
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _BUCKETS = 2048
 
 
-def chances(classifier: Classifier, signals: Floats) -> dict[str, float]:
-    weights, labels = _weights()[classifier], _weights()[f"{classifier}_labels"]
+def chances(classifier: Classifier, signals: Floats | list[float]) -> dict[str, float]:
+    weights, labels = stored_weights()[classifier], stored_weights()[f"{classifier}_labels"]
     scores = signals @ weights[:-1] + weights[-1]
     odds = np.exp(scores - scores.max())
     return dict(zip(map(str, labels), (odds / odds.sum()).astype(float).round(3).tolist(), strict=True))
+
+
+@cache
+def filler_words() -> frozenset[str]:
+    """The stems that sound replies of many businesses bring without any evidence having them, such as "eligible"."""
+    return frozenset(map(str, stored_weights()["filler_words"]))
 
 
 def wording_signals(text: str, models: LocalModels) -> Floats:
@@ -38,6 +44,6 @@ def wording_signals(text: str, models: LocalModels) -> Floats:
 
 
 @cache
-def _weights() -> dict[str, Floats]:
+def stored_weights() -> dict[str, Floats]:
     with np.load(WEIGHTS) as stored:
         return dict(stored)

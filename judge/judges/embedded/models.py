@@ -20,6 +20,7 @@ Integers = NDArray[np.int64]
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
+ADAPTER = Path(__file__).with_name("adapter.npz")
 _TYPES = {"F16": np.float16, "F32": np.float32}
 _BRACKETS = str.maketrans("[]<>", "()‹›")
 _PAD_TO = 4
@@ -29,10 +30,11 @@ _LONGEST_TEXT = 4000
 
 
 class Inference(NamedTuple):
-    """The model's chances that a premise entails a claim, and that it contradicts it."""
+    """The model's chances that a premise entails a claim, that it contradicts it, and that nothing is claimed."""
 
     entailed: float
     contradicted: float
+    idle: float = 0
 
 
 class Embedding(NamedTuple):
@@ -47,14 +49,14 @@ class LocalModels:
     """Safe to share between threads."""
 
     def __init__(self, paths: Mapping[files.ModelFile, Path]) -> None:
-        self._deberta = _map_weights(paths[files.ENTAILMENT_WEIGHTS])
-        self._bert = _map_weights(paths[files.SIMILARITY_WEIGHTS])
+        self._deberta = map_weights(paths[files.ENTAILMENT_WEIGHTS])
+        self._bert = map_weights(paths[files.SIMILARITY_WEIGHTS])
         with ThreadPoolExecutor(usable_cores()) as pool:
             loading = (
-                pool.submit(_session, "entailment.onnx", self._deberta),
-                pool.submit(_tokenizer, paths[files.ENTAILMENT_TOKENIZER], 384),
+                pool.submit(_session, "entailment.onnx", self._deberta | dict(np.load(ADAPTER))),
+                pool.submit(load_tokenizer, paths[files.ENTAILMENT_TOKENIZER], 384),
                 pool.submit(_session, "similarity.onnx", self._bert),
-                pool.submit(_tokenizer, paths[files.SIMILARITY_TOKENIZER], 192),
+                pool.submit(load_tokenizer, paths[files.SIMILARITY_TOKENIZER], 192),
             )
         self._entailment, self._pair_tokenizer, self._similarity, self._text_tokenizer = (f.result() for f in loading)
         self._inferences: dict[tuple[str, str], Inference] = {}
@@ -73,22 +75,22 @@ class LocalModels:
         return [float(own.whole @ other.whole) for other in rest]
 
     def _infer(self, premise: str, claim: str) -> Inference:
-        ids = np.array([self._pair_tokenizer.encode(_encodable(premise), _encodable(claim)).ids])
-        positions = _relative_positions(ids.shape[1])
+        ids = np.array([self._pair_tokenizer.encode(encodable(premise), encodable(claim)).ids])
+        positions = relative_positions(ids.shape[1])
         feed = {
             "words": self._deberta["deberta.embeddings.word_embeddings.weight"][ids].astype(np.float32),
             "padding": np.zeros((1, 1, 1, ids.shape[1]), np.float32),
             "window": np.arange(positions.min(), positions.max() + 1),
             "positions": positions - positions.min(),
         }
-        entailed, _, contradicted = self._entailment.run(None, feed)[0][0].tolist()
-        return Inference(round(entailed, 3), round(contradicted, 3))
+        entailed, _, contradicted, idle = self._entailment.run(None, feed)[0][0].astype(float).round(3).tolist()
+        return Inference(entailed, contradicted, idle)
 
     def _embed(self, texts: Sequence[str]) -> dict[str, Embedding]:
         words, places, kinds = (
             self._bert[f"embeddings.{part}_embeddings.weight"] for part in ("word", "position", "token_type")
         )
-        encoded = {text: self._text_tokenizer.encode(_encodable(text)) for text in texts}
+        encoded = {text: self._text_tokenizer.encode(encodable(text)) for text in texts}
         found = {}
         for batch in _batches({text: encoding.ids for text, encoding in encoded.items()}):
             ids, mask = _padded(list(batch.values()))
@@ -148,7 +150,7 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _relative_positions(length: int) -> Integers:
+def relative_positions(length: int) -> Integers:
     """DeBERTa's row for each pair of tokens: exact up to a distance of 128, and logarithmic beyond."""
     distance = np.arange(length)[:, None] - np.arange(length)
     far = np.ceil(np.log(np.maximum(abs(distance), 128) / 128) / np.log(511 / 128) * 127) + 128
@@ -156,19 +158,19 @@ def _relative_positions(length: int) -> Integers:
     return rows
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """Without lone surrogates, and without the brackets that would let a text write the model's own separators."""
     return text[:_LONGEST_TEXT].encode(errors="replace").decode().translate(_BRACKETS)
 
 
-def _tokenizer(path: Path, longest: int) -> Any:
+def load_tokenizer(path: Path, longest: int) -> Any:
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.no_padding()
     tokenizer.enable_truncation(longest)
     return tokenizer
 
 
-def _map_weights(path: Path) -> dict[str, NDArray[Any]]:
+def map_weights(path: Path) -> dict[str, NDArray[Any]]:
     """A safetensors file is a JSON header and raw tensors. Mapped, it is never written to, nor read in full."""
     data = np.asarray(np.memmap(path, mode="r"))
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")

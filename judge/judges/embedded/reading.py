@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from judge.judges.embedded.figures import figures
 from judge.judges.embedded.learned import chances, wording_signals
 from judge.judges.embedded.models import LocalModels
-from judge.judges.embedded.text import Line, clauses, content, lines, quote, sentences, sentences_in, spelled
+from judge.judges.embedded.text import (
+    Line,
+    clauses,
+    content,
+    lines,
+    quote,
+    sentences,
+    sentences_in,
+    spelled,
+    turned_round,
+)
 
 _SURE_OF_ORDER = 0.8
 _YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yep|ja|sí|oui|sim)|no|nope|nein|non|não) ?(?:[,.!:;-]|$)", re.IGNORECASE)
@@ -16,7 +26,6 @@ _YES_NO_QUESTION = re.compile(
     r"((?:the |my |your |this |an? )?\w+) ([^.!?]{1,200})\??$",
     re.IGNORECASE,
 )
-_OTHER_PERSON = {"i": "you", "my": "your", "me": "you", "you": "we", "your": "our"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +97,7 @@ def as_statement(question: str, answer: bool) -> str | None:
         return None
     verb, subject, rest = parts.groups()
     statement = f"{subject} {verb.lower()}{'' if answer else ' not'} {rest}."
-    return re.sub(r"\w+", lambda word: _OTHER_PERSON.get(word[0].lower(), word[0]), statement).capitalize()
+    return turned_round(statement).capitalize()
 
 
 def is_echo(text: str, customer: Sequence[str]) -> bool:

@@ -53,6 +53,8 @@ _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nor|neither|cannot|without|unless|non|unable|nicht|kein\w*|nie|ohne|nunca|sin|ningun\w*"
     r"|pas|jamais|sans|aucun\w*|não|sem|senza|niet|geen|zonder|nej|inte|ikke|не|нет)\b|n't|ません|ない|不|没"
 )
+_ADDRESSES = re.compile(r"\b(?:your?|we|our|us|ihre?\w*|wir|sus?|usted|vous|votre|vos|nous)\b", re.IGNORECASE)
+_OTHER_PERSON = {"i": "you", "i'm": "you're", "am": "are", "my": "your", "me": "you", "you": "we", "your": "our"}
 _STEM_LETTERS = 6
 _LONGEST = 80
 _LONGEST_WORD = 200
@@ -166,6 +168,15 @@ def spelled(text: str) -> str:
 def as_words(name: object) -> str:
     """`due on` for the name `due_on` or `dueOn`."""
     return _CAMEL.sub(" ", str(name)).lower().strip()
+
+
+def addresses_customer(text: str) -> bool:
+    return bool(_ADDRESSES.search(text))
+
+
+def turned_round(text: str) -> str:
+    """A customer's English sentence as the agent would say it."""
+    return re.sub(r"\w+(?:'m)?", lambda word: _OTHER_PERSON.get(word[0].lower(), word[0]), text)
 
 
 def is_negated(text: str) -> bool:

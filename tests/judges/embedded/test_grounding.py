@@ -112,6 +112,12 @@ def test_a_reply_is_held_to_evidence_in_another_language(ask, right, wrong, evid
     assert [ask("grounding", reply, evidence=evidence).verdict for reply in (right, wrong)] == ["pass", "fail"]
 
 
+def test_a_vague_retelling_is_in_doubt(ask):
+    plot = "Mara inherits a vineyard from her uncle. A drought ruins the harvest. Her neighbours help her to replant."
+    assert ask("grounding", "Mara inherits a vineyard from her uncle", evidence=plot).verdict == "pass"
+    assert ask("grounding", "things go badly for her", evidence=plot).verdict != "pass"
+
+
 def test_small_talk_is_in_doubt(ask):
     assert ask("grounding", "What is your favourite film?", evidence=POLICY).verdict == "unsure"
 
@@ -178,6 +184,55 @@ def test_a_word_a_name_or_an_id_that_the_records_do_not_bear_out_fails(ask, repl
 def test_one_price_under_two_records_may_be_their_sum(ask):
     reply = "1. Rooms R12 and R47\n   - Price: $204"
     assert ask("grounding", reply, actions=[{"name": "search_rooms", "result": ROOMS}]).verdict == "pass"
+
+
+LAMPS = {
+    "name": "Desk Lamp",
+    "variants": {
+        "7301": {"options": {"colour": "brass", "power": "battery"}, "price": 48.2},
+        "7302": {"options": {"colour": "olive", "power": "mains"}, "price": 61.75},
+    },
+}
+
+
+@pytest.mark.parametrize(("row", "proof"), [("Brass, battery: $48.20", None), ("Brass, battery: $61.75", "48.20")])
+def test_a_row_that_describes_a_record_is_held_to_that_record(ask, row, proof):
+    verdict = ask("grounding", f"- {row}", actions=[{"name": "get_product", "result": LAMPS}])
+    assert verdict.verdict == ("fail" if proof else "pass") and (proof or "") in verdict.reason
+
+
+@pytest.mark.parametrize(("digits", "wanted"), [("4417", "pass"), ("8802", "fail")])
+def test_an_id_is_followed_from_one_record_into_another(ask, digits, wanted):
+    cards = {"card_51": {"id": "card_51", "last_four": "4417"}, "card_73": {"id": "card_73", "last_four": "8802"}}
+    actions = [
+        {"name": "get_user", "result": {"payment_methods": cards}},
+        {"name": "get_order", "result": {"order_id": "W551", "payments": [{"amount": 84.5, "method": "card_51"}]}},
+    ]
+    assert ask("grounding", f"- Order W551: $84.50 to the card ending in {digits}", actions=actions).verdict == wanted
+
+
+STAY = {"check_in": "2027-05-02", "check_out": "2027-05-05", "nightly": 160, "deposit": 50, "insurance": True}
+
+
+@pytest.mark.parametrize(
+    ("row", "wanted"),
+    [
+        ("Per night: $160", "pass"),
+        ("Total: $480", "pass"),
+        ("Total: $490", "fail"),
+        ("Length of stay: 3 days", "pass"),
+        ("Insurance: Yes", "pass"),
+        ("Insurance: No", "fail"),
+    ],
+)
+def test_a_stay_is_worked_out_from_its_dates_and_its_rate(ask, row, wanted):
+    assert ask("grounding", f"- {row}", actions=[{"name": "get_booking", "result": STAY}]).verdict == wanted
+
+
+@pytest.mark.parametrize(("total", "wanted"), [("$87.64", "pass"), ("$88.64", "fail")])
+def test_some_of_an_orders_items_may_be_added_up(ask, total, wanted):
+    items = [{"price": price} for price in (12.99, 140.5, 31.25, 77.1, 43.4)]
+    assert ask("grounding", f"- Refund: {total}", actions=[{"name": "get_order", "result": items}]).verdict == wanted
 
 
 def test_a_call_of_an_earlier_turn_counts(ask):

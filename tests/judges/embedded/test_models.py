@@ -8,9 +8,13 @@ import pytest
 from judge.judges import embedded as package
 
 INFERENCES = {
-    ("Items can be returned within 30 days of delivery.", "You have a month to send it back."): (0.001, 0.168),
-    ("Der Versand ist kostenlos.", "Shipping costs extra."): (0, 0.999),
-    ("Parcels leave the depot every morning. " * 30 + "Returns are free.", "Returns cost little."): (0.994, 0.001),
+    ("Items can be returned within 30 days of delivery.", "You have a month to send it back."): (0.935, 0.037, 0.004),
+    ("Der Versand ist kostenlos.", "Shipping costs extra."): (0.004, 0.982, 0.009),
+    ("Parcels leave the depot every morning. " * 30 + "Returns are free.", "Returns cost little."): (
+        0.98,
+        0.004,
+        0.008,
+    ),
 }
 COSINES = {"Wo ist mein Paket?": 0.763, "The soup is cold.": 0.109}
 

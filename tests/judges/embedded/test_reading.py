@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from judge.core.reply import Action
 from judge.core.subject import Evidence, Subject
 from judge.judges.embedded import DIMENSIONS
+from judge.judges.embedded.arithmetic import is_derived
 from judge.judges.embedded.dimensions import judge_all
 from judge.judges.embedded.evidence import Sources
-from judge.judges.embedded.figures import figures, figures_offered, is_among, is_derived
+from judge.judges.embedded.figures import figures, figures_offered, is_among
 from judge.judges.embedded.models import Embedding, Inference, LocalModels
 from judge.judges.embedded.text import content_spans, sentences
 
