@@ -33,7 +33,6 @@ from judge.judges.embedded.values import Values
 SENTENCES_A_TEMPLATE = 14
 BUSINESSES_A_FILLER = 3
 CHOICE = re.compile(r"\(([^()]*\|[^()]*|:)\)")
-SIDES = ("right", "wrong", "absent")
 
 
 def load(name):
@@ -67,11 +66,10 @@ def act_examples():
     lines = Path(__file__).with_name("sentences.txt").read_text(encoding="utf-8").splitlines()[1:]
     yield from (tuple(line.split(" ", 1))[::-1] for line in lines if line)
     # One claim of each block. Those about outcomes are mostly deeds.
-    facts = (
-        [text for text, side in block.claims if side == "right"] for block in blocks() if block.topic != "outcomes"
-    )
+    stating = (block for block in blocks() if block.topic != "outcomes")
+    facts = ([text for text, side in block.claims if side == "right"] for block in stating)
     yield from ((texts[-1], "claim") for texts in facts if texts)
-    claims = [text for fact in load("facts") for side in SIDES for text in fact[side]]
+    claims = load("facts")
     yield from ((fill(text, draw_shop(random.Random(text)), random.Random(text)), "claim") for text in claims)
     yield from ((text, "claim") for pair in load("pairs") for text in sentences(pair.get("evidence", ""))[:1])
 

@@ -5,12 +5,7 @@ from collections.abc import Sequence
 
 from judge.judges.embedded.arithmetic import Arithmetic
 from judge.judges.embedded.evidence import Field, Place, Sources
-from judge.judges.embedded.figures import (
-    MONEY,
-    Figure,
-    figures,
-    is_among,
-)
+from judge.judges.embedded.figures import MONEY, Figure, figures, is_among
 from judge.judges.embedded.reading import Clause
 from judge.judges.embedded.records import Mention, Records, label_of
 from judge.judges.embedded.text import content, quote, spelled
@@ -81,17 +76,15 @@ class Values:
     def _has_other_source(self, mention: Mention, record: Place, is_labelled: bool) -> bool:
         """What the customer asks for, a document speaks of or a sum comes to need not be what the record has."""
         if not (figure := mention.figure):
-            return mention.is_common or any(
-                spelled(mention.written) in spelled(text) for text in self._sources.customer
-            )
+            is_asked_for = any(spelled(mention.written) in spelled(text) for text in self._sources.customer)
+            return mention.is_common or is_asked_for
         if is_among(figure, (each for each in self._sources.customer_figures if each.measure)):
             return True
         fields = self._records.around([record])
         if is_labelled or figure.is_identifier or figure.has_cents or not mention.holders.isdisjoint(fields):
             return False
-        return is_among(
-            figure, (each for each in self._sources.prose_amounts if each.measure)
-        ) or self._arithmetic.gives(figure, fields)
+        is_written = is_among(figure, (each for each in self._sources.prose_amounts if each.measure))
+        return is_written or self._arithmetic.gives(figure, fields)
 
     def _instead(self, figure: Figure, clause: Clause) -> str:
         words = content(clause.text)
