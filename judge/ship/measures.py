@@ -136,7 +136,10 @@ def resolution(tickets: Sequence[Ticket], side: Side, conditions: Conditions) ->
         inferred = "the file shows only a ticket's last close, which can hide a reopen. Export events or reopened_at"
     if side == "human" and any(one.closed and one.escalated is None for one in handlings):
         inferred = "the file does not show the team's escalations"
-    return replace(_share(outcomes), inferred=inferred, counts=dict(counts))
+    measure = replace(_share(outcomes), inferred=inferred, counts=dict(counts))
+    # With no close to be seen, only the escalated tickets have an outcome, and their 0% is nobody's rate.
+    is_unseen = measure.missing and all(one.closed is None for one in handlings)
+    return replace(measure, estimate=None) if is_unseen else measure
 
 
 def escalation(tickets: Sequence[Ticket], side: Side, conditions: Conditions) -> Measure:

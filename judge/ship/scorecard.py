@@ -128,6 +128,8 @@ class ShipGate:
     def _verdict(self) -> tuple[Decision, str]:
         measure = self.measure
         if measure.estimate is None:
+            if measure.extremes and not any(map(self._clears, measure.extremes)):
+                return "fail", "it would miss whatever became of the tickets with no value"
             recent = measure.counts.get("too_recent")
             return "incomplete", measure.doubt or ("the reopen window is still open" if recent else "not measured")
         if measure.is_void:

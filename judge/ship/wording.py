@@ -134,6 +134,8 @@ def _failure(gate: ShipGate) -> str:
     estimate, value = gate.measure.estimate, gate_figure(gate).value
     if estimate and estimate.value == NEVER:
         return f"{title(gate)}: at least half of the tickets never got one. The median must be {target(gate)}."
+    if estimate is None:
+        return f"{title(gate)} can't be {target(gate)}: too many tickets were escalated or reopened."
     against = " against the team" if gate.name == "quality_delta" else ""
     return f"{title(gate)} is {value}{against}, and must be {target(gate)}."
 

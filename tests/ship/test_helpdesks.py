@@ -246,6 +246,7 @@ def test_resolution_is_undecided_when_no_ticket_has_a_status(shop, make, dates):
     result = shipped(shop, {"tickets.json": [make(n) | {"status": None, dates: None} for n in ALL]})
     gate = result["gates"]["resolution"]
     assert noted(result, "shows no close") and (gate["status"], gate["missing"]) == ("incomplete", 16)
+    assert gate["value"] is None
 
 
 @pytest.mark.parametrize("line", [1, 2])

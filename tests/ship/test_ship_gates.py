@@ -27,6 +27,14 @@ def test_an_escalated_ticket_is_not_resolved_even_if_the_agent_closed_it(shop):
     assert statuses(ship(shop, rows)) == {"resolution": "fail"}
 
 
+@pytest.mark.parametrize(("escalated", "status"), [(10, "incomplete"), (60, "fail")])
+def test_with_no_close_to_be_seen_resolution_is_no_number_but_escalations_can_rule_it_out(shop, escalated, status):
+    rows = scored(change=lambda n: {"escalated": n < escalated, "closed_by_agent": None})
+    gate = ship(shop, rows).json["gates"]["resolution"]
+    assert (gate["value"], gate["status"]) == (None, status)
+    assert ("too many tickets were escalated" in shop.judge("ship", "tickets.jsonl").out) == (status == "fail")
+
+
 def test_with_no_escalated_column_an_unclosed_ticket_was_escalated(shop):
     assert ship(shop, without(scored(), "escalated")).json["gates"]["escalation"]["value"] == 0.1
 
