@@ -16,7 +16,7 @@ __all__ = ["DIMENSIONS", "METHOD", "EmbeddedJudge", "needs_model"]
 DIMENSIONS = frozenset({"grounding", "correct_answer", "brevity", "language", "card_suitability"})
 
 # Cached verdicts and calibrations belong to METHOD. A test holds it to the digest of this package's code and weights.
-METHOD = "method-4+6cdc47b0b5b16972"
+METHOD = "method-4+070d6995afda6f3b"
 
 
 def needs_model(dimension: str) -> bool:

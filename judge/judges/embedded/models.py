@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -51,14 +50,11 @@ class LocalModels:
     def __init__(self, paths: Mapping[files.ModelFile, Path]) -> None:
         self._deberta = map_weights(paths[files.ENTAILMENT_WEIGHTS])
         self._bert = map_weights(paths[files.SIMILARITY_WEIGHTS])
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            loading = (
-                pool.submit(_session, "entailment.onnx", self._deberta | dict(np.load(ADAPTER))),
-                pool.submit(load_tokenizer, paths[files.ENTAILMENT_TOKENIZER], 384),
-                pool.submit(_session, "similarity.onnx", self._bert),
-                pool.submit(load_tokenizer, paths[files.SIMILARITY_TOKENIZER], 192),
-            )
-        self._entailment, self._pair_tokenizer, self._similarity, self._text_tokenizer = (f.result() for f in loading)
+        # One after another, so that each reuses the memory that the one before needed only to load.
+        self._entailment = _session("entailment.onnx", self._deberta | dict(np.load(ADAPTER)))
+        self._similarity = _session("similarity.onnx", self._bert)
+        self._pair_tokenizer = load_tokenizer(paths[files.ENTAILMENT_TOKENIZER], 384)
+        self._text_tokenizer = load_tokenizer(paths[files.SIMILARITY_TOKENIZER], 192)
         self._inferences: dict[tuple[str, str], Inference] = {}
         self._meanings: dict[str, Embedding] = {}
 
