@@ -1,7 +1,6 @@
 """Carries out the jobs of several variants, and presents them side by side."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -14,6 +13,7 @@ from judge.comparisons.contest_report import CONTEST_FORMATS, contest_cautions, 
 from judge.core.display import usd
 from judge.core.grade import combine
 from judge.llm.budget import Budget
+from judge.llm.caller import Quote
 from judge.render.console import console
 from judge.render.progress import terminal_observer
 from judge.render.run_summary import print_run
@@ -76,9 +76,8 @@ def _spend(runs: Sequence[Run], budget: Budget) -> dict[str, float | None]:
 
 def _forecast(jobs: dict[str, Job], as_json: bool, budget: Budget) -> NoReturn:
     forecasts = {name: job.dry_run() for name, job in jobs.items()}
-    likely = sum((one.cost.likely for one in forecasts.values()), Decimal(0))
-    most = sum((one.cost.most for one in forecasts.values()), Decimal(0))
-    most = most if budget.limit is None else min(most, budget.limit)
+    cost = sum((one.cost for one in forecasts.values()), Quote())
+    likely, most = cost.likely, cost.most if budget.limit is None else min(cost.most, budget.limit)
     if as_json:
         variants = {name: one.to_json() for name, one in forecasts.items()}
         print_json({"dry_run": True, "variants": variants, "likely_usd": float(likely), "max_usd": float(most)})

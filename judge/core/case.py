@@ -144,7 +144,7 @@ class Case(Model):
     @property
     def expectations(self) -> tuple[Expect, ...]:
         """The case's own, then each turn's."""
-        return (self.expect, *(turn.expect for turn in self.turns)) if self.turns else (self.expect,)
+        return (self.expect, *(turn.expect for turn in self.turns))
 
     @property
     def has_checks(self) -> bool:
